@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.21)
+project(strobo VERSION 0.1.0 DESCRIPTION "A sampling profiler for scientific and parallel programs" LANGUAGES C CXX)
+
+option(STROBO_TESTS "Build the tests" OFF)
+option(STROBO_WERROR "Treat warnings as errors" OFF)
+option(STROBO_OFFLINE "Build the strobo command; without it, only what runs inside a program" ON)
+
+include(cmake/conventions.cmake)
+
+add_subdirectory(runtime)
+add_subdirectory(collector)
+if(STROBO_OFFLINE)
+  add_subdirectory(offline)
+endif()
+if(STROBO_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,221 @@
+#pragma once
+// What a process writes about itself. Each blob holds one message in Protocol Buffers' wire format; the enums below
+// number the fields. Readers skip fields they don't know. Numbers are varints, and "column" means packed varints.
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+namespace strobo::format {
+
+constexpr uint16_t kVersion = 1;
+constexpr size_t kMaxEvents = 32;
+
+/// A run is a folder of buckets, and a bucket is a folder of process files: OUTPUT/run-*/BUCKET/NAME.blobs.
+constexpr char kRunPrefix[] = "run-";
+constexpr char kBlobsSuffix[] = ".blobs";
+/// NAME.live lies beside NAME.blobs until the process has finished. See live_table.h.
+constexpr char kLiveSuffix[] = ".live";
+/// OUTPUT/binaries/KEY is a kept ELF file. KEY is the build id in hex, or "SIZE-MTIME_NS" for a file without one.
+constexpr char kBinariesFolder[] = "binaries";
+
+enum class BlobKind : uint16_t {
+    process = 1,  ///< First in the file.
+    modules,
+    samples,
+    end,      ///< Last in the file, unless an exec failed: then `resumed` follows and cancels it.
+    resumed,  ///< Empty.
+    jit_map,
+    regions,
+    note,
+};
+
+/// Little-endian, and followed by `stored_size` bytes: one zstd frame with a checksum.
+struct BlobHeader {
+    static constexpr uint32_t kMagic = 0x42525453;  // "STRB"
+    uint32_t magic;
+    uint16_t version;
+    BlobKind kind;
+    uint32_t stored_size;
+    uint32_t check;
+
+    [[nodiscard]] constexpr uint32_t expected_check() const noexcept {
+        const uint64_t fields = uint64_t{stored_size} << 32 | uint64_t{static_cast<uint16_t>(kind)} << 16 | version;
+        return static_cast<uint32_t>((fields + 1) * 0x9e3779b97f4a7c15 >> 32);
+    }
+};
+
+enum class ProcessField : uint32_t {
+    host = 1,
+    pid,
+    parent_pid,
+    rank,        ///< Absent outside a parallel job.
+    job_size,    ///< Absent when the launcher doesn't say.
+    launcher,    ///< Text, such as "Open MPI".
+    rank_list,   ///< The user's --ranks, as text; absent when every rank is profiled.
+    argument,    ///< Repeated: the command line.
+    cpu_model,   ///< Text.
+    start_time,  ///< Nanoseconds since 1970. Every other time in the file counts from here.
+    rate,        ///< Hz, as asked for.
+    wall_clock,  ///< 1 with --clock wall.
+    stacks,      ///< 0 with --no-stacks.
+    source,      ///< Text: what drives the samples.
+    event,       ///< Repeated text: the names, in column order.
+    /// The process's CPU clock when sampling began, and when `strobo run` handed over (0 if it didn't). An exec keeps
+    /// the clock, so time spent in the loader is the first less the second, or less the previous image's end.
+    cpu_at_start,
+    cpu_at_launch,
+    forked,      ///< 1 for the child of a fork, whose clocks start at zero.
+    flush_age,   ///< Nanoseconds of samples that a kill can lose. Absent when tables are kept in the live file.
+    written_by,  ///< Text: strobo's version.
+    note,        ///< Repeated text: what can't be measured, and why.
+};
+
+enum class ModulesField : uint32_t { module = 1 };  // repeated ModuleField
+
+enum class ModuleField : uint32_t {
+    id = 1,
+    path,      ///< Absolute, or "[vdso]".
+    build_id,  ///< Bytes; absent if it has none.
+    file_size,
+    file_mtime,  ///< Nanoseconds since 1970.
+    collector,   ///< 1 for the collector itself, whose frames are not the program's.
+};
+
+/// A module id and an address as the module's ELF file states it. Module 0 is no module: the address is absolute.
+/// A caller's address is its return address less one, so every frame points into its own instruction.
+struct Frame {
+    static constexpr int kOffsetBits = 48;
+    uint64_t bits;
+
+    static constexpr Frame of(uint32_t module, uint64_t offset) noexcept {
+        return {uint64_t{module} << kOffsetBits | (offset & ((uint64_t{1} << kOffsetBits) - 1))};
+    }
+    [[nodiscard]] constexpr uint32_t module() const noexcept { return static_cast<uint32_t>(bits >> kOffsetBits); }
+    [[nodiscard]] constexpr uint64_t offset() const noexcept { return bits & ((uint64_t{1} << kOffsetBits) - 1); }
+    constexpr bool operator==(const Frame&) const = default;
+};
+
+/// No address: the cost is known, its place is not.
+constexpr Frame kNoFrame = Frame::of(0, 0);
+/// Stands for the frames left out of the middle of a deep stack.
+constexpr Frame kElidedFrames = Frame::of(0, 1);
+/// Lies between an OpenMP worker's own frames and those of the code that opened its parallel region.
+constexpr Frame kParallelRegion = Frame::of(0, 2);
+
+/// Stacks form a tree of nodes with two roots: one for stacks that reach the thread's start and one for the rest.
+constexpr uint32_t kWholeRoot = 0;
+constexpr uint32_t kCutRoot = 1;
+constexpr uint32_t kFirstNode = 2;
+
+/// What an entry's `value` measures.
+enum class Measure : uint8_t {
+    cpu = 0,  ///< Nanoseconds on the CPU. Only these entries have counter deltas.
+    off_cpu,  ///< Nanoseconds asleep or waiting for a CPU.
+    paused,   ///< Nanoseconds on the CPU while the program had sampling paused.
+    /// Add the event's column number: events since the counter's last overflow, at an address with no stack.
+    /// With `kNoFrame`, events known to have happened where no overflow could show.
+    overflow = 8,
+};
+
+/// What the thread's OpenMP runtime said it was doing. A runtime runs tasks while it waits, so this holds only when the
+/// innermost frame outside libc, the vDSO and the collector belongs to the runtime, or when there is none.
+enum class OpenMpState : uint8_t { none = 0, barrier, idle, lock };
+
+/// One flush of one table. A table serves one thread at a time, and passes to a new thread when that one ends.
+enum class SamplesField : uint32_t {
+    table = 1,
+    batch,  ///< Counts the table's flushes from 0.
+    /// Nodes stay defined for the table's later batches. This is the id of the first new one; `kFirstNode` starts the
+    /// table's tree afresh.
+    first_node,
+    node_parent,  ///< Column: the node's id less its parent's.
+    node_module,  ///< Column.
+    node_offset,  ///< Column.
+    thread,       ///< Repeated ThreadField. A thread's later records replace its earlier ones.
+    event_count,
+    entry_thread,   ///< Column: index into this blob's threads.
+    entry_slice,    ///< Column of zigzag differences from the entry before.
+    entry_measure,  ///< Column of Measure.
+    entry_openmp,   ///< Column of OpenMpState.
+    entry_region,   ///< Column: 0, or a region's id.
+    entry_callers,  ///< Column: the node of the innermost caller, or a root.
+    entry_module,   ///< Column.
+    entry_offset,   ///< Column.
+    entry_samples,  ///< Column. For time off the CPU, the number of waits.
+    entry_value,    ///< Column, zigzag. Times are in `kTimeUnit`s here.
+    entry_deltas,   ///< Repeated column, zigzag: one for each event.
+};
+
+/// Blobs store times in microseconds: the lower digits are noise, and would not compress.
+constexpr int64_t kTimeUnit = 1000;
+
+/// The figures are as of `last_seen`, which for a killed thread can be one slice older than its entries.
+enum class ThreadField : uint32_t {
+    serial = 1,  ///< Unique in the process, unlike the tid. The main thread has 0.
+    tid,
+    name,
+    openmp_number,  ///< Absent unless the thread has been in a team.
+    start,
+    last_seen,
+    cpu,           ///< Nanoseconds on the CPU since `start`.
+    overhead,      ///< Nanoseconds inside the sampling handler.
+    flags,         ///< ThreadFlag bits.
+    event_total,   ///< Column, zigzag: scaled where multiplexed.
+    event_status,  ///< Column of EventStatus bits.
+    event_share,   ///< Column: millionths of the thread's CPU time for which the event was really counted.
+};
+
+enum ThreadFlag : uint32_t {
+    thread_ended = 1,
+    thread_without_timer = 2,       ///< The kernel refused a timer: no samples.
+    thread_without_task_clock = 4,  ///< Sampled at the kernel's tick, below the rate asked for.
+};
+
+enum EventStatus : uint32_t {
+    event_counted = 1,    ///< Without it, the event is missing on this thread.
+    event_overflows = 2,  ///< Attribute it by the overflow entries, scaled to the total; otherwise by the deltas.
+    event_lost = 4,       ///< Counting stopped early, so the total covers only `event_share` of the thread.
+};
+
+enum class Ending : uint8_t { exit = 0, exec };
+
+enum class EndField : uint32_t {
+    ending = 1,
+    time,
+    cpu,  ///< The process's CPU clock.
+    lost_samples,
+    lost_cpu,    ///< Nanoseconds that the lost samples stood for.
+    lost_errno,  ///< Why they could not be written.
+};
+
+/// Consecutive pieces of the process's perf-PID.map. A piece at offset 0 starts the text afresh.
+enum class JitMapField : uint32_t { offset = 1, text };
+
+enum class RegionsField : uint32_t { name = 1, totals };  // repeated RegionNameField and RegionTotalsField
+enum class RegionNameField : uint32_t { id = 1, parent, name };
+/// Exact figures of one region on one thread. Later records replace earlier ones.
+enum class RegionTotalsField : uint32_t { id = 1, tid, calls, wall, cpu, event_name, event_count /* zigzag */ };
+
+enum class NoteField : uint32_t { text = 1, from_program /* 1 if the program added it */ };
+
+/// Entries are also keyed by a slice of time. Slices are 50 ms wide at first, and never wider than 1/64 of the time
+/// since the start, so a timeline stays detailed while a long run adds only 64 of them each time its length doubles.
+struct Slices {
+    static constexpr uint64_t kNarrowest = 50'000'000;
+    static constexpr uint32_t kPerDoubling = 64;
+
+    static constexpr uint32_t at(uint64_t nanoseconds) noexcept {
+        const uint64_t step = nanoseconds / kNarrowest;
+        const auto shift = static_cast<uint32_t>(std::bit_width(step / (uint64_t{2} * kPerDoubling)));
+        return shift * kPerDoubling + static_cast<uint32_t>(step >> shift);
+    }
+    static constexpr uint64_t start_of(uint32_t slice) noexcept {
+        const uint32_t shift = slice < 2 * kPerDoubling ? 0 : slice / kPerDoubling - 1;
+        return (uint64_t{slice - shift * kPerDoubling} << shift) * kNarrowest;
+    }
+    /// A century.
+    static constexpr uint32_t kLast = 2000;
+};
+
+}  // namespace strobo::format
