@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+
+#include "offline/profile/profile.h"
+
+namespace strobo::read {
+
+struct Options {
+    /// Source lines and source text. Without them, a function has one location, or two if it was also inlined.
+    /// An archive always has them.
+    bool lines = false;
+    /// Shows progress on stderr, if that is a terminal and the reading takes a while.
+    bool progress = false;
+};
+
+/// Reads an output directory (its newest run), one run's folder, or an archive from `strobo pack`.
+/// Damage becomes `run.warnings`. Throws std::runtime_error, with the cause and the way out, if nothing can be read.
+profile::Profile load(const std::filesystem::path& path, const Options& options = {});
+
+}  // namespace strobo::read
