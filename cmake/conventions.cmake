@@ -23,6 +23,8 @@ target_include_directories(strobo_conventions INTERFACE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(strobo_conventions INTERFACE STROBO_VERSION="${PROJECT_VERSION}")
 target_compile_options(strobo_conventions INTERFACE
   $<$<COMPILE_LANGUAGE:C,CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffunction-sections -fdata-sections>
+  # GCC 12 warns falsely about ordinary uses of std::string (its bug 105329).
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>
   $<$<AND:$<COMPILE_LANGUAGE:C,CXX>,$<BOOL:${STROBO_WERROR}>>:-Werror>)
 
 # Link this to code that goes into the profiled program, where there is no C++ runtime.

@@ -1,0 +1,2 @@
+strobo_folder_library(strobo_analysis)
+target_link_libraries(strobo_analysis PUBLIC strobo_table)

@@ -1,0 +1,104 @@
+#pragma once
+// The part of a profile that the user asked about. Views and exports read costs through a Selection, never directly,
+// so that every filter works with each of them.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "offline/analysis/tally.h"
+#include "offline/profile/profile.h"
+
+namespace strobo::analysis {
+
+/// Time on and off the CPU, without helper threads' sleep.
+constexpr profile::Metric kWallTime = 255;
+
+constexpr bool is_event(profile::Metric metric) { return metric >= profile::kFirstEvent && metric != kWallTime; }
+constexpr profile::Metric event_metric(size_t event) {
+    return static_cast<profile::Metric>(profile::kFirstEvent + event);
+}
+
+/// As the user typed them. An empty one selects everything.
+struct Filters {
+    std::string ranks;       ///< "0-3,100"
+    std::string threads;     ///< OpenMP numbers, thread ids, names and "main", with commas between.
+    std::string function;    ///< Stacks that hold a function of this name.
+    std::string module;      ///< Costs whose innermost frame is in this module.
+    std::string region;      ///< Costs in a region of this name, or in one inside it.
+    std::string time_range;  ///< "FROM:TO" in seconds since the run's start; either may be left out.
+    std::string event;       ///< The metric, if it isn't time.
+    std::string clock;       ///< "cpu" or "wall"; by default, the one that the run was profiled with.
+    bool launchers = false;  ///< Keep mpirun and its like.
+    bool fold_inlined = false;
+};
+
+/// A selected cost.
+struct Charge {
+    Tally tally;
+    profile::NodeId node;
+    uint16_t slice, region;
+    profile::Activity activity;
+};
+
+/// An overflow has an address but no stack.
+enum class Stacks : uint8_t {
+    /// Its node hangs under the stackless root. Right for self figures and lines.
+    as_recorded,
+    /// A function's overflows are shared among the thread's timer samples in that function, which lend their node,
+    /// slice and region. For totals, trees and flame graphs.
+    estimated,
+};
+
+class Selection {
+public:
+    /// Throws if a filter is malformed or names something that the profile doesn't have.
+    explicit Selection(profile::Profile profile, Filters filters = {});
+
+    /// With `fold_inlined`, neither a charge's node nor any of its ancestors is inlined.
+    [[nodiscard]] const profile::Profile& profile() const { return profile_; }
+    [[nodiscard]] const Filters& filters() const { return filters_; }
+    /// Indexes into the profile's threads, by rank and then by process.
+    [[nodiscard]] const std::vector<uint32_t>& threads() const { return threads_; }
+
+    /// What the user means by time: kCpuTime or kWallTime.
+    [[nodiscard]] profile::Metric time() const { return time_; }
+    /// What views rank by: `time()` or an event.
+    [[nodiscard]] profile::Metric metric() const { return metric_; }
+    /// `time()`, and then each event that a selected thread counted.
+    [[nodiscard]] std::vector<profile::Metric> metrics() const;
+    /// "CPU time", "wall time", "off-CPU time" or the event's name.
+    [[nodiscard]] std::string name_of(profile::Metric metric) const;
+    /// Whether Stacks::estimated differs from what was recorded.
+    [[nodiscard]] bool estimates_stacks(profile::Metric metric) const;
+    /// Whether a filter leaves out some of a selected thread's costs.
+    [[nodiscard]] bool filters_costs() const;
+
+    /// Time off the CPU is measured, not sampled: its charges have no samples. Safe to call from several threads.
+    [[nodiscard]] std::vector<Charge> charges(uint32_t thread, profile::Metric metric,
+                                              Stacks stacks = Stacks::estimated) const;
+    /// The sum over the selected threads, as if no filter left out any of their costs.
+    [[nodiscard]] Tally unfiltered(profile::Metric metric) const;
+
+    [[nodiscard]] profile::FunctionId function_of(profile::NodeId node) const {
+        return profile_.locations[profile_.nodes[node].location].function;
+    }
+    [[nodiscard]] profile::NodeId root_of(profile::NodeId node) const { return roots_[node]; }
+
+private:
+    [[nodiscard]] double share_kept(const profile::Thread& thread, const profile::Cost& cost) const;
+    void add_overflows(const profile::Thread& thread, profile::Metric metric, Stacks stacks,
+                       std::vector<Charge>& charges) const;
+
+    profile::Profile profile_;
+    Filters filters_;
+    std::vector<uint32_t> threads_;
+    profile::Metric time_ = profile::kCpuTime, metric_ = profile::kCpuTime;
+    std::vector<profile::NodeId> roots_;
+    std::vector<bool> has_overflows_;  ///< By event.
+    /// Each is empty without its filter.
+    std::vector<bool> stacks_kept_, functions_kept_, regions_kept_;
+    std::optional<Interval> seconds_kept_;
+};
+
+}  // namespace strobo::analysis

@@ -1,0 +1,78 @@
+#pragma once
+// What a report says before its table: what ran, how far to trust the figures, and who waited for whom.
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "offline/analysis/selection.h"
+
+namespace strobo::analysis {
+
+/// "compute", "mpi" and "openmp-wait", by profile::Activity.
+constexpr std::array<const char*, 3> kActivityNames = {"compute", "mpi", "openmp-wait"};
+
+/// A figure over the ranks or threads that share the work. One that has none of it counts as 0.
+struct Spread {
+    double min = 0, mean = 0, max = 0;
+    uint32_t min_owner = 0, max_owner = 0;  ///< Ranks, or indexes into the profile's threads.
+};
+
+struct Imbalance {
+    bool over_ranks = true;  ///< Or else over threads.
+    Spread work;             ///< Seconds not spent waiting. Its `max_owner` is the slowest.
+    double seconds_to_save = 0;
+    /// The function whose self time on one owner is furthest above its mean.
+    std::optional<profile::FunctionId> function;
+    Spread function_seconds;
+};
+
+/// Time in one MPI call, made from one of the user's functions.
+struct MpiCall {
+    profile::FunctionId call = 0;
+    std::optional<profile::FunctionId> caller;
+    Tally seconds;  ///< On and off the CPU.
+    Spread ranks;
+};
+
+struct Summary {
+    size_t processes = 0, threads = 0, ranks = 0, hosts = 0;
+    size_t launchers_left_out = 0, unfinished_processes = 0;
+
+    Tally cpu;   ///< The selected samples.
+    Tally time;  ///< The same by the selection's clock.
+    /// These describe the selected threads whole, whatever filters their costs.
+    double kernel_cpu_seconds = 0, paused_seconds = 0, overhead_seconds = 0;
+    std::optional<double> accounted_share;  ///< Of the kernel's CPU time, pauses aside, that is in the profile.
+    std::optional<double> achieved_rate;
+    std::optional<double> complete_stack_share;
+    uint64_t lost_samples = 0;
+    double lost_seconds = 0;
+
+    std::array<double, 3> activity_seconds{};  ///< On and off the CPU.
+    double off_cpu_seconds = 0, helper_sleep_seconds = 0;
+    std::vector<std::optional<double>> events;  ///< By the profile's events.
+
+    std::vector<MpiCall> mpi_calls;  ///< The longest first.
+    std::optional<Imbalance> imbalance;
+};
+
+Summary summarise(const Selection& selection);
+
+/// One line of the header, in words. Its text is raw: each format escapes it.
+struct Finding {
+    enum class Kind : uint8_t {
+        fact,     ///< What ran and how it was sampled.
+        insight,  ///< Where the time went.
+        note,     ///< What was not measured, and the program's own notes.
+        warning,  ///< What was lost.
+    };
+    Kind kind;
+    std::string label;
+    std::string text;
+};
+
+std::vector<Finding> findings(const Selection& selection, const Summary& summary);
+
+}  // namespace strobo::analysis

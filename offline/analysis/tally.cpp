@@ -1,0 +1,40 @@
+#include "offline/analysis/tally.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace strobo::analysis {
+namespace {
+
+constexpr double kZ95 = 1.959964;
+
+/// How many samples of equal weight would pin the part's share as well as these do.
+double effective_samples(const Tally& part, const Tally& whole, double share) {
+    const double squared_total = whole.sampled() * whole.sampled();
+    const double outside = std::max(whole.squares - part.squares, 0.0);
+    const double variance = ((1 - share) * (1 - share) * part.squares + share * share * outside) / squared_total;
+    const double of_the_whole = squared_total / whole.squares;
+    constexpr double kRoundingError = 1e-12;
+    if (variance <= 0 || share * (1 - share) < kRoundingError) return of_the_whole;
+    return share * (1 - share) / variance;
+}
+
+Interval wilson_interval(double share, double samples) {
+    const double pull = kZ95 * kZ95 / samples;
+    const double middle = (share + pull / 2) / (1 + pull);
+    const double half = std::sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull);
+    return {std::clamp(middle - half, 0.0, share), std::clamp(middle + half, share, 1.0)};
+}
+
+}  // namespace
+
+Interval interval_of(const Tally& part, const Tally& whole) {
+    const bool measured_exactly = part.samples == 0 && part.exact != 0;
+    if (measured_exactly || whole.sampled() <= 0 || whole.squares <= 0) return {part.value, part.value};
+    const double share = std::clamp(part.sampled() / whole.sampled(), 0.0, 1.0);
+    const Interval shares = wilson_interval(share, effective_samples(part, whole, share));
+    return {std::min(part.exact + shares.low * whole.sampled(), part.value),
+            std::max(part.exact + shares.high * whole.sampled(), part.value)};
+}
+
+}  // namespace strobo::analysis

@@ -1,0 +1,36 @@
+#pragma once
+// Sums of samples with unequal weights, and how far chance can have moved them. docs/reports.md has the method.
+
+#include "offline/table/table.h"
+
+namespace strobo::analysis {
+
+using table::Interval;
+
+struct Tally {
+    double value = 0;    ///< Seconds or events.
+    double exact = 0;    ///< The part of `value` that was measured without sampling.
+    double samples = 0;  ///< Fractional where a count was shared among stacks.
+    double squares = 0;  ///< The sum of the samples' squared weights.
+
+    static Tally of(double value, double samples) {
+        return samples > 0 ? Tally{value, 0, samples, value * value / samples} : Tally{value, value, 0, 0};
+    }
+    Tally& operator+=(const Tally& other) {
+        value += other.value;
+        exact += other.exact;
+        samples += other.samples;
+        squares += other.squares;
+        return *this;
+    }
+    [[nodiscard]] Tally scaled(double factor) const {
+        return {value * factor, exact * factor, samples * factor, squares * factor};
+    }
+    [[nodiscard]] double sampled() const { return value - exact; }
+    [[nodiscard]] bool empty() const { return value == 0 && samples == 0; }
+};
+
+/// The 95% interval of `part.value`, where the samples of `whole`, which includes the part, add up to a known total.
+Interval interval_of(const Tally& part, const Tally& whole);
+
+}  // namespace strobo::analysis

@@ -1,0 +1,44 @@
+#pragma once
+// A format is a function from a table to text.
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "offline/table/table.h"
+
+namespace strobo::table {
+
+struct Style {
+    size_t width = 0;  ///< In terminal cells; 0 for no limit.
+    bool color = false;
+    bool full_names = false;  ///< Keep template arguments.
+
+    /// The terminal's width and colour if `descriptor` is one, and plain otherwise.
+    static Style of(int descriptor);
+
+    [[nodiscard]] std::string bold(const std::string& text) const;
+    [[nodiscard]] std::string dim(const std::string& text) const;
+    [[nodiscard]] std::string alert(const std::string& text) const;
+};
+
+/// Aligned columns under their headings. Names the columns that did not fit.
+std::string to_text(const Table& table, const Style& style = {});
+std::string to_markdown(const Table& table);
+/// Text that stays text in Markdown.
+std::string markdown_text(const std::string& raw);
+/// One heading line, unless `headings` is false, and a line a row. No cell runs as a spreadsheet's formula.
+std::string to_csv(const Table& table, bool headings = true);
+/// An array with an object a row, to put into a document.
+nlohmann::ordered_json to_json(const Table& table);
+/// The document in ASCII, with a final newline; invalid UTF-8 becomes U+FFFD. An `indent` of -1 gives one line.
+std::string json_text(const nlohmann::ordered_json& document, int indent = 1);
+
+/// One cell as the text format shows it.
+std::string cell_text(const Cell& cell, Unit unit);
+
+/// Writes to the file, or to stdout if `path` is empty or "-". Throws if not all of it was written.
+void write_output(const std::string& path, const std::string& text);
+/// The style for `write_output(path, ...)`.
+Style style_for(const std::string& path);
+
+}  // namespace strobo::table

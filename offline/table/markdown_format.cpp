@@ -1,0 +1,59 @@
+#include "offline/table/formats.h"
+#include "offline/table/text.h"
+
+namespace strobo::table {
+namespace {
+
+/// In a code span, markup, mentions and links are all plain text. Only the table's own bar needs an escape.
+std::string code_span(const std::string& text) {
+    if (text.empty()) return text;
+    std::string fence = "`";
+    while (text.find(fence) != std::string::npos) fence += '`';
+    std::string escaped;
+    for (const char character : text) {
+        // A backslash just before the bar would cancel its escape.
+        if (character == '|') escaped += escaped.ends_with('\\') ? " \\" : "\\";
+        escaped += character;
+    }
+    const std::string space = fence.size() > 1 ? " " : "";
+    return fence + space + escaped + space + fence;
+}
+
+/// Words that no Markdown dialect takes for anything else.
+bool is_plain(const std::string& text) {
+    return text.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 %+-,") ==
+           std::string::npos;
+}
+
+std::string markdown_cell(const Cell& cell, Unit unit) {
+    const std::string text = cell_text(cell, unit);
+    if (unit == Unit::symbol) return code_span(without_template_arguments(text));
+    return unit != Unit::text || is_plain(text) ? text : code_span(text);
+}
+
+template <class Field>
+std::string markdown_line(const Table& table, Field field) {
+    std::string line = "|";
+    for (size_t index = 0; index < table.columns.size(); ++index) {
+        if (!table.columns[index].heading.empty()) line += " " + field(table.columns[index], index) + " |";
+    }
+    return line + '\n';
+}
+
+}  // namespace
+
+std::string markdown_text(const std::string& raw) { return markdown_cell(raw, Unit::text); }
+
+std::string to_markdown(const Table& table) {
+    std::string text = markdown_line(table, [](const Column& column, size_t) { return markdown_text(column.heading); });
+    text += markdown_line(table, [](const Column& column, size_t) -> std::string {
+        return column.unit == Unit::text || column.unit == Unit::symbol ? ":--" : "--:";
+    });
+    for (const Row& row : table.rows) {
+        text += markdown_line(
+            table, [&](const Column& column, size_t index) { return markdown_cell(row[index], column.unit); });
+    }
+    return text;
+}
+
+}  // namespace strobo::table

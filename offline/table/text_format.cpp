@@ -1,0 +1,151 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "offline/table/formats.h"
+#include "offline/table/text.h"
+
+namespace strobo::table {
+namespace {
+
+constexpr size_t kGap = 2;
+/// Columns are left out before names get narrower than these.
+constexpr size_t kReadableSymbol = 26;
+constexpr size_t kReadableText = 14;
+constexpr size_t kNarrowestName = 4;
+
+bool holds_words(Unit unit) { return unit == Unit::text || unit == Unit::symbol; }
+
+/// A column as it will be printed.
+struct Strip {
+    const Column* column;
+    std::array<std::string, 2> heading;
+    std::vector<std::string> cells;
+    size_t width = 0;
+
+    [[nodiscard]] size_t readable_width() const {
+        if (!holds_words(column->unit)) return width;
+        return std::min(width, column->unit == Unit::symbol ? kReadableSymbol : kReadableText);
+    }
+};
+
+/// A heading much wider than its figures takes two lines, broken near its middle.
+std::array<std::string, 2> heading_lines(const std::string& heading, size_t cell_width) {
+    constexpr size_t kShortHeading = 8;
+    const auto longer_half = [&](size_t at) { return std::max(at + 1, heading.size() - at - 1); };
+    size_t best = heading.size();
+    for (size_t at = 1; at + 1 < heading.size(); ++at) {
+        const bool breaks = std::string_view(" -_:/.").find(heading[at]) != std::string_view::npos;
+        if (breaks && (best == heading.size() || longer_half(at) < longer_half(best))) best = at;
+    }
+    if (best == heading.size() || display_width(heading) <= std::max(cell_width, kShortHeading)) return {"", heading};
+    return {heading.substr(0, heading[best] == ' ' ? best : best + 1), heading.substr(best + 1)};
+}
+
+Strip strip_of(const Table& table, size_t index, const Style& style) {
+    Strip strip{.column = &table.columns[index]};
+    for (const Row& row : table.rows) {
+        std::string text = cell_text(row[index], strip.column->unit);
+        if (strip.column->unit == Unit::symbol && !style.full_names) text = without_template_arguments(text);
+        strip.width = std::max(strip.width, display_width(text));
+        strip.cells.push_back(std::move(text));
+    }
+    strip.heading = heading_lines(printable(strip.column->heading), strip.width);
+    for (const std::string& line : strip.heading) strip.width = std::max(strip.width, display_width(line));
+    return strip;
+}
+
+template <class Width>
+size_t line_width(const std::vector<Strip>& strips, Width width_of) {
+    size_t sum = 0;
+    for (const Strip& strip : strips) sum += std::invoke(width_of, strip) + kGap;
+    return sum - std::min(sum, kGap);
+}
+
+/// Returns the headings of those it left out. Columns that are equally dispensable go together.
+std::vector<std::string> leave_out_columns(std::vector<Strip>& strips, size_t width) {
+    std::vector<std::string> left_out;
+    while (line_width(strips, &Strip::readable_width) > width) {
+        int highest = 0;
+        for (const Strip& strip : strips) highest = std::max(highest, strip.column->dispensable);
+        if (highest == 0) break;
+        const auto goes = [&](const Strip& strip) { return strip.column->dispensable == highest; };
+        auto place = left_out.begin();
+        for (const Strip& strip : strips) {
+            if (goes(strip)) place = left_out.insert(place, printable(strip.column->heading)) + 1;
+        }
+        std::erase_if(strips, goes);
+    }
+    return left_out;
+}
+
+void narrow_names(std::vector<Strip>& strips, size_t width) {
+    const auto spare = [](const Strip& strip) {
+        if (!holds_words(strip.column->unit) || strip.width <= kNarrowestName) return 0.0;
+        return static_cast<double>(strip.width) /
+               (strip.column->unit == Unit::symbol ? kReadableSymbol : kReadableText);
+    };
+    for (Strip& strip : strips) {
+        if (holds_words(strip.column->unit)) strip.width = std::min(strip.width, width);
+    }
+    while (line_width(strips, &Strip::width) > width) {
+        Strip& widest = *std::ranges::max_element(strips, {}, spare);
+        if (spare(widest) == 0) break;
+        --widest.width;
+    }
+}
+
+/// Indentation, such as a tree's, stays.
+std::string cut_symbol(const std::string& text, size_t width) {
+    const size_t indent = std::min({text.find_first_not_of(' '), text.size(), width / 2});
+    return text.substr(0, indent) + cut_front(text.substr(indent), width - indent);
+}
+
+template <class TextOf>
+std::string line_of(const std::vector<Strip>& strips, TextOf text_of) {
+    std::string line;
+    for (const Strip& strip : strips) {
+        const Unit unit = strip.column->unit;
+        const std::string& whole = text_of(strip);
+        const std::string text = unit == Unit::symbol ? cut_symbol(whole, strip.width) : cut_end(whole, strip.width);
+        const std::string padding(strip.width - display_width(text), ' ');
+        line += holds_words(unit) ? text + padding : padding + text;
+        line.append(kGap, ' ');
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    return line;
+}
+
+}  // namespace
+
+std::string to_text(const Table& table, const Style& style) {
+    std::vector<Strip> strips;
+    for (size_t index = 0; index < table.columns.size(); ++index) {
+        if (!table.columns[index].heading.empty()) strips.push_back(strip_of(table, index, style));
+    }
+    std::vector<std::string> left_out;
+    if (style.width > 0) {
+        left_out = leave_out_columns(strips, style.width);
+        narrow_names(strips, style.width);
+    }
+    std::string text;
+    for (const size_t part : {0, 1}) {
+        const std::string line = line_of(
+            strips, [&](const Strip& strip) -> auto& { return strip.heading.at(part); });
+        if (!line.empty()) text += style.bold(line) + '\n';
+    }
+    for (size_t row = 0; row < table.rows.size(); ++row) {
+        text += line_of(
+                    strips, [&](const Strip& strip) -> auto& { return strip.cells[row]; }) +
+                '\n';
+    }
+    if (!left_out.empty()) {
+        const std::string note = fmt::format("No room for: {}.", fmt::join(left_out, ", "));
+        for (const std::string& line : wrapped(note, style.width)) text += style.dim(line) + '\n';
+    }
+    return text;
+}
+
+}  // namespace strobo::table
