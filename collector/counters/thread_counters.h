@@ -64,6 +64,7 @@ public:
 
 private:
     EventTotal totals_[format::kMaxEvents];
+    int64_t last_usage_[2];
 };
 
 }  // namespace strobo::collector
