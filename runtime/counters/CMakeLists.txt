@@ -1,0 +1,2 @@
+strobo_folder_library(strobo_counters)
+target_link_libraries(strobo_counters PRIVATE strobo_libc_only)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/counters/access.h"
+#include "runtime/events/event.h"
+#include "runtime/events/event_list.h"
+
+namespace strobo::events {
+
+struct Listing {
+    std::string name;
+    std::string kind;  ///< "set", "software", "generic", "cache", "preset", "sysfs" or "native".
+    std::string description;
+};
+
+/// Every name that `-e` takes. It opens no event: see `refusal_of`. libpfm4 is not thread-safe, so neither is this.
+class Catalog {
+public:
+    explicit Catalog(std::filesystem::path sysfs = counters::sysfs_root());
+
+    /// One event, in any letter case. `pmu/terms/` also finds the boxes `pmu_N` and `uncore_pmu_N`, as perf does.
+    /// Throws EventError: for a misspelt name, with the nearest match.
+    [[nodiscard]] Event resolve(std::string_view name) const;
+    /// Missing where `resolve` would throw.
+    [[nodiscard]] std::optional<Event> find(std::string_view name) const;
+    /// The events of a list, at most 32, with its sets expanded. Throws EventError.
+    [[nodiscard]] std::vector<Event> resolve_all(const std::vector<Request>& requests) const;
+
+    [[nodiscard]] std::vector<Listing> list() const;
+
+private:
+    [[nodiscard]] std::optional<Event> lookup(const std::string& name) const;
+    [[nodiscard]] std::optional<Event> preset(const std::string& name) const;
+    [[nodiscard]] std::optional<Event> flop_event(const std::string& name) const;
+    [[nodiscard]] Term on_every_core(const counters::Encoding& encoding) const;
+
+    std::filesystem::path sysfs_;
+    counters::CorePmus cores_;
+};
+
+}  // namespace strobo::events

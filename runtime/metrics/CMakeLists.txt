@@ -1,0 +1,2 @@
+strobo_folder_library(strobo_metrics)
+target_link_libraries(strobo_metrics PUBLIC strobo_machine)
