@@ -31,6 +31,7 @@ struct Filters {
     std::string clock;       ///< "cpu" or "wall"; by default, the one that the run was profiled with.
     bool launchers = false;  ///< Keep mpirun and its like.
     bool fold_inlined = false;
+    bool over_threads = false;  ///< Look for imbalance among threads, even where there are ranks.
 };
 
 /// A selected cost.
@@ -86,7 +87,11 @@ public:
     [[nodiscard]] profile::NodeId root_of(profile::NodeId node) const { return roots_[node]; }
 
 private:
-    [[nodiscard]] double share_kept(const profile::Thread& thread, const profile::Cost& cost) const;
+    [[nodiscard]] double share_in_time_range(const profile::Thread& thread, const profile::Cost& cost) const;
+    [[nodiscard]] bool keeps_place(const profile::Cost& cost) const;
+    [[nodiscard]] bool is_overflow(const profile::Cost& cost) const;
+    /// Tells a function apart from its inlined copies in other functions.
+    [[nodiscard]] uint64_t code_of(profile::NodeId node) const;
     void add_overflows(const profile::Thread& thread, profile::Metric metric, Stacks stacks,
                        std::vector<Charge>& charges) const;
 
@@ -95,7 +100,8 @@ private:
     std::vector<uint32_t> threads_;
     profile::Metric time_ = profile::kCpuTime, metric_ = profile::kCpuTime;
     std::vector<profile::NodeId> roots_;
-    std::vector<bool> has_overflows_;  ///< By event.
+    std::vector<profile::FunctionId> hosts_;  ///< By node: its function, or the one that it was inlined into.
+    std::vector<bool> has_overflows_;         ///< By event.
     /// Each is empty without its filter.
     std::vector<bool> stacks_kept_, functions_kept_, regions_kept_;
     std::optional<Interval> seconds_kept_;

@@ -7,21 +7,17 @@
 #include <vector>
 
 #include "offline/analysis/selection.h"
+#include "offline/analysis/spread.h"
 
 namespace strobo::analysis {
 
 /// "compute", "mpi" and "openmp-wait", by profile::Activity.
 constexpr std::array<const char*, 3> kActivityNames = {"compute", "mpi", "openmp-wait"};
 
-/// A figure over the ranks or threads that share the work. One that has none of it counts as 0.
-struct Spread {
-    double min = 0, mean = 0, max = 0;
-    uint32_t min_owner = 0, max_owner = 0;  ///< Ranks, or indexes into the profile's threads.
-};
-
 struct Imbalance {
     bool over_ranks = true;  ///< Or else over threads.
-    Spread work;             ///< Seconds not spent waiting. Its `max_owner` is the slowest.
+    /// Seconds not spent waiting; for a rank, those of its busiest thread. Its `max_owner` is the slowest.
+    Spread work;
     double seconds_to_save = 0;
     /// The function whose self time on one owner is furthest above its mean.
     std::optional<profile::FunctionId> function;
@@ -59,6 +55,9 @@ struct Summary {
 };
 
 Summary summarise(const Selection& selection);
+std::vector<MpiCall> mpi_calls(const Selection& selection);
+/// Nothing unless several ranks, or several threads of one process, work side by side.
+std::optional<Imbalance> imbalance_of(const Selection& selection);
 
 /// One line of the header, in words. Its text is raw: each format escapes it.
 struct Finding {

@@ -11,8 +11,7 @@ constexpr double kZ95 = 1.959964;
 /// How many samples of equal weight would pin the part's share as well as these do.
 double effective_samples(const Tally& part, const Tally& whole, double share) {
     const double squared_total = whole.sampled() * whole.sampled();
-    const double outside = std::max(whole.squares - part.squares, 0.0);
-    const double variance = ((1 - share) * (1 - share) * part.squares + share * share * outside) / squared_total;
+    const double variance = variance_of(part, whole) / squared_total;
     const double of_the_whole = squared_total / whole.squares;
     constexpr double kRoundingError = 1e-12;
     if (variance <= 0 || share * (1 - share) < kRoundingError) return of_the_whole;
@@ -27,6 +26,13 @@ Interval wilson_interval(double share, double samples) {
 }
 
 }  // namespace
+
+double variance_of(const Tally& part, const Tally& whole) {
+    if (whole.sampled() <= 0) return 0;
+    const double share = std::clamp(part.sampled() / whole.sampled(), 0.0, 1.0);
+    const double outside = std::max(whole.squares - part.squares, 0.0);
+    return (1 - share) * (1 - share) * part.squares + share * share * outside;
+}
 
 Interval interval_of(const Tally& part, const Tally& whole) {
     const bool measured_exactly = part.samples == 0 && part.exact != 0;

@@ -32,5 +32,7 @@ struct Tally {
 
 /// The 95% interval of `part.value`, where the samples of `whole`, which includes the part, add up to a known total.
 Interval interval_of(const Tally& part, const Tally& whole);
+/// The variance of `part.value` under the same conditions.
+double variance_of(const Tally& part, const Tally& whole);
 
 }  // namespace strobo::analysis

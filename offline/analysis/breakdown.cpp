@@ -1,0 +1,97 @@
+#include "offline/analysis/breakdown.h"
+
+#include <utility>
+
+namespace strobo::analysis {
+namespace {
+
+/// By node: whether it is in a group that none of its ancestors is in.
+std::vector<bool> outermost_nodes(const profile::Profile& profile, const Grouping& grouping) {
+    using profile::NodeId;
+    constexpr NodeId kNoNode = 0;  // A root is nobody's child or sibling.
+    const auto count = static_cast<NodeId>(profile.nodes.size());
+    std::vector<NodeId> next_child(count, kNoNode);
+    std::vector<NodeId> sibling(count, kNoNode);
+    for (NodeId node = profile::Node::kFirst; node < count; ++node) {
+        sibling[node] = std::exchange(next_child[profile.nodes[node].parent], node);
+    }
+    std::vector<bool> outermost(count);
+    std::vector<bool> on_path(grouping.size);
+    const auto enter = [&](NodeId node) {
+        const uint32_t group = grouping.of_node[node];
+        if (group != Grouping::kNone && !on_path[group]) outermost[node] = on_path[group] = true;
+    };
+    for (NodeId root = 0; root < std::min(count, profile::Node::kFirst); ++root) {
+        enter(root);
+        for (NodeId node = root;;) {
+            if (const NodeId child = next_child[node]; child != kNoNode) {
+                next_child[node] = sibling[child];
+                enter(node = child);
+                continue;
+            }
+            if (outermost[node]) on_path[grouping.of_node[node]] = false;
+            if (node == root) break;
+            node = profile.nodes[node].parent;
+        }
+    }
+    return outermost;
+}
+
+Sums sums_of_nodes(const Selection& selection, const Grouping& grouping, profile::Metric metric,
+                   const std::vector<Tally>& nodes) {
+    Sums sums{.metric = metric, .self = std::vector<Tally>(grouping.size)};
+    for (size_t node = 0; node < nodes.size(); ++node) {
+        sums.selected += nodes[node];
+        if (grouping.of_node[node] != Grouping::kNone) sums.self[grouping.of_node[node]] += nodes[node];
+    }
+    sums.unfiltered = selection.filters_costs() ? selection.unfiltered(metric) : sums.selected;
+    return sums;
+}
+
+std::vector<Tally> totals_of_nodes(const profile::Profile& profile, const Grouping& grouping,
+                                   const std::vector<bool>& outermost, std::vector<Tally> nodes) {
+    std::vector<Tally> totals(grouping.size);
+    for (size_t node = nodes.size(); node-- > 0;) {
+        if (outermost[node]) totals[grouping.of_node[node]] += nodes[node];
+        if (node >= profile::Node::kFirst) nodes[profile.nodes[node].parent] += nodes[node];
+    }
+    return totals;
+}
+
+}  // namespace
+
+Grouping by_function(const Selection& selection) {
+    return group_nodes(selection.profile(), selection.profile().functions.size(),
+                       [&](profile::NodeId node) { return selection.function_of(node); });
+}
+
+std::vector<Tally> costs_by_node(const Selection& selection, profile::Metric metric, Stacks stacks) {
+    std::vector<Tally> nodes(selection.profile().nodes.size());
+    for (const uint32_t thread : selection.threads()) {
+        if (metric == profile::kOffCpuTime && selection.profile().threads[thread].helper) continue;
+        for (const Charge& charge : selection.charges(thread, metric, stacks)) nodes[charge.node] += charge.tally;
+    }
+    return nodes;
+}
+
+Sums self_sums(const Selection& selection, const Grouping& grouping, profile::Metric metric) {
+    return sums_of_nodes(selection, grouping, metric, costs_by_node(selection, metric, Stacks::as_recorded));
+}
+
+std::vector<Sums> all_sums(const Selection& selection, const Grouping& grouping, Stacks self_stacks) {
+    const std::vector<bool> outermost = outermost_nodes(selection.profile(), grouping);
+    std::vector<profile::Metric> metrics = selection.metrics();
+    metrics.push_back(profile::kOffCpuTime);
+    std::vector<Sums> all;
+    for (const profile::Metric metric : metrics) {
+        std::vector<Tally> nodes = costs_by_node(selection, metric, self_stacks);
+        Sums& sums = all.emplace_back(sums_of_nodes(selection, grouping, metric, nodes));
+        if (self_stacks != Stacks::estimated && selection.estimates_stacks(metric)) {
+            nodes = costs_by_node(selection, metric, Stacks::estimated);
+        }
+        sums.total = totals_of_nodes(selection.profile(), grouping, outermost, std::move(nodes));
+    }
+    return all;
+}
+
+}  // namespace strobo::analysis

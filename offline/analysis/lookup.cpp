@@ -1,0 +1,206 @@
+#include "offline/analysis/lookup.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
+#include <charconv>
+#include <cmath>
+#include <functional>
+#include <set>
+#include <stdexcept>
+
+#include "offline/analysis/labels.h"
+#include "offline/table/text.h"
+
+namespace strobo::analysis {
+namespace {
+
+using profile::Profile;
+
+std::string_view trimmed(std::string_view text) {
+    constexpr std::string_view kSpace = " \t\r\n";
+    text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+    return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+std::vector<std::string_view> items_of(std::string_view list) {
+    std::vector<std::string_view> items;
+    while (!list.empty()) {
+        const size_t end = std::min(list.find(','), list.size());
+        if (const auto item = trimmed(list.substr(0, end)); !item.empty()) items.push_back(item);
+        list.remove_prefix(std::min(end + 1, list.size()));
+    }
+    return items;
+}
+
+template <class Number>
+std::optional<Number> number_in(std::string_view text) {
+    text = trimmed(text);
+    Number number{};
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    return error == std::errc{} && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+struct NumberRange {
+    uint32_t first, last;
+    [[nodiscard]] bool holds(std::optional<uint32_t> number) const {
+        return number && *number >= first && *number <= last;
+    }
+};
+
+std::optional<NumberRange> range_in(std::string_view item) {
+    const size_t dash = item.find('-');
+    const auto first = number_in<uint32_t>(item.substr(0, dash));
+    const auto last = dash == std::string_view::npos ? first : number_in<uint32_t>(item.substr(dash + 1));
+    if (!first || !last || *first > *last) return std::nullopt;
+    return NumberRange{*first, *last};
+}
+
+template <class Item, class Test>
+std::vector<bool> marks(const std::vector<Item>& items, const Test& test) {
+    std::vector<bool> marked(items.size());
+    std::transform(items.begin(), items.end(), marked.begin(), test);
+    return marked;
+}
+
+bool any_marked(const std::vector<bool>& marked) {
+    return std::find(marked.begin(), marked.end(), true) != marked.end();
+}
+
+template <class Item>
+std::set<std::string> names_of(const std::vector<Item>& items) {
+    std::set<std::string> names;
+    for (const Item& item : items) names.insert(item.name);
+    names.erase("");
+    return names;
+}
+
+[[noreturn]] void refuse_name(const char* kind, std::string_view name, const std::set<std::string>& known) {
+    throw std::runtime_error(table::printable(
+        fmt::format("the profile has no {} '{}'. It has {}.", kind, name, known.empty() ? "none" : some_of(known))));
+}
+
+/// "ns::f<int>(double)" and "ns::f<…>" both become "ns::f".
+std::string bare_name(std::string_view name) {
+    constexpr std::string_view kArguments = "<…>";
+    std::string bare = table::without_template_arguments(name);
+    for (size_t at = 0; (at = bare.find(kArguments, at)) != std::string::npos;) bare.erase(at, kArguments.size());
+    if (bare.ends_with(" const")) bare.erase(bare.rfind(' '));
+    const size_t parameters = bare.rfind('(');
+    if (bare.ends_with(')') && parameters != std::string::npos && parameters > 0) bare.erase(parameters);
+    return bare;
+}
+
+}  // namespace
+
+std::vector<bool> functions_named(const Profile& profile, const std::string& name) {
+    const std::string wanted(trimmed(name));
+    const std::string bare = bare_name(wanted);
+    const std::function<bool(const profile::Function&)> tests[] = {
+        [&](const auto& function) { return function.name == wanted; },
+        [&](const auto& function) { return bare_name(function.name) == bare; },
+        [&](const auto& function) { return boost::iends_with("::" + bare_name(function.name), "::" + bare); },
+        [&](const auto& function) { return boost::icontains(bare_name(function.name), bare); },
+    };
+    for (const auto& test : tests) {
+        std::vector<bool> marked = marks(profile.functions, test);
+        std::set<std::string> names;
+        for (size_t id = 0; id < marked.size(); ++id) {
+            if (marked[id]) names.insert(bare_name(profile.functions[id].name));
+        }
+        if (names.size() == 1) return marked;
+        if (names.empty()) continue;
+        throw std::runtime_error(
+            table::printable(fmt::format("'{}' could be {}. Give more of the name.", wanted, some_of(names))));
+    }
+    throw std::runtime_error(table::printable(
+        fmt::format("no sample was taken in a function '{}'. 'strobo report --limit 0' lists them all.", wanted)));
+}
+
+std::vector<bool> modules_named(const Profile& profile, const std::string& name) {
+    const std::string_view wanted = trimmed(name);
+    auto marked = marks(profile.modules, [&](auto& module) { return module.name == wanted || module.path == wanted; });
+    if (!any_marked(marked)) {
+        marked = marks(profile.modules, [&](auto& module) { return boost::icontains(module.name, wanted); });
+    }
+    if (!any_marked(marked)) refuse_name("module", wanted, names_of(profile.modules));
+    return marked;
+}
+
+std::vector<bool> regions_named(const Profile& profile, const std::string& name) {
+    std::vector<bool> marked(profile.regions.size());
+    const auto is_named = [&](uint16_t id) {
+        return profile.regions[id].name == name || region_path(profile, id) == trimmed(name);
+    };
+    for (size_t id = 1; id < marked.size(); ++id) {
+        marked[id] = std::ranges::any_of(region_ancestry(profile, static_cast<uint16_t>(id)), is_named);
+    }
+    if (!any_marked(marked)) refuse_name("region", name, names_of(profile.regions));
+    return marked;
+}
+
+size_t event_named(const Profile& profile, const std::string& name) {
+    const auto found = std::ranges::find_if(
+        profile.events, [&](const profile::Event& event) { return boost::iequals(event.name, trimmed(name)); });
+    if (found == profile.events.end()) refuse_name("event", name, names_of(profile.events));
+    return static_cast<size_t>(found - profile.events.begin());
+}
+
+std::vector<bool> processes_of_ranks(const Profile& profile, const std::string& list) {
+    std::vector<NumberRange> ranges;
+    for (const std::string_view item : items_of(list)) {
+        const auto range = range_in(item);
+        if (!range) {
+            throw std::runtime_error(
+                fmt::format("'{}' is not a list of ranks. Write one like 0-3,100.", table::printable(list)));
+        }
+        ranges.push_back(*range);
+    }
+    auto marked = marks(profile.processes, [&](const profile::Process& process) {
+        return std::ranges::any_of(ranges, [&](const NumberRange& range) { return range.holds(process.rank); });
+    });
+    if (any_marked(marked)) return marked;
+    std::vector<uint32_t> ranks;
+    for (const profile::Process& process : profile.processes) {
+        if (process.rank) ranks.push_back(*process.rank);
+    }
+    refuse_name("rank", list, ranks.empty() ? std::set<std::string>{} : std::set{number_list(ranks)});
+}
+
+std::vector<bool> threads_listed(const Profile& profile, const std::string& list) {
+    const auto items = items_of(list);
+    auto marked = marks(profile.threads, [&](const profile::Thread& thread) {
+        return thread.name == list || std::ranges::any_of(items, [&](std::string_view item) {
+                   if (thread.name == item || (thread.main && boost::iequals(item, "main"))) return true;
+                   const auto range = range_in(item);
+                   return range && (range->holds(thread.openmp_number) || range->holds(thread.tid));
+               });
+    });
+    if (any_marked(marked)) return marked;
+    throw std::runtime_error(fmt::format(
+        "the profile has no thread '{}'. Give OpenMP numbers, thread ids, names or 'main'; --by thread lists them.",
+        table::printable(list)));
+}
+
+table::Interval seconds_in(const Profile& profile, const std::string& range) {
+    const auto bound = [](std::string_view text, double otherwise) {
+        text = trimmed(text);
+        if (text.empty()) return otherwise;
+        return number_in<double>(text.substr(0, text.size() - (text.ends_with('s') ? 1 : 0))).value_or(NAN);
+    };
+    const size_t colon = range.find(':');
+    const std::string_view text = range;
+    const table::Interval seconds = {bound(text.substr(0, colon), 0), bound(text.substr(colon + 1), INFINITY)};
+    const bool ordered = seconds.low >= 0 && seconds.low < seconds.high;
+    if (colon == std::string::npos || !ordered) {
+        throw std::runtime_error(fmt::format("'{}' is not a time range. Write FROM:TO in seconds, like 2.5:10 or 3:.",
+                                             table::printable(range)));
+    }
+    if (seconds.low >= profile.run.seconds) {
+        throw std::runtime_error(fmt::format("the time range starts at {} s, but the run lasted only {:.2f} s.",
+                                             seconds.low, profile.run.seconds));
+    }
+    return seconds;
+}
+
+}  // namespace strobo::analysis

@@ -1,0 +1,29 @@
+#pragma once
+// From what the user typed to the parts of a profile that it names. Each function throws, saying what the profile
+// does have, when nothing matches. A vector<bool> is indexed by the profile's ids.
+
+#include <string>
+#include <vector>
+
+#include "offline/profile/profile.h"
+#include "offline/table/table.h"
+
+namespace strobo::analysis {
+
+/// By the whole name, the name without template arguments and parameters, its last components, or a part that only
+/// one name has: the first of these that matches anything.
+std::vector<bool> functions_named(const profile::Profile& profile, const std::string& name);
+/// By the whole name or path, or else by a part of the name.
+std::vector<bool> modules_named(const profile::Profile& profile, const std::string& name);
+/// By name or by "outer/inner", with the regions inside them.
+std::vector<bool> regions_named(const profile::Profile& profile, const std::string& name);
+size_t event_named(const profile::Profile& profile, const std::string& name);
+
+/// By process, from a list such as "0-3,100".
+std::vector<bool> processes_of_ranks(const profile::Profile& profile, const std::string& list);
+/// From a list of OpenMP numbers, thread ids, ranges of those, names and "main".
+std::vector<bool> threads_listed(const profile::Profile& profile, const std::string& list);
+/// From "FROM:TO".
+table::Interval seconds_in(const profile::Profile& profile, const std::string& range);
+
+}  // namespace strobo::analysis

@@ -1,0 +1,232 @@
+#include "offline/analysis/selection.h"
+
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+#include <unordered_map>
+
+#include "offline/analysis/lookup.h"
+#include "runtime/format/schema.h"
+
+namespace strobo::analysis {
+namespace {
+
+using profile::Cost;
+using profile::Metric;
+using profile::Node;
+using profile::NodeId;
+using profile::Profile;
+using profile::Thread;
+
+/// By node: itself, or the nearest ancestor that was not inlined.
+std::vector<NodeId> physical_frames(const Profile& profile) {
+    std::vector<NodeId> frames(profile.nodes.size());
+    std::iota(frames.begin(), frames.end(), 0);
+    for (NodeId id = Node::kFirst; id < frames.size(); ++id) {
+        const Node& node = profile.nodes[id];
+        if (node.parent >= Node::kFirst && profile.locations[node.location].inlined) frames[id] = frames[node.parent];
+    }
+    return frames;
+}
+
+void fold_inlined_frames(Profile& profile) {
+    const std::vector<NodeId> frames = physical_frames(profile);
+    for (NodeId id = Node::kFirst; id < frames.size(); ++id)
+        profile.nodes[id].parent = frames[profile.nodes[id].parent];
+    for (Thread& thread : profile.threads) {
+        for (Cost& cost : thread.costs) cost.node = frames[cost.node];
+    }
+}
+
+std::vector<uint32_t> chosen_threads(const Profile& profile, const Filters& filters) {
+    const auto ranks = filters.ranks.empty() ? std::vector<bool>{} : processes_of_ranks(profile, filters.ranks);
+    const auto listed = filters.threads.empty() ? std::vector<bool>{} : threads_listed(profile, filters.threads);
+    std::vector<uint32_t> threads;
+    for (uint32_t id = 0; id < profile.threads.size(); ++id) {
+        const uint32_t process = profile.threads[id].process;
+        if (profile.processes[process].launcher && !filters.launchers) continue;
+        if ((ranks.empty() || ranks[process]) && (listed.empty() || listed[id])) threads.push_back(id);
+    }
+    if (threads.empty() && !listed.empty()) {
+        throw std::runtime_error("none of the selected processes has such a thread. --by thread lists them.");
+    }
+    std::ranges::stable_sort(threads, {}, [&](uint32_t id) {
+        const uint32_t process = profile.threads[id].process;
+        return std::pair(profile.processes[process].rank.value_or(UINT32_MAX), process);
+    });
+    return threads;
+}
+
+std::vector<bool> stacks_through(const Profile& profile, const std::vector<bool>& functions) {
+    std::vector<bool> kept(profile.nodes.size());
+    for (NodeId id = Node::kFirst; id < kept.size(); ++id) {
+        const Node& node = profile.nodes[id];
+        kept[id] = kept[node.parent] || functions[profile.locations[node.location].function];
+    }
+    return kept;
+}
+
+bool is_of_metric(const Thread& thread, const Cost& cost, Metric metric) {
+    if (metric != kWallTime) return cost.metric == metric;
+    return cost.metric == profile::kCpuTime || (cost.metric == profile::kOffCpuTime && !thread.helper);
+}
+
+Tally tally_of(const Cost& cost) {
+    return Tally::of(cost.value, cost.metric == profile::kOffCpuTime ? 0 : cost.samples);
+}
+
+Charge charge_at(const Cost& place, const Tally& tally) {
+    return {tally, place.node, place.slice, place.region, place.activity};
+}
+
+}  // namespace
+
+Selection::Selection(Profile profile, Filters filters) : profile_(std::move(profile)), filters_(std::move(filters)) {
+    if (filters_.fold_inlined) fold_inlined_frames(profile_);
+    threads_ = chosen_threads(profile_, filters_);
+    const bool wall = filters_.clock.empty() ? profile_.run.wall_clock : filters_.clock == "wall";
+    time_ = wall ? kWallTime : profile::kCpuTime;
+    metric_ = filters_.event.empty() ? time_ : event_metric(event_named(profile_, filters_.event));
+    if (const auto all = metrics(); std::ranges::find(all, metric_) == all.end()) {
+        throw std::runtime_error("no selected thread counted that event. The report's notes say why.");
+    }
+
+    roots_ = physical_frames(profile_);
+    hosts_.resize(roots_.size());
+    for (NodeId id = Node::kFirst; id < roots_.size(); ++id) {
+        hosts_[id] = function_of(roots_[id]);
+        roots_[id] = roots_[profile_.nodes[id].parent];
+    }
+    has_overflows_.resize(profile_.events.size());
+    for (const uint32_t id : threads_) {
+        Thread& thread = profile_.threads[id];
+        // Whoever asks for a thread by name wants to see where it sleeps.
+        thread.helper = thread.helper && filters_.threads.empty();
+        for (const Cost& cost : thread.costs) {
+            if (is_overflow(cost)) has_overflows_[cost.metric - profile::kFirstEvent] = true;
+        }
+    }
+
+    if (!filters_.function.empty())
+        stacks_kept_ = stacks_through(profile_, functions_named(profile_, filters_.function));
+    if (!filters_.module.empty()) {
+        const std::vector<bool> modules = modules_named(profile_, filters_.module);
+        for (const auto& function : profile_.functions) functions_kept_.push_back(modules[function.module]);
+    }
+    if (!filters_.region.empty()) regions_kept_ = regions_named(profile_, filters_.region);
+    if (!filters_.time_range.empty()) seconds_kept_ = seconds_in(profile_, filters_.time_range);
+}
+
+std::vector<Metric> Selection::metrics() const {
+    std::vector<Metric> all = {time_};
+    for (size_t event = 0; event < profile_.events.size(); ++event) {
+        const bool counted = std::ranges::any_of(threads_, [&](uint32_t id) {
+            const auto& totals = profile_.threads[id].event_totals;
+            return event < totals.size() && totals[event].has_value();
+        });
+        if (counted) all.push_back(event_metric(event));
+    }
+    return all;
+}
+
+std::string Selection::name_of(Metric metric) const {
+    if (is_event(metric)) return profile_.events[metric - profile::kFirstEvent].name;
+    if (metric == kWallTime) return "wall time";
+    return metric == profile::kCpuTime ? "CPU time" : "off-CPU time";
+}
+
+bool Selection::estimates_stacks(Metric metric) const {
+    return is_event(metric) && has_overflows_[metric - profile::kFirstEvent];
+}
+
+bool Selection::filters_costs() const {
+    return !stacks_kept_.empty() || !functions_kept_.empty() || !regions_kept_.empty() || seconds_kept_;
+}
+
+std::vector<Charge> Selection::charges(uint32_t thread, Metric metric, Stacks stacks) const {
+    const Thread& record = profile_.threads[thread];
+    const bool places_matter = stacks == Stacks::estimated || !stacks_kept_.empty() || !regions_kept_.empty();
+    const bool shares_overflows = places_matter && estimates_stacks(metric);
+    std::vector<Charge> charges;
+    charges.reserve(record.costs.size());
+    for (const Cost& cost : record.costs) {
+        if (!is_of_metric(record, cost, metric) || (shares_overflows && is_overflow(cost)) || !keeps_place(cost))
+            continue;
+        const double share = share_in_time_range(record, cost);
+        if (share > 0) charges.push_back(charge_at(cost, tally_of(cost).scaled(share)));
+    }
+    if (shares_overflows) add_overflows(record, metric, stacks, charges);
+    return charges;
+}
+
+Tally Selection::unfiltered(Metric metric) const {
+    Tally sum;
+    for (const uint32_t id : threads_) {
+        const Thread& thread = profile_.threads[id];
+        for (const Cost& cost : thread.costs) {
+            if (is_of_metric(thread, cost, metric)) sum += tally_of(cost);
+        }
+    }
+    return sum;
+}
+
+double Selection::share_in_time_range(const Thread& thread, const Cost& cost) const {
+    if (!seconds_kept_) return 1;
+    constexpr double kNanosecond = 1e-9;
+    const double from = static_cast<double>(format::Slices::start_of(cost.slice)) * kNanosecond;
+    const double to = static_cast<double>(format::Slices::start_of(cost.slice + 1U)) * kNanosecond;
+    // A thread's first and last slices hold only the time for which it lived.
+    const bool lived = thread.start < to && thread.end > from && thread.end > thread.start;
+    const Interval span = lived ? Interval{std::max(from, thread.start), std::min(to, thread.end)} : Interval{from, to};
+    const double overlap = std::min(span.high, seconds_kept_->high) - std::max(span.low, seconds_kept_->low);
+    return std::max(overlap, 0.0) / (span.high - span.low);
+}
+
+bool Selection::keeps_place(const Cost& cost) const {
+    return (stacks_kept_.empty() || stacks_kept_[cost.node]) &&
+           (functions_kept_.empty() || functions_kept_[function_of(cost.node)]) &&
+           (regions_kept_.empty() || regions_kept_[cost.region]);
+}
+
+bool Selection::is_overflow(const Cost& cost) const {
+    return is_event(cost.metric) && cost.samples > 0 && roots_[cost.node] == Node::kStacklessRoot;
+}
+
+uint64_t Selection::code_of(NodeId node) const { return uint64_t{hosts_[node]} << 32 | function_of(node); }
+
+void Selection::add_overflows(const Thread& thread, Metric metric, Stacks stacks, std::vector<Charge>& charges) const {
+    struct Code {
+        Tally overflows;
+        double seconds = 0, seconds_kept = 0;
+    };
+    std::unordered_map<uint64_t, Code> codes;
+    std::vector<std::pair<const Cost*, Code*>> overflows;
+    std::vector<std::pair<const Cost*, Code*>> lenders;
+    const auto in_range = [&](const Cost& cost) { return tally_of(cost).scaled(share_in_time_range(thread, cost)); };
+    for (const Cost& cost : thread.costs) {
+        if (cost.metric != metric || !is_overflow(cost) || in_range(cost).empty()) continue;
+        overflows.emplace_back(&cost, &codes[code_of(cost.node)]).second->overflows += in_range(cost);
+    }
+    if (overflows.empty()) return;
+    for (const Cost& cost : thread.costs) {
+        if (cost.metric != profile::kCpuTime || cost.samples == 0) continue;
+        const auto code = codes.find(code_of(cost.node));
+        if (code == codes.end() || in_range(cost).value <= 0) continue;
+        code->second.seconds += in_range(cost).value;
+        if (!keeps_place(cost)) continue;
+        code->second.seconds_kept += in_range(cost).value;
+        if (stacks == Stacks::estimated) lenders.emplace_back(&cost, &code->second);
+    }
+    for (const auto& [cost, code] : lenders) {
+        charges.push_back(charge_at(*cost, code->overflows.scaled(in_range(*cost).value / code->seconds)));
+    }
+    for (const auto& [cost, code] : overflows) {
+        if (code->seconds == 0) {
+            if (keeps_place(*cost)) charges.push_back(charge_at(*cost, in_range(*cost)));
+        } else if (stacks == Stacks::as_recorded && code->seconds_kept > 0) {
+            charges.push_back(charge_at(*cost, in_range(*cost).scaled(code->seconds_kept / code->seconds)));
+        }
+    }
+}
+
+}  // namespace strobo::analysis

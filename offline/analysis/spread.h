@@ -1,0 +1,33 @@
+#pragma once
+// How a figure varies among the ranks or threads that share the work.
+
+#include <functional>
+#include <vector>
+
+#include "offline/analysis/selection.h"
+
+namespace strobo::analysis {
+
+/// An owner that has none of the figure counts as 0.
+struct Spread {
+    double min = 0, mean = 0, max = 0;
+    uint32_t min_owner = 0, max_owner = 0;  ///< Ranks, or indexes into the profile's threads.
+};
+
+/// A rank, or one thread.
+struct Owner {
+    uint32_t id;
+    std::vector<uint32_t> threads;
+};
+
+std::vector<Owner> ranks_of(const Selection& selection);
+/// The OpenMP threads if there are several, and otherwise every thread with a real share of the work.
+std::vector<Owner> workers_of(const Selection& selection);
+/// Whether imbalance is looked for among ranks rather than threads.
+bool compares_ranks(const Selection& selection);
+
+/// By group. `group_of` gives a charge's group, or a number past the last to leave it out.
+std::vector<Spread> spreads(const Selection& selection, const std::vector<Owner>& owners, profile::Metric metric,
+                            size_t groups, const std::function<uint32_t(const Charge&)>& group_of);
+
+}  // namespace strobo::analysis

@@ -1,0 +1,103 @@
+#include "offline/analysis/summary.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace strobo::analysis {
+namespace {
+
+void add_processes(const Selection& selection, Summary& summary) {
+    const profile::Profile& profile = selection.profile();
+    std::map<uint32_t, double> thread_seconds;
+    for (const uint32_t id : selection.threads()) {
+        const profile::Thread& thread = profile.threads[id];
+        thread_seconds[thread.process] += thread.cpu_seconds;
+        summary.paused_seconds += thread.paused_seconds;
+        summary.overhead_seconds += thread.overhead_seconds;
+    }
+    std::set<std::string_view> hosts;
+    for (const auto& [id, seconds] : thread_seconds) {
+        const profile::Process& process = profile.processes[id];
+        hosts.insert(process.host);
+        // The process's own clock also covers any thread that sampling never saw.
+        summary.kernel_cpu_seconds +=
+            selection.filters().threads.empty() ? process.cpu_seconds.value_or(seconds) : seconds;
+        summary.lost_samples += process.lost_samples;
+        summary.lost_seconds += process.lost_seconds;
+        if (process.ending == profile::Process::Ending::killed_or_running) ++summary.unfinished_processes;
+    }
+    summary.processes = thread_seconds.size();
+    summary.threads = selection.threads().size();
+    summary.ranks = ranks_of(selection).size();
+    summary.hosts = hosts.size();
+    if (!selection.filters().launchers) {
+        summary.launchers_left_out =
+            static_cast<size_t>(std::ranges::count(profile.processes, true, &profile::Process::launcher));
+    }
+}
+
+void add_times(const Selection& selection, Summary& summary) {
+    double whole_stacks = 0;
+    for (const uint32_t id : selection.threads()) {
+        const bool helper = selection.profile().threads[id].helper;
+        const auto add_activity = [&](const Charge& charge) {
+            if (!helper) summary.activity_seconds.at(static_cast<size_t>(charge.activity)) += charge.tally.value;
+        };
+        for (const Charge& charge : selection.charges(id, profile::kCpuTime)) {
+            summary.cpu += charge.tally;
+            if (selection.root_of(charge.node) == profile::Node::kWholeRoot) whole_stacks += charge.tally.samples;
+            add_activity(charge);
+        }
+        for (const Charge& charge : selection.charges(id, profile::kOffCpuTime)) {
+            (helper ? summary.helper_sleep_seconds : summary.off_cpu_seconds) += charge.tally.value;
+            add_activity(charge);
+        }
+    }
+    summary.time = summary.cpu;
+    if (selection.time() == kWallTime) summary.time += Tally::of(summary.off_cpu_seconds, 0);
+    if (selection.profile().run.stacks && summary.cpu.samples > 0) {
+        summary.complete_stack_share = whole_stacks / summary.cpu.samples;
+    }
+}
+
+void add_coverage(const Selection& selection, Summary& summary) {
+    const Tally all = selection.filters_costs() ? selection.unfiltered(profile::kCpuTime) : summary.cpu;
+    const double unpaused = summary.kernel_cpu_seconds - summary.paused_seconds;
+    if (unpaused <= 0) return;
+    summary.accounted_share = all.sampled() / unpaused;
+    summary.achieved_rate = all.samples / unpaused;
+}
+
+void add_events(const Selection& selection, Summary& summary) {
+    summary.events.resize(selection.profile().events.size());
+    for (const profile::Metric metric : selection.metrics()) {
+        if (!is_event(metric)) continue;
+        const size_t event = metric - profile::kFirstEvent;
+        double sum = 0;
+        for (const uint32_t id : selection.threads()) {
+            if (selection.filters_costs()) {
+                for (const Charge& charge : selection.charges(id, metric, Stacks::as_recorded))
+                    sum += charge.tally.value;
+            } else if (const auto& totals = selection.profile().threads[id].event_totals; event < totals.size()) {
+                sum += totals[event].value_or(0);
+            }
+        }
+        summary.events[event] = sum;
+    }
+}
+
+}  // namespace
+
+Summary summarise(const Selection& selection) {
+    Summary summary;
+    add_processes(selection, summary);
+    add_times(selection, summary);
+    add_coverage(selection, summary);
+    add_events(selection, summary);
+    summary.mpi_calls = mpi_calls(selection);
+    summary.imbalance = imbalance_of(selection);
+    return summary;
+}
+
+}  // namespace strobo::analysis

@@ -1,0 +1,104 @@
+// Who waits for whom: the parts of a summary that only a parallel program has.
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "offline/analysis/summary.h"
+
+namespace strobo::analysis {
+namespace {
+
+/// Threads that follow one another, or belong to unrelated processes, have nothing to balance.
+bool work_side_by_side(const profile::Profile& profile, const std::vector<Owner>& workers) {
+    std::set<uint32_t> processes;
+    double last_start = 0;
+    bool in_teams = true;
+    for (const Owner& worker : workers) {
+        const profile::Thread& thread = profile.threads[worker.id];
+        if (!profile.processes[thread.process].rank) processes.insert(thread.process);
+        last_start = std::max(last_start, thread.start);
+        in_teams = in_teams && thread.openmp_number;
+    }
+    const bool overlap =
+        std::ranges::all_of(workers, [&](auto& worker) { return profile.threads[worker.id].end > last_start; });
+    return processes.size() <= 1 && (in_teams || overlap);
+}
+
+double seconds_of_work(const Selection& selection, const Owner& owner) {
+    double busiest = 0;
+    for (const uint32_t thread : owner.threads) {
+        double seconds = 0;
+        for (const Charge& charge : selection.charges(thread, selection.time())) {
+            if (charge.activity == profile::Activity::compute) seconds += charge.tally.value;
+        }
+        busiest = std::max(busiest, seconds);
+    }
+    return busiest;
+}
+
+Spread spread_of_work(const Selection& selection, const std::vector<Owner>& owners) {
+    std::vector<double> seconds;
+    double sum = 0;
+    for (const Owner& owner : owners) sum += seconds.emplace_back(seconds_of_work(selection, owner));
+    const auto least = std::ranges::min_element(seconds);
+    const auto most = std::ranges::max_element(seconds);
+    return {*least, sum / static_cast<double>(owners.size()), *most, owners[least - seconds.begin()].id,
+            owners[most - seconds.begin()].id};
+}
+
+}  // namespace
+
+std::optional<Imbalance> imbalance_of(const Selection& selection) {
+    Imbalance imbalance{.over_ranks = compares_ranks(selection)};
+    const std::vector<Owner> owners = imbalance.over_ranks ? ranks_of(selection) : workers_of(selection);
+    if (owners.size() < 2 || !(imbalance.over_ranks || work_side_by_side(selection.profile(), owners))) return {};
+    imbalance.work = spread_of_work(selection, owners);
+    if (imbalance.work.max <= 0) return {};
+    imbalance.seconds_to_save = std::max(imbalance.work.max - imbalance.work.mean, 0.0);
+
+    const size_t count = selection.profile().functions.size();
+    const auto functions = spreads(selection, owners, selection.time(), count, [&](const Charge& charge) {
+        return charge.activity == profile::Activity::compute ? selection.function_of(charge.node) : UINT32_MAX;
+    });
+    const auto worst = std::ranges::max_element(functions, {}, [](auto& spread) { return spread.max - spread.mean; });
+    if (worst->max > worst->mean) {
+        imbalance.function = static_cast<profile::FunctionId>(worst - functions.begin());
+        imbalance.function_seconds = *worst;
+    }
+    return imbalance;
+}
+
+std::vector<MpiCall> mpi_calls(const Selection& selection) {
+    const profile::Profile& profile = selection.profile();
+    std::vector<MpiCall> calls;
+    std::map<std::pair<profile::FunctionId, std::optional<profile::FunctionId>>, uint32_t> indexes;
+    std::vector<uint32_t> call_of_node(profile.nodes.size(), UINT32_MAX);
+    const auto add_call = [&](profile::NodeId node) {
+        const profile::NodeId parent = profile.nodes[node].parent;
+        MpiCall call{.call = selection.function_of(node)};
+        if (parent >= profile::Node::kFirst) call.caller = selection.function_of(parent);
+        const auto [entry, added] = indexes.try_emplace({call.call, call.caller}, calls.size());
+        if (added) calls.push_back(call);
+        return entry->second;
+    };
+    for (const uint32_t thread : selection.threads()) {
+        if (profile.threads[thread].helper) continue;
+        for (const Charge& charge : selection.charges(thread, kWallTime)) {
+            if (charge.activity != profile::Activity::mpi) continue;
+            if (call_of_node[charge.node] == UINT32_MAX) call_of_node[charge.node] = add_call(charge.node);
+            calls[call_of_node[charge.node]].seconds += charge.tally;
+        }
+    }
+    if (calls.empty()) return calls;
+    std::vector<Owner> ranks = ranks_of(selection);
+    for (Owner& rank : ranks) std::erase_if(rank.threads, [&](uint32_t id) { return profile.threads[id].helper; });
+    const auto by_call = spreads(selection, ranks, kWallTime, calls.size(), [&](const Charge& charge) {
+        return charge.activity == profile::Activity::mpi ? call_of_node[charge.node] : UINT32_MAX;
+    });
+    for (size_t index = 0; index < calls.size(); ++index) calls[index].ranks = by_call[index];
+    std::ranges::stable_sort(calls, std::greater{}, [](const MpiCall& call) { return call.seconds.value; });
+    return calls;
+}
+
+}  // namespace strobo::analysis
