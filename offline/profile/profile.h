@@ -15,6 +15,18 @@ using LocationId = uint32_t;
 using NodeId = uint32_t;
 using FileId = uint32_t;
 
+/// Functions that stand for something other than code. They belong to the module with the empty name.
+constexpr char kUnattributed[] = "[unattributed]";  ///< Measured, but seen by no sample or wait.
+constexpr char kStartUp[] = "[start-up]";           ///< The loader, before sampling began.
+constexpr char kCollector[] = "[strobo]";
+constexpr char kElided[] = "[...]";  ///< The middle of a deep stack.
+constexpr char kOpenMpBarrier[] = "[OpenMP barrier]";
+constexpr char kOpenMpIdle[] = "[OpenMP idle]";
+constexpr char kOpenMpLock[] = "[OpenMP lock]";
+/// MPI calls, such as "MPI_Send", are functions of this module, whichever library and language they went through.
+constexpr char kMpiModule[] = "MPI";
+constexpr char kUnknownMpiCall[] = "[MPI]";
+
 struct Module {
     std::string name;  ///< The file's base name; empty for functions such as "[unattributed]".
     std::string path;
@@ -84,6 +96,8 @@ struct Thread {
     bool helper = false;
     double start = 0, end = 0;  ///< Seconds since the run's start.
     double cpu_seconds = 0;     ///< By the kernel's clock, not by samples.
+    /// Spent in the loader before sampling began: the "[start-up]" cost, and no part of `cpu_seconds`.
+    double startup_seconds = 0;
     double paused_seconds = 0;
     double overhead_seconds = 0;
     std::vector<std::optional<double>> event_totals;
