@@ -12,12 +12,6 @@
 
 namespace strobo::events {
 
-struct Listing {
-    std::string name;
-    std::string kind;  ///< "set", "software", "generic", "cache", "preset", "sysfs" or "native".
-    std::string description;
-};
-
 /// Every name that `-e` takes. It opens no event: see `refusal_of`. libpfm4 is not thread-safe, so neither is this.
 class Catalog {
 public:
@@ -37,7 +31,9 @@ private:
     [[nodiscard]] std::optional<Event> lookup(const std::string& name) const;
     [[nodiscard]] std::optional<Event> preset(const std::string& name) const;
     [[nodiscard]] std::optional<Event> flop_event(const std::string& name) const;
-    [[nodiscard]] Term on_every_core(const counters::Encoding& encoding) const;
+    [[nodiscard]] std::optional<Event> native(const std::string& name) const;
+    [[nodiscard]] std::optional<Event> with_modifiers(std::string_view name) const;
+    [[nodiscard]] Term term_of(const counters::Encoding& encoding) const;
 
     std::filesystem::path sysfs_;
     counters::CorePmus cores_;

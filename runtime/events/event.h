@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "runtime/counters/encoding.h"
@@ -50,6 +51,15 @@ public:
 
 private:
     Kind kind_;
+};
+
+/// A user's text in quotes for a message: one short line, with nothing in it that a terminal would act on.
+std::string in_quotes(std::string_view text);
+
+struct Listing {
+    std::string name;
+    std::string kind;  ///< "set", "software", "generic", "cache", "preset", "sysfs" or "native".
+    std::string description;
 };
 
 }  // namespace strobo::events
