@@ -7,6 +7,8 @@
 
 namespace strobo::settings {
 
+constexpr char kRunVariable[] = "STROBO_RUN";
+
 struct RunFolder {
     char path[PATH_MAX] = "";  ///< Absolute: OUTPUT/run-*.
     /// The process that opened the run, and its CPU clock in nanoseconds as it handed over to the program.
@@ -25,7 +27,8 @@ Problem open_run(char** environment, const Settings& settings, std::string_view 
 void describe_run(const RunFolder& run, std::span<char, PATH_MAX + 64> entry) noexcept;
 
 /// Creates the calling process's empty .blobs file, under a name that no other process on any host has, and returns 0
-/// or an errno. A rank's opener takes over the file that it claimed its rank with. Signal-safe; `pid` is the caller's.
+/// or an errno. A rank's opener takes over the file that it claimed its rank with. `pid` is the caller's.
+/// Signal-safe, and takes no descriptor.
 int create_process_file(const RunFolder& run, const Placement& placement, int pid,
                         std::span<char, PATH_MAX> path) noexcept;
 

@@ -8,6 +8,16 @@
 
 namespace strobo::settings {
 
+constexpr char kEventsVariable[] = "STROBO_EVENTS";
+constexpr char kRateVariable[] = "STROBO_RATE";
+constexpr char kOutputVariable[] = "STROBO_OUTPUT";
+constexpr char kRanksVariable[] = "STROBO_RANKS";
+constexpr char kClockVariable[] = "STROBO_CLOCK";
+constexpr char kStacksVariable[] = "STROBO_STACKS";
+constexpr char kDebugVariable[] = "STROBO_DEBUG";
+
+constexpr uint32_t kMaxRate = 10'000;
+
 /// One line for the user, without the "strobo: " prefix. Empty when all is well.
 struct Problem {
     char text[512] = "";
@@ -25,6 +35,7 @@ struct Settings {
     bool debug = false;
 };
 
+/// A variable that is empty counts as unset. After a problem, the other settings have still been read.
 Problem read_settings(char** environment, Settings& settings) noexcept;
 
 /// This process's place in a parallel job, from its launcher's variables.
@@ -34,9 +45,13 @@ struct Placement {
     std::string_view launcher;
 };
 
+/// A launcher's own processes have no rank, even where another launcher started them.
 Placement read_placement(char** environment) noexcept;
 
 /// False for a rank that `settings.ranks` leaves out.
 bool is_selected(const Settings& settings, const Placement& placement) noexcept;
+
+/// True in one rank of a job, the lowest that is profiled, and outside a job. Only it prints what all would print.
+bool speaks_for_job(const Settings& settings, const Placement& placement) noexcept;
 
 }  // namespace strobo::settings

@@ -1,0 +1,2 @@
+strobo_folder_library(strobo_settings)
+target_link_libraries(strobo_settings PRIVATE strobo_libc_only)

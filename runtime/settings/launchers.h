@@ -1,0 +1,24 @@
+#pragma once
+// What launchers tell their ranks about the job.
+
+#include <cstdint>
+#include <string_view>
+
+namespace strobo::settings {
+
+/// The same in every rank of a job.
+struct JobIdentity {
+    uint64_t hash = 0;
+    /// For people, and fit for a file's name, such as "1234.0". Empty if the launcher gives none.
+    char label[64] = "";
+    /// False where another launch could have the same identity, as when it is a port number.
+    bool unique = false;
+};
+
+/// For a process that has a rank. Opens files in /proc under Hydra.
+JobIdentity identify_job(char** environment) noexcept;
+
+/// True for the name of a program that starts ranks, such as mpirun or its daemon.
+bool is_launcher_program(std::string_view name) noexcept;
+
+}  // namespace strobo::settings
