@@ -1,0 +1,33 @@
+#pragma once
+// The formats of `strobo report` that hold a whole profile, not one table. docs/exports.md describes them.
+
+#include <array>
+#include <iosfwd>
+#include <string_view>
+
+#include "offline/analysis/selection.h"
+
+namespace strobo::exports {
+
+/// One line a stack, weighed by the selection's metric.
+void write_folded(const analysis::Selection& selection, std::ostream& out);
+/// Gzipped profile.proto, with every metric and with labels for ranks and threads.
+void write_pprof(const analysis::Selection& selection, std::ostream& out);
+void write_callgrind(const analysis::Selection& selection, std::ostream& out);
+void write_speedscope(const analysis::Selection& selection, std::ostream& out);
+
+struct Format {
+    std::string_view name;  ///< As `--format` takes it.
+    void (*write)(const analysis::Selection& selection, std::ostream& out);
+    bool lines = false;   ///< Load the profile with source lines.
+    bool binary = false;  ///< Not to be written to a terminal.
+};
+
+inline constexpr std::array kFormats = {
+    Format{.name = "pprof", .write = write_pprof, .lines = true, .binary = true},
+    Format{.name = "folded", .write = write_folded},
+    Format{.name = "speedscope", .write = write_speedscope, .lines = true},
+    Format{.name = "callgrind", .write = write_callgrind, .lines = true},
+};
+
+}  // namespace strobo::exports
