@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "collector/counters/live_counter.h"
 #include "runtime/format/schema.h"
 #include "runtime/settings/settings.h"
 
@@ -18,6 +19,8 @@ settings::Problem plan_events(char** environment, const settings::Settings& sett
 std::span<const std::string_view> event_names() noexcept;
 /// One line on which default events are missing and why; empty if none are.
 std::string_view missing_events_note() noexcept;
+/// One line if some thread could not open an event; otherwise empty. Signal-safe, and for the end of the process.
+std::string_view refused_events_note() noexcept;
 
 struct EventTotal {
     int64_t count;
@@ -31,6 +34,7 @@ struct Overflow {
     /// kernel since the last reading, which belong with the sample being taken.
     uintptr_t address;
     int64_t count;
+    uint32_t samples;  ///< The overflows that it stands for. Those in a row at one address come as one.
     static constexpr uintptr_t kHere = 1;
 };
 
@@ -41,14 +45,14 @@ public:
     /// At the thread's start. `usage` is the thread's, and is zero for a new thread. Opens only the events that the
     /// user named; the default ones wait for `open_defaults`, which keeps thread creation cheap.
     void start(int tid, const rusage& usage) noexcept;
-    /// At the thread's first sample.
+    /// At the thread's first sample, right after an update.
     void open_defaults() noexcept;
 
     /// Brings the totals up to date. `cpu` is the nanoseconds that the thread has run since `start`.
     void update(const rusage& usage, uint64_t cpu) noexcept;
     /// As `update`, called by another thread while the process ends. `usage` is null if it could not be had.
     void update_from_outside(const rusage* usage, uint64_t cpu) noexcept;
-    /// Leaves out of the totals the faults and context switches since the last update: they were the collector's.
+    /// Leaves out of the totals and the overflows the events since the last update: they were the collector's.
     void skip_own(const rusage& usage) noexcept;
     /// Leaves out everything since the last update, overflows included: sampling was paused.
     void skip_all(const rusage& usage, uint64_t cpu) noexcept;
@@ -63,8 +67,43 @@ public:
     void forget_after_fork() noexcept;
 
 private:
+    /// The thread's state of one of the plan's sources.
+    struct Source {
+        ScaledCount count;
+        int64_t last_usage;
+        int64_t unplaced;     ///< Faults that no overflow has shown yet.
+        int64_t before_ring;  ///< Faults from before the ring was open.
+        int64_t uncovered;    ///< Nanoseconds for which nothing is counted or estimated.
+        bool lost;
+        bool retune;
+        bool overflows;  ///< All of its counters have rings.
+    };
+
+    void open_counters() noexcept;
+    void open_without_descriptors() noexcept;
+    void open_with_descriptors() noexcept;
+    [[nodiscard]] LiveCounter::Request request_for(size_t counter, int group) const noexcept;
+    [[nodiscard]] std::span<LiveCounter> counters_of(size_t source) noexcept;
+
+    void advance(const rusage* usage, uint64_t cpu) noexcept;
+    void advance_usage(size_t source, const rusage* usage, uint64_t ran) noexcept;
+    void advance_counters(size_t source, uint64_t ran) noexcept;
+    void skip(const rusage& usage, uint64_t ran) noexcept;
+    [[nodiscard]] EventTotal total_of(size_t source) const noexcept;
+    void add_up_totals() noexcept;
+    [[nodiscard]] bool next_of_source(size_t source, Placed& placed) noexcept;
+    [[nodiscard]] bool next_without_record(size_t source, Placed& placed) noexcept;
+
+    int tid_;
+    bool opened_;
+    bool from_outside_;
+    uint64_t cpu_;
+    /// Where `next_overflow` has got to: what it is giving to each column that uses a source, and the next term.
+    Placed placed_;
+    size_t next_source_, next_term_;
     EventTotal totals_[format::kMaxEvents];
-    int64_t last_usage_[2];
+    Source sources_[counters::Plan::kMaxCounters];
+    LiveCounter counters_[counters::Plan::kMaxCounters];
 };
 
 }  // namespace strobo::collector

@@ -104,6 +104,8 @@ int perf_event_error() noexcept {
     return result >= 0 || result == -EINVAL ? 0 : -result;
 }
 
+bool user_reads_allowed() noexcept { return read_number("/proc/sys/kernel/perf_user_access").value_or(1) != 0; }
+
 Refusal explain_refusal(int error, const Encoding& encoding, Modes usual, bool node_wide) noexcept {
     using Cause = Refusal::Cause;
     if (encoding.on_core && core_pmus().count == 0) {

@@ -30,6 +30,9 @@ CorePmus core_pmus(const char* sysfs = sysfs_root()) noexcept;
 /// 0 if this process may open perf events, and otherwise the errno. It opens none, so it takes no time.
 int perf_event_error() noexcept;
 
+/// False where a setting turns user-space reads off without the mapped page saying so, as on Arm.
+bool user_reads_allowed() noexcept;
+
 struct Refusal {
     enum class Cause : uint8_t { no_pmu, paranoid, filter, no_such_event, resources };
     Cause cause;

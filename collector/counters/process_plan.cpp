@@ -1,0 +1,134 @@
+#include "collector/counters/process_plan.h"
+
+#include <sys/sysinfo.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+
+#include "collector/counters/resolver.h"
+#include "collector/counters/thread_counters.h"
+#include "runtime/counters/access.h"
+#include "runtime/counters/counter.h"
+
+namespace strobo::collector {
+
+constinit ProcessPlan process_plan{};
+
+namespace {
+
+using counters::Plan;
+using counters::Usage;
+
+std::string_view column_names[format::kMaxEvents];
+char default_events_note[320];
+
+/// Adds a column that is one source, and returns that source for its counters to be added.
+Plan::Source& add_plain_column(Plan& plan, std::string_view name, Usage usage) noexcept {
+    std::ranges::copy(name, plan.names[plan.column_count]);
+    const auto column = static_cast<uint8_t>(plan.column_count++);
+    plan.terms[plan.term_count++] = {column, column, 1};
+    return plan.sources[plan.source_count++] = {usage, false, static_cast<uint8_t>(plan.counter_count), 0};
+}
+
+void add_counter(Plan& plan, Plan::Source& source, const counters::Encoding& encoding, size_t leader) noexcept {
+    plan.counters[plan.counter_count++] = {encoding, static_cast<uint8_t>(leader), true};
+    ++source.counter_count;
+}
+
+void add_core_column(Plan& plan, std::string_view name, perf_hw_id id, const counters::CorePmus& cores) noexcept {
+    Plan::Source& source = add_plain_column(plan, name, Usage::none);
+    for (size_t kind = 0; kind < cores.count; ++kind) {
+        const counters::Encoding event = counters::hardware_event(id);
+        // The first column's counters lead the groups.
+        add_counter(plan, source, cores.count > 1 ? counters::aimed_at(event, cores.types[kind]) : event, kind);
+    }
+}
+
+void note_missing_defaults(int error, bool has_pmu) noexcept {
+    constexpr char kMissing[] = "no cycles or instructions";
+    const counters::Refusal core = counters::explain_refusal(error, counters::hardware_event({}));
+    if (error == 0) {
+        std::snprintf(default_events_note, sizeof default_events_note, "%s: %s", kMissing, core.reason);
+        return;
+    }
+    const counters::Refusal any = counters::explain_refusal(error, counters::software_event({}));
+    std::snprintf(default_events_note, sizeof default_events_note, "%s, and page faults by deltas: %s%s%s; %s",
+                  kMissing, has_pmu ? "" : core.reason, has_pmu ? "" : ", and ", any.reason, any.remedy);
+}
+
+void plan_defaults(Plan& plan, int error) noexcept {
+    const counters::CorePmus cores = counters::core_pmus();
+    if (error == 0 && cores.count > 0) {
+        add_core_column(plan, "cycles", PERF_COUNT_HW_CPU_CYCLES, cores);
+        add_core_column(plan, "instructions", PERF_COUNT_HW_INSTRUCTIONS, cores);
+    } else {
+        note_missing_defaults(error, cores.count > 0);
+    }
+    Plan::Source& faults = add_plain_column(plan, "page-faults", Usage::faults);
+    add_counter(plan, faults, counters::software_event(PERF_COUNT_SW_PAGE_FAULTS), plan.counter_count);
+    add_plain_column(plan, "context-switches", Usage::switches);
+}
+
+std::string_view handed_plan(char** environment) noexcept {
+    const std::string_view name = counters::kPlanVariable;
+    for (; *environment != nullptr; ++environment) {
+        std::string_view entry = *environment;
+        if (!entry.starts_with(name) || entry.size() == name.size() || entry[name.size()] != '=') continue;
+        entry.remove_prefix(name.size() + 1);
+        return entry;
+    }
+    return {};
+}
+
+uint32_t overflow_rate_for(uint32_t rate) noexcept {
+    // The kernel stops a counter that overflows too often in a tick, as any does while it finds its period.
+    constexpr long kLowestSafeLimit = 4000;
+    const long limit = counters::read_number("/proc/sys/kernel/perf_event_max_sample_rate").value_or(100'000);
+    if (limit < kLowestSafeLimit) return 0;
+    // As many overflows as timer samples, and more at low rates, as far as a ring holds them between two samples.
+    const uint32_t wanted = std::clamp<uint32_t>(rate, std::min<uint32_t>(20 * rate, 100), 2000);
+    return static_cast<uint32_t>(std::min<long>(wanted, limit / 8));
+}
+
+void find_limits(ProcessPlan& process, uint32_t rate) noexcept {
+    process.page_size = counters::page_size();
+    process.locked_bytes_left =
+        counters::read_number("/proc/sys/kernel/perf_event_mlock_kb").value_or(516) * 1024 * get_nprocs();
+    const std::span all(process.plan.counters, process.plan.counter_count);
+    if (std::ranges::none_of(all, [](const Plan::Counter& counter) { return counter.encoding.on_core; })) return;
+    process.overflow_rate = overflow_rate_for(rate);
+    process.user_reads = counters::user_reads_allowed();
+}
+
+}  // namespace
+
+settings::Problem plan_events(char** environment, const settings::Settings& settings) noexcept {
+    const int saved_errno = errno;
+    Plan& plan = process_plan.plan;
+    settings::Problem problem;
+    const int error = counters::perf_event_error();
+    process_plan.perf_event_allowed = error == 0;
+    process_plan.defaults = settings.events.empty();
+    if (process_plan.defaults) {
+        plan_defaults(plan, error);
+    } else if (!counters::read_plan(handed_plan(environment), settings.events, plan)) {
+        problem = run_resolver(environment, settings.events, plan);
+    }
+    if (problem) plan.column_count = plan.source_count = plan.counter_count = plan.term_count = 0;
+    std::copy_n(plan.names, plan.column_count, column_names);
+    if (process_plan.perf_event_allowed) find_limits(process_plan, settings.rate);
+    errno = saved_errno;
+    return problem;
+}
+
+std::span<const std::string_view> event_names() noexcept { return {column_names, process_plan.plan.column_count}; }
+
+std::string_view missing_events_note() noexcept { return default_events_note; }
+
+std::string_view refused_events_note() noexcept {
+    if (!process_plan.open_failed) return {};
+    return "some events are missing on some threads: the kernel refused them, or descriptors ran out ('ulimit -n')";
+}
+
+}  // namespace strobo::collector
