@@ -1,0 +1,71 @@
+#include "offline/run/launch.h"
+
+#include <unistd.h>
+
+#include <cstring>
+#include <ctime>
+
+#include "offline/run/environment.h"
+#include "offline/run/forwarding.h"
+#include "offline/run/installation.h"
+#include "offline/run/program.h"
+#include "offline/run/refusal.h"
+#include "offline/run/reporting.h"
+#include "runtime/settings/run_folder.h"
+
+namespace strobo::run {
+namespace {
+
+/// Returns only if that fails.
+int become(const std::string& program, const Words& command) {
+    execvp(program.c_str(), argument_vector(command).data());
+    const std::string cause = std::strerror(errno);
+    return Refusal(Refusal::Scope::host, in_quotes(program) + " can't be run: " + cause + ".", kNotExecutableStatus)
+        .tell();
+}
+
+/// Makes the calling process the run's opener, from this moment of its CPU time.
+void hand_over(settings::RunFolder run) {
+    timespec used{};
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    run.opener_pid = getpid();
+    run.opener_cpu = used.tv_sec * 1'000'000'000 + used.tv_nsec;
+    char entry[PATH_MAX + 64];
+    settings::describe_run(run, entry);
+    set_variable(settings::kRunVariable, entry + sizeof(settings::kRunVariable));
+}
+
+}  // namespace
+
+int launch(const Options& options) {
+    for (const auto& [name, value] : options.variables) set_variable(name, value);
+    settings::Settings settings;
+    if (const auto problem = settings::read_settings(environ, settings)) {
+        throw Refusal(Refusal::Scope::job, problem.text);
+    }
+    const settings::Placement placement = settings::read_placement(environ);
+    const std::string program = find_program(options.command.front());
+    if (!settings::is_selected(settings, placement)) return become(program, options.command);
+
+    check_preloadable(program);
+    if (!settings.events.empty()) plan_events(std::string(settings.events));
+    const bool launcher = is_launcher(program);
+    const std::filesystem::path collector = preloadable_collector(launcher);
+    // Last, so that a refusal leaves no directory behind.
+    settings::RunFolder run;
+    if (const auto problem = settings::open_run(environ, settings, program, run)) {
+        throw Refusal(Refusal::Scope::host, problem.text);
+    }
+
+    const auto start = [&] {
+        Words command = options.command;
+        preload(collector);
+        hand_over(run);
+        if (launcher) forward_variables(program, collector, command);
+        return become(program, command);
+    };
+    if (!options.report || !settings::speaks_for_job(settings, placement)) return start();
+    return run_then_report(start, run, placement.rank.has_value());
+}
+
+}  // namespace strobo::run
