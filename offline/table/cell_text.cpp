@@ -7,6 +7,8 @@
 namespace strobo::table {
 namespace {
 
+constexpr double kLongestPlain = 9999.5;
+
 std::string with_commas(std::string digits) {
     const size_t sign = digits.starts_with('-') ? 1 : 0;
     for (size_t at = digits.size(); at > sign + 3;) digits.insert(at -= 3, ",");
@@ -30,8 +32,11 @@ std::string with_prefix(double value) {
     return fmt::format("{:.3g}", value * 1e18);
 }
 
+std::string short_count(double value) {
+    return std::abs(value) < kLongestPlain ? fmt::format("{:.0f}", value) : with_prefix(value);
+}
+
 std::string figure_text(double value, Unit unit) {
-    constexpr double kLongestPlain = 9999.5;
     if (!std::isfinite(value)) return "";
     const double size = std::abs(value);
     switch (unit) {
@@ -40,7 +45,9 @@ std::string figure_text(double value, Unit unit) {
         case Unit::count:
             return with_commas(fmt::format("{:.0f}", value));
         case Unit::short_count:
-            return size < kLongestPlain ? fmt::format("{:.0f}", value) : with_prefix(value);
+            return short_count(value);
+        case Unit::count_margin:
+            return "±" + short_count(value);
         case Unit::seconds:
             if (size >= kLongestPlain) return with_commas(fmt::format("{:.0f}", value));
             return fmt::format("{:.{}f}", value, size > 0 && size < 0.005 ? 3 : 2);

@@ -29,16 +29,20 @@ Cell or_missing(const std::optional<Value>& value) {
 
 /// How a column reads as text.
 enum class Unit : uint8_t {
-    text,         ///< Left-aligned, and cut at its end when there is no room.
-    symbol,       ///< As text, but template arguments go first, and then the front: a name ends in what matters.
-    integer,      ///< 12345: an id.
-    count,        ///< 12,345
-    short_count,  ///< 12.3k
-    seconds,      ///< 1.23
-    share,        ///< 0.123 reads 12.3%.
-    margin,       ///< 0.012 reads ±1.2.
-    number,       ///< Three significant digits: 0.0123, 1.23, 12.3G.
+    text,          ///< Left-aligned, and cut at its end when there is no room.
+    code,          ///< As text, but it needs more room to be of use: a line of source, or a command.
+    symbol,        ///< As text, but template arguments go first, and then the front: a name ends in what matters.
+    integer,       ///< 12345: an id.
+    count,         ///< 12,345
+    short_count,   ///< 12.3k
+    seconds,       ///< 1.23
+    share,         ///< 0.123 reads 12.3%.
+    margin,        ///< 0.012 reads ±1.2.
+    count_margin,  ///< 12345 reads ±12.3k.
+    number,        ///< Three significant digits: 0.0123, 1.23, 12.3G.
 };
+
+constexpr bool holds_words(Unit unit) { return unit == Unit::text || unit == Unit::code || unit == Unit::symbol; }
 
 struct Column {
     std::string key;      ///< Its name in JSON and CSV. Empty for a column of the text only.

@@ -12,11 +12,15 @@ namespace {
 
 constexpr size_t kGap = 2;
 /// Columns are left out before names get narrower than these.
+constexpr size_t kReadableCode = 48;
 constexpr size_t kReadableSymbol = 26;
 constexpr size_t kReadableText = 14;
 constexpr size_t kNarrowestName = 4;
 
-bool holds_words(Unit unit) { return unit == Unit::text || unit == Unit::symbol; }
+constexpr size_t readable(Unit unit) {
+    if (unit == Unit::code) return kReadableCode;
+    return unit == Unit::symbol ? kReadableSymbol : kReadableText;
+}
 
 /// A column as it will be printed.
 struct Strip {
@@ -27,7 +31,7 @@ struct Strip {
 
     [[nodiscard]] size_t readable_width() const {
         if (!holds_words(column->unit)) return width;
-        return std::min(width, column->unit == Unit::symbol ? kReadableSymbol : kReadableText);
+        return std::min(width, readable(column->unit));
     }
 };
 
@@ -74,7 +78,8 @@ std::vector<std::string> leave_out_columns(std::vector<Strip>& strips, size_t wi
         const auto goes = [&](const Strip& strip) { return strip.column->dispensable == highest; };
         auto place = left_out.begin();
         for (const Strip& strip : strips) {
-            if (goes(strip)) place = left_out.insert(place, printable(strip.column->heading)) + 1;
+            if (goes(strip) && strip.column->unit != Unit::count_margin)
+                place = left_out.insert(place, printable(strip.column->heading)) + 1;
         }
         std::erase_if(strips, goes);
     }
@@ -84,8 +89,7 @@ std::vector<std::string> leave_out_columns(std::vector<Strip>& strips, size_t wi
 void narrow_names(std::vector<Strip>& strips, size_t width) {
     const auto spare = [](const Strip& strip) {
         if (!holds_words(strip.column->unit) || strip.width <= kNarrowestName) return 0.0;
-        return static_cast<double>(strip.width) /
-               (strip.column->unit == Unit::symbol ? kReadableSymbol : kReadableText);
+        return static_cast<double>(strip.width) / (strip.readable(column->unit));
     };
     for (Strip& strip : strips) {
         if (holds_words(strip.column->unit)) strip.width = std::min(strip.width, width);
@@ -99,8 +103,16 @@ void narrow_names(std::vector<Strip>& strips, size_t width) {
 
 /// Indentation, such as a tree's, stays.
 std::string cut_symbol(const std::string& text, size_t width) {
-    const size_t indent = std::min({text.find_first_not_of(' '), text.size(), width / 2});
-    return text.substr(0, indent) + cut_front(text.substr(indent), width - indent);
+    if (display_width(text) <= width) return text;
+    std::string_view name = text;
+    for (size_t before = 0; before != name.size();) {
+        before = name.size();
+        for (const std::string_view stroke : {" ", "│", "├", "└"}) {
+            if (name.starts_with(stroke)) name.remove_prefix(stroke.size());
+        }
+    }
+    const std::string indent = cut_front(text.substr(0, text.size() - name.size()), width / 2);
+    return indent + cut_front(name, width - display_width(indent));
 }
 
 template <class TextOf>

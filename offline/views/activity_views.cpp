@@ -1,0 +1,93 @@
+// Views of waiting. Their seconds always include time asleep.
+
+#include <cmath>
+
+#include "offline/analysis/labels.h"
+#include "offline/views/spread_columns.h"
+
+namespace strobo::views {
+namespace {
+
+using ByActivity = std::array<analysis::Tally, analysis::kActivityNames.size()>;
+
+ByActivity sums_by_activity(const analysis::Selection& selection, profile::Metric metric) {
+    ByActivity sums{};
+    for (const uint32_t thread : selection.threads()) {
+        if (selection.profile().threads[thread].helper) continue;
+        for (const auto& charge : selection.charges(thread, metric))
+            sums.at(static_cast<size_t>(charge.activity)) += charge.tally;
+    }
+    return sums;
+}
+
+void add_wall_seconds(Sheet& sheet, const Subject& subject, const std::function<analysis::Tally(uint32_t)>& tally_of) {
+    const analysis::Tally whole = subject.selection.unfiltered(analysis::kWallTime);
+    const auto& activities = subject.summary.activity_seconds;
+    const double all = activities[0] + activities[1] + activities[2];
+    const auto interval = [&](uint32_t row) { return analysis::interval_of(tally_of(row), whole); };
+    sheet.add({"samples"}, [&](uint32_t row) { return std::lround(tally_of(row).samples); });
+    sheet.add({"self_seconds", "seconds", table::Unit::seconds}, [&](uint32_t row) { return tally_of(row).value; });
+    sheet.add({.key = "self_interval", .interval = true}, interval);
+    sheet.add({"total_seconds"}, [&](uint32_t row) { return tally_of(row).value; });
+    sheet.add({"share", "share", table::Unit::share},
+              [&](uint32_t row) { return share_cell(tally_of(row).value, all); });
+    sheet.add({"", "±", table::Unit::margin},
+              [&](uint32_t row) { return share_cell((interval(row).high - interval(row).low) / 2, all); });
+}
+
+}  // namespace
+
+View activity_view(const Subject& subject) {
+    const analysis::Selection& selection = subject.selection;
+    const ByActivity wall = sums_by_activity(selection, analysis::kWallTime);
+    const ByActivity off_cpu = sums_by_activity(selection, profile::kOffCpuTime);
+    std::vector<std::optional<ByActivity>> events(selection.profile().events.size());
+    for (const profile::Metric metric : selection.metrics()) {
+        if (analysis::is_event(metric)) events[metric - profile::kFirstEvent] = sums_by_activity(selection, metric);
+    }
+
+    Sheet sheet(subject, every_group(wall.size()));
+    sheet.add({"name", "activity"}, [](uint32_t row) { return analysis::kActivityNames.at(row); });
+    add_wall_seconds(sheet, subject, [&](uint32_t row) { return wall.at(row); });
+    sheet.add({"off_cpu_seconds", "off-CPU s", table::Unit::seconds},
+              [&](uint32_t row) { return off_cpu.at(row).value; });
+
+    std::vector<analysis::Owner> ranks = analysis::working_ranks_of(selection);
+    const auto activity_of = [](const analysis::Charge& charge) { return static_cast<uint32_t>(charge.activity); };
+    add_rank_spreads(
+        sheet, analysis::spreads(selection, ranks, analysis::kWallTime, ranks.empty() ? 0 : wall.size(), activity_of),
+        table::Unit::seconds, ranks.size() > 1);
+    sheet.add_counts([&](uint32_t row, profile::Metric metric) -> metrics::Operand {
+        const auto& sums = analysis::is_event(metric) ? events[metric - profile::kFirstEvent] : wall;
+        if (!sums) return {};
+        return {sums->at(row).value, std::lround(sums->at(row).samples)};
+    });
+    if (subject.summary.helper_sleep_seconds > 0) {
+        sheet.add_footnote("Helper threads slept for another " +
+                           analysis::seconds_label(subject.summary.helper_sleep_seconds) + ".");
+    }
+    return std::move(sheet).finish(View::Keep::all);
+}
+
+View mpi_call_view(const Subject& subject) {
+    const auto& calls = subject.summary.mpi_calls;
+    const auto& functions = subject.selection.profile().functions;
+    const auto call = [&](uint32_t row) { return functions[calls[row].call].name; };
+    const auto caller = [&](uint32_t row) {
+        const auto id = calls[row].caller;
+        return id ? functions[*id].name : table::Cell{};
+    };
+    std::vector<analysis::Spread> spreads;
+    for (size_t row = 0; row < calls.size() && subject.summary.ranks > 0; ++row) spreads.push_back(calls[row].ranks);
+
+    Sheet sheet(subject, every_group(calls.size()));
+    sheet.add({"name"}, call);
+    sheet.add({"caller"}, caller);
+    add_wall_seconds(sheet, subject, [&](uint32_t row) { return calls[row].seconds; });
+    add_rank_spreads(sheet, spreads, table::Unit::seconds, subject.summary.ranks > 1);
+    sheet.add({"", "call"}, call);
+    sheet.add({"", "caller", table::Unit::symbol}, caller);
+    return std::move(sheet).finish();
+}
+
+}  // namespace strobo::views

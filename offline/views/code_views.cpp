@@ -1,0 +1,114 @@
+// Views with a row for each function, module or line.
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "offline/views/function_columns.h"
+#include "offline/views/spread_columns.h"
+
+namespace strobo::views {
+namespace {
+
+using analysis::Grouping;
+using analysis::Stacks;
+using profile::NodeId;
+
+void add_costs(Sheet& sheet, const Subject& subject, const Grouping& grouping, std::span<const analysis::Sums> sums) {
+    sheet.add_times(sums, Sheet::Lead::self);
+    add_spreads(sheet, subject, grouping);
+    sheet.add_events(sums, Sheet::Lead::self);
+}
+
+/// By function: the time in the MPI calls that it makes itself.
+std::vector<double> seconds_in_mpi(const Subject& subject) {
+    std::vector<double> seconds(subject.selection.profile().functions.size());
+    for (const analysis::MpiCall& call : subject.summary.mpi_calls) {
+        if (call.caller) seconds[*call.caller] += call.seconds.value;
+    }
+    return seconds;
+}
+
+}  // namespace
+
+View function_view(const Subject& subject) {
+    const Grouping grouping = analysis::by_function(subject.selection);
+    const auto sums = analysis::all_sums(subject.selection, grouping, Stacks::as_recorded);
+    Sheet sheet(subject, ranked_groups(subject.selection, sums));
+    const FunctionColumns functions(subject, [](uint32_t group) { return group; });
+    functions.add_data(sheet);
+    add_costs(sheet, subject, grouping, sums);
+    const std::vector<double> in_mpi = seconds_in_mpi(subject);
+    sheet.add({"mpi_seconds", subject.summary.mpi_calls.empty() ? "" : "MPI s", table::Unit::seconds, "",
+               Dispensable::detail - 1},
+              [&](uint32_t function) { return in_mpi[function]; });
+    if (!subject.summary.mpi_calls.empty()) sheet.mark_telling();
+    functions.add_text(sheet);
+    return std::move(sheet).finish();
+}
+
+View module_view(const Subject& subject) {
+    const profile::Profile& profile = subject.selection.profile();
+    const Grouping grouping = analysis::group_nodes(profile, profile.modules.size(), [&](NodeId node) {
+        return profile.functions[subject.selection.function_of(node)].module;
+    });
+    const auto sums = analysis::all_sums(subject.selection, grouping, Stacks::as_recorded);
+    Sheet sheet(subject, ranked_groups(subject.selection, sums));
+    const auto name = [&](uint32_t id) {
+        return profile.modules[id].name.empty() ? "[no module]" : profile.modules[id].name;
+    };
+    sheet.add({"name"}, name);
+    sheet.add({"module"}, [&](uint32_t id) { return text_or_missing(profile.modules[id].name); });
+    sheet.add({"path"}, [&](uint32_t id) { return text_or_missing(profile.modules[id].path); });
+    sheet.add({"build_id"}, [&](uint32_t id) { return text_or_missing(profile.modules[id].build_id); });
+    add_costs(sheet, subject, grouping, sums);
+    sheet.add({"", "module"}, name);
+    return std::move(sheet).finish();
+}
+
+View line_view(const Subject& subject) {
+    const profile::Profile& profile = subject.selection.profile();
+    // A line is one row, whether its function ran on its own or inlined.
+    std::vector<const profile::Location*> lines;
+    std::map<std::tuple<profile::FunctionId, std::optional<profile::FileId>, uint32_t>, uint32_t> groups;
+    const Grouping grouping = analysis::group_nodes(profile, profile.locations.size(), [&](NodeId node) {
+        const profile::Location& location = profile.locations[profile.nodes[node].location];
+        const auto [entry, added] = groups.try_emplace({location.function, location.file, location.line}, lines.size());
+        if (added) lines.push_back(&location);
+        return entry->second;
+    });
+    const auto sums = analysis::all_sums(subject.selection, grouping, Stacks::as_recorded);
+    Sheet sheet(subject, ranked_groups(subject.selection, sums));
+    const auto path = [&](uint32_t group) {
+        const profile::Location& location = *lines[group];
+        return location.file && location.line > 0 ? profile.files[*location.file].path : "";
+    };
+    const auto place = [&](uint32_t group) {
+        if (path(group).empty()) return std::string();
+        return fmt::format("{}:{}", std::filesystem::path(path(group)).filename().string(), lines[group]->line);
+    };
+    const auto function = [&](uint32_t group) -> auto& { return profile.functions[lines[group]->function]; };
+    sheet.add({"name"}, [&](uint32_t group) { return path(group).empty() ? function(group).name : place(group); });
+    sheet.add({"function"}, [&](uint32_t group) { return function(group).name; });
+    sheet.add({"module"},
+              [&](uint32_t group) { return text_or_missing(profile.modules[function(group).module].name); });
+    sheet.add({"file"}, [&](uint32_t group) { return text_or_missing(path(group)); });
+    sheet.add({"line", "", table::Unit::integer},
+              [&](uint32_t group) { return path(group).empty() ? table::Cell{} : int64_t{lines[group]->line}; });
+    add_costs(sheet, subject, grouping, sums);
+    sheet.add({"", "line", table::Unit::symbol},
+              [&](uint32_t group) { return path(group).empty() ? "?" : place(group); });
+    sheet.add({"", "function", table::Unit::symbol}, [&](uint32_t group) { return function(group).name; });
+
+    const analysis::Sums& ranking = ranking_sums(subject.selection, sums);
+    double without_lines = 0;
+    for (uint32_t group = 0; group < lines.size(); ++group)
+        without_lines += path(group).empty() ? ranking.self[group].value : 0;
+    if (without_lines > ranking.selected.value / 2) {
+        sheet.add_footnote("? No source lines here. Build with -g, or install the debug symbols.");
+    }
+    return std::move(sheet).finish();
+}
+
+}  // namespace strobo::views

@@ -1,0 +1,190 @@
+// Views with a row for each thread, process or rank.
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "offline/analysis/labels.h"
+#include "offline/views/function_columns.h"
+
+namespace strobo::views {
+namespace {
+
+using analysis::Owner;
+using table::Unit;
+
+struct OwnerCosts {
+    analysis::Tally time;
+    double cpu_seconds = 0;  ///< By the kernel's clock.
+    double off_cpu = 0, helper_sleep = 0;
+    std::array<double, 3> activities{};
+    std::vector<metrics::Operand> events;
+};
+
+void add_thread_events(const analysis::Selection& selection, uint32_t id, OwnerCosts& costs) {
+    const auto& totals = selection.profile().threads[id].event_totals;
+    for (size_t event = 0; event < std::min(totals.size(), costs.events.size()); ++event) {
+        if (!totals[event]) continue;
+        metrics::Operand& sum = costs.events[event];
+        analysis::Tally tally = analysis::Tally::of(totals[event].value_or(0), 0);
+        if (selection.filters_costs()) {
+            tally = {};
+            for (const auto& charge :
+                 selection.charges(id, analysis::event_metric(event), analysis::Stacks::as_recorded)) {
+                tally += charge.tally;
+            }
+            sum.samples = sum.samples.value_or(0) + static_cast<uint64_t>(std::lround(tally.samples));
+        }
+        sum.value = sum.value.value_or(0) + tally.value;
+    }
+}
+
+OwnerCosts costs_of(const analysis::Selection& selection, const Owner& owner) {
+    OwnerCosts costs{.events = std::vector<metrics::Operand>(selection.profile().events.size())};
+    for (const uint32_t id : owner.threads) {
+        const profile::Thread& thread = selection.profile().threads[id];
+        costs.cpu_seconds += thread.cpu_seconds;
+        for (const analysis::Charge& charge : selection.charges(id, selection.time())) costs.time += charge.tally;
+        for (const analysis::Charge& charge : selection.charges(id, profile::kOffCpuTime)) {
+            (thread.helper && owner.threads.size() > 1 ? costs.helper_sleep : costs.off_cpu) += charge.tally.value;
+        }
+        add_thread_events(selection, id, costs);
+        if (thread.helper) continue;
+        for (const analysis::Charge& charge : selection.charges(id, analysis::kWallTime)) {
+            costs.activities.at(static_cast<size_t>(charge.activity)) += charge.tally.value;
+        }
+    }
+    return costs;
+}
+
+/// Groups are indexes into `owners`.
+void add_owner_costs(Sheet& sheet, const Subject& subject, const std::vector<Owner>& owners) {
+    const analysis::Selection& selection = subject.selection;
+    std::vector<OwnerCosts> costs;
+    costs.reserve(owners.size());
+    for (const Owner& owner : owners) costs.push_back(costs_of(selection, owner));
+    const auto& activities = subject.summary.activity_seconds;
+    const bool waits = activities[1] > 0 || activities[2] > 0;
+    const analysis::Tally whole =
+        selection.filters_costs() ? selection.unfiltered(selection.time()) : analysis::Tally{};
+
+    sheet.add({"samples"}, [&](uint32_t row) { return std::lround(costs[row].time.samples); });
+    sheet.add({"self_seconds", selection.time() == profile::kCpuTime ? "CPU s" : "wall s", Unit::seconds},
+              [&](uint32_t row) { return costs[row].time.value; });
+    if (!waits) sheet.mark_telling();
+    // An owner's whole time is measured; only a filtered part of it is subject to chance.
+    sheet.add({.key = "self_interval", .interval = true},
+              [&](uint32_t row) { return analysis::interval_of(costs[row].time, whole); });
+    sheet.add({"total_seconds"}, [&](uint32_t row) { return costs[row].time.value; });
+    sheet.add({"share", "share", Unit::share, "", Dispensable::context},
+              [&](uint32_t row) { return share_cell(costs[row].time.value, subject.summary.time.value); });
+    sheet.add({"kernel_cpu_seconds"}, [&](uint32_t row) { return costs[row].cpu_seconds; });
+    sheet.add({"off_cpu_seconds", "off-CPU s", Unit::seconds}, [&](uint32_t row) { return costs[row].off_cpu; });
+    sheet.add({"helper_sleep_seconds"}, [&](uint32_t row) { return costs[row].helper_sleep; });
+    for (size_t activity = 0; activity < activities.size(); ++activity) {
+        const std::string name = analysis::kActivityNames.at(activity);
+        sheet.add({name, waits && activities.at(activity) > 0 ? name + " s" : "", Unit::seconds, "activity"},
+                  [&](uint32_t row) { return costs[row].activities.at(activity); });
+        if (waits && activity == 0) sheet.mark_telling();
+    }
+    sheet.add_counts([&](uint32_t row, profile::Metric metric) {
+        if (analysis::is_event(metric)) return costs[row].events[metric - profile::kFirstEvent];
+        metrics::Operand seconds{costs[row].time.value};
+        if (selection.filters_costs()) seconds.samples = std::lround(costs[row].time.samples);
+        return seconds;
+    });
+}
+
+const char* ending_name(profile::Process::Ending ending) {
+    return std::array{"exited", "exec", "unfinished"}.at(static_cast<size_t>(ending));
+}
+
+std::string heading_if(bool shown, const char* heading) { return shown ? heading : ""; }
+
+}  // namespace
+
+View thread_view(const Subject& subject) {
+    const profile::Profile& profile = subject.selection.profile();
+    std::vector<Owner> owners;
+    for (const uint32_t id : subject.selection.threads()) owners.push_back({id, {id}});
+    const auto thread = [&](uint32_t row) -> auto& { return profile.threads[owners[row].id]; };
+    const auto process = [&](uint32_t row) -> auto& { return profile.processes[thread(row).process]; };
+    const bool openmp =
+        std::ranges::any_of(owners, [&](auto& owner) { return profile.threads[owner.id].openmp_number.has_value(); });
+
+    Sheet sheet(subject, every_group(owners.size()));
+    sheet.add({"name"}, [&](uint32_t row) { return thread(row).name; });
+    sheet.add({"rank", heading_if(subject.summary.ranks > 0, "rank"), Unit::integer},
+              [&](uint32_t row) { return table::or_missing(process(row).rank); });
+    sheet.add({"pid", heading_if(subject.summary.processes > std::max<size_t>(subject.summary.ranks, 1), "pid"),
+               Unit::integer},
+              [&](uint32_t row) { return int64_t{process(row).pid}; });
+    sheet.add({"tid", "tid", Unit::integer}, [&](uint32_t row) { return int64_t{thread(row).tid}; });
+    sheet.add({"openmp_number", heading_if(openmp, "OpenMP"), Unit::integer},
+              [&](uint32_t row) { return table::or_missing(thread(row).openmp_number); });
+    sheet.add({"main"}, [&](uint32_t row) { return thread(row).main; });
+    sheet.add({"helper"}, [&](uint32_t row) { return thread(row).helper; });
+    sheet.add({"start_seconds"}, [&](uint32_t row) { return thread(row).start; });
+    sheet.add({"end_seconds"}, [&](uint32_t row) { return thread(row).end; });
+    add_owner_costs(sheet, subject, owners);
+    sheet.add({"", "thread"}, [&](uint32_t row) {
+        return thread(row).name + (thread(row).main ? " (main)" : "") + (thread(row).helper ? " (helper)" : "");
+    });
+    return std::move(sheet).finish(View::Keep::both_ends);
+}
+
+View process_view(const Subject& subject) {
+    const profile::Profile& profile = subject.selection.profile();
+    std::vector<Owner> owners;
+    for (const uint32_t id : subject.selection.threads()) {
+        if (owners.empty() || owners.back().id != profile.threads[id].process)
+            owners.push_back({profile.threads[id].process, {}});
+        owners.back().threads.push_back(id);
+    }
+    const auto process = [&](uint32_t row) -> auto& { return profile.processes[owners[row].id]; };
+    const auto program = [&](uint32_t row) {
+        const std::string path = process(row).command.empty() ? "" : process(row).command.front();
+        return path.substr(path.rfind('/') + 1);
+    };
+    const auto command = [&](uint32_t row) { return analysis::command_label(process(row).command); };
+
+    Sheet sheet(subject, every_group(owners.size()));
+    sheet.add({"name"}, program);
+    sheet.add({"command"}, command);
+    sheet.add({"rank", heading_if(subject.summary.ranks > 0, "rank"), Unit::integer},
+              [&](uint32_t row) { return table::or_missing(process(row).rank); });
+    sheet.add({"host", heading_if(subject.summary.hosts > 1, "host")}, [&](uint32_t row) { return process(row).host; });
+    sheet.add({"pid", "pid", Unit::integer}, [&](uint32_t row) { return int64_t{process(row).pid}; });
+    sheet.add({"threads", "threads", Unit::count, "", Dispensable::context},
+              [&](uint32_t row) { return std::ssize(owners[row].threads); });
+    sheet.add({"start_seconds"}, [&](uint32_t row) { return process(row).start; });
+    sheet.add({"end_seconds"}, [&](uint32_t row) { return process(row).end; });
+    add_owner_costs(sheet, subject, owners);
+    sheet.add({"ending", heading_if(subject.summary.unfinished_processes > 0, "ending")},
+              [&](uint32_t row) { return ending_name(process(row).ending); });
+    sheet.add({"", "command", Unit::code}, [&](uint32_t row) {
+        constexpr size_t kLongest = 200;
+        return command(row).substr(0, kLongest);
+    });
+    return std::move(sheet).finish(View::Keep::both_ends);
+}
+
+View rank_view(const Subject& subject) {
+    const profile::Profile& profile = subject.selection.profile();
+    const std::vector<Owner> owners = analysis::ranks_of(subject.selection);
+    if (owners.empty()) {
+        throw std::runtime_error("this run has no ranks: no MPI launcher started it. Try --by process or --by thread.");
+    }
+    Sheet sheet(subject, every_group(owners.size()));
+    sheet.add({"name"}, [&](uint32_t row) { return std::to_string(owners[row].id); });
+    sheet.add({"rank", "rank", Unit::integer}, [&](uint32_t row) { return int64_t{owners[row].id}; });
+    sheet.add({"threads", "threads", Unit::count, "", Dispensable::context},
+              [&](uint32_t row) { return std::ssize(owners[row].threads); });
+    add_owner_costs(sheet, subject, owners);
+    sheet.add({"host", "host", Unit::text, "", Dispensable::spread}, [&](uint32_t row) {
+        return profile.processes[profile.threads[owners[row].threads.front()].process].host;
+    });
+    return std::move(sheet).finish(View::Keep::both_ends);
+}
+
+}  // namespace strobo::views

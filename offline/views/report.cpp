@@ -1,0 +1,111 @@
+#include "offline/views/report.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <stdexcept>
+
+#include "offline/table/text.h"
+#include "offline/views/layout.h"
+#include "offline/views/report_json.h"
+
+namespace strobo::views {
+namespace {
+
+using FlatView = std::pair<std::string_view, View (*)(const Subject&)>;
+constexpr std::array kFlatViews = {
+    FlatView{"function", function_view}, FlatView{"module", module_view},     FlatView{"line", line_view},
+    FlatView{"thread", thread_view},     FlatView{"process", process_view},   FlatView{"rank", rank_view},
+    FlatView{"activity", activity_view}, FlatView{"mpi-call", mpi_call_view}, FlatView{"region", region_view},
+};
+
+/// The user's own come first, so that they are the last to be left out, and replace built-in ones of their name.
+std::vector<metrics::Metric> derived_metrics(const analysis::Selection& selection, const Request& request) {
+    std::vector<std::string> names;
+    for (const profile::Event& event : selection.profile().events) names.push_back(event.name);
+    std::vector<metrics::Metric> derived;
+    const auto add = [&](const metrics::Metric& metric) {
+        const bool is_new = std::ranges::find(derived, metric.key, &metrics::Metric::key) == derived.end();
+        if (is_new) derived.push_back(metric);
+        return is_new;
+    };
+    for (const std::string& definition : request.metrics) {
+        if (add(metrics::parse_metric(definition, names))) continue;
+        throw std::runtime_error(
+            fmt::format("'{}' defines a metric again. Give each its own name.", table::printable(definition)));
+    }
+    std::ranges::for_each(metrics::builtin_metrics(names), add);
+    return derived;
+}
+
+View make_view(const Subject& subject, const Request& request) {
+    constexpr double kLeastPercentToRead = 0.5;
+    const bool needs_stacks = request.by == "tree" || request.by == "calls";
+    if (needs_stacks && !subject.selection.profile().run.stacks) {
+        throw std::runtime_error("this profile has no call stacks. Run the program again without --no-stacks.");
+    }
+    if (request.by == "tree") {
+        return tree_view(subject,
+                         request.least_percent.value_or(request.for_reading() ? kLeastPercentToRead : 0) / 100);
+    }
+    if (request.by == "calls") return calls_view(subject, request.function);
+    if (request.by == "source") return source_view(subject, request.function);
+    return std::ranges::find(kFlatViews, request.by, &FlatView::first)->second(subject);
+}
+
+/// Returns whether it sorted.
+bool sort_as_asked(View& view, const analysis::Selection& selection, const Request& request) {
+    if (!request.sort.empty()) {
+        if (!view.sortable)
+            throw std::runtime_error("a tree can't be sorted by a column. --event ranks it by an event.");
+        table::sort_rows(view.table, request.sort);
+        return true;
+    }
+    // Threads, processes and ranks are otherwise in their natural order.
+    if (view.keep != View::Keep::both_ends || !analysis::is_event(selection.metric())) return false;
+    table::sort_rows(view.table, "events." + selection.name_of(selection.metric()));
+    return true;
+}
+
+std::vector<std::string> warnings_among(const std::vector<analysis::Finding>& findings) {
+    std::vector<std::string> warnings;
+    for (const analysis::Finding& finding : findings) {
+        if (finding.kind != analysis::Finding::Kind::warning) continue;
+        warnings.push_back(table::printable(finding.label + ": " + finding.text));
+    }
+    return warnings;
+}
+
+}  // namespace
+
+std::vector<std::string> flat_views() {
+    std::vector<std::string> names;
+    names.reserve(kFlatViews.size());
+    for (const FlatView& view : kFlatViews) names.emplace_back(view.first);
+    return names;
+}
+
+std::vector<std::string> warnings_of(const analysis::Selection& selection) {
+    return warnings_among(analysis::findings(selection, analysis::summarise(selection)));
+}
+
+Report report(const analysis::Selection& selection, const Request& request, const table::Style& style) {
+    constexpr size_t kScreenful = 20;
+    const analysis::Summary summary = analysis::summarise(selection);
+    const Subject subject{selection, summary, derived_metrics(selection, request), request.for_reading()};
+    const std::vector<analysis::Finding> findings = analysis::findings(selection, summary);
+    View view = make_view(subject, request);
+    const bool sorted = sort_as_asked(view, selection, request);
+    if (request.for_reading()) {
+        // A limit of the user's own is kept to the row.
+        if (request.limit && view.keep == View::Keep::first) view.telling.clear();
+        abridge(view, request.limit.value_or(view.keep == View::Keep::all ? 0 : kScreenful), sorted);
+        return {request.format == "text" ? as_text(findings, view, style) : as_markdown(findings, view)};
+    }
+    if (const size_t limit = request.limit.value_or(0); limit > 0 && limit < view.table.rows.size()) {
+        view.table.rows.resize(limit);
+    }
+    return {request.format == "csv" ? table::to_csv(view.table) : report_json(subject, request.by, view.table),
+            warnings_among(findings)};
+}
+
+}  // namespace strobo::views

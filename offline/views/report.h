@@ -1,0 +1,45 @@
+#pragma once
+// `strobo report` as text, JSON, CSV or Markdown.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "offline/analysis/selection.h"
+#include "offline/table/formats.h"
+
+namespace strobo::views {
+
+struct Request {
+    /// One of `flat_views()`, or "tree", "calls" or "source".
+    std::string by = "function";
+    std::string function;  ///< For "calls" and "source".
+    std::string format = "text";
+    std::string sort;
+    std::vector<std::string> metrics;  ///< The user's own, as "name=expression".
+    /// The most rows, or 0 for all. By default, all of JSON and CSV and a screenful of text.
+    std::optional<size_t> limit;
+    /// A tree leaves out the branches below this percentage. By default, none of JSON and CSV.
+    std::optional<double> least_percent;
+
+    [[nodiscard]] bool needs_lines() const { return by == "line" || by == "source"; }
+    /// Whether the format is for people, rather than programs.
+    [[nodiscard]] bool for_reading() const { return format == "text" || format == "markdown"; }
+};
+
+/// What `--by` takes.
+std::vector<std::string> flat_views();
+
+struct Report {
+    std::string text;
+    /// Of lost data, for stderr, where the format has no place for them. They are safe to print.
+    std::vector<std::string> warnings;
+};
+
+/// Throws if the request names something that the profile doesn't have.
+Report report(const analysis::Selection& selection, const Request& request, const table::Style& style);
+
+/// What was lost or damaged, safe to print.
+std::vector<std::string> warnings_of(const analysis::Selection& selection);
+
+}  // namespace strobo::views

@@ -1,0 +1,122 @@
+#include "offline/views/report_json.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "offline/table/formats.h"
+
+namespace strobo::views {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class Value>
+Json or_null(const std::optional<Value>& value) {
+    return value ? Json(*value) : Json();
+}
+
+Json run_json(const profile::Run& run) {
+    constexpr double kNanosecond = 1e-9;
+    return {{"name", run.name},
+            {"command", run.command},
+            {"start_time", static_cast<double>(run.start_time) * kNanosecond},
+            {"seconds", run.seconds},
+            {"cpu_model", run.cpu_model},
+            {"launcher", run.launcher.empty() ? Json() : Json(run.launcher)},
+            {"job_size", or_null(run.job_size)},
+            {"missing_ranks", run.missing_ranks},
+            {"source", run.source},
+            {"rate", run.rate},
+            {"other_runs", run.other_runs}};
+}
+
+void add_event_totals(const Subject& subject, Json& totals) {
+    const auto& events = subject.selection.profile().events;
+    Json counts = Json::object();
+    Json details = Json::object();
+    Json derived = Json::object();
+    std::vector<metrics::Operand> operands;
+    for (size_t index = 0; index < events.size(); ++index) {
+        const std::optional<double> count = subject.summary.events[index];
+        operands.push_back({count});
+        counts[events[index].name] = count ? Json(std::llround(*count)) : Json();
+        details[events[index].name] = !count ? Json()
+                                             : Json{{"attribution", events[index].by_deltas ? "deltas" : "overflows"},
+                                                    {"counted_share", events[index].counted_share}};
+    }
+    for (const metrics::Metric& metric : subject.derived) {
+        derived[metric.key] = or_null(metric.evaluate(operands, {subject.summary.time.value}));
+    }
+    totals["events"] = counts;
+    totals["event_details"] = details;
+    totals["metrics"] = derived;
+}
+
+Json totals_json(const Subject& subject) {
+    const analysis::Summary& summary = subject.summary;
+    Json totals = {{"samples", std::llround(summary.cpu.samples)},
+                   {"cpu_seconds", summary.cpu.value},
+                   {"processes", summary.processes},
+                   {"threads", summary.threads},
+                   {"ranks", summary.ranks},
+                   {"hosts", summary.hosts},
+                   {"complete_stack_share", or_null(summary.complete_stack_share)},
+                   {"kernel_cpu_seconds", summary.kernel_cpu_seconds},
+                   {"accounted_share", or_null(summary.accounted_share)},
+                   {"achieved_rate", or_null(summary.achieved_rate)},
+                   {"overhead_seconds", summary.overhead_seconds},
+                   {"paused_seconds", summary.paused_seconds},
+                   {"off_cpu_seconds", summary.off_cpu_seconds},
+                   {"helper_sleep_seconds", summary.helper_sleep_seconds},
+                   {"lost_samples", summary.lost_samples},
+                   {"lost_seconds", summary.lost_seconds},
+                   {"unfinished_processes", summary.unfinished_processes}};
+    for (size_t index = 0; index < analysis::kActivityNames.size(); ++index) {
+        totals["activity"][analysis::kActivityNames.at(index)] = summary.activity_seconds.at(index);
+    }
+    add_event_totals(subject, totals);
+    return totals;
+}
+
+Json imbalance_json(const profile::Profile& profile, const analysis::Imbalance& imbalance) {
+    const std::string owner = imbalance.over_ranks ? "rank" : "thread";
+    const auto id_of = [&](uint32_t id) {
+        return imbalance.over_ranks ? id : profile.threads[id].openmp_number.value_or(profile.threads[id].tid);
+    };
+    const auto spread_json = [&](const analysis::Spread& spread) {
+        return Json{{"min", spread.min},
+                    {"mean", spread.mean},
+                    {"max", spread.max},
+                    {"min_" + owner, id_of(spread.min_owner)},
+                    {"max_" + owner, id_of(spread.max_owner)}};
+    };
+    return {{"over", owner + "s"},
+            {"slowest", id_of(imbalance.work.max_owner)},
+            {"seconds_to_save", imbalance.seconds_to_save},
+            {"work", spread_json(imbalance.work)},
+            {"function", imbalance.function ? Json(profile.functions[*imbalance.function].name) : Json()},
+            {"function_seconds", imbalance.function ? spread_json(imbalance.function_seconds) : Json()}};
+}
+
+}  // namespace
+
+std::string report_json(const Subject& subject, const std::string& by, const table::Table& rows) {
+    const analysis::Selection& selection = subject.selection;
+    const profile::Profile& profile = selection.profile();
+    const auto& imbalance = subject.summary.imbalance;
+    Json document = {
+        {"schema", 1},
+        {"by", by},
+        {"clock", selection.time() == profile::kCpuTime ? "cpu" : "wall"},
+        {"metric", analysis::is_event(selection.metric()) ? selection.name_of(selection.metric()) : "seconds"},
+        {"run", run_json(profile.run)},
+        {"totals", totals_json(subject)},
+        {"imbalance", imbalance ? imbalance_json(profile, *imbalance) : Json()},
+        {"warnings", profile.run.warnings},
+        {"notes", profile.run.notes},
+        {"program_notes", profile.run.program_notes}};
+    document["rows"] = table::to_json(rows);
+    return table::json_text(document);
+}
+
+}  // namespace strobo::views

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "offline/views/view.h"
+
+namespace strobo::views {
+
+/// The whole JSON document of a view.
+std::string report_json(const Subject& subject, const std::string& by, const table::Table& rows);
+
+}  // namespace strobo::views

@@ -1,0 +1,55 @@
+#pragma once
+// A view is a function from the selected part of a profile to a table. docs/reports.md describes each.
+
+#include <string>
+#include <vector>
+
+#include "METRICS_H"
+#include "offline/analysis/summary.h"
+#include "offline/table/table.h"
+
+namespace strobo::views {
+
+/// What every view reads.
+struct Subject {
+    const analysis::Selection& selection;
+    const analysis::Summary& summary;
+    std::vector<metrics::Metric> derived;  ///< Made for the profile's events, in their order.
+    bool abridged = false;                 ///< For reading, so that rows of no interest may be left out.
+};
+
+struct View {
+    /// Which rows text keeps when there are too many.
+    enum class Keep : uint8_t {
+        first,      ///< And any later one that holds much of a `telling` column.
+        both_ends,  ///< Of the first `telling` column's range.
+        all,
+    };
+    table::Table table;
+    Keep keep = Keep::first;
+    std::vector<size_t> telling;  ///< Column indexes.
+    bool sortable = true;         ///< False where the rows' order carries meaning.
+    std::vector<std::string> footnotes;
+};
+
+View function_view(const Subject& subject);
+View module_view(const Subject& subject);
+View line_view(const Subject& subject);
+
+View thread_view(const Subject& subject);
+View process_view(const Subject& subject);
+/// Throws if the run has no ranks.
+View rank_view(const Subject& subject);
+
+View activity_view(const Subject& subject);
+View mpi_call_view(const Subject& subject);
+View region_view(const Subject& subject);
+
+/// Top-down, without the branches whose share is below `least_share`.
+View tree_view(const Subject& subject, double least_share);
+/// The callers of a function, the function, and its callees.
+View calls_view(const Subject& subject, const std::string& function);
+/// Throws if the function has no source lines.
+View source_view(const Subject& subject, const std::string& function);
+
+}  // namespace strobo::views
