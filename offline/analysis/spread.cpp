@@ -45,6 +45,13 @@ std::vector<Owner> ranks_of(const Selection& selection) {
     return ranks;
 }
 
+std::vector<Owner> working_ranks_of(const Selection& selection) {
+    std::vector<Owner> ranks = ranks_of(selection);
+    for (Owner& rank : ranks)
+        std::erase_if(rank.threads, [&](uint32_t id) { return selection.profile().threads[id].helper; });
+    return ranks;
+}
+
 std::vector<Owner> workers_of(const Selection& selection) {
     const auto& threads = selection.profile().threads;
     double busiest = 0;

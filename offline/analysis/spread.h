@@ -21,6 +21,8 @@ struct Owner {
 };
 
 std::vector<Owner> ranks_of(const Selection& selection);
+/// Without their helper threads.
+std::vector<Owner> working_ranks_of(const Selection& selection);
 /// The OpenMP threads if there are several, and otherwise every thread with a real share of the work.
 std::vector<Owner> workers_of(const Selection& selection);
 /// Whether imbalance is looked for among ranks rather than threads.

@@ -91,8 +91,8 @@ std::vector<MpiCall> mpi_calls(const Selection& selection) {
         }
     }
     if (calls.empty()) return calls;
-    std::vector<Owner> ranks = ranks_of(selection);
-    for (Owner& rank : ranks) std::erase_if(rank.threads, [&](uint32_t id) { return profile.threads[id].helper; });
+    const std::vector<Owner> ranks = working_ranks_of(selection);
+
     const auto by_call = spreads(selection, ranks, kWallTime, calls.size(), [&](const Charge& charge) {
         return charge.activity == profile::Activity::mpi ? call_of_node[charge.node] : UINT32_MAX;
     });

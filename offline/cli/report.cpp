@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "offline/cli/command.h"
-#include "offline/cli/filter_options.h"
+#include "offline/cli/view_options.h"
 #include "offline/export/exports.h"
 #include "offline/read/load.h"
 #include "offline/table/text.h"
@@ -13,12 +13,8 @@
 namespace strobo::cli {
 namespace {
 
-struct ReportOptions {
-    std::string profile, output;
-    analysis::Filters filters;
-    views::Request request;
-    bool full_names = false;
-    size_t width = 0;
+struct ReportOptions : ViewOptions {
+    std::string profile;
 };
 
 /// What `strobo run` wrote last without -o.
@@ -41,34 +37,27 @@ int print_report(const ReportOptions& options) {
     const views::Request& request = options.request;
     const auto* exporter = std::ranges::find(exports::kFormats, request.format, &exports::Format::name);
     const bool exporting = exporter != exports::kFormats.end();
-    table::Style style = table::style_for(options.output);
-    if (exporting && exporter->binary && style.width > 0) {
+    if (exporting && exporter->binary && table::style_for(options.output).width > 0) {
         throw std::runtime_error(fmt::format("{} is a binary format. Name a file with -o.", request.format));
     }
     if (exporting && request.by != "function") {
         throw std::runtime_error(fmt::format(
             "{} holds whole stacks, not a view of them. Leave out the view, or use another format.", request.format));
     }
-    style.full_names = options.full_names;
-    if (options.width > 0) style.width = options.width;
-
     const read::Options reading{.lines = exporting ? exporter->lines : request.needs_lines(), .progress = true};
     const analysis::Selection selection(
         read::load(options.profile.empty() ? newest_profile_here() : options.profile, reading), options.filters);
-    views::Report report;
     if (exporting) {
         std::ostringstream out;
         exporter->write(selection, out);
-        report = {std::move(out).str(), views::warnings_of(selection)};
+        options.print({std::move(out).str(), views::warnings_of(selection)});
     } else {
-        report = views::report(selection, request, style);
+        options.print(views::report(selection, request, options.style()));
     }
-    for (const std::string& warning : report.warnings) fmt::print(stderr, "strobo: {}\n", warning);
-    table::write_output(options.output, report.text);
     return 0;
 }
 
-void add_view_options(CLI::App& command, views::Request& request) {
+void add_view_choices(CLI::App& command, views::Request& request) {
     const auto of_function = [&](const char* names, const char* by, const char* description) {
         const auto choose = [&request, by](const std::string& function) {
             request.by = by, request.function = function;
@@ -99,24 +88,17 @@ Action define_report(CLI::App& command) {
     for (const exports::Format& format : exports::kFormats) formats.emplace_back(format.name);
 
     command.add_option("PROFILE", options->profile, "A directory or an archive (default: the newest strobo-* here)");
-    add_view_options(command, request);
-    add_filter_options(command, options->filters);
-    const auto add = [&](const char* name, auto& value, const char* type, const char* description) {
-        return command.add_option(name, value, description)->type_name(type)->group("Output");
-    };
-    add("--format", request.format, "", "The output's format (default: text)")
-        ->transform(CLI::IsMember(formats, CLI::ignore_case));
-    add("-o,--output", options->output, "FILE", "Write to this file instead of stdout");
-    add("--sort", request.sort, "COLUMN", "Sort by this column, named by its heading or its key");
-    add("--metric", request.metrics, "NAME=EXPRESSION", "Add a column, such as 'faults/s=page-faults/seconds'")
+    add_view_choices(command, request);
+    options->declare(command, formats);
+    command.add_option("--metric", request.metrics, "Add a column, such as 'faults_a_second=page-faults/seconds'")
+        ->type_name("NAME=EXPRESSION")
+        ->group("Output")
         ->allow_extra_args(false);
-    add("-n,--limit", request.limit, "ROWS", "The most rows, or 0 for all (default: 20 as text, and otherwise all)")
-        ->check(CLI::Range(0, INT_MAX).description(""));
-    add("--min-share", request.least_percent, "PERCENT", "Leave out a tree's smaller branches (default: 0.5 as text)")
+    command
+        .add_option("--min-share", request.least_percent, "Leave out a tree's smaller branches (default: 0.5 as text)")
+        ->type_name("PERCENT")
+        ->group("Output")
         ->check(CLI::Range(0.0, 100.0).description(""));
-    add("--width", options->width, "COLUMNS", "Fit text to this width instead of the terminal's")
-        ->check(CLI::Range(20, 10000).description(""));
-    command.add_flag("--full-names", options->full_names, "Keep template arguments in text")->group("Output");
     command.add_flag("--over-threads", options->filters.over_threads, "Show imbalance among threads instead of ranks")
         ->group("Output");
     return [options] { return print_report(*options); };

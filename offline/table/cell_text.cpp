@@ -68,7 +68,7 @@ std::string cell_text(const Cell& cell, Unit unit) {
     if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
     if (const auto* whole = std::get_if<int64_t>(&cell)) {
         if (unit == Unit::count) return with_commas(std::to_string(*whole));
-        const bool plain = unit == Unit::integer || unit == Unit::text || unit == Unit::symbol;
+        const bool plain = unit == Unit::integer || holds_words(unit);
         return plain ? std::to_string(*whole) : figure_text(static_cast<double>(*whole), unit);
     }
     if (const auto* interval = std::get_if<Interval>(&cell)) {

@@ -28,7 +28,7 @@ bool is_plain(const std::string& text) {
 std::string markdown_cell(const Cell& cell, Unit unit) {
     const std::string text = cell_text(cell, unit);
     if (unit == Unit::symbol) return code_span(without_template_arguments(text));
-    return unit != Unit::text || is_plain(text) ? text : code_span(text);
+    return !holds_words(unit) || is_plain(text) ? text : code_span(text);
 }
 
 template <class Field>
@@ -46,9 +46,8 @@ std::string markdown_text(const std::string& raw) { return markdown_cell(raw, Un
 
 std::string to_markdown(const Table& table) {
     std::string text = markdown_line(table, [](const Column& column, size_t) { return markdown_text(column.heading); });
-    text += markdown_line(table, [](const Column& column, size_t) -> std::string {
-        return column.unit == Unit::text || column.unit == Unit::symbol ? ":--" : "--:";
-    });
+    text += markdown_line(
+        table, [](const Column& column, size_t) -> std::string { return holds_words(column.unit) ? ":--" : "--:"; });
     for (const Row& row : table.rows) {
         text += markdown_line(
             table, [&](const Column& column, size_t index) { return markdown_cell(row[index], column.unit); });

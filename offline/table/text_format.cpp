@@ -89,7 +89,7 @@ std::vector<std::string> leave_out_columns(std::vector<Strip>& strips, size_t wi
 void narrow_names(std::vector<Strip>& strips, size_t width) {
     const auto spare = [](const Strip& strip) {
         if (!holds_words(strip.column->unit) || strip.width <= kNarrowestName) return 0.0;
-        return static_cast<double>(strip.width) / (strip.readable(column->unit));
+        return static_cast<double>(strip.width) / static_cast<double>(readable(strip.column->unit));
     };
     for (Strip& strip : strips) {
         if (holds_words(strip.column->unit)) strip.width = std::min(strip.width, width);

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "METRICS_H"
 #include "offline/analysis/summary.h"
 #include "offline/table/table.h"
+#include "runtime/metrics/metric.h"
 
 namespace strobo::views {
 

@@ -1,0 +1,138 @@
+#include "offline/diff/change_table.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <functional>
+
+#include "offline/table/formats.h"
+#include "offline/views/function_columns.h"
+
+namespace strobo::diff {
+namespace {
+
+using table::Cell;
+using table::Unit;
+using views::Dispensable;
+
+class ChangeTable {
+public:
+    ChangeTable(const Comparison& comparison, const std::vector<Row>& rows) : comparison_(comparison), rows_(rows) {
+        view_.table.rows.resize(rows.size());
+    }
+
+    views::View build() && {
+        add({"name"}, [](const Row& row) { return row.name; });
+        add({"module"}, [](const Row& row) { return views::text_or_missing(row.module); });
+        for (size_t measure = 0; measure < comparison_.measures.size(); ++measure) add_data(measure);
+        add_judged_text();
+        if (comparison_.ranks_differ()) add_scaling();
+        for (size_t measure = 0; measure < comparison_.measures.size(); ++measure) {
+            if (measure != comparison_.judged_measure) add_other_text(measure);
+        }
+        add({"", "function", Unit::symbol}, [](const Row& row) { return row.name; });
+        add({"", "module", Unit::text, "", Dispensable::context}, [](const Row& row) { return row.module; });
+        return std::move(view_);
+    }
+
+private:
+    void add(table::Column column, const std::function<Cell(const Row&)>& cell_of) {
+        view_.table.columns.push_back(std::move(column));
+        for (size_t row = 0; row < rows_.size(); ++row) view_.table.rows[row].push_back(cell_of(rows_[row]));
+    }
+
+    void add(table::Column column, size_t measure, const std::function<Cell(const Change&)>& cell_of) {
+        add(std::move(column), [&](const Row& row) { return cell_of(row.changes[measure]); });
+    }
+
+    void add_data(size_t index) {
+        const Measure& measure = comparison_.measures[index];
+        const auto column = [&](const std::string& of_time, const std::string& of_events, bool interval = false) {
+            if (measure.event.empty()) return table::Column{.key = of_time, .interval = interval};
+            return table::Column{.key = measure.event, .group = of_events, .interval = interval};
+        };
+        add(column("before_seconds", "before_events"), index, [](const Change& change) { return change.before; });
+        add(column("after_seconds", "after_events"), index, [](const Change& change) { return change.after; });
+        add(column("change_seconds", "change_events"), index,
+            [](const Change& change) { return change.after - change.before; });
+        add(column("interval", "event_intervals", true), index, [](const Change& change) { return change.interval; });
+        add(column("change_percent", "event_change_percents"), index,
+            [](const Change& change) { return change.before > 0 ? 100 * (change.after / change.before - 1) : Cell{}; });
+        add(column("verdict", "event_verdicts"), index,
+            [&](const Change& change) { return verdict_name(measure, change.verdict); });
+    }
+
+    void add_judged_text() {
+        const size_t index = comparison_.judged_measure;
+        const Measure& measure = comparison_.measures[index];
+        const Unit unit = measure.event.empty() ? Unit::seconds : Unit::short_count;
+        const std::string suffix = measure.event.empty() ? " s" : "";
+        const auto with_sign = [&](double value) { return (value > 0 ? "+" : "") + table::cell_text(value, unit); };
+        add({"", "before" + suffix, unit}, index, [](const Change& change) { return change.before; });
+        add({"", "after" + suffix, unit}, index, [](const Change& change) { return change.after; });
+        add({"", "change", Unit::number}, index, relative_change);
+        add({"", "interval" + suffix, Unit::number}, index, [&](const Change& change) {
+            return change.tested ? with_sign(change.interval.low) + " to " + with_sign(change.interval.high)
+                                 : "few samples";
+        });
+        add({"", "verdict"}, index, [&](const Change& change) { return verdict_name(measure, change.verdict); });
+        if (measure.by_deltas)
+            view_.footnotes.push_back(
+                measure.event +
+                " is placed by timer samples, which is right only for functions that run longer than a period.");
+    }
+
+    void add_scaling() {
+        const auto ranks = [&](const std::vector<RunCosts>& side) {
+            return comparison_.options.per_rank ? 1 : static_cast<double>(std::max<size_t>(side.front().ranks, 1));
+        };
+        add({"before_seconds_per_rank"}, 0,
+            [&](const Change& change) { return change.before / ranks(comparison_.before); });
+        add({"after_seconds_per_rank"}, 0,
+            [&](const Change& change) { return change.after / ranks(comparison_.after); });
+        const bool grew = comparison_.after.front().ranks > comparison_.before.front().ranks;
+        add({"efficiency", "efficiency", Unit::share}, 0, [&](const Change& change) {
+            if (!change.tested) return Cell{};
+            return grew ? views::share_cell(change.before, change.after)
+                        : views::share_cell(change.after, change.before);
+        });
+    }
+
+    /// Only clear changes are shown, and a measure without any gets no column.
+    void add_other_text(size_t index) {
+        const Measure& measure = comparison_.measures[index];
+        const auto clear = [](const Change& change) { return change.verdict != Verdict::unclear; };
+        if (std::ranges::none_of(rows_, [&](const Row& row) { return clear(row.changes[index]); })) return;
+        const std::string heading =
+            (measure.event.empty() ? "seconds" : measure.event) + (measure.by_deltas ? "*" : "");
+        add({"", heading, Unit::number, "", Dispensable::busy_event + static_cast<int>(index)}, index,
+            [&](const Change& change) { return clear(change) ? relative_change(change) : ""; });
+        const std::string footnote =
+            "* Placed by timer samples, which is right only for functions that run longer than a period.";
+        if (measure.by_deltas && std::ranges::count(view_.footnotes, footnote) == 0)
+            view_.footnotes.push_back(footnote);
+    }
+
+    const Comparison& comparison_;
+    const std::vector<Row>& rows_;
+    views::View view_;
+};
+
+}  // namespace
+
+const char* verdict_name(const Measure& measure, Verdict verdict) {
+    if (verdict == Verdict::unclear) return "unclear";
+    if (measure.event.empty()) return verdict == Verdict::more ? "slower" : "faster";
+    return verdict == Verdict::more ? "more" : "fewer";
+}
+
+std::string relative_change(const Change& change) {
+    if (change.before <= 0) return change.after > 0 ? "new" : "";
+    const double percent = 100 * (change.after / change.before - 1);
+    return fmt::format("{:+.{}f}%", percent, std::abs(percent) < 99.95 ? 1 : 0);
+}
+
+views::View change_table(const Comparison& comparison, const std::vector<Row>& rows) {
+    return ChangeTable(comparison, rows).build();
+}
+
+}  // namespace strobo::diff

@@ -1,0 +1,182 @@
+#include "offline/diff/comparison.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
+#include <cmath>
+#include <map>
+#include <set>
+#include <stdexcept>
+
+#include "offline/table/text.h"
+
+namespace strobo::diff {
+namespace {
+
+using Runs = std::vector<const RunCosts*>;
+
+/// "libm.so.6" and "libm.so.7" are one library.
+std::string without_version(const std::string& module) { return module.substr(0, module.find(".so")); }
+
+/// Gives a function the same key in every run.
+class Matcher {
+public:
+    explicit Matcher(const Runs& runs) {
+        for (const RunCosts* run : runs) {
+            std::map<std::string, std::string> module_of;
+            for (const FunctionCosts& function : run->functions) {
+                const auto [seen, added] = module_of.try_emplace(function.name, function.module);
+                if (seen->second != function.module) in_several_modules_.insert(function.name);
+                builds_[without_version(function.module)].insert(function.build_id);
+            }
+        }
+    }
+
+    /// The name, and the module only where a run needs it to tell two functions apart: programs get renamed.
+    [[nodiscard]] std::pair<std::string, std::string> key(const FunctionCosts& function) const {
+        const std::string module = without_version(function.module);
+        // A function without a symbol is named by its offset, which means nothing in another build.
+        if (function.name.find("+0x") != std::string::npos && builds_.at(module).size() > 1)
+            return {"[unnamed code]", module};
+        return {function.name, in_several_modules_.contains(function.name) ? module : ""};
+    }
+
+private:
+    std::set<std::string> in_several_modules_;
+    std::map<std::string, std::set<std::string>> builds_;
+};
+
+std::optional<size_t> measure_in(const RunCosts& run, const std::string& event) {
+    const auto found =
+        std::ranges::find_if(run.measures, [&](auto& measure) { return boost::iequals(measure.event, event); });
+    return found == run.measures.end() ? std::nullopt : std::optional<size_t>(found - run.measures.begin());
+}
+
+std::vector<Measure> common_measures(const Runs& runs) {
+    std::vector<Measure> common;
+    for (Measure measure : runs.front()->measures) {
+        bool everywhere = true;
+        for (const RunCosts* run : runs) {
+            const auto index = measure_in(*run, measure.event);
+            everywhere = everywhere && index;
+            measure.by_deltas = measure.by_deltas || (index && run->measures[*index].by_deltas);
+        }
+        if (everywhere) common.push_back(measure);
+    }
+    return common;
+}
+
+void check_comparable(const Comparison& comparison, const Runs& runs) {
+    for (const RunCosts* run : runs) {
+        if (run->wall_clock == runs.front()->wall_clock) continue;
+        throw std::runtime_error(
+            "some of the runs measured wall time and some CPU time. Add --clock cpu to compare them.");
+    }
+    for (const auto* side : {&comparison.before, &comparison.after}) {
+        const auto odd = std::ranges::find_if(*side, [&](auto& run) { return run.ranks != side->front().ranks; });
+        if (odd == side->end()) continue;
+        throw std::runtime_error(table::printable(
+            fmt::format("'{}' has {} ranks and '{}' has {}. The runs of one side must be repeats of one job.",
+                        side->front().label, side->front().ranks, odd->label, odd->ranks)));
+    }
+}
+
+Reading reading_of(const analysis::Tally& part, const Measure& measure, double scale) {
+    const analysis::Tally& whole = measure.unfiltered;
+    const double sample_weight = whole.samples > 0 ? whole.sampled() / whole.samples : 1;
+    return {part.value * scale, analysis::variance_of(part, whole) * scale * scale, part.samples,
+            sample_weight * scale};
+}
+
+/// Adds the rows, and returns each run's functions' row numbers.
+std::vector<std::vector<size_t>> match_functions(const Runs& runs, std::vector<Row>& rows) {
+    const Matcher matcher(runs);
+    std::map<std::pair<std::string, std::string>, size_t> known;
+    std::vector<std::vector<size_t>> numbers;
+    for (const RunCosts* run : runs) {
+        std::vector<size_t>& of_run = numbers.emplace_back();
+        for (const FunctionCosts& function : run->functions) {
+            const auto [entry, added] = known.try_emplace(matcher.key(function), rows.size());
+            if (added) rows.push_back({entry->first.first});
+            rows[of_run.emplace_back(entry->second)].module = function.module;
+        }
+    }
+    return numbers;
+}
+
+/// A series for each row, and a last one for the total.
+std::vector<Series> family_of(const Comparison& comparison, const Runs& runs,
+                              const std::vector<std::vector<size_t>>& row_numbers, const std::string& event) {
+    std::vector<Series> family(comparison.functions.size() + 1);
+    for (size_t number = 0; number < runs.size(); ++number) {
+        const RunCosts& run = *runs[number];
+        const size_t measure = measure_in(run, event).value_or(0);
+        std::vector<analysis::Tally> sums(family.size());
+        for (size_t id = 0; id < run.functions.size(); ++id)
+            sums[row_numbers[number][id]] += run.functions[id].self[measure];
+        sums.back() = run.measures[measure].selected;
+        const double scale =
+            comparison.options.per_rank ? 1.0 / static_cast<double>(std::max<size_t>(run.ranks, 1)) : 1;
+        for (size_t row = 0; row < family.size(); ++row) {
+            auto& side = number < comparison.before.size() ? family[row].before : family[row].after;
+            side.push_back(reading_of(sums[row], run.measures[measure], scale));
+        }
+    }
+    return family;
+}
+
+void apply_gate(Comparison& comparison, double percent) {
+    const double whole = comparison.total.changes[comparison.judged_measure].before;
+    const auto check = [&](const Row& row) {
+        const Change& change = row.changes[comparison.judged_measure];
+        // A new function has nothing of its own to be a percentage of.
+        const double base = change.before > 0 ? change.before : whole;
+        if (change.verdict == Verdict::more && change.after - change.before > base * percent / 100)
+            comparison.failures.push_back(row);
+    };
+    std::ranges::for_each(comparison.functions, check);
+    check(comparison.total);
+}
+
+}  // namespace
+
+Comparison compare(std::vector<RunCosts> before, std::vector<RunCosts> after, const Options& options) {
+    // Together under the 5% that is promised, with most of it where the verdict is.
+    constexpr double kFalseAlarmsOfJudged = 0.04;
+    constexpr double kFalseAlarmsOfOthers = 0.01;
+    // Two runs of one program often differ by this much, and a single run a side can't show that.
+    constexpr double kLeastPercentOfOneRun = 5;
+
+    Comparison comparison{std::move(before), std::move(after), options};
+    Runs runs;
+    for (const auto* side : {&comparison.before, &comparison.after}) {
+        for (const RunCosts& run : *side) runs.push_back(&run);
+    }
+    check_comparable(comparison, runs);
+    comparison.measures = common_measures(runs);
+    if (!comparison.covers_runs()) {
+        comparison.least_change = std::min(options.fail_above_percent.value_or(INFINITY), kLeastPercentOfOneRun) / 100;
+    }
+    const auto row_numbers = match_functions(runs, comparison.functions);
+    comparison.total.name = "[total]";
+    for (size_t index = 0; index < comparison.measures.size(); ++index) {
+        const std::string& event = comparison.measures[index].event;
+        const bool judged = boost::iequals(event, options.event);
+        if (judged) comparison.judged_measure = index;
+        const double false_alarms =
+            judged ? kFalseAlarmsOfJudged : kFalseAlarmsOfOthers / static_cast<double>(comparison.measures.size() - 1);
+        const auto changes =
+            judge(family_of(comparison, runs, row_numbers, event), {false_alarms, comparison.least_change});
+        for (size_t row = 0; row < comparison.functions.size(); ++row)
+            comparison.functions[row].changes.push_back(changes[row]);
+        comparison.total.changes.push_back(changes.back());
+    }
+    std::ranges::stable_sort(comparison.functions, std::greater{}, [&](const Row& row) {
+        const Change& change = row.changes[comparison.judged_measure];
+        return std::pair(change.verdict != Verdict::unclear, std::abs(change.after - change.before));
+    });
+    if (options.fail_above_percent) apply_gate(comparison, *options.fail_above_percent);
+    return comparison;
+}
+
+}  // namespace strobo::diff

@@ -1,0 +1,41 @@
+#pragma once
+// Two sets of runs, function by function.
+
+#include <optional>
+
+#include "offline/diff/change.h"
+#include "offline/diff/run_costs.h"
+
+namespace strobo::diff {
+
+struct Options {
+    /// Compare each rank's mean, for runs whose problem grows with the number of ranks.
+    bool per_rank = false;
+    std::string event;  ///< What the verdict, the order and the gate are about, if it isn't time.
+    std::optional<double> fail_above_percent;
+};
+
+struct Row {
+    std::string name, module;
+    std::vector<Change> changes;  ///< By the comparison's measures.
+};
+
+struct Comparison {
+    std::vector<RunCosts> before, after;
+    Options options;
+    std::vector<Measure> measures;  ///< Time, and then the events that every run counted.
+    size_t judged_measure = 0;      ///< The one that `options.event` names.
+    double least_change = 0;
+
+    Row total;
+    std::vector<Row> functions;  ///< Those with a verdict first, and then by the size of the change.
+    std::vector<Row> failures;   ///< Those that fail the gate. The total can be one.
+
+    [[nodiscard]] bool covers_runs() const { return before.size() + after.size() > 2; }
+    [[nodiscard]] bool ranks_differ() const { return before.front().ranks != after.front().ranks; }
+};
+
+/// Each side has at least one run. Throws if the runs can't be compared.
+Comparison compare(std::vector<RunCosts> before, std::vector<RunCosts> after, const Options& options);
+
+}  // namespace strobo::diff

@@ -1,0 +1,189 @@
+#include "offline/diff/presentation.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "offline/analysis/labels.h"
+#include "offline/diff/change_table.h"
+#include "offline/table/text.h"
+#include "offline/views/layout.h"
+
+namespace strobo::diff {
+namespace {
+
+using analysis::counted;
+using analysis::Finding;
+
+double mean_duration(const std::vector<RunCosts>& side) {
+    double sum = 0;
+    for (const RunCosts& run : side) sum += run.seconds;
+    return sum / static_cast<double>(side.size());
+}
+
+std::vector<std::string> labels_of(const std::vector<RunCosts>& side) {
+    std::vector<std::string> labels(side.size());
+    std::ranges::transform(side, labels.begin(), &RunCosts::label);
+    return labels;
+}
+
+std::string side_text(const std::vector<RunCosts>& side) {
+    const size_t ranks = side.front().ranks;
+    return fmt::format("{}: {}{}{}", fmt::join(labels_of(side), ", "), analysis::seconds_label(mean_duration(side)),
+                       side.size() > 1 ? " on average" : "", ranks > 0 ? ", " + counted(ranks, "rank") : "");
+}
+
+std::string total_text(const Comparison& comparison, size_t index) {
+    const Measure& measure = comparison.measures[index];
+    const Change& change = comparison.total.changes[index];
+    const auto figure = [&](double value) {
+        return measure.event.empty() ? analysis::seconds_label(value)
+                                     : table::cell_text(value, table::Unit::short_count);
+    };
+    const char* time = comparison.before.front().wall_clock ? "wall time" : "CPU time";
+    const std::string relative = relative_change(change);
+    return fmt::format("{}{} {} to {}{}: {}", measure.event.empty() ? time : measure.event,
+                       comparison.options.per_rank ? " a rank" : "", figure(change.before), figure(change.after),
+                       relative.empty() ? "" : " (" + relative + ")", verdict_name(measure, change.verdict));
+}
+
+size_t functions_tested(const Comparison& comparison) {
+    return static_cast<size_t>(std::ranges::count_if(
+        comparison.functions, [&](const Row& row) { return row.changes[comparison.judged_measure].tested; }));
+}
+
+std::string verdicts_text(const Comparison& comparison) {
+    const auto tally = [&](Verdict verdict) {
+        const auto count = std::ranges::count(comparison.functions, verdict, [&](const Row& row) {
+            return row.changes[comparison.judged_measure].verdict;
+        });
+        return fmt::format("{} {}", count, verdict_name(comparison.measures[comparison.judged_measure], verdict));
+    };
+    return fmt::format("{} and {}, of {} with enough samples to test", tally(Verdict::more), tally(Verdict::less),
+                       functions_tested(comparison));
+}
+
+std::string noise_text(const Comparison& comparison) {
+    if (comparison.covers_runs())
+        return "Intervals cover sampling and run-to-run noise, and hold at 95% for all functions together.";
+    return fmt::format(
+        "One run a side: intervals cover sampling noise only, and a change under {:.3g}% stays unclear. For run-to-run "
+        "noise, give several runs with --before and --after.",
+        100 * comparison.least_change);
+}
+
+std::string scaling_text(const Comparison& comparison) {
+    const bool grew = comparison.after.front().ranks > comparison.before.front().ranks;
+    std::vector<std::string> names;
+    for (const Row& row : comparison.functions) {
+        if (row.changes[0].verdict == (grew ? Verdict::more : Verdict::less))
+            names.push_back(table::without_template_arguments(row.name));
+    }
+    constexpr size_t kMostNamed = 3;
+    if (names.size() > kMostNamed) {
+        names[kMostNamed] = fmt::format("and {} more", names.size() - kMostNamed);
+        names.resize(kMostNamed + 1);
+    }
+    return fmt::format(
+        "{}. Seconds are {}, so they stay level where a function scales.",
+        names.empty() ? "Nothing clearly fails to scale" : fmt::format("Failing to scale: {}", fmt::join(names, ", ")),
+        comparison.options.per_rank ? "a rank's mean" : "summed over the ranks");
+}
+
+std::vector<std::string> run_warnings(const Comparison& comparison) {
+    std::vector<std::string> warnings;
+    for (const auto* side : {&comparison.before, &comparison.after}) {
+        for (const RunCosts& run : *side) {
+            for (const std::string& warning : run.warnings) warnings.push_back(run.label + ": " + warning);
+        }
+    }
+    return warnings;
+}
+
+std::vector<Finding> findings_of(const Comparison& comparison) {
+    using Kind = Finding::Kind;
+    std::vector<Finding> findings = {{Kind::fact, "Before", side_text(comparison.before)},
+                                     {Kind::fact, "After", side_text(comparison.after)}};
+    for (size_t index = 0; index < comparison.measures.size(); ++index)
+        findings.push_back({Kind::insight, "Total", total_text(comparison, index)});
+    findings.push_back({Kind::insight, "Functions", verdicts_text(comparison)});
+    if (comparison.ranks_differ()) findings.push_back({Kind::insight, "Scaling", scaling_text(comparison)});
+    if (const auto percent = comparison.options.fail_above_percent) {
+        findings.push_back(comparison.failures.empty()
+                               ? Finding{Kind::insight, "Gate",
+                                         fmt::format("passed: nothing is clearly worse by more than {}%", *percent)}
+                               : Finding{Kind::warning, "Gate", "failed: " + gate_failure(comparison)});
+    }
+    for (const std::string& warning : run_warnings(comparison)) findings.push_back({Kind::warning, "Warning", warning});
+    findings.push_back({Kind::note, "Noise", noise_text(comparison)});
+    return findings;
+}
+
+std::string comparison_json(const Comparison& comparison, const table::Table& rows) {
+    using Json = nlohmann::ordered_json;
+    const auto side_json = [](const std::vector<RunCosts>& side) {
+        return Json{{"profiles", labels_of(side)}, {"ranks", side.front().ranks}, {"seconds", mean_duration(side)}};
+    };
+    Json gate;
+    if (const auto percent = comparison.options.fail_above_percent) {
+        gate = {{"percent", *percent}, {"passed", comparison.failures.empty()}, {"failures", Json::array()}};
+        for (const Row& row : comparison.failures) gate["failures"].push_back(row.name);
+    }
+    Json document = {{"schema", 1},
+                     {"clock", comparison.before.front().wall_clock ? "wall" : "cpu"},
+                     {"per_rank", comparison.options.per_rank},
+                     {"noise", comparison.covers_runs() ? "sampling and run-to-run" : "sampling only"},
+                     {"before", side_json(comparison.before)},
+                     {"after", side_json(comparison.after)},
+                     {"functions_tested", functions_tested(comparison)},
+                     {"gate", gate},
+                     {"warnings", run_warnings(comparison)},
+                     {"totals", table::to_json(change_table(comparison, {comparison.total}).table).front()}};
+    document["rows"] = table::to_json(rows);
+    return table::json_text(document);
+}
+
+/// By default: each function with a verdict of any kind, and the most changed of the rest that were tested.
+std::vector<Row> rows_worth_reading(const Comparison& comparison) {
+    constexpr size_t kUsualRows = 12;
+    std::vector<Row> rows;
+    for (const Row& row : comparison.functions) {
+        const bool clear =
+            std::ranges::any_of(row.changes, [](auto& change) { return change.verdict != Verdict::unclear; });
+        if (clear || (rows.size() < kUsualRows && row.changes[comparison.judged_measure].tested)) rows.push_back(row);
+    }
+    return rows;
+}
+
+}  // namespace
+
+std::string gate_failure(const Comparison& comparison) {
+    const Row& worst = comparison.failures.front();
+    const Change& change = worst.changes[comparison.judged_measure];
+    const size_t others = comparison.failures.size() - 1;
+    return table::printable(fmt::format("{} is past the limit of {}% ({}){}",
+                                        table::without_template_arguments(worst.name),
+                                        comparison.options.fail_above_percent.value_or(0), relative_change(change),
+                                        others > 0 ? ", with " + counted(others, "other") : ""));
+}
+
+views::Report present(const Comparison& comparison, const views::Request& request, const table::Style& style) {
+    const bool chooses_rows = request.for_reading() && !request.limit && request.sort.empty();
+    views::View view = change_table(comparison, chooses_rows ? rows_worth_reading(comparison) : comparison.functions);
+    if (!request.sort.empty()) table::sort_rows(view.table, request.sort);
+    if (request.limit > 0 && request.limit < view.table.rows.size()) view.table.rows.resize(request.limit.value_or(0));
+    if (request.for_reading()) {
+        if (const size_t left_out = comparison.functions.size() - view.table.rows.size(); left_out > 0) {
+            view.footnotes.insert(view.footnotes.begin(),
+                                  counted(left_out, "more function") + "; --limit 0 shows all.");
+        }
+        const auto findings = findings_of(comparison);
+        return {request.format == "text" ? views::as_text(findings, view, style) : views::as_markdown(findings, view)};
+    }
+    std::vector<std::string> warnings = run_warnings(comparison);
+    for (std::string& warning : warnings) warning = table::printable(warning);
+    return {request.format == "csv" ? table::to_csv(view.table) : comparison_json(comparison, view.table), warnings};
+}
+
+}  // namespace strobo::diff

@@ -1,0 +1,41 @@
+#include "offline/diff/run_costs.h"
+
+#include <algorithm>
+
+#include "offline/analysis/breakdown.h"
+#include "offline/analysis/labels.h"
+
+namespace strobo::diff {
+
+RunCosts costs_of(const analysis::Selection& selection, const std::string& label) {
+    const profile::Profile& profile = selection.profile();
+    const analysis::Summary summary = analysis::summarise(selection);
+    RunCosts run{label, selection.time() == analysis::kWallTime, profile.run.seconds, summary.ranks};
+    for (const profile::Function& function : profile.functions) {
+        const profile::Module& module = profile.modules[function.module];
+        run.functions.push_back({function.name, module.name, module.build_id});
+    }
+    const analysis::Grouping grouping = analysis::by_function(selection);
+    for (const profile::Metric metric : selection.metrics()) {
+        const analysis::Sums sums = analysis::self_sums(selection, grouping, metric);
+        const profile::Event event =
+            analysis::is_event(metric) ? profile.events[metric - profile::kFirstEvent] : profile::Event{};
+        run.measures.push_back({event.name, event.by_deltas, sums.selected, sums.unfiltered});
+        for (size_t id = 0; id < run.functions.size(); ++id) run.functions[id].self.push_back(sums.self[id]);
+    }
+    std::erase_if(run.functions, [](const FunctionCosts& function) {
+        return std::ranges::all_of(function.self, &analysis::Tally::empty);
+    });
+
+    for (const analysis::Finding& finding : analysis::findings(selection, summary)) {
+        if (finding.kind != analysis::Finding::Kind::warning) continue;
+        run.warnings.push_back((finding.label == "Lost" ? "lost " : "") + finding.text);
+    }
+    if (summary.unfinished_processes > 0) {
+        run.warnings.push_back(analysis::counted(summary.unfinished_processes, "process", "processes") +
+                               " did not exit");
+    }
+    return run;
+}
+
+}  // namespace strobo::diff
