@@ -10,7 +10,8 @@ struct Options {
     /// Source lines and source text. Without them, a function has one location, or two if it was also inlined.
     /// An archive always has them.
     bool lines = false;
-    /// Inlined functions as frames of their own. Without them and `lines`, no DWARF is read. An archive always has them.
+    /// Inlined functions as frames of their own. Without them and `lines`, no DWARF is read. An archive always has
+    /// them.
     bool inlined = true;
     /// Shows progress on stderr, if that is a terminal and the reading takes a while.
     bool progress = false;

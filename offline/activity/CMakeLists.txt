@@ -1,0 +1,2 @@
+strobo_folder_library(strobo_activity)
+target_link_libraries(strobo_activity PUBLIC strobo_profile strobo_symbols)

@@ -1,0 +1,1 @@
+strobo_folder_library(strobo_profile)

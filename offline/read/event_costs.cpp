@@ -1,0 +1,38 @@
+#include "offline/read/event_costs.h"
+
+#include <algorithm>
+
+namespace strobo::read {
+namespace {
+
+double sum_of_costs(const std::vector<profile::Cost>& costs) {
+    double sum = 0;
+    for (const profile::Cost& cost : costs) sum += cost.value;
+    return sum;
+}
+
+}  // namespace
+
+EventCosts share_out(EventEvidence evidence) {
+    const bool by_overflows = (evidence.total.status & format::event_overflows) != 0;
+    EventCosts costs{std::max(evidence.total.total, 0.0)};
+    if (!evidence.total_is_final) costs.total = std::max(costs.total, sum_of_costs(evidence.deltas));
+    costs.placed = std::move(by_overflows ? evidence.overflows : evidence.deltas);
+    // A multiplexed counter's estimate can go down as well as up.
+    std::erase_if(costs.placed, [](const profile::Cost& cost) { return cost.value <= 0; });
+
+    const double seen = sum_of_costs(costs.placed);
+    const double room =
+        by_overflows ? costs.total - std::max(evidence.unplaced_overflows, 0.0) : std::min(seen, costs.total);
+    if (seen == 0 || room <= 0) {
+        costs.placed.clear();
+        costs.unplaced = costs.total;
+        return costs;
+    }
+    for (profile::Cost& cost : costs.placed) cost.value *= room / seen;
+    costs.unplaced = costs.total - room;
+    costs.by_deltas = !by_overflows;
+    return costs;
+}
+
+}  // namespace strobo::read

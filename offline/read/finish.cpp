@@ -1,0 +1,204 @@
+// What can be worked out only when every process of a run is known.
+
+#include <fmt/core.h>
+
+#include <map>
+#include <numeric>
+#include <unordered_set>
+
+#include "offline/read/parallel.h"
+#include "offline/read/part.h"
+#include "offline/read/slices.h"
+#include "offline/read/uncovered_time.h"
+#include "runtime/settings/settings.h"
+
+namespace strobo::read {
+namespace {
+
+using profile::Process;
+using profile::Profile;
+using Images = std::vector<Image>;
+
+/// The first process of the lowest rank, or of the run.
+const records::Header* leading_header(const Images& images) {
+    const auto order = [](const records::Header& header) {
+        return std::tuple(!header.rank, header.rank, header.start_time);
+    };
+    const records::Header* leader = nullptr;
+    for (const Image& image : images) {
+        if (image.header && (leader == nullptr || order(*image.header) < order(*leader))) leader = &*image.header;
+    }
+    return leader;
+}
+
+void describe_run(const records::Header& leader, profile::Run& run) {
+    run.command = leader.command;
+    run.start_time = leader.start_time;
+    run.cpu_model = leader.cpu_model;
+    run.launcher = leader.launcher;
+    run.source = leader.source;
+    run.rate = leader.rate;
+    run.wall_clock = leader.wall_clock;
+    run.stacks = leader.stacks;
+    run.job_size = leader.job_size;
+}
+
+void find_missing_ranks(const records::Header& leader, Profile& profile) {
+    std::unordered_set<uint32_t> present;
+    uint32_t highest = 0;
+    for (const Process& process : profile.processes) {
+        if (!process.rank) continue;
+        present.insert(*process.rank);
+        highest = std::max(highest, *process.rank);
+    }
+    const uint32_t size = std::max(leader.job_size.value_or(0), highest);
+    if (size > records::kMaxRanks) {
+        profile.run.warnings.emplace_back(
+            "The job is above the limit of 16,777,216 ranks, so missing ranks are not named.");
+        return;
+    }
+    for (uint32_t rank = 0; rank < size; ++rank) {
+        if (!present.contains(rank) && settings::is_selected({.ranks = leader.rank_list}, {.rank = rank})) {
+            profile.run.missing_ranks.push_back(rank);
+        }
+    }
+}
+
+void count_from_start_of_run(const Images& images, Profile& profile) {
+    profile::Run& run = profile.run;
+    for (const Image& image : images) {
+        if (image.header) run.start_time = std::min(run.start_time, image.header->start_time);
+    }
+    for (size_t i = 0; i < images.size(); ++i) {
+        Process& process = profile.processes[i];
+        if (images[i].header)
+            process.start = static_cast<double>(images[i].header->start_time - run.start_time) * kNanosecond;
+        process.end += process.start;
+        run.seconds = std::max(run.seconds, process.end);
+    }
+    parallel_for(profile.threads.size(), [&](size_t i) {
+        profile::Thread& thread = profile.threads[i];
+        const double offset = profile.processes[thread.process].start;
+        thread.start += offset;
+        thread.end += offset;
+        for (profile::Cost& cost : thread.costs) {
+            const double middle = offset + std::midpoint(slice_start(cost.slice), slice_start(cost.slice + 1));
+            cost.slice = slice_at(std::min(middle, thread.end));
+        }
+    });
+}
+
+/// An exec keeps the process's CPU clock, so an image's own time begins where the one before it ended.
+void share_process_clocks(const Images& images, Profile& profile) {
+    std::multimap<std::tuple<std::string, int, std::optional<uint32_t>, int64_t>, size_t> in_order;
+    for (size_t i = 0; i < images.size(); ++i) {
+        if (const auto& header = images[i].header)
+            in_order.insert({{header->host, header->pid, header->rank, header->start_time}, i});
+    }
+    std::vector<double> startup(images.size());
+    std::optional<size_t> before;
+    for (const auto& [key, i] : in_order) {
+        Process& process = profile.processes[i];
+        const records::Header& header = *images[i].header;
+        double begin = header.forked ? 0 : header.cpu_at_launch;
+        if (const Process* earlier = before ? &profile.processes[*before] : nullptr;
+            earlier != nullptr && earlier->ending == Process::Ending::replaced_by_exec && !header.forked &&
+            earlier->pid == process.pid && earlier->host == process.host) {
+            begin = std::max(begin, *images[*before].cpu_at_end);
+        }
+        begin = std::min(begin, header.cpu_at_start);
+        startup[i] = (header.cpu_at_start - begin) * kNanosecond;
+        if (images[i].cpu_at_end) process.cpu_seconds = std::max(*images[i].cpu_at_end - begin, 0.0) * kNanosecond;
+        before = i;
+    }
+    for (profile::Thread& thread : profile.threads) {
+        if (thread.main) thread.startup_seconds = startup[thread.process];
+    }
+}
+
+void describe_events(const Images& images, Profile& profile) {
+    std::map<std::string, std::pair<double, double>> seconds;
+    for (const Image& image : images) {
+        for (size_t i = 0; i < image.counted_seconds.size(); ++i) {
+            auto& [had, counted] = seconds[image.header->events[i]];
+            had += image.counted_seconds[i].first;
+            counted += image.counted_seconds[i].second;
+        }
+    }
+    for (profile::Thread& thread : profile.threads) thread.event_totals.resize(profile.events.size());
+    for (size_t i = 0; i < profile.events.size(); ++i) {
+        profile::Event& event = profile.events[i];
+        if (const auto [had, counted] = seconds[event.name]; had > 0) event.counted_share = counted / had;
+        // Default events open at a thread's first sample, so a thread that hardly ran is no cause for a note.
+        double all = 0;
+        double without = 0;
+        for (const profile::Thread& thread : profile.threads) {
+            all += thread.cpu_seconds;
+            without += thread.event_totals[i] ? 0 : thread.cpu_seconds;
+        }
+        if (without > 0.01 * all && without < all) {
+            profile.run.notes.push_back(fmt::format("{} was not counted on threads that have {:.0f}% of the CPU time.",
+                                                    event.name, 100 * without / all));
+        }
+    }
+}
+
+void describe_clock_failures(const Images& images, profile::Run& run) {
+    const auto warn = [&](uint32_t Image::*count, const char* text) {
+        uint64_t threads = 0;
+        for (const Image& image : images) threads += image.*count;
+        if (threads > 0)
+            run.warnings.push_back(fmt::format("{} {} {}", threads, threads == 1 ? "thread" : "threads", text));
+    };
+    warn(&Image::threads_without_timer, "could get no timer (see 'ulimit -i'), so that time is unattributed.");
+    warn(&Image::threads_without_task_clock, "could get no perf task-clock, and ran at the kernel's tick rate.");
+}
+
+void drop_repeats(std::vector<std::string>& texts) {
+    std::unordered_set<std::string> seen;
+    std::erase_if(texts, [&](const std::string& text) { return !seen.insert(text).second; });
+}
+
+void tidy_remarks(profile::Run& run) {
+    constexpr size_t kMostWarnings = 20;
+    std::ranges::sort(run.warnings);
+    for (auto* texts : {&run.notes, &run.warnings, &run.program_notes}) drop_repeats(*texts);
+    if (const size_t count = run.warnings.size(); count > kMostWarnings + 1) {
+        run.warnings.resize(kMostWarnings);
+        run.warnings.push_back(fmt::format("{} more warnings are left out.", count - kMostWarnings));
+    }
+}
+
+}  // namespace
+
+Profile finish(Part whole, const RunFiles& files) {
+    Profile& profile = whole.profile;
+    profile::Run& run = profile.run;
+    tidy_remarks(run);
+    if (profile.processes.empty()) {
+        const std::string cause = run.warnings.empty() ? "No process wrote to it." : run.warnings.front();
+        const std::string others = files.other_runs.empty()
+                                       ? ""
+                                       : fmt::format(" The run before it is {}.",
+                                                     (files.folder.parent_path() / files.other_runs.back()).string());
+        throw std::runtime_error(
+            fmt::format("{} holds nothing that can be read. {}{}", files.folder.string(), cause, others));
+    }
+    run.name = std::filesystem::canonical(files.folder).filename();
+    run.other_runs = files.other_runs;
+    if (const records::Header* leader = leading_header(whole.images)) {
+        describe_run(*leader, run);
+        if (leader->rank) find_missing_ranks(*leader, profile);
+        for (size_t i = 0; i < whole.images.size(); ++i) {
+            profile.processes[i].launcher = leader->rank && whole.images[i].header && !profile.processes[i].rank;
+        }
+    }
+    count_from_start_of_run(whole.images, profile);
+    share_process_clocks(whole.images, profile);
+    describe_events(whole.images, profile);
+    describe_clock_failures(whole.images, run);
+    add_uncovered_time(profile);
+    return std::move(profile);
+}
+
+}  // namespace strobo::read

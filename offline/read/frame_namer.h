@@ -1,0 +1,39 @@
+#pragma once
+
+#include "offline/activity/call_tree.h"
+#include "offline/records/recording.h"
+#include "offline/symbols/binary.h"
+#include "offline/symbols/jit_map.h"
+
+namespace strobo::read {
+
+/// Turns the frames of one process after another into steps of a call tree. It remembers each binary's addresses, so
+/// that the threads of a reader seldom meet at a binary's lock.
+class FrameNamer {
+public:
+    FrameNamer(activity::CallTree& tree, symbols::Binaries& binaries) : tree_(tree), binaries_(binaries) {}
+
+    /// Makes `step_of` speak of this process, whose JIT map must last until the next.
+    void begin_process(const records::Recording& recording);
+    activity::CallTree::StepId step_of(format::Frame frame);
+
+private:
+    using StepsByOffset = std::unordered_map<uint64_t, activity::CallTree::StepId>;
+    struct Mapped {
+        symbols::Binary* binary = nullptr;
+        StepsByOffset* steps = nullptr;
+        bool collector = false;
+    };
+
+    void name_new_binaries(const records::Recording& recording);
+    activity::CallTree::StepId step_without_binary(const profile::Module& module, std::string_view name);
+
+    activity::CallTree& tree_;
+    symbols::Binaries& binaries_;
+    std::unordered_map<const symbols::Binary*, StepsByOffset> known_;
+    std::set<symbols::Site> own_sites_;
+    std::vector<Mapped> modules_;  ///< The process's, by id.
+    std::optional<symbols::JitMap> jit_map_;
+};
+
+}  // namespace strobo::read

@@ -1,0 +1,52 @@
+#include "offline/read/part.h"
+
+#include <fmt/core.h>
+
+#include "offline/profile/builder.h"
+#include "offline/read/parallel.h"
+#include "offline/read/process_adder.h"
+#include "offline/read/progress.h"
+#include "offline/read/source_text.h"
+
+namespace strobo::read {
+
+Part join(std::vector<Part> parts) {
+    if (parts.empty()) return {};
+    Part& whole = parts.front();
+    profile::Builder builder(whole.profile);
+    for (Part& part : std::span(parts).subspan(1)) {
+        for (const auto list : {&profile::Run::notes, &profile::Run::warnings, &profile::Run::program_notes}) {
+            std::ranges::move(part.profile.run.*list, std::back_inserter(whole.profile.run.*list));
+        }
+        builder.append(std::move(part.profile));
+        std::ranges::move(part.images, std::back_inserter(whole.images));
+        part = {};
+    }
+    return std::move(whole);
+}
+
+Part read_part(std::span<const std::filesystem::path> processes, const std::filesystem::path& kept,
+               const Options& options) {
+    symbols::Binaries binaries(kept, {options.inlined, options.lines});
+    // Enough parts to keep every core busy to the end, and few enough that most stacks are known when they are met.
+    constexpr size_t kPartsPerCore = 8;
+    std::vector<Part> parts(std::min(processes.size(), core_count() * kPartsPerCore));
+    Progress progress(options.progress, processes.size());
+    parallel_for(parts.size(), [&](size_t i) {
+        ProcessAdder adder(parts[i], binaries);
+        for (size_t n = processes.size() * i / parts.size(); n < processes.size() * (i + 1) / parts.size(); ++n) {
+            adder.add(records::read_recording(processes[n]), processes[n]);
+            progress.advance();
+        }
+    });
+    Part whole = join(std::move(parts));
+    for (const symbols::Binary* binary : binaries.all()) {
+        if (!binary->is_missing()) continue;
+        whole.profile.run.warnings.push_back(fmt::format(
+            "{} is gone or has changed since the run, so its functions are shown as offsets.", binary->module().path));
+    }
+    if (options.lines) add_source_text(whole.profile, binaries.all());
+    return whole;
+}
+
+}  // namespace strobo::read

@@ -1,0 +1,220 @@
+#include "offline/read/process_adder.h"
+
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include <system_error>
+
+#include "offline/read/slices.h"
+#include "offline/read/source_text.h"
+
+namespace strobo::read {
+namespace {
+
+using format::Measure;
+
+/// In nanoseconds since the process's start.
+double last_sign_of_life(const records::Recording& recording) {
+    double last = recording.end ? recording.end->time : 0;
+    for (const auto& [serial, thread] : recording.threads) last = std::max(last, thread.latest.last_seen);
+    return last;
+}
+
+/// The collector copies the map only now and then. Where the process was killed or is running on this host, the
+/// original has the rest, unless a later process with that pid has replaced it.
+void complete_jit_map(records::Recording& recording, const std::filesystem::path& file) {
+    utsname system{};
+    if (recording.end || !recording.header || uname(&system) != 0 || recording.header->host != system.nodename) return;
+    const std::string path = fmt::format("/tmp/perf-{}.map", recording.header->pid);
+    struct stat map {};
+    struct stat own {};
+    if (lstat(path.c_str(), &map) != 0 || stat(file.c_str(), &own) != 0) return;
+    // File times are coarse, and a thread tells of itself only once a slice.
+    const double age = static_cast<double>(symbols::mtime_of(map)) - static_cast<double>(recording.header->start_time);
+    const bool in_its_life = age > -0.02 / kNanosecond && age < 1.02 * last_sign_of_life(recording) + 1 / kNanosecond;
+    if (!S_ISREG(map.st_mode) || map.st_uid != own.st_uid || !in_its_life) return;
+    auto text = text_of_file(path, records::kMaxJitMapBytes);
+    if (text && text->starts_with(recording.jit_map)) recording.jit_map = std::move(*text);
+}
+
+void add_once(std::vector<std::string>& texts, const std::string& text) {
+    // Finishing removes all repeats. This only keeps ten thousand ranks from piling up the same few.
+    constexpr ptrdiff_t kRecent = 16;
+    const auto recent = texts.end() - std::min(std::ssize(texts), kRecent);
+    if (std::find(recent, texts.end(), text) == texts.end()) texts.push_back(text);
+}
+
+}  // namespace
+
+ProcessAdder::ProcessAdder(Part& part, symbols::Binaries& binaries)
+    : part_(part), builder_(part.profile), tree_(builder_), namer_(tree_, binaries) {}
+
+void ProcessAdder::add(records::Recording recording, const std::filesystem::path& file) {
+    std::ranges::move(recording.warnings, std::back_inserter(part_.profile.run.warnings));
+    if (!recording.header && recording.threads.empty()) return;
+    complete_jit_map(recording, file);
+    add_process(recording, file);
+    add_regions(recording);
+
+    namer_.begin_process(recording);
+    paths_ = {profile::Node::kWholeRoot, profile::Node::kCutRoot};
+    for (const records::Node& node : std::span(recording.nodes).subspan(format::kFirstNode)) {
+        paths_.push_back(tree_.extend(paths_[node.parent], namer_.step_of(node.frame)));
+    }
+    const size_t first_thread = part_.profile.threads.size();
+    for (auto& [serial, thread] : recording.threads) {
+        add_thread(thread, recording.end.has_value());
+        thread.entries = {};
+    }
+    add_region_totals(recording, first_thread);
+}
+
+void ProcessAdder::add_process(const records::Recording& recording, const std::filesystem::path& file) {
+    using Ending = profile::Process::Ending;
+    const records::Header header = recording.header.value_or(records::Header{.command = {file.filename()}});
+    profile::Process process{header.host, header.pid, header.rank, header.command};
+    process.ending = !recording.end                                  ? Ending::killed_or_running
+                     : recording.end->ending == format::Ending::exec ? Ending::replaced_by_exec
+                                                                     : Ending::exited;
+    process.end = last_sign_of_life(recording) * kNanosecond;
+    process.lost_samples = recording.loss.samples;
+    process.lost_seconds = recording.loss.cpu * kNanosecond;
+    part_.profile.processes.push_back(std::move(process));
+
+    Image& image = part_.images.emplace_back(Image{recording.header});
+    if (recording.end) image.cpu_at_end = recording.end->cpu;
+    image.counted_seconds.resize(header.events.size());
+    metrics_.clear();
+    for (const std::string& event : header.events) metrics_.push_back(builder_.event(event));
+
+    profile::Run& run = part_.profile.run;
+    for (const std::string& note : header.notes) add_once(run.notes, note);
+    for (const records::Note& note : recording.notes)
+        add_once(note.from_program ? run.program_notes : run.notes, note.text);
+    if (recording.loss.samples > 0 && recording.loss.error != 0) {
+        add_once(run.warnings, fmt::format("Some samples could not be written: {}.",
+                                           std::generic_category().message(recording.loss.error)));
+    }
+}
+
+void ProcessAdder::add_regions(const records::Recording& recording) {
+    regions_.clear();
+    // A region is first entered inside its parent, so it has the higher id.
+    for (const auto& [id, region] : recording.regions) {
+        const auto parent = regions_.find(region.parent);
+        if (id != 0) regions_[id] = builder_.region(parent != regions_.end() ? parent->second : 0, region.name);
+    }
+}
+
+void ProcessAdder::add_region_totals(const records::Recording& recording, size_t first_thread) {
+    auto& threads = part_.profile.threads;
+    std::map<int, uint32_t> by_tid;
+    for (size_t i = first_thread; i < threads.size(); ++i) by_tid[threads[i].tid] = i;
+    for (const auto& [key, totals] : recording.region_totals) {
+        const auto region = regions_.find(totals.id);
+        if (region == regions_.end()) continue;
+        const auto [thread, is_unsampled] = by_tid.try_emplace(totals.tid, threads.size());
+        if (is_unsampled) threads.push_back({static_cast<uint32_t>(part_.images.size() - 1), totals.tid});
+        part_.profile.regions[region->second].totals.push_back(
+            {thread->second, totals.calls, totals.wall * kNanosecond, totals.cpu * kNanosecond, totals.events});
+    }
+}
+
+profile::Cost ProcessAdder::cost_of(const records::Entry& entry, activity::CallTree::Path callers,
+                                    profile::Metric metric) {
+    const auto place = tree_.place(tree_.extend(callers, namer_.step_of(entry.frame)), entry.openmp);
+    uint16_t region = 0;
+    if (entry.region != 0) {
+        const auto [known, added] = regions_.try_emplace(entry.region);
+        if (added) known->second = builder_.region(0, "[unknown region]");
+        region = known->second;
+    }
+    return {place.node, entry.samples, entry.value, entry.slice, region, metric, place.activity};
+}
+
+void ProcessAdder::add_thread(const records::RecordedThread& recorded, bool process_ended) {
+    const records::Thread& latest = recorded.latest;
+    profile::Thread thread{static_cast<uint32_t>(part_.images.size() - 1), latest.tid, latest.name,
+                           latest.openmp_number, latest.serial == 0};
+    const bool thread_ended = (latest.flags & format::thread_ended) != 0;
+    const bool is_final = thread_ended || process_ended;
+    std::vector<EventEvidence> events(std::min(latest.events.size(), metrics_.size()));
+    for (size_t i = 0; i < events.size(); ++i) events[i] = {latest.events[i], is_final};
+
+    double cpu = 0;
+    double paused = 0;
+    thread.costs.reserve(recorded.entries.size());
+    for (const records::Entry& entry : recorded.entries) {
+        const auto measure = static_cast<Measure>(entry.measure);
+        const size_t column =
+            static_cast<size_t>(entry.measure - static_cast<int>(Measure::overflow)) % format::kMaxEvents;
+        if (measure < Measure::overflow && entry.value < 0) continue;
+        if (measure == Measure::cpu || measure == Measure::off_cpu) {
+            const bool on_cpu = measure == Measure::cpu;
+            thread.costs.push_back(
+                cost_of(entry, paths_[entry.callers], on_cpu ? profile::kCpuTime : profile::kOffCpuTime));
+            cpu += on_cpu ? entry.value : 0;
+        } else if (measure == Measure::paused) {
+            paused += entry.value;
+        } else if (measure < Measure::overflow || column >= events.size()) {
+            continue;
+        } else if (entry.measure >= records::Entry::kDelta) {
+            events[column].deltas.push_back(cost_of(entry, paths_[entry.callers], metrics_[column]));
+        } else if (entry.frame == format::kNoFrame) {
+            events[column].unplaced_overflows += entry.value;
+        } else {
+            events[column].overflows.push_back(cost_of(entry, profile::Node::kStacklessRoot, metrics_[column]));
+        }
+    }
+    // Sums of whole nanoseconds are exact in any order.
+    profile::compact(thread.costs);
+    for (profile::Cost& cost : thread.costs) cost.value *= kNanosecond;
+
+    Image& image = part_.images.back();
+    const bool has_timer = (latest.flags & format::thread_without_timer) == 0;
+    image.threads_without_timer += has_timer ? 0 : 1;
+    image.threads_without_task_clock += (latest.flags & format::thread_without_task_clock) != 0 ? 1 : 0;
+    thread.cpu_seconds = (is_final ? latest.cpu : std::max(latest.cpu, cpu + paused)) * kNanosecond;
+    thread.paused_seconds = paused * kNanosecond;
+    thread.overhead_seconds = latest.overhead * kNanosecond;
+    thread.start = latest.start * kNanosecond;
+    // A thread that would have been sampled had it run, and was not, has slept since it was last seen.
+    const double seen = std::max(latest.last_seen * kNanosecond, thread.start + thread.cpu_seconds);
+    profile::Process& process = part_.profile.processes.back();
+    process.end = std::max(process.end, seen);
+    thread.end = thread_ended || !has_timer ? seen : process.end;
+
+    for (size_t i = 0; i < events.size(); ++i) add_event(i, std::move(events[i]), thread);
+    thread.costs.shrink_to_fit();
+    part_.profile.threads.push_back(std::move(thread));
+}
+
+void ProcessAdder::add_event(size_t column, EventEvidence evidence, profile::Thread& thread) {
+    const profile::Metric metric = metrics_[column];
+    const size_t number = metric - profile::kFirstEvent;
+    profile::Event& event = part_.profile.events[number];
+    thread.event_totals.resize(part_.profile.events.size());
+    if ((evidence.total.status & format::event_counted) == 0 || thread.event_totals[number]) return;
+    if ((evidence.total.status & format::event_lost) != 0) {
+        add_once(part_.profile.run.warnings,
+                 fmt::format("Counting of {} stopped early on some threads, so its figures are too low.", event.name));
+    }
+    auto& [seconds, counted] = part_.images.back().counted_seconds[column];
+    seconds += thread.cpu_seconds;
+    counted += thread.cpu_seconds * std::min(evidence.total.share, 1.0);
+
+    profile::compact(evidence.deltas);
+    profile::compact(evidence.overflows);
+    const EventCosts costs = share_out(std::move(evidence));
+    event.by_deltas |= costs.by_deltas;
+    thread.event_totals[number] = costs.total;
+    thread.costs.insert(thread.costs.end(), costs.placed.begin(), costs.placed.end());
+    if (costs.unplaced > 0) {
+        thread.costs.push_back({.node = builder_.special_node(profile::Node::kStacklessRoot, profile::kUnattributed),
+                                .value = costs.unplaced,
+                                .slice = slice_at(thread.start),
+                                .metric = metric});
+    }
+}
+
+}  // namespace strobo::read

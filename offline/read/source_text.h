@@ -1,0 +1,13 @@
+#pragma once
+
+#include "offline/symbols/binary.h"
+
+namespace strobo::read {
+
+/// Reads the user's own source files into the profile, except those that changed after their binary was made.
+void add_source_text(profile::Profile& profile, const std::vector<const symbols::Binary*>& binaries);
+
+/// The whole of a regular file, or nothing if it is larger than `limit` or can't be read.
+std::optional<std::string> text_of_file(const std::filesystem::path& path, size_t limit);
+
+}  // namespace strobo::read

@@ -1,0 +1,90 @@
+#include "offline/records/blob_reader.h"
+
+#include <fmt/core.h>
+#include <zstd.h>
+
+#include <cstring>
+#include <memory>
+#include <utility>
+
+namespace strobo::records {
+namespace {
+
+using format::BlobHeader;
+
+constexpr std::string_view kBlobMagic = "STRB";
+
+std::string_view decompress_blob(std::string_view stored) {
+    thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+    thread_local std::string message;
+    if (!context) throw std::bad_alloc();
+    // Without this bit of the frame's header, zstd would not verify the checksum.
+    constexpr unsigned kHasChecksum = 4;
+    const uint64_t size = ZSTD_getFrameContentSize(stored.data(), stored.size());
+    if (size >= ZSTD_CONTENTSIZE_ERROR || (stored[4] & kHasChecksum) == 0) throw Damage("a blob is corrupt");
+    if (size > kMaxBlobBytes) throw Damage("a blob is above the limit of 4 MiB");
+    message.resize(size);
+    if (ZSTD_decompressDCtx(context.get(), message.data(), size, stored.data(), stored.size()) != size) {
+        throw Damage("a blob is corrupt");
+    }
+    return message;
+}
+
+}  // namespace
+
+NewerFormat::NewerFormat(unsigned version)
+    : runtime_error(fmt::format("it has format {}, and this strobo reads up to format {}. Use a newer strobo.", version,
+                                format::kVersion)) {}
+
+std::string_view BlobReader::peek(size_t size) {
+    constexpr size_t kReadAhead = size_t{32} * 1024;
+    if (window_.size() - used_ < size && file_) {
+        window_.erase(0, used_);
+        window_start_ += std::exchange(used_, 0);
+        const size_t had = window_.size();
+        window_.resize(size + kReadAhead);
+        file_.read(window_.data() + had, static_cast<std::streamsize>(window_.size() - had));
+        window_.resize(had + file_.gcount());
+    }
+    return std::string_view(window_).substr(used_, size);
+}
+
+void BlobReader::pass_over(std::string_view reason) {
+    if (damage_.empty()) damage_ = fmt::format("{} at byte {}", reason, window_start_ + used_);
+    used_ = std::min(window_.find(kBlobMagic[0], used_ + 1), window_.size());
+}
+
+std::optional<BlobReader::Blob> BlobReader::next() {
+    for (std::string_view bytes; !(bytes = peek(sizeof(BlobHeader))).empty();) {
+        if (bytes.size() < sizeof(BlobHeader)) {
+            cut_ = true;
+            return {};
+        }
+        BlobHeader header{};
+        std::memcpy(&header, bytes.data(), sizeof header);
+        try {
+            if (header.magic != BlobHeader::kMagic || header.check != header.expected_check()) {
+                pass_over("no blob starts");
+                continue;
+            }
+            if (header.version > format::kVersion) throw NewerFormat(header.version);
+            if (header.stored_size > kMaxBlobBytes) throw Damage("a blob is above the limit of 4 MiB");
+            bytes = peek(sizeof header + header.stored_size);
+            if (bytes.size() < sizeof header + header.stored_size) {
+                // A write that a full disk cut short can have whole blobs after it.
+                const char* next_frame = "\x28\xb5\x2f\xfd";
+                if (bytes.find(next_frame, sizeof header + 1) != std::string_view::npos) throw Damage("a blob is cut");
+                cut_ = true;
+                return {};
+            }
+            const Blob blob{header.kind, decompress_blob(bytes.substr(sizeof header))};
+            used_ += bytes.size();
+            return blob;
+        } catch (const Damage& damage) {
+            pass_over(damage.what());
+        }
+    }
+    return {};
+}
+
+}  // namespace strobo::records

@@ -1,0 +1,147 @@
+#include "offline/records/decode.h"
+
+#include "offline/records/fields.h"
+
+namespace strobo::records {
+namespace {
+
+// A table reads better than 60 lines of cases.
+// clang-format off
+Module decode_module(std::string_view message) {
+    using enum format::ModuleField;
+    Module module;
+    for_each_field<format::ModuleField>(message, [&](auto field, Value value) {
+        switch (field) {
+            case id:         module.id = narrowed<uint16_t>(value.number); break;
+            case path:       module.path = value.bytes; break;
+            case build_id:   module.build_id = value.bytes; break;
+            case file_size:  module.size = value.number; break;
+            case file_mtime: module.mtime = value.number; break;
+            case collector:  module.collector = value.number != 0; break;
+        }
+    });
+    return module;
+}
+
+RegionName decode_region_name(std::string_view message) {
+    using enum format::RegionNameField;
+    RegionName region;
+    for_each_field<format::RegionNameField>(message, [&](auto field, Value value) {
+        switch (field) {
+            case id:     region.id = narrowed<uint32_t>(value.number); break;
+            case parent: region.parent = narrowed<uint32_t>(value.number); break;
+            case name:   region.name = value.bytes; break;
+        }
+    });
+    return region;
+}
+
+RegionTotals decode_region_totals(std::string_view message) {
+    using enum format::RegionTotalsField;
+    RegionTotals totals;
+    std::vector<double> counts;
+    for_each_field<format::RegionTotalsField>(message, [&](auto field, Value value) {
+        switch (field) {
+            case id:         totals.id = narrowed<uint32_t>(value.number); break;
+            case tid:        totals.tid = narrowed<int>(value.number); break;
+            case calls:      totals.calls = value.number; break;
+            case wall:       totals.wall = value.amount(); break;
+            case cpu:        totals.cpu = value.amount(); break;
+            case event_name: totals.events.emplace_back(value.bytes, 0); break;
+            case event_count:
+                if (value.bytes.empty()) counts.push_back(signed_amount(value.number));
+                for (Column column(value.bytes); !column.empty();) counts.push_back(signed_amount(column.take()));
+                break;
+        }
+    });
+    if (counts.size() < totals.events.size()) throw Damage("a region's event has no count");
+    for (size_t i = 0; i < totals.events.size(); ++i) totals.events[i].second = counts[i];
+    return totals;
+}
+
+}  // namespace
+
+Header decode_header(std::string_view message) {
+    using enum format::ProcessField;
+    Header header;
+    for_each_field<format::ProcessField>(message, [&](auto field, Value value) {
+        switch (field) {
+            case host:          header.host = value.bytes; break;
+            case pid:           header.pid = narrowed<int>(value.number); break;
+            case rank:          header.rank = narrowed<uint32_t>(value.number); break;
+            case job_size:      header.job_size = narrowed<uint32_t>(value.number); break;
+            case launcher:      header.launcher = value.bytes; break;
+            case rank_list:     header.rank_list = value.bytes; break;
+            case argument:      header.command.push_back(value.text()); break;
+            case cpu_model:     header.cpu_model = value.bytes; break;
+            case start_time:    header.start_time = narrowed<int64_t>(value.number); break;
+            case rate:          header.rate = narrowed<uint32_t>(value.number); break;
+            case wall_clock:    header.wall_clock = value.number != 0; break;
+            case stacks:        header.stacks = value.number != 0; break;
+            case source:        header.source = value.bytes; break;
+            case event:         header.events.push_back(value.text()); break;
+            case cpu_at_start:  header.cpu_at_start = value.amount(); break;
+            case cpu_at_launch: header.cpu_at_launch = value.amount(); break;
+            case forked:        header.forked = value.number != 0; break;
+            case flush_age:     header.flush_age = value.amount(); break;
+            case note:          header.notes.push_back(value.text()); break;
+            default:            break;
+        }
+    });
+    if (header.events.size() > format::kMaxEvents) throw Damage("it has more than 32 events");
+    return header;
+}
+
+End decode_end(std::string_view message) {
+    using enum format::EndField;
+    End end;
+    for_each_field<format::EndField>(message, [&](auto field, Value value) {
+        switch (field) {
+            case ending:       end.ending = static_cast<format::Ending>(narrowed<uint8_t>(value.number, 1)); break;
+            case time:         end.time = value.amount(); break;
+            case cpu:          end.cpu = value.amount(); break;
+            case lost_samples: end.loss.samples = value.number; break;
+            case lost_cpu:     end.loss.cpu = value.amount(); break;
+            case lost_errno:   end.loss.error = narrowed<int>(value.number); break;
+        }
+    });
+    return end;
+}
+// clang-format on
+
+std::vector<Module> decode_modules(std::string_view message) {
+    std::vector<Module> modules;
+    for_each_field<format::ModulesField>(message, [&](auto field, Value value) {
+        if (field == format::ModulesField::module) modules.push_back(decode_module(value.bytes));
+    });
+    return modules;
+}
+
+JitPiece decode_jit_piece(std::string_view message) {
+    JitPiece piece;
+    for_each_field<format::JitMapField>(message, [&](auto field, Value value) {
+        if (field == format::JitMapField::offset) piece.offset = value.number;
+        if (field == format::JitMapField::text) piece.text = value.bytes;
+    });
+    return piece;
+}
+
+Regions decode_regions(std::string_view message) {
+    Regions regions;
+    for_each_field<format::RegionsField>(message, [&](auto field, Value value) {
+        if (field == format::RegionsField::name) regions.names.push_back(decode_region_name(value.bytes));
+        if (field == format::RegionsField::totals) regions.totals.push_back(decode_region_totals(value.bytes));
+    });
+    return regions;
+}
+
+Note decode_note(std::string_view message) {
+    Note note;
+    for_each_field<format::NoteField>(message, [&](auto field, Value value) {
+        if (field == format::NoteField::text) note.text = value.bytes;
+        if (field == format::NoteField::from_program) note.from_program = value.number != 0;
+    });
+    return note;
+}
+
+}  // namespace strobo::records

@@ -1,0 +1,18 @@
+#pragma once
+// Each of these reads one blob's message, or throws Damage.
+
+#include <string_view>
+
+#include "offline/records/records.h"
+
+namespace strobo::records {
+
+Header decode_header(std::string_view message);
+std::vector<Module> decode_modules(std::string_view message);
+Batch decode_batch(std::string_view message);
+End decode_end(std::string_view message);
+JitPiece decode_jit_piece(std::string_view message);
+Regions decode_regions(std::string_view message);
+Note decode_note(std::string_view message);
+
+}  // namespace strobo::records

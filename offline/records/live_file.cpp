@@ -1,0 +1,168 @@
+#include "offline/records/live_file.h"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+
+#include "runtime/format/live_table.h"
+
+namespace strobo::records {
+namespace {
+
+using format::LiveTable;
+
+/// Takes what is intact from a copy of a table.
+class TableCopy {
+public:
+    explicit TableCopy(const LiveTable& table) : table_(table), commit_(std::bit_cast<format::Commit>(table.commit)) {}
+
+    LiveFile read(uint32_t number) {
+        if (table_.magic == 0 && commit_.entries == 0 && commit_.threads == 0) return {};
+        if (table_.magic != LiveTable::kMagic || table_.version != format::kVersion || !has_sound_extent()) {
+            return {.damaged = true};
+        }
+        Batch& batch = content_.batches.emplace_back(Batch{number, commit_.batch});
+        read_nodes(batch);
+        const std::vector<std::optional<uint8_t>> threads = read_threads(batch);
+        for (size_t i = 0; i < commit_.entries; ++i) read_entry(i, threads, batch);
+        read_loss();
+        return std::move(content_);
+    }
+
+private:
+    [[nodiscard]] bool has_sound_extent() const {
+        return commit_.check == commit_.expected_check() && table_.event_count <= format::kMaxEvents &&
+               commit_.nodes >= format::kFirstNode && commit_.nodes <= LiveTable::kNodes &&
+               commit_.entries <= table_.entry_capacity() && commit_.threads <= table_.thread_capacity();
+    }
+
+    /// Null if neither the row nor its redo copy is whole. The words up to `key_end` never change in a row.
+    const uint64_t* whole_row(const uint64_t* row, size_t words, uint64_t redo_row, size_t key_end) {
+        if (row[0] == format::row_check(row, words)) return row;
+        const uint64_t* redo = table_.redo;
+        if (table_.redo_row == redo_row && redo[0] == format::row_check(redo, words) &&
+            std::equal(row + 1, row + key_end, redo + 1)) {
+            return redo;
+        }
+        content_.damaged = true;
+        return nullptr;
+    }
+
+    void read_nodes(Batch& batch) {
+        for (uint32_t id = format::kFirstNode; id < commit_.nodes; ++id) {
+            const format::LiveNode& node = table_.nodes[id];
+            const bool whole = node.check == node.expected_check() && node.parent < id;
+            content_.damaged |= !whole;
+            batch.nodes.push_back({node.frame, whole ? node.parent : Node::kLostParent});
+        }
+    }
+
+    [[nodiscard]] Thread thread_in(const uint64_t* row) const {
+        using enum format::ThreadWord;
+        const auto amount = [&](size_t word) { return static_cast<double>(row[word]); };
+        const auto* name = reinterpret_cast<const char*>(row + thread_name);
+        Thread thread{.serial = row[thread_serial],
+                      .tid = static_cast<int>(row[thread_tid]),
+                      .name = {name, strnlen(name, 2 * sizeof *row)},
+                      .start = amount(thread_start),
+                      .last_seen = amount(thread_last_seen),
+                      .cpu = amount(thread_cpu),
+                      .overhead = amount(thread_overhead),
+                      .flags = static_cast<uint32_t>(row[thread_flags])};
+        if (row[thread_openmp_number] != 0) thread.openmp_number = row[thread_openmp_number] - 1;
+        for (const uint64_t* event = row + thread_first_event; thread.events.size() < table_.event_count; event += 2) {
+            thread.events.push_back({static_cast<double>(static_cast<int64_t>(event[0])),
+                                     static_cast<uint32_t>(event[1] & 0xff), static_cast<double>(event[1] >> 8) / 1e6});
+        }
+        return thread;
+    }
+
+    /// Each row's place in the batch.
+    std::vector<std::optional<uint8_t>> read_threads(Batch& batch) {
+        const size_t words = format::thread_words(table_.event_count);
+        std::vector<std::optional<uint8_t>> places(LiveTable::kThreads);
+        for (size_t i = 0; i < commit_.threads; ++i) {
+            const uint64_t* row =
+                whole_row(table_.threads + i * words, words, LiveTable::kRedoThread + i, format::thread_tid);
+            if (row == nullptr) continue;
+            places[i] = batch.threads.size();
+            batch.threads.push_back(thread_in(row));
+        }
+        return places;
+    }
+
+    void read_entry(size_t number, const std::vector<std::optional<uint8_t>>& threads, Batch& batch) {
+        using enum format::EntryWord;
+        const size_t words = format::entry_words(table_.event_count);
+        const uint64_t* row = whole_row(table_.entries + number * words, words, number, entry_samples);
+        if (row == nullptr) return;
+        const auto key = std::bit_cast<format::EntryKey>(row[entry_key]);
+        const auto measure = static_cast<uint8_t>(key.measure);
+        if (!threads[key.thread] || key.slice > format::Slices::kLast || measure >= Entry::kDelta) {
+            content_.damaged = true;
+            return;
+        }
+        const auto amount = [&](size_t word) { return static_cast<double>(static_cast<int64_t>(row[word])); };
+        Entry entry{{row[entry_frame]},  amount(entry_value), key.callers, static_cast<uint32_t>(row[entry_samples]),
+                    key.slice,           key.region,          measure,     static_cast<format::OpenMpState>(key.openmp),
+                    *threads[key.thread]};
+        batch.entries.push_back(entry);
+        for (size_t event = 0; event < table_.event_count; ++event) {
+            entry.measure = static_cast<uint8_t>(Entry::kDelta + event);
+            entry.value = amount(entry_first_delta + event);
+            if (entry.value != 0) batch.entries.push_back(entry);
+        }
+    }
+
+    void read_loss() {
+        const auto& lost = table_.lost;
+        if (std::ranges::all_of(lost, [](uint64_t word) { return word == 0; })) return;
+        if (lost[0] == format::row_check(lost, std::size(lost))) {
+            content_.loss = {lost[1], static_cast<double>(lost[2]), static_cast<int>(lost[3])};
+        } else {
+            content_.damaged = true;
+        }
+    }
+
+    const LiveTable& table_;
+    format::Commit commit_;
+    LiveFile content_;
+};
+
+/// False at the end of the file. The head is read first, so that the rest is no older than its commit.
+bool copy_table(std::istream& file, uint32_t number, LiveTable& table) {
+    constexpr size_t kHead = offsetof(LiveTable, redo_row);
+    const auto read = [&](size_t from, size_t to) {
+        file.clear();
+        file.seekg(static_cast<std::streamoff>(number * sizeof table + from));
+        file.read(reinterpret_cast<char*>(&table) + from, static_cast<std::streamsize>(to - from));
+        return static_cast<size_t>(file.gcount());
+    };
+    table = {};
+    if (read(0, kHead) == 0) return false;
+    read(kHead, sizeof table);
+    return true;
+}
+
+}  // namespace
+
+LiveFile read_live_file(std::istream& file) {
+    // A running thread can change a row while it is being copied. Real damage is still there at the last try.
+    constexpr int kTries = 20;
+    LiveFile live;
+    const auto table = std::make_unique<LiveTable>();
+    for (uint32_t number = 0; copy_table(file, number, *table); ++number) {
+        LiveFile content = TableCopy(*table).read(number);
+        for (int tries = 1; content.damaged && tries < kTries && copy_table(file, number, *table); ++tries) {
+            content = TableCopy(*table).read(number);
+        }
+        live.damaged |= content.damaged;
+        live.loss.samples += content.loss.samples;
+        live.loss.cpu += content.loss.cpu;
+        if (content.loss.error != 0) live.loss.error = content.loss.error;
+        std::ranges::move(content.batches, std::back_inserter(live.batches));
+    }
+    return live;
+}
+
+}  // namespace strobo::records

@@ -1,0 +1,36 @@
+#pragma once
+// What one process image wrote, with each sample counted once.
+
+#include <filesystem>
+#include <istream>
+#include <map>
+
+#include "offline/records/records.h"
+
+namespace strobo::records {
+
+struct RecordedThread {
+    Thread latest;
+    std::vector<Entry> entries;  ///< Their callers index the recording's nodes.
+};
+
+struct Recording {
+    std::optional<Header> header;  ///< Missing if it was damaged.
+    std::optional<End> end;        ///< Missing if the process was killed or is running.
+    std::map<uint32_t, Module> modules;
+    std::vector<Node> nodes;                     ///< The roots, and then parents before their children.
+    std::map<uint64_t, RecordedThread> threads;  ///< By serial.
+    Loss loss;
+    std::string jit_map;
+    std::map<uint32_t, RegionName> regions;
+    std::map<std::pair<uint32_t, int>, RegionTotals> region_totals;  ///< By region and tid.
+    std::vector<Note> notes;
+    std::vector<std::string> warnings;  ///< Each names its file.
+};
+
+/// Reads NAME.blobs, and NAME.live if that is there. Damage becomes warnings; a newer format throws.
+Recording read_recording(const std::filesystem::path& blobs);
+/// The same, of files that are open. `live` may be null.
+Recording read_recording(const std::filesystem::path& name, std::istream& blobs, std::istream* live);
+
+}  // namespace strobo::records

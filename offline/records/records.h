@@ -1,0 +1,139 @@
+#pragma once
+// The messages of runtime/format/schema.h, decoded. Times are nanoseconds. Amounts are doubles, which hold any real
+// count exactly enough and cannot overflow on a forged one.
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "runtime/format/schema.h"
+
+namespace strobo::records {
+
+/// Part of a file that cannot be used. The rest still can.
+struct Damage : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+/// A file that a later strobo wrote.
+struct NewerFormat : std::runtime_error {
+    explicit NewerFormat(unsigned version);
+};
+
+constexpr size_t kMaxBlobBytes = size_t{4} << 20;
+constexpr size_t kMaxStackFrames = 4096;
+constexpr size_t kMaxTableNodes = size_t{1} << 16;
+constexpr size_t kMaxJitMapBytes = size_t{256} << 20;
+constexpr uint32_t kMaxRanks = uint32_t{1} << 24;
+
+struct Header {
+    std::string host;
+    int pid = 0;
+    std::optional<uint32_t> rank, job_size;
+    std::string launcher, rank_list;
+    std::vector<std::string> command;
+    std::string cpu_model;
+    int64_t start_time = 0;
+    uint32_t rate = 0;
+    bool wall_clock = false, stacks = true, forked = false;
+    std::string source;
+    std::vector<std::string> events;
+    double cpu_at_start = 0, cpu_at_launch = 0;
+    std::optional<double> flush_age;
+    std::vector<std::string> notes;
+};
+
+struct Module {
+    uint32_t id = 0;
+    std::string path, build_id;
+    uint64_t size = 0, mtime = 0;
+    bool collector = false;
+};
+
+struct Node {
+    static constexpr uint32_t kLostParent = UINT32_MAX;  ///< Marks a node that is damaged.
+    format::Frame frame;
+    uint32_t parent;
+};
+
+struct EventTotal {
+    double total = 0;
+    uint32_t status = 0;
+    double share = 1;
+};
+
+struct Thread {
+    uint64_t serial = 0;
+    int tid = 0;
+    std::string name;
+    std::optional<uint32_t> openmp_number;
+    double start = 0, last_seen = 0, cpu = 0, overhead = 0;
+    uint32_t flags = 0;
+    std::vector<EventTotal> events;
+};
+
+struct Entry {
+    /// Readers keep an entry's counter deltas as entries of their own: add the event's column number.
+    static constexpr uint8_t kDelta = static_cast<uint8_t>(format::Measure::overflow) + format::kMaxEvents;
+    format::Frame frame;
+    double value;
+    uint32_t callers;
+    uint32_t samples;
+    uint16_t slice, region;
+    uint8_t measure;
+    format::OpenMpState openmp;
+    uint8_t thread;  ///< Indexes its batch's threads.
+};
+
+/// One table's content, from a blob or from the live file.
+struct Batch {
+    uint32_t table = 0;
+    uint64_t number = 0;
+    uint32_t first_node = format::kFirstNode;
+    std::vector<Node> nodes;
+    std::vector<Thread> threads;
+    std::vector<Entry> entries;
+};
+
+struct Loss {
+    uint64_t samples = 0;
+    double cpu = 0;
+    int error = 0;
+};
+
+struct End {
+    format::Ending ending = format::Ending::exit;
+    double time = 0, cpu = 0;
+    Loss loss;
+};
+
+struct JitPiece {
+    uint64_t offset = 0;
+    std::string text;
+};
+
+struct RegionName {
+    uint32_t id = 0, parent = 0;
+    std::string name;
+};
+
+struct RegionTotals {
+    uint32_t id = 0;
+    int tid = 0;
+    uint64_t calls = 0;
+    double wall = 0, cpu = 0;
+    std::vector<std::pair<std::string, double>> events;
+};
+
+struct Regions {
+    std::vector<RegionName> names;
+    std::vector<RegionTotals> totals;
+};
+
+struct Note {
+    std::string text;
+    bool from_program = false;
+};
+
+}  // namespace strobo::records

@@ -1,0 +1,141 @@
+#include "offline/symbols/binary.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "offline/symbols/debug_info.h"
+#include "offline/symbols/libraries.h"
+#include "offline/symbols/linkage.h"
+#include "offline/symbols/names.h"
+
+namespace strobo::symbols {
+namespace {
+
+/// A kept file may be a hard link, and change with the original: it is checked like any other.
+std::unique_ptr<ElfFile> open_if_same(const std::filesystem::path& path, const Identity& identity) {
+    auto file = ElfFile::open(path, identity.path);
+    if (!file || file->build_id() != identity.build_id) return nullptr;
+    if (!identity.build_id.empty()) return file;
+    struct stat status {};
+    const bool same = stat(path.c_str(), &status) == 0 && static_cast<uint64_t>(status.st_size) == identity.size &&
+                      mtime_of(status) == identity.mtime;
+    return same ? std::move(file) : nullptr;
+}
+
+}  // namespace
+
+struct Binary::Contents {
+    explicit Contents(std::unique_ptr<ElfFile> opened)
+        : file(std::move(opened)), symbols(*file), linkage(*file, symbols) {}
+
+    std::unique_ptr<ElfFile> file;
+    SymbolTable symbols;
+    Linkage linkage;
+    std::optional<DebugInfo> debug_info;
+    std::unordered_map<const Symbol*, std::string> names;
+
+    const std::string& name_of(const Symbol& symbol) {
+        const auto [place, added] = names.try_emplace(&symbol);
+        if (added) place->second = symbols.distinct_name(symbol.name, symbol.source);
+        return place->second;
+    }
+
+    /// The vDSO's entry points can be bare jumps to functions that have no symbol.
+    [[nodiscard]] const Symbol* only_jump_to(uint64_t address) const {
+        const auto jumps_there = [&](const Symbol& symbol) { return linkage.jump_target(symbol) == address; };
+        const auto& all = symbols.all();
+        return std::ranges::count_if(all, jumps_there) == 1 ? &*std::ranges::find_if(all, jumps_there) : nullptr;
+    }
+};
+
+Binary::Binary(Identity identity, std::filesystem::path kept, Detail detail)
+    : identity_(std::move(identity)),
+      kept_(std::move(kept)),
+      detail_(detail),
+      module_{identity_.path.substr(identity_.path.rfind('/') + 1), identity_.path, identity_.build_id,
+              is_system_path(identity_.path)} {
+    // The insides of these libraries are of no use to their callers, and glibc's DWARF takes long to unpack.
+    if (library_named(module_.name) != Library::other) detail_.inlined = false;
+}
+
+Binary::~Binary() = default;
+
+void Binary::open() {
+    auto file = open_if_same(kept_, identity_);
+    if (!file) file = open_if_same(identity_.path, identity_);
+    missing_ = !file;
+    if (!file) return;
+    contents_ = std::make_unique<Contents>(std::move(file));
+    if (detail_.inlined || detail_.lines) contents_->debug_info.emplace(*contents_->file, contents_->symbols);
+}
+
+void Binary::close() {
+    const std::lock_guard lock(mutex_);
+    contents_.reset();
+}
+
+std::string Binary::name_by_offset(uint64_t offset) const { return fmt::format("{}+{:#x}", module_.name, offset); }
+
+/// Leaves DWARF's name in place if the symbols have none.
+void Binary::name_by_symbol(uint64_t offset, Site& site) const {
+    std::string& name = site.frames[0].function;
+    const Symbol* symbol = contents_->symbols.covering(offset);
+    if (const auto stub = symbol != nullptr ? std::nullopt : contents_->linkage.stub_at(offset)) {
+        name = stub->empty() ? "[plt]" : readable_name(*stub).function + "@plt";
+        return;
+    }
+    const uint64_t start =
+        symbol != nullptr ? symbol->address : contents_->file->unwind_entry_start(offset).value_or(offset);
+    if (symbol == nullptr) {
+        symbol = contents_->symbols.starting_at(start);
+        if (symbol != nullptr && symbol->size != 0) symbol = nullptr;
+    }
+    if (symbol == nullptr && module_.name == kVdso) symbol = contents_->only_jump_to(start);
+    if (symbol != nullptr) {
+        name = contents_->name_of(*symbol);
+        site.mpi_binding = symbol->mpi_binding;
+    } else if (name.empty()) {
+        name = name_by_offset(start);
+    }
+}
+
+Site Binary::look_up(uint64_t offset) {
+    if (!contents_ && !missing_) open();
+    if (missing_) return {&module_, {{name_by_offset(offset)}}};
+    Site site{&module_};
+    if (contents_->debug_info) site.frames = contents_->debug_info->frames_at(offset);
+    if (site.frames.empty() || !detail_.inlined) site.frames.resize(1);
+    if (!detail_.lines) {
+        for (SourceFrame& frame : site.frames) frame.line = {};
+    }
+    name_by_symbol(offset, site);
+    site.callee = contents_->linkage.callee_at(offset);
+    return site;
+}
+
+const Site& Binary::site_at(uint64_t offset) {
+    const std::lock_guard lock(mutex_);
+    const Site*& site = by_offset_[offset];
+    if (site == nullptr) site = &*sites_.insert(look_up(offset)).first;
+    warm_ = true;
+    return *site;
+}
+
+Binary& Binaries::get(const Identity& identity) {
+    const std::string key =
+        identity.build_id.empty() ? fmt::format("{}-{}", identity.size, identity.mtime) : identity.build_id;
+    const std::lock_guard lock(mutex_);
+    Binary& binary = binaries_.try_emplace({identity.path, key}, identity, kept_folder_ / key, detail_).first->second;
+    count_ = binaries_.size();
+    return binary;
+}
+
+std::vector<const Binary*> Binaries::all() {
+    const std::lock_guard lock(mutex_);
+    std::vector<const Binary*> all;
+    for (const auto& [key, binary] : binaries_) all.push_back(&binary);
+    return all;
+}
+
+}  // namespace strobo::symbols

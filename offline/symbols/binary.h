@@ -1,0 +1,87 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <atomic>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <unordered_map>
+
+#include "offline/symbols/site.h"
+
+namespace strobo::symbols {
+
+/// A module as the collector saw it.
+struct Identity {
+    std::string path;
+    std::string build_id;  ///< Hex. Without one, the size and the time identify the file.
+    uint64_t size = 0;
+    uint64_t mtime = 0;  ///< Nanoseconds since 1970.
+};
+
+inline uint64_t mtime_of(const struct stat& file) {
+    return static_cast<uint64_t>(file.st_mtim.tv_sec) * 1'000'000'000 + file.st_mtim.tv_nsec;
+}
+
+/// Names the addresses of one module, each once. Any thread may call it, and its Sites last as long as it does.
+class Binary {
+public:
+    /// `kept` is the profile's own copy, which need not exist.
+    Binary(Identity identity, std::filesystem::path kept, Detail detail);
+    ~Binary();
+
+    const Site& site_at(uint64_t offset);
+
+    [[nodiscard]] const profile::Module& module() const { return module_; }
+    [[nodiscard]] const Identity& identity() const { return identity_; }
+    /// Whether the first and slowest call of `site_at` is over.
+    [[nodiscard]] bool is_warm() const { return warm_; }
+    /// Whether `site_at` found the file gone or changed, so that offsets stand for names.
+    [[nodiscard]] bool is_missing() const { return missing_; }
+    /// Gives back the descriptors and the indexes. They return when a new address needs them.
+    void close();
+
+private:
+    struct Contents;
+
+    void open();
+    Site look_up(uint64_t offset);
+    void name_by_symbol(uint64_t offset, Site& site) const;
+    [[nodiscard]] std::string name_by_offset(uint64_t offset) const;
+
+    Identity identity_;
+    std::filesystem::path kept_;
+    Detail detail_;
+    profile::Module module_;
+    std::atomic<bool> warm_ = false, missing_ = false;
+
+    std::mutex mutex_;
+    std::unique_ptr<Contents> contents_;
+    std::set<Site> sites_;
+    std::unordered_map<uint64_t, const Site*> by_offset_;
+};
+
+/// The binaries of one run. Any thread may call it.
+class Binaries {
+public:
+    /// `kept_folder` holds the files that the collector kept.
+    Binaries(std::filesystem::path kept_folder, Detail detail)
+        : kept_folder_(std::move(kept_folder)), detail_(detail) {}
+
+    Binary& get(const Identity& identity);
+    [[nodiscard]] std::vector<const Binary*> all();
+    /// Whether there are so many that leaving them open could use up the descriptors.
+    [[nodiscard]] bool are_many() const { return count_ > 200; }
+
+private:
+    std::filesystem::path kept_folder_;
+    Detail detail_;
+    std::atomic<size_t> count_ = 0;
+    std::mutex mutex_;
+    std::map<std::pair<std::string, std::string>, Binary> binaries_;  ///< By path and the kept file's name.
+};
+
+}  // namespace strobo::symbols

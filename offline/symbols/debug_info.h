@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "offline/symbols/site.h"
+#include "offline/symbols/symbol_table.h"
+
+namespace strobo::symbols {
+
+/// The DWARF of one file. A compilation unit is indexed when an address first falls in it.
+class DebugInfo {
+public:
+    DebugInfo(const ElfFile& file, const SymbolTable& symbols);
+
+    /// The function that holds `address` and those inlined into it, each with its line. Empty if DWARF doesn't say.
+    std::vector<SourceFrame> frames_at(uint64_t address);
+
+private:
+    /// Code that an entry describes, keyed by its start.
+    struct Extent {
+        uint64_t end;
+        Dwarf_Die entry;
+    };
+    using Extents = std::map<uint64_t, Extent>;
+
+    static void add_extents(Dwarf_Die entry, Extents& extents);
+    static Dwarf_Die* entry_at(Extents& extents, uint64_t address);
+    void index_unit(Dwarf_Die unit);
+    void index_scope(Dwarf_Die parent, const std::string& scope, int depth);
+    std::string name_of(Dwarf_Die function);
+    SourceFrame frame_of(Dwarf_Die function);
+
+    const SymbolTable& symbols_;
+    Dwarf_Addr bias_ = 0;
+    Extents units_, functions_;
+    std::unordered_set<const void*> indexed_units_;
+    /// The namespaces and classes around a function that has no mangled name to tell them, by its entry.
+    std::unordered_map<const void*, std::string> scopes_;
+};
+
+}  // namespace strobo::symbols

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+
+#include "offline/symbols/symbol_table.h"
+
+namespace strobo::symbols {
+
+/// How a file's code reaches functions that the loader binds. It reads x86-64 and aarch64 code, on any host.
+class Linkage {
+public:
+    Linkage(const ElfFile& file, const SymbolTable& symbols);
+
+    /// For an address in a PLT: the symbol that its stub leads to, which is empty for the PLT's shared code.
+    [[nodiscard]] std::optional<std::string_view> stub_at(uint64_t address) const;
+    /// The symbol called by the instruction whose last byte is at `address`; empty if that is no call through the GOT.
+    [[nodiscard]] std::string_view callee_at(uint64_t address) const;
+    /// Where a function leads that is nothing but a jump.
+    [[nodiscard]] std::optional<uint64_t> jump_target(const Symbol& function) const;
+
+private:
+    struct Plt {
+        uint64_t start, size, entry_size;
+    };
+
+    void add_relocations(Elf_Scn* section, const GElf_Shdr& header, const SymbolTable& symbols);
+    [[nodiscard]] std::string_view symbol_in_slot(uint64_t slot) const;
+    [[nodiscard]] std::string_view target_of_stub(uint64_t stub) const;
+    [[nodiscard]] uint32_t word_at(uint64_t address) const;
+
+    const ElfFile& file_;
+    int machine_;
+    std::vector<Plt> plts_;
+    std::unordered_map<uint64_t, std::string_view> slots_;  ///< Of the GOT, by address.
+};
+
+}  // namespace strobo::symbols

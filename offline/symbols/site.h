@@ -1,0 +1,44 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "offline/profile/profile.h"
+
+namespace strobo::symbols {
+
+/// A place in the source. The file is empty and the number 0 when unknown.
+struct SourceLine {
+    std::string file;
+    uint32_t number = 0;
+    std::strong_ordering operator<=>(const SourceLine&) const = default;
+};
+
+struct SourceFrame {
+    std::string function;
+    SourceLine definition;
+    SourceLine line;
+    std::strong_ordering operator<=>(const SourceFrame&) const = default;
+};
+
+/// All that is known of an address. Addresses of which the same is known share one Site.
+struct Site {
+    const profile::Module* module = nullptr;
+    /// The function that holds the address, and then those inlined into it. Never empty.
+    std::vector<SourceFrame> frames;
+    /// If the address is the last byte of a call to another module's function: that function's symbol.
+    std::string callee;
+    /// The function has a second name that begins with PMPI_, as the MPI standard asks of each call.
+    bool mpi_binding = false;
+    std::strong_ordering operator<=>(const Site&) const = default;
+};
+
+/// How much to find out. Anything but function names costs the reading of DWARF.
+struct Detail {
+    bool inlined = false;
+    bool lines = false;
+};
+
+}  // namespace strobo::symbols
