@@ -26,9 +26,14 @@ public:
     void text(Field field, std::string_view value) noexcept {
         varint(static_cast<uint64_t>(field) << 3 | kLengthDelimited);
         varint(value.size());
-        if (!has_room(value.size()) || value.empty()) return;
-        std::memcpy(buffer_.data() + size_, value.data(), value.size());
-        size_ += value.size();
+        append(value);
+    }
+
+    /// Adds the fields of another message.
+    void append(std::string_view bytes) noexcept {
+        if (!has_room(bytes.size()) || bytes.empty()) return;
+        std::memcpy(buffer_.data() + size_, bytes.data(), bytes.size());
+        size_ += bytes.size();
     }
 
     /// `fill` writes the inner message's fields to this same object.

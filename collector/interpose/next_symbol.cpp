@@ -1,0 +1,37 @@
+#include "collector/interpose/next_symbol.h"
+
+#include <dlfcn.h>
+
+#include <cerrno>
+#include <span>
+
+#include "collector/sampling/process_start.h"
+#include "collector/system/architecture.h"
+
+namespace strobo::collector {
+
+// The linker gives these to the ends of the section.
+extern NextSymbol first_symbol[] asm("__start_strobo_next_symbols");
+extern NextSymbol end_of_symbols[] asm("__stop_strobo_next_symbols");
+
+void* NextSymbol::look_up() noexcept {
+    const int saved_errno = errno;
+    void* found = dlsym(RTLD_NEXT, name);
+    if (version != nullptr && found == dlvsym(RTLD_NEXT, name, kFirstLibcVersion)) {
+        if (void* newer = dlvsym(RTLD_NEXT, name, version)) found = newer;
+    }
+    address.store(found, std::memory_order_relaxed);
+    errno = saved_errno;
+    return found;
+}
+
+namespace {
+
+[[gnu::constructor]] void on_load() noexcept {
+    for (NextSymbol& symbol : std::span(first_symbol, end_of_symbols)) symbol.get();
+    start_profiling_main_thread();
+    dlerror();  // The program must not find an error of ours.
+}
+
+}  // namespace
+}  // namespace strobo::collector

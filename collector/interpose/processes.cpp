@@ -1,0 +1,130 @@
+// fork and exit reach us through their handlers. These are the ways round those.
+
+#include <alloca.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdarg>
+#include <cstdio>
+
+#include "collector/interpose/next_symbol.h"
+#include "collector/sampling/process_end.h"
+#include "collector/sampling/process_start.h"
+#include "collector/sampling/wait_scope.h"
+#include "collector/signals/actions.h"
+
+namespace strobo::collector {
+namespace {
+
+using Strings = char* const*;
+
+template <typename Exec, typename... Arguments>
+int replace_program(Exec exec, Arguments... arguments) noexcept {
+    const FinishedForExec finished;
+    const InheritableSignalState inheritable;
+    return exec(arguments...);
+}
+
+/// Shells try each folder of PATH in turn, and finishing the profile for every try would be slow.
+template <typename Exec, typename... Arguments>
+int replace_program_by_path(Exec exec, const char* path, Arguments... arguments) noexcept {
+    if (raw_call(SYS_faccessat, AT_FDCWD, path, F_OK) != -ENOENT) return replace_program(exec, path, arguments...);
+    errno = ENOENT;
+    return -1;
+}
+
+/// Calls `exec` with execl's arguments as a vector, and with `rest` just past them.
+template <typename Exec>
+int with_listed_arguments(const char* first, va_list& rest, Exec exec) noexcept {
+    va_list counted;
+    va_copy(counted, rest);
+    size_t count = 0;
+    for (const char* next = first; next != nullptr; next = va_arg(counted, const char*)) ++count;
+    va_end(counted);
+    auto* vector = static_cast<const char**>(alloca((count + 1) * sizeof first));
+    vector[0] = first;
+    for (size_t i = 1; i <= count; ++i) vector[i] = va_arg(rest, const char*);
+    return exec(const_cast<Strings>(vector));
+}
+
+}  // namespace
+
+STROBO_WRAP(void, _exit, int status) {
+    finish_for_exit();
+    next__exit()(status);
+}
+
+STROBO_WRAP(void, _Exit, int status) {
+    finish_for_exit();
+    next__Exit()(status);
+}
+
+STROBO_WRAP(int, execve, const char* path, Strings arguments, Strings environment) {
+    return replace_program_by_path(next_execve(), path, arguments, environment);
+}
+
+STROBO_WRAP(int, execv, const char* path, Strings arguments) {
+    return replace_program_by_path(next_execv(), path, arguments);
+}
+
+STROBO_WRAP(int, execvp, const char* name, Strings arguments) { return replace_program(next_execvp(), name, arguments); }
+
+STROBO_WRAP(int, execvpe, const char* name, Strings arguments, Strings environment) {
+    return replace_program(next_execvpe(), name, arguments, environment);
+}
+
+STROBO_WRAP(int, fexecve, int file, Strings arguments, Strings environment) {
+    return replace_program(next_fexecve(), file, arguments, environment);
+}
+
+#define STROBO_EXEC_LIST(name, call)                                                            \
+    STROBO_EXPORT(int, name, const char* path, const char* first, ...) {                        \
+        va_list rest;                                                                           \
+        va_start(rest, first);                                                                  \
+        const int result = with_listed_arguments(first, rest, [&](Strings list) { return call; }); \
+        va_end(rest);                                                                           \
+        return result;                                                                          \
+    }
+
+STROBO_EXEC_LIST(execl, wrap_execv(path, list))
+STROBO_EXEC_LIST(execlp, wrap_execvp(path, list))
+STROBO_EXEC_LIST(execle, wrap_execve(path, list, va_arg(rest, Strings)))
+
+// A name that libc lacks is not exported: a program that looks it up would take it for the real thing.
+#if __GLIBC_PREREQ(2, 34)
+STROBO_WRAP(int, execveat, int folder, const char* path, Strings arguments, Strings environment, int flags) {
+    return replace_program(next_execveat(), folder, path, arguments, environment, flags);
+}
+
+STROBO_WRAP(pid_t, _Fork, void) {
+    const pid_t child = next__Fork()();
+    if (child == 0) restart_after_fork();
+    return child;
+}
+#endif
+
+#define STROBO_SPAWN(name)                                                                                       \
+    STROBO_WRAP_VERSION("GLIBC_2.15", int, name, pid_t* child, const char* path,                                 \
+                        const posix_spawn_file_actions_t* actions, const posix_spawnattr_t* attributes,          \
+                        Strings arguments, Strings environment) {                                                \
+        const InheritableSignalState inheritable;                                                                \
+        return next_##name()(child, path, actions, attributes, arguments, environment);                          \
+    }
+
+STROBO_SPAWN(posix_spawn)
+STROBO_SPAWN(posix_spawnp)
+
+STROBO_WRAP(int, system, const char* command) {
+    const WaitScope wait(next_system());
+    const InheritableSignalState inheritable;
+    return next_system()(command);
+}
+
+STROBO_WRAP(FILE*, popen, const char* command, const char* mode) {
+    const InheritableSignalState inheritable;
+    return next_popen()(command, mode);
+}
+
+}  // namespace strobo::collector

@@ -1,0 +1,100 @@
+// syscall(), by which a program reaches the kernel past the other wrappers.
+
+#include <linux/futex.h>
+
+#include "collector/interpose/next_symbol.h"
+#include "collector/interpose/results.h"
+#include "collector/sampling/process_end.h"
+#include "collector/sampling/process_start.h"
+#include "collector/sampling/wait_scope.h"
+#include "collector/signals/actions.h"
+#include "collector/signals/mask.h"
+#include "collector/signals/signal_stack.h"
+#include "collector/system/this_process.h"
+
+namespace strobo::collector {
+namespace {
+
+using SystemCall = long (*)(long, long, long, long, long, long, long);
+
+struct KernelAction {
+    sighandler_t handler;
+    unsigned long flags;
+    void (*restorer)();
+    SignalSet mask;
+};
+
+/// Programs pass bad pointers to these calls on purpose, to test an address.
+bool is_null_or_readable(long address) noexcept { return address == 0 || is_readable(address); }
+
+long change_action_as_kernel(const KernelAction* action, KernelAction* before) noexcept {
+    struct sigaction wanted {};
+    struct sigaction earlier {};
+    if (action != nullptr) {
+        wanted.sa_handler = action->handler;
+        wanted.sa_flags = static_cast<int>(action->flags);
+        wanted.sa_restorer = action->restorer;
+        bits_of(wanted.sa_mask) = action->mask;
+    }
+    change_program_action(kSampleSignal, action != nullptr ? &wanted : nullptr, &earlier, nullptr);
+    if (before != nullptr) {
+        *before = {earlier.sa_handler, static_cast<unsigned>(earlier.sa_flags), earlier.sa_restorer, bits_of(earlier.sa_mask)};
+    }
+    return 0;
+}
+
+bool is_futex_wait(long operation) noexcept {
+    return (operation & FUTEX_CMD_MASK) == FUTEX_WAIT || (operation & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET;
+}
+
+bool is_plain_fork(long number, long flags) noexcept {
+#ifdef SYS_fork
+    if (number == SYS_fork) return true;
+#endif
+    return number == SYS_clone && static_cast<int>(flags) == SIGCHLD;
+}
+
+[[gnu::noinline]] long make_watched_call(long number, long a, long b, long c, long d, long e, long f, SystemCall next) {
+    const bool has_usual_sets = static_cast<int>(d) == sizeof(SignalSet);
+    const auto first = static_cast<int>(a);
+    if (number == SYS_futex) {
+        const WaitScope wait(next);
+        return next(number, a, b, c, d, e, f);
+    }
+    if (number == SYS_execve || number == SYS_execveat) {
+        const FinishedForExec finished;
+        const InheritableSignalState inheritable;
+        return next(number, a, b, c, d, e, f);
+    }
+    if (number == SYS_rt_sigprocmask && has_usual_sets && is_null_or_readable(b)) {
+        return as_libc_result(change_program_mask(first, pointer_to<SignalSet>(b), pointer_to<SignalSet>(c)));
+    }
+    if (number == SYS_rt_sigaction && first == kSampleSignal && has_usual_sets && is_null_or_readable(b)) {
+        return change_action_as_kernel(pointer_to<KernelAction>(b), pointer_to<KernelAction>(c));
+    }
+    if (number == SYS_sigaltstack && is_null_or_readable(a) && is_null_or_readable(b)) {
+        return as_libc_result(change_program_signal_stack(pointer_to<stack_t>(a), pointer_to<stack_t>(b)));
+    }
+    if (number == SYS_exit_group) finish_for_exit();
+    const long result = next(number, a, b, c, d, e, f);
+    if (result == 0 && is_plain_fork(number, a)) restart_after_fork();
+    return result;
+}
+
+bool is_watched(long number, long a, long b) noexcept {
+    constexpr long kWatched[] = {SYS_execve,       SYS_execveat,    SYS_rt_sigprocmask,
+                                 SYS_rt_sigaction, SYS_sigaltstack, SYS_exit_group};
+    if (number == SYS_futex) return is_futex_wait(b);
+    return std::ranges::count(kWatched, number) > 0 || is_plain_fork(number, a);
+}
+
+}  // namespace
+
+STROBO_WRAP(long, syscall, long number, long a, long b, long c, long d, long e, long f) {
+    // Allocators call this as they start, when dlsym would call them back.
+    if (symbol_syscall.address == nullptr) return as_libc_result(raw_call(number, a, b, c, d, e, f));
+    if (!this_process.is_profiled() || !is_watched(number, a, b)) return next_syscall()(number, a, b, c, d, e, f);
+    return make_watched_call(number, a, b, c, d, e, f, next_syscall());
+}
+
+}  // namespace strobo::collector

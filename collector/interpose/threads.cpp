@@ -1,0 +1,59 @@
+#include <pthread.h>
+#include <threads.h>
+
+#include "collector/interpose/next_symbol.h"
+#include "collector/sampling/process_start.h"
+#include "collector/sampling/thread_life.h"
+#include "collector/signals/mask.h"
+#include "collector/system/this_process.h"
+
+namespace strobo::collector {
+namespace {
+
+size_t stack_size_of(const pthread_attr_t* attributes) noexcept {
+    pthread_attr_t defaults;
+    pthread_attr_init(&defaults);
+    size_t size = 0;
+    pthread_attr_getstacksize(attributes != nullptr ? attributes : &defaults, &size);
+    pthread_attr_destroy(&defaults);
+    return size;
+}
+
+/// Null if the new thread is to run without being sampled.
+ThreadSlot* slot_for_new_thread(void* routine, void* argument, const pthread_attr_t* attributes) noexcept {
+    start_profiling();
+    if (!this_process.is_caller()) return nullptr;
+    prepare_for_threads();
+    ThreadSlot* slot = take_slot();
+    if (slot != nullptr) slot->start = {routine, argument, stack_size_of(attributes), program_blocks_sample_signal()};
+    return slot;
+}
+
+/// It ends in a tail call, so the program has all of its stack.
+template <typename Result>
+Result start_thread(void* argument) {
+    auto& slot = *static_cast<ThreadSlot*>(argument);
+    begin_created_thread(slot);
+    return reinterpret_cast<Result (*)(void*)>(slot.start.routine)(slot.start.argument);
+}
+
+}  // namespace
+
+STROBO_WRAP(int, pthread_create, pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)(void*),
+            void* argument) {
+    ThreadSlot* slot = slot_for_new_thread(reinterpret_cast<void*>(routine), argument, attributes);
+    if (slot == nullptr) return next_pthread_create()(thread, attributes, routine, argument);
+    const int error = next_pthread_create()(thread, attributes, start_thread<void*>, slot);
+    if (error != 0) return_slot(*slot);
+    return error;
+}
+
+STROBO_WRAP(int, thrd_create, thrd_t* thread, thrd_start_t routine, void* argument) {
+    ThreadSlot* slot = slot_for_new_thread(reinterpret_cast<void*>(routine), argument, nullptr);
+    if (slot == nullptr) return next_thrd_create()(thread, routine, argument);
+    const int outcome = next_thrd_create()(thread, start_thread<int>, slot);
+    if (outcome != thrd_success) return_slot(*slot);
+    return outcome;
+}
+
+}  // namespace strobo::collector

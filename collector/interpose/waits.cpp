@@ -1,0 +1,111 @@
+// Calls that block. Each passes its arguments on as they lie in their registers, which are all integers and pointers.
+
+#include <pthread.h>
+
+#include <cerrno>
+#include <limits>
+
+#include "collector/interpose/next_symbol.h"
+#include "collector/sampling/wait_scope.h"
+#include "collector/signals/mask.h"
+
+namespace strobo::collector {
+namespace {
+
+using BlockingCall = long (*)(long, long, long, long, long, long);
+
+[[gnu::noinline]] long timed_call(long a, long b, long c, long d, long e, long f, BlockingCall next) {
+    const WaitScope wait(next);
+    return next(a, b, c, d, e, f);
+}
+
+}  // namespace
+
+#define STROBO_WAIT_VERSION(version, name, is_timed)                                        \
+    STROBO_WRAP_VERSION(version, long, name, long a, long b, long c, long d, long e, long f) { \
+        if (is_timed) return timed_call(a, b, c, d, e, f, next_##name());                    \
+        return next_##name()(a, b, c, d, e, f);                                              \
+    }
+#define STROBO_WAIT(name) STROBO_WAIT_VERSION(nullptr, name, true)
+/// MPI libraries poll without waiting, millions of times a second.
+#define STROBO_POLL(name, milliseconds) STROBO_WAIT_VERSION(nullptr, name, static_cast<int>(milliseconds) != 0)
+#define STROBO_IO(name) STROBO_WAIT_VERSION(nullptr, name, waits_on_io_are_timed)
+#define STROBO_MASKED_WAIT(name, mask)                                        \
+    STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) { \
+        const TemporaryMask temporary(pointer_to<sigset_t>(mask));            \
+        return timed_call(a, b, c, d, e, f, next_##name());                   \
+    }
+
+STROBO_WAIT(sleep)
+STROBO_WAIT(usleep)
+STROBO_WAIT(nanosleep)
+STROBO_WAIT(clock_nanosleep)
+STROBO_WAIT(thrd_sleep)
+STROBO_WAIT(pause)
+
+STROBO_POLL(poll, c)
+STROBO_POLL(__poll_chk, c)
+STROBO_POLL(epoll_wait, d)
+STROBO_WAIT(select)
+STROBO_MASKED_WAIT(ppoll, d)
+STROBO_MASKED_WAIT(pselect, f)
+STROBO_MASKED_WAIT(epoll_pwait, e)
+
+STROBO_WAIT_VERSION("GLIBC_2.3.2", pthread_cond_wait, true)
+STROBO_WAIT_VERSION("GLIBC_2.3.2", pthread_cond_timedwait, true)
+STROBO_WAIT(pthread_barrier_wait)
+STROBO_WAIT(pthread_join)
+STROBO_WAIT(cnd_wait)
+STROBO_WAIT(cnd_timedwait)
+STROBO_WAIT(thrd_join)
+STROBO_WAIT(sem_wait)
+STROBO_WAIT(sem_timedwait)
+#if __GLIBC_PREREQ(2, 30)
+STROBO_WAIT(pthread_cond_clockwait)
+STROBO_WAIT(sem_clockwait)
+#endif
+
+STROBO_WAIT(wait)
+STROBO_WAIT(waitpid)
+STROBO_WAIT(waitid)
+STROBO_WAIT(wait3)
+STROBO_WAIT(wait4)
+
+STROBO_IO(read)
+STROBO_IO(__read_chk)
+STROBO_IO(readv)
+STROBO_IO(pread)
+STROBO_IO(pread64)
+STROBO_IO(write)
+STROBO_IO(writev)
+STROBO_IO(pwrite)
+STROBO_IO(pwrite64)
+STROBO_IO(fsync)
+STROBO_IO(fdatasync)
+STROBO_IO(flock)
+STROBO_IO(fread)
+STROBO_IO(fgets)
+STROBO_IO(fflush)
+STROBO_IO(accept)
+STROBO_IO(accept4)
+STROBO_IO(connect)
+STROBO_IO(recv)
+STROBO_IO(recvfrom)
+STROBO_IO(recvmsg)
+STROBO_IO(send)
+STROBO_IO(sendto)
+STROBO_IO(sendmsg)
+STROBO_IO(pthread_rwlock_rdlock)
+STROBO_IO(pthread_rwlock_wrlock)
+
+STROBO_WRAP(int, pthread_mutex_lock, pthread_mutex_t* mutex) {
+    // Before our constructor the caller can be an allocator, which dlsym would call back.
+    static constexpr timespec kNever{std::numeric_limits<time_t>::max(), 0};
+    if (symbol_pthread_mutex_lock.address == nullptr) return pthread_mutex_timedlock(mutex, &kNever);
+    if (!waits_on_io_are_timed) return next_pthread_mutex_lock()(mutex);
+    if (const int error = pthread_mutex_trylock(mutex); error != EBUSY) return error;
+    const WaitScope wait(next_pthread_mutex_lock());
+    return next_pthread_mutex_lock()(mutex);
+}
+
+}  // namespace strobo::collector

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "collector/system/architecture.h"
+#include "collector/system/clocks.h"
+
+namespace strobo::collector {
+
+/// A blocking call that is under way.
+struct OpenWait {
+    uintptr_t function;   ///< What was called; 0 when there is no wait.
+    Registers registers;  ///< Of the caller; all zero if its frame does not last.
+    Nanoseconds began;
+    Nanoseconds unplaced_before;
+};
+
+/// How much of a thread's time off the CPU has been given a place. Times count from the process's start.
+/// Signal-safe, and safe to interrupt. For the owning thread, except as the process ends.
+class OffCpuAccount {
+public:
+    void start(int tid, Nanoseconds now, Nanoseconds cpu_clock) noexcept {
+        tid_ = tid;
+        origin_ = now - cpu_clock;
+        read_at_ = now;
+        total_ = placed_ = crumbs_ = unplaced_at_sample_ = 0;
+        sleeps_ = -1;
+        wait = {};
+    }
+
+    void begin(OpenWait& opened, Nanoseconds now) noexcept {
+        // Reading the CPU clock is a system call, and waits can follow each other closely.
+        constexpr Nanoseconds kFreshEnough = 200 * kMicrosecond;
+        if (now - read_at_ > kFreshEnough) read(now);
+        opened.began = now;
+        opened.unplaced_before = total_ - placed_.load(std::memory_order_relaxed);
+    }
+
+    /// The time to record for the wait. Short ones are sampled: now and then one stands for those before it.
+    Nanoseconds end(const OpenWait& opened, Nanoseconds now) noexcept {
+        constexpr Nanoseconds kTooShortToSleep = 5 * kMicrosecond;
+        if (now - opened.began < kTooShortToSleep || !read(now)) return 0;
+        const Nanoseconds unplaced = total_ - placed_.load(std::memory_order_relaxed);
+        const Nanoseconds asleep = std::clamp<Nanoseconds>(unplaced - opened.unplaced_before, 0, now - opened.began);
+        placed_.fetch_add(asleep, std::memory_order_relaxed);
+        if (asleep >= kWorthRecording) return asleep;
+        crumbs_ += asleep;
+        if (crumbs_ < kWorthRecording) return 0;
+        crumbs_ -= kWorthRecording;
+        return kWorthRecording;
+    }
+
+    /// At a sample: the time that the thread has spent waiting for a CPU, if it has not slept since the last one.
+    Nanoseconds take_preempted(Nanoseconds now, Nanoseconds cpu_clock, long sleeps) noexcept {
+        const Nanoseconds unplaced = now - cpu_clock - origin_ - placed_.load(std::memory_order_relaxed);
+        if (std::exchange(sleeps_, sleeps) != sleeps) unplaced_at_sample_ = unplaced;
+        const Nanoseconds preempted = unplaced - unplaced_at_sample_;
+        if (preempted < 4 * kWorthRecording) return 0;
+        placed_.fetch_add(preempted, std::memory_order_relaxed);
+        return preempted;
+    }
+
+    /// The innermost one, for the end of the process to settle.
+    OpenWait wait;
+
+private:
+    static constexpr Nanoseconds kWorthRecording = 500 * kMicrosecond;
+
+    bool read(Nanoseconds now) noexcept {
+        const Nanoseconds cpu_clock = read_clock(thread_clock(tid_));
+        if (cpu_clock < 0) return false;
+        total_ = now - cpu_clock - origin_;
+        read_at_ = now;
+        return true;
+    }
+
+    int tid_;
+    Nanoseconds origin_;
+    Nanoseconds read_at_;
+    Nanoseconds total_;
+    std::atomic<Nanoseconds> placed_;
+    Nanoseconds crumbs_;
+    Nanoseconds unplaced_at_sample_;
+    long sleeps_;
+};
+
+}  // namespace strobo::collector

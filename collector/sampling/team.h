@@ -1,0 +1,60 @@
+#pragma once
+// A thread's part in OpenMP. All of it is signal-safe.
+
+#include <atomic>
+
+#include "collector/system/architecture.h"
+#include "collector/system/clocks.h"
+#include "runtime/format/schema.h"
+
+namespace strobo::collector {
+
+/// Where a parallel region was opened. The opener keeps it, and reuses it for its next region but one.
+struct Opening {
+    static constexpr size_t kMaxFrames = 140;
+    std::atomic<uint32_t> generation;
+    std::atomic<Nanoseconds> closed_at;  ///< 0 while the region is open.
+    uint16_t program_region;
+    bool whole;
+    size_t frame_count;
+    format::Frame frames[kMaxFrames];
+};
+
+/// A worker's tie to a region.
+struct Membership {
+    const Opening* opening;
+    uint32_t generation;
+
+    [[nodiscard]] bool is_valid() const noexcept {
+        return opening != nullptr && opening->generation.load(std::memory_order_acquire) == generation;
+    }
+    [[nodiscard]] bool is_open() const noexcept {
+        return is_valid() && opening->closed_at.load(std::memory_order_relaxed) == 0;
+    }
+};
+
+struct Team {
+    static constexpr size_t kMaxNesting = 3;
+
+    uint32_t number_plus_one;
+    /// No runtime tells of a worker's idleness: `barrier` turns into that when its region closes.
+    format::OpenMpState waiting;
+    uint32_t open_barriers;  ///< A task that runs during one barrier can reach another.
+    Membership membership;
+    size_t depth;  ///< Regions that this thread has opened and not closed.
+    uint32_t opened[kMaxNesting];
+    Opening openings[kMaxNesting][2];
+
+    /// A worker starts on its share of a region.
+    void join(const Opening* opening, uint32_t number) noexcept;
+
+    [[nodiscard]] bool is_idle() const noexcept {
+        return waiting == format::OpenMpState::barrier && membership.opening != nullptr && !membership.is_open();
+    }
+};
+
+/// On the thread that opens it, at `registers`. Null if the workers' stacks can't be continued.
+const Opening* open_parallel_region(const Registers& registers) noexcept;
+void close_parallel_region() noexcept;
+
+}  // namespace strobo::collector

@@ -1,0 +1,17 @@
+#pragma once
+// Starting and stopping the sampling of one thread.
+
+#include "collector/sampling/thread_pool.h"
+
+namespace strobo::collector {
+
+/// Once, before any thread begins.
+bool watch_thread_exits() noexcept;
+
+/// These start on the calling thread, and sampling stops by itself when the thread ends.
+void begin_main_thread() noexcept;
+void begin_created_thread(ThreadSlot& slot) noexcept;
+/// The one thread of a forked child. Signal-safe.
+void begin_forked_thread() noexcept;
+
+}  // namespace strobo::collector

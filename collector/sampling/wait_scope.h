@@ -1,0 +1,38 @@
+#pragma once
+// Time off the CPU is found by timing blocking calls, never by signalling a sleeper. All of it is signal-safe, keeps
+// errno, and needs little stack.
+
+#include "collector/sampling/sampled_thread.h"
+
+namespace strobo::collector {
+
+/// With --clock wall. These calls are frequent and seldom block, so they are not timed otherwise.
+inline constinit bool waits_on_io_are_timed = false;
+
+/// Makes `wait` the thread's innermost one.
+void open_wait(SampledThread& thread, OpenWait& wait) noexcept;
+/// Records it, and makes `outer` the innermost again.
+void close_wait(SampledThread& thread, const OpenWait& wait, const OpenWait& outer) noexcept;
+
+/// Surrounds a call of `function`.
+class WaitScope {
+public:
+    template <typename Function>
+    [[gnu::always_inline]] explicit WaitScope(Function* function) noexcept : thread_(this_thread) {
+        if (thread_ == nullptr) return;
+        outer_ = thread_->off_cpu.wait;
+        wait_ = {reinterpret_cast<uintptr_t>(function), current_registers()};
+        open_wait(*thread_, wait_);
+    }
+    ~WaitScope() {
+        if (thread_ != nullptr) close_wait(*thread_, wait_, outer_);
+    }
+    WaitScope(const WaitScope&) = delete;
+    WaitScope& operator=(const WaitScope&) = delete;
+
+private:
+    SampledThread* thread_;
+    OpenWait wait_, outer_;
+};
+
+}  // namespace strobo::collector

@@ -1,0 +1,192 @@
+#include "collector/signals/actions.h"
+
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+
+#include "collector/signals/mask.h"
+#include "collector/signals/signal_stack.h"
+#include "collector/system/libc.h"
+#include "collector/system/own_stack.h"
+#include "collector/system/this_process.h"
+#include "collector/unwind/image.h"
+
+namespace strobo::collector {
+namespace {
+
+using FullHandler = void (*)(int, siginfo_t*, void*);
+
+SampleHandler sample_handler;
+
+/// The program's action for our signal. A reader may be using one copy while the other is written.
+struct sigaction sample_signal_actions[2];
+std::atomic<unsigned> sample_signal_version;
+
+/// How the kernel's action for one of the other signals differs from the program's.
+struct AlteredAction {
+    std::atomic<FullHandler> relayed;  ///< What `relay` calls.
+    std::atomic<FullHandler> known_not_go;
+    FullHandler handler;
+    bool takes_info;
+    bool masks_sample_signal;
+};
+AlteredAction altered_actions[NSIG];
+
+bool is_function(const struct sigaction& action) noexcept {
+    return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
+
+/// Go asks the kernel for the signal stack, and aborts if its handler runs on any other.
+[[gnu::noinline]] bool is_go_code(FullHandler handler) noexcept {
+    constexpr uint32_t kGoBuildId = 4;
+    Image image;
+    char room[256];
+    return image.find(reinterpret_cast<uintptr_t>(handler)) && !image.note("Go", kGoBuildId, room).empty();
+}
+
+/// Enters the program's handler on the stack that the kernel would have chosen.
+void enter_handler(const Delivery& delivery, FullHandler handler, bool wants_signal_stack) noexcept {
+    if (const uintptr_t top = rightful_stack_top(delivery, wants_signal_stack); top != 0) {
+        std::atomic<FullHandler>& known = altered_actions[delivery.number].known_not_go;
+        if (known == handler || !is_go_code(handler)) {
+            known = handler;
+            deliver_on_stack(delivery, reinterpret_cast<void*>(handler), top);
+        }
+    }
+    handler(delivery.number, delivery.info, delivery.context);
+}
+
+/// Stands in for each handler that asks for a signal stack.
+void relay(int number, siginfo_t* info, void* context) noexcept {
+    const Delivery delivery{number, info, static_cast<ucontext_t*>(context), own_stack.end,
+                            __builtin_return_address(0)};
+    enter_handler(delivery, altered_actions[number].relayed, true);
+}
+
+void on_sample_signal(int number, siginfo_t* info, void* context) noexcept;
+
+void install_sample_action() noexcept {
+    const struct sigaction& theirs = sample_signal_actions[sample_signal_version % 2];
+    struct sigaction ours {};
+    ours.sa_sigaction = on_sample_signal;
+    ours.sa_flags = SA_SIGINFO | SA_ONSTACK | (is_function(theirs) ? theirs.sa_flags & SA_RESTART : SA_RESTART);
+    bits_of(ours.sa_mask) = ~SignalSet{0};
+    libc.sigaction(kSampleSignal, &ours, nullptr);
+}
+
+void set_sample_signal_action(const struct sigaction& action) noexcept {
+    const unsigned version = sample_signal_version + 1;
+    sample_signal_actions[version % 2] = action;
+    sample_signal_version = version;
+    install_sample_action();
+}
+
+void install_disposition(sighandler_t disposition) noexcept {
+    struct sigaction action {};
+    action.sa_handler = disposition;
+    libc.sigaction(kSampleSignal, &action, nullptr);
+}
+
+bool sample_action_is_installed() noexcept {
+    struct sigaction real {};
+    return libc.sigaction(kSampleSignal, nullptr, &real) == 0 && real.sa_sigaction == on_sample_signal;
+}
+
+/// Does with a signal that is not from our clocks what the kernel would have done.
+[[gnu::noinline]] void pass_to_program(const Delivery& delivery) noexcept {
+    const SignalSet mask = bits_of(delivery.context->uc_sigmask);
+    if (program_blocks_sample_signal(mask)) return park_signal(*delivery.info, *delivery.context);
+    const struct sigaction action = sample_signal_actions[sample_signal_version % 2];
+    if (action.sa_handler == SIG_IGN) return;
+    if (action.sa_handler == SIG_DFL) {
+        install_disposition(SIG_DFL);
+        raw_call(SYS_tgkill, raw_call(SYS_getpid), raw_call(SYS_gettid), kSampleSignal);
+        change_real_mask(SIG_UNBLOCK, kSampleBit);
+        return;
+    }
+    if ((action.sa_flags & SA_RESETHAND) != 0) set_sample_signal_action({});
+    const SignalSet deferred = (action.sa_flags & SA_NODEFER) != 0 ? 0 : kSampleBit;
+    change_real_mask(SIG_SETMASK, (mask & ~kSampleBit) | bits_of(action.sa_mask) | deferred);
+    enter_handler(delivery, action.sa_sigaction, (action.sa_flags & SA_ONSTACK) != 0);
+}
+
+void on_sample_signal(int number, siginfo_t* info, void* context) noexcept {
+    auto* interrupted = static_cast<ucontext_t*>(context);
+    if (sample_handler(*info, *interrupted)) return;
+    pass_to_program({number, info, interrupted, own_stack.end, __builtin_return_address(0)});
+}
+
+int change_sample_signal_action(const struct sigaction* action, struct sigaction* before) noexcept {
+    struct sigaction earlier = sample_signal_actions[sample_signal_version % 2];
+    if (!this_process.is_caller()) {
+        struct sigaction real {};
+        libc.sigaction(kSampleSignal, action, &real);
+        if (real.sa_sigaction != on_sample_signal) earlier = real;
+    } else if (action != nullptr) {
+        set_sample_signal_action(*action);
+    }
+    if (before != nullptr) *before = earlier;
+    return 0;
+}
+
+}  // namespace
+
+void take_sample_signal(SampleHandler handler) noexcept {
+    sample_handler = handler;
+    struct sigaction theirs {};
+    libc.sigaction(kSampleSignal, nullptr, &theirs);
+    set_sample_signal_action(theirs);
+}
+
+int change_program_action(int number, const struct sigaction* action, struct sigaction* before,
+                          SetAction next) noexcept {
+    if (!this_process.is_profiled() || number <= 0 || number >= NSIG) return next(number, action, before);
+    if (number == kSampleSignal) return change_sample_signal_action(action, before);
+
+    AlteredAction& altered = altered_actions[number];
+    const FullHandler was_relayed = altered.relayed;
+    const FullHandler had_handler = altered.handler;
+    const bool took_info = altered.takes_info;
+    const bool masked_sample_signal = altered.masks_sample_signal;
+    struct sigaction real {};
+    if (action != nullptr && this_process.is_caller()) {
+        real = *action;
+        action = &real;
+        altered.handler = real.sa_sigaction;
+        altered.masks_sample_signal = (bits_of(real.sa_mask) & kSampleBit) != 0;
+        bits_of(real.sa_mask) &= ~kSampleBit;
+        if (is_function(real) && (real.sa_flags & SA_ONSTACK) != 0 && real.sa_sigaction != relay) {
+            altered.relayed = real.sa_sigaction;
+            altered.takes_info = (real.sa_flags & SA_SIGINFO) != 0;
+            real.sa_sigaction = relay;
+            real.sa_flags |= SA_SIGINFO;
+        }
+    }
+    const int result = next(number, action, before);
+    if (result != 0 || before == nullptr) return result;
+    if (before->sa_sigaction == relay) {
+        before->sa_sigaction = was_relayed;
+        if (!took_info) before->sa_flags &= ~SA_SIGINFO;
+    }
+    if (masked_sample_signal && before->sa_sigaction == had_handler) bits_of(before->sa_mask) |= kSampleBit;
+    return 0;
+}
+
+sighandler_t program_handler(int number, sighandler_t real) noexcept {
+    if (reinterpret_cast<void*>(real) != reinterpret_cast<void*>(relay)) return real;
+    return reinterpret_cast<sighandler_t>(reinterpret_cast<void*>(altered_actions[number].relayed.load()));
+}
+
+InheritableSignalState::InheritableSignalState() noexcept {
+    if (!this_process.is_profiled()) return;
+    if (program_blocks_sample_signal()) blocked_ = (change_real_mask(SIG_BLOCK, kSampleBit) & kSampleBit) == 0;
+    ignored_ = sample_signal_actions[sample_signal_version % 2].sa_handler == SIG_IGN && sample_action_is_installed();
+    if (ignored_) install_disposition(SIG_IGN);
+}
+
+InheritableSignalState::~InheritableSignalState() {
+    if (ignored_) install_sample_action();
+    if (blocked_) change_real_mask(SIG_UNBLOCK, kSampleBit);
+}
+
+}  // namespace strobo::collector

@@ -1,0 +1,114 @@
+#include "collector/signals/mask.h"
+
+#include <bit>
+
+#include "collector/system/this_process.h"
+
+namespace strobo::collector {
+namespace {
+
+/// The kernel and libc drop these from any mask, and ours is not part of the comparison.
+constexpr SignalSet kIgnoredBits =
+    signal_bit(SIGKILL) | signal_bit(SIGSTOP) | signal_bit(32) | signal_bit(33) | kSampleBit;
+
+/// Masks also change without passing through us: as a handler starts or returns, and in siglongjmp. So the program's
+/// belief is kept with the rest of the mask that it went with, and is recognised by that.
+struct Belief {
+    SignalSet rest;
+    bool blocked;
+};
+
+struct MaskView {
+    Belief current, previous;
+    bool ever_blocked;
+    bool parked;
+    bool temporarily_open;
+};
+constinit thread_local MaskView mask_view{};
+
+void believe(Belief belief) noexcept {
+    mask_view.previous = mask_view.current;
+    mask_view.current = belief;
+    mask_view.ever_blocked |= belief.blocked;
+}
+
+SignalSet mask_after(int how, SignalSet before, SignalSet set) noexcept {
+    if (how == SIG_SETMASK) return set;
+    return how == SIG_BLOCK ? before | set : before & ~set;
+}
+
+}  // namespace
+
+bool program_blocks_sample_signal(SignalSet real_mask) noexcept {
+    if (mask_view.temporarily_open) return false;
+    if ((real_mask & kSampleBit) != 0) return true;
+    const SignalSet rest = real_mask & ~kIgnoredBits;
+    for (const Belief& belief : {mask_view.current, mask_view.previous}) {
+        if (belief.rest == rest) return belief.blocked;
+    }
+    constexpr int kNearlyAll = 48;
+    const bool only_added = (rest & mask_view.current.rest) == mask_view.current.rest;
+    return std::popcount(rest) >= kNearlyAll || (mask_view.current.blocked && only_added);
+}
+
+bool program_blocks_sample_signal() noexcept {
+    return mask_view.ever_blocked && program_blocks_sample_signal(change_real_mask(SIG_BLOCK, 0));
+}
+
+SignalSet adopt_mask(bool inherited) noexcept {
+    const SignalSet real = change_real_mask(SIG_BLOCK, ~SignalSet{0});
+    const Belief belief{real & ~kIgnoredBits, inherited || (real & kSampleBit) != 0};
+    mask_view = {belief, belief, belief.blocked};
+    return real & ~kSampleBit;
+}
+
+long change_program_mask(int how, const SignalSet* set, SignalSet* before) noexcept {
+    SignalSet own_before = 0;
+    if (before == nullptr) before = &own_before;
+    const SignalSet wanted = set != nullptr ? *set : 0;
+    const SignalSet real = how == SIG_UNBLOCK || mask_view.parked ? wanted : wanted & ~kSampleBit;
+    const long result = raw_call(SYS_rt_sigprocmask, how, set != nullptr ? &real : nullptr, before, sizeof real);
+    if (result != 0) return result;
+    if (program_blocks_sample_signal(*before)) *before |= kSampleBit;
+    if (set == nullptr) return 0;
+
+    const SignalSet after = mask_after(how, *before, wanted);
+    const Belief belief{after & ~kIgnoredBits, (after & kSampleBit) != 0};
+    if ((belief.blocked || mask_view.current.blocked) && !this_process.is_caller()) {
+        if (belief.blocked) change_real_mask(SIG_BLOCK, kSampleBit);
+        return 0;
+    }
+    if (belief.rest != mask_view.current.rest || belief.blocked != mask_view.current.blocked) believe(belief);
+    if (!belief.blocked) resume_after_parking();
+    return 0;
+}
+
+void park_signal(const siginfo_t& info, ucontext_t& context) noexcept {
+    mask_view.parked = true;
+    bits_of(context.uc_sigmask) |= kSampleBit;
+    // Only a signal to the caller's own id may keep its sender. Without "tg" it still goes to the whole process.
+    const long tid = raw_call(SYS_gettid);
+    if (info.si_code == SI_TKILL) {
+        raw_call(SYS_rt_tgsigqueueinfo, raw_call(SYS_getpid), tid, kSampleSignal, &info);
+    } else {
+        raw_call(SYS_rt_sigqueueinfo, tid, kSampleSignal, &info);
+    }
+}
+
+void resume_after_parking() noexcept {
+    if (!mask_view.parked) return;
+    mask_view.parked = false;
+    change_real_mask(SIG_UNBLOCK, kSampleBit);
+}
+
+TemporaryMask::TemporaryMask(const sigset_t* mask) noexcept : outer_(mask_view.temporarily_open) {
+    if (mask != nullptr && mask_view.current.blocked) mask_view.temporarily_open = (bits_of(*mask) & kSampleBit) == 0;
+}
+
+TemporaryMask::~TemporaryMask() {
+    const bool was_open = mask_view.temporarily_open;
+    mask_view.temporarily_open = outer_;
+    if (was_open) resume_after_parking();
+}
+
+}  // namespace strobo::collector

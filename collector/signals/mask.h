@@ -1,0 +1,37 @@
+#pragma once
+// Whether the program believes that it has blocked our signal. All of it is signal-safe.
+
+#include "collector/signals/sample_signal.h"
+
+namespace strobo::collector {
+
+/// For a thread's start. Blocks all signals, and returns the real mask to go on with, which lacks ours.
+/// The program's mask has it if `inherited`, or if the real one did.
+[[nodiscard]] SignalSet adopt_mask(bool inherited) noexcept;
+
+/// As the system call: returns 0 or -errno.
+long change_program_mask(int how, const SignalSet* set, SignalSet* before) noexcept;
+
+bool program_blocks_sample_signal(SignalSet real_mask) noexcept;
+/// What a thread created now inherits. It mostly takes no system call.
+bool program_blocks_sample_signal() noexcept;
+
+/// For a signal of the program's that arrived while the program had it blocked: makes it pending again, and blocks it
+/// for real when the handler returns. The thread has no samples until the program takes the signal.
+void park_signal(const siginfo_t& info, ucontext_t& context) noexcept;
+/// After the program has taken a pending signal by other means than a handler.
+void resume_after_parking() noexcept;
+
+/// Surrounds a call such as sigsuspend, which replaces the mask while it waits.
+class TemporaryMask {
+public:
+    explicit TemporaryMask(const sigset_t* mask) noexcept;
+    ~TemporaryMask();
+    TemporaryMask(const TemporaryMask&) = delete;
+    TemporaryMask& operator=(const TemporaryMask&) = delete;
+
+private:
+    bool outer_;
+};
+
+}  // namespace strobo::collector

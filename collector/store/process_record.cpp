@@ -1,0 +1,79 @@
+#include "collector/store/process_record.h"
+
+#include <sys/utsname.h>
+
+#include "collector/system/architecture.h"
+#include "collector/system/this_process.h"
+#include "runtime/format/schema.h"
+
+namespace strobo::collector {
+namespace {
+
+using format::ProcessField;
+
+constexpr size_t kMaxCommandBytes = size_t{32} * 1024;
+
+/// The fields that a forked child shares with its parent.
+char shared_field_bytes[2 * kMaxCommandBytes];
+std::string_view shared_fields;
+
+struct Beginning {
+    long parent_pid;
+    Nanoseconds time, cpu, cpu_at_launch;
+    bool forked;
+} beginning;
+
+void encode_command(format::Message& message, std::span<char* const> arguments) noexcept {
+    constexpr size_t kFieldOverhead = 4;
+    size_t bytes = 0;
+    for (const std::string_view argument : arguments) {
+        bytes += argument.size() + kFieldOverhead;
+        message.text(ProcessField::argument, bytes <= kMaxCommandBytes ? argument : "...");
+        if (bytes > kMaxCommandBytes) return;
+    }
+}
+
+}  // namespace
+
+void describe_process(const ProcessFacts& facts) noexcept {
+    using enum ProcessField;
+    const bool opened_run = facts.run.opener_pid == this_process.pid;
+    beginning = {raw_call(SYS_getppid), read_clock(CLOCK_REALTIME), read_clock(CLOCK_PROCESS_CPUTIME_ID),
+                 opened_run ? static_cast<Nanoseconds>(facts.run.opener_cpu) : 0, false};
+
+    format::Message message(shared_field_bytes);
+    utsname system{};
+    raw_call(SYS_uname, &system);
+    message.text(host, system.nodename);
+    if (facts.placement.rank) message.number(rank, *facts.placement.rank);
+    if (facts.placement.size) message.number(job_size, *facts.placement.size);
+    if (!facts.placement.launcher.empty()) message.text(launcher, facts.placement.launcher);
+    if (!facts.settings.ranks.empty()) message.text(rank_list, facts.settings.ranks);
+    message.text(ProcessField::cpu_model, collector::cpu_model().view());
+    message.number(rate, facts.settings.rate);
+    message.number(wall_clock, facts.settings.wall_clock ? 1 : 0);
+    message.number(stacks, facts.settings.stacks ? 1 : 0);
+    message.text(source, facts.source);
+    message.text(written_by, STROBO_VERSION);
+    for (const std::string_view name : facts.events) message.text(event, name);
+    for (const std::string_view text : facts.notes) {
+        if (!text.empty()) message.text(note, text);
+    }
+    encode_command(message, facts.arguments);
+    shared_fields = message.bytes();
+}
+
+void describe_forked_process() noexcept { beginning = {raw_call(SYS_getppid), read_clock(CLOCK_REALTIME), 0, 0, true}; }
+
+void encode_process(format::Message& message) noexcept {
+    using enum ProcessField;
+    message.append(shared_fields);
+    message.number(pid, this_process.pid);
+    message.number(parent_pid, beginning.parent_pid);
+    message.number(start_time, beginning.time);
+    message.number(cpu_at_start, beginning.cpu);
+    message.number(cpu_at_launch, beginning.cpu_at_launch);
+    message.number(forked, beginning.forked ? 1 : 0);
+}
+
+}  // namespace strobo::collector

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "collector/system/clocks.h"
+#include "runtime/format/message.h"
+#include "runtime/settings/run_folder.h"
+
+namespace strobo::collector {
+
+struct ProcessFacts {
+    const settings::Settings& settings;
+    const settings::Placement& placement;
+    const settings::RunFolder& run;
+    std::span<char* const> arguments;
+    std::span<const std::string_view> events;
+    std::span<const std::string_view> notes;
+    std::string_view source;
+};
+
+/// Keeps a copy, since programs overwrite their arguments and environment. Once, at the start.
+void describe_process(const ProcessFacts& facts) noexcept;
+/// In a forked child. Signal-safe.
+void describe_forked_process() noexcept;
+/// Writes the ProcessField message. Signal-safe.
+void encode_process(format::Message& message) noexcept;
+
+}  // namespace strobo::collector

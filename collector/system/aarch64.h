@@ -1,0 +1,37 @@
+#pragma once
+// Include architecture.h instead.
+
+#include <ucontext.h>
+
+#include <csignal>
+#include <cstdint>
+
+namespace strobo::collector {
+
+constexpr uintptr_t kRedZone = 0;
+constexpr bool kHasLinkRegister = true;
+/// Where the ucontext lies above the stack pointer, in the trampoline that a handler returns to.
+constexpr uintptr_t kSignalContextOffset = sizeof(siginfo_t);
+constexpr char kFirstLibcVersion[] = "GLIBC_2.17";
+/// From this kernel on, a CPU timer's signal is raised on the way back to user mode, and interrupts no system call.
+constexpr int kFirstKernelWithQuietTimers[] = {5, 16};
+
+/// Pointer authentication signs return addresses in their top bits.
+inline uintptr_t plain_code_address(uintptr_t address) noexcept { return address & ((uintptr_t{1} << 48) - 1); }
+
+inline Registers registers_of(const ucontext_t& context) noexcept {
+    const mcontext_t& machine = context.uc_mcontext;
+    return {machine.pc, machine.sp, machine.regs[29], machine.regs[30]};
+}
+
+/// Good for a walk until the calling function returns.
+[[gnu::always_inline]] inline Registers current_registers() noexcept {
+    Registers now{};
+    asm volatile("adr %0, .; mov %1, sp; mov %2, x29; mov %3, x30"
+                 : "=&r"(now.pc), "=&r"(now.sp), "=&r"(now.fp), "=&r"(now.extra)
+                 :
+                 : "x30");  // Forces the prologue, which saves the return address, to come first.
+    return now;
+}
+
+}  // namespace strobo::collector

@@ -1,0 +1,59 @@
+#pragma once
+// What differs between processors. All of it is signal-safe.
+
+#include <ucontext.h>
+
+#include <csignal>
+#include <cstddef>
+#include <cstdint>
+
+#include "collector/system/text.h"
+
+namespace strobo::collector {
+
+/// What a stack walk needs. `extra` is rbx on x86-64, where the loader finds frames by it, and lr on aarch64.
+struct Registers {
+    uintptr_t pc, sp, fp, extra;
+};
+
+}  // namespace strobo::collector
+
+#if defined(__x86_64__)
+#include "collector/system/x86_64.h"
+#else
+#include "collector/system/aarch64.h"
+#endif
+
+namespace strobo::collector {
+
+/// Calls `job` with the stack pointer at `top`.
+extern "C" void strobo_call_on_stack(void* argument, void (*job)(void*), void* top) noexcept;
+
+/// A signal that the kernel has just delivered, and has built a frame for that ends at `frame_end`.
+struct Delivery {
+    int number;
+    siginfo_t* info;
+    ucontext_t* context;
+    uintptr_t frame_end;
+    void* restorer;
+};
+
+/// Copies the signal's frame to just below `top` and enters `handler` there, as if the kernel had chosen that stack.
+[[noreturn]] void deliver_on_stack(const Delivery& delivery, void* handler, uintptr_t top) noexcept;
+
+enum class KnownCode : uint8_t {
+    other,
+    signal_return,  ///< The trampoline that a handler returns to.
+    frameless,      ///< The return address is where a call left it, as in a PLT entry.
+};
+
+/// Recognises the instructions at `address`, which may also be a return address less one. Checks its reads.
+KnownCode recognise_code(uintptr_t address) noexcept;
+
+using CpuModel = Text<64>;
+CpuModel cpu_model() noexcept;
+
+/// The address that the first function of a makecontext fiber returns to. Not signal-safe.
+uintptr_t fiber_start_address() noexcept;
+
+}  // namespace strobo::collector

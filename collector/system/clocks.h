@@ -1,0 +1,50 @@
+#pragma once
+// All of it is signal-safe.
+
+#include <sys/resource.h>
+
+#include <cstdint>
+#include <ctime>
+
+#include "collector/system/libc.h"
+#include "runtime/kernel/raw_call.h"
+
+namespace strobo::collector {
+
+using Nanoseconds = int64_t;
+constexpr Nanoseconds kMicrosecond = 1000;
+constexpr Nanoseconds kMillisecond = 1000 * kMicrosecond;
+constexpr Nanoseconds kSecond = 1000 * kMillisecond;
+
+constexpr Nanoseconds nanoseconds_of(const timespec& time) noexcept { return time.tv_sec * kSecond + time.tv_nsec; }
+constexpr timespec timespec_of(Nanoseconds time) noexcept { return {time / kSecond, time % kSecond}; }
+
+/// Takes no system call.
+inline Nanoseconds monotonic_now() noexcept {
+    timespec time{};
+    libc.clock_gettime(CLOCK_MONOTONIC, &time);
+    return nanoseconds_of(time);
+}
+
+/// Negative if the clock is not there, as for a thread of another process.
+inline Nanoseconds read_clock(clockid_t clock) noexcept {
+    timespec time{};
+    return raw_call(SYS_clock_gettime, clock, &time) == 0 ? nanoseconds_of(time) : -1;
+}
+
+/// The first two advance a tick at a time, by what the tick interrupted.
+enum class CpuClock : uint8_t { ticks = 0, user_ticks = 1, exact = 2 };
+
+/// The kernel's encoding of a thread's clocks. Thread 0 is the caller.
+constexpr clockid_t thread_clock(int tid, CpuClock kind = CpuClock::exact) noexcept {
+    constexpr unsigned kPerThread = 4;
+    return static_cast<clockid_t>(~static_cast<unsigned>(tid) << 3 | kPerThread | static_cast<unsigned>(kind));
+}
+
+inline rusage own_usage() noexcept {
+    rusage usage{};
+    raw_call(SYS_getrusage, RUSAGE_THREAD, &usage);
+    return usage;
+}
+
+}  // namespace strobo::collector

@@ -1,0 +1,21 @@
+#pragma once
+// libc's own functions, for use in a signal handler. The plain names may lead to a sanitizer, a tool that fakes the
+// time or our own wrappers.
+
+#include <csignal>
+#include <ctime>
+
+namespace strobo::collector {
+
+struct Libc {
+    int (*clock_gettime)(clockid_t, timespec*);
+    int (*clone)(int (*)(void*), void*, int, void*, ...);
+    int (*sigaction)(int, const struct sigaction*, struct sigaction*);
+};
+
+inline constinit Libc libc{};
+
+/// Fills in `libc`. Not signal-safe.
+bool find_libc() noexcept;
+
+}  // namespace strobo::collector

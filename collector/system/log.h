@@ -1,0 +1,30 @@
+#pragma once
+// Lines on stderr. All of it is signal-safe, and is called as `run_errand` is.
+
+#include <string_view>
+
+#include "collector/system/text.h"
+#include "runtime/kernel/raw_call.h"
+
+namespace strobo::collector {
+
+inline constinit bool debug_log = false;
+
+/// Notes which file stderr is. Nothing is written once the program has put another in its place.
+void remember_stderr() noexcept;
+void write_to_stderr(std::string_view line) noexcept;
+
+template <typename... Parts>
+void tell_user(const Parts&... parts) noexcept {
+    write_to_stderr(Text<1024>("strobo: ", parts..., "\n").view());
+}
+
+template <typename... Parts>
+void debug(const Parts&... parts) noexcept {
+    if (debug_log) tell_user("[", raw_call(SYS_getpid), "] ", parts...);
+}
+
+/// As strerror, for the errors that a write can meet.
+std::string_view error_text(int error) noexcept;
+
+}  // namespace strobo::collector

@@ -1,0 +1,36 @@
+#pragma once
+// The program's stack may have no room left, so the collector works on stacks of its own. All of it is signal-safe.
+
+#include <type_traits>
+
+#include "collector/system/architecture.h"
+#include "collector/system/memory.h"
+#include "collector/system/signal_set.h"
+
+namespace strobo::collector {
+
+constexpr size_t kOwnStackBytes = size_t{256} * 1024;
+
+/// The calling thread's, which is also its signal stack. Empty on a thread that is not sampled.
+inline constinit thread_local AddressRange own_stack{};
+
+/// Runs `job` on `stack`, unless the caller is there already. All signals must be blocked.
+template <typename Job>
+void run_on(AddressRange stack, Job job) noexcept {
+    if (stack.holds(current_registers().sp)) return job();
+    strobo_call_on_stack(
+        &job, [](void* argument) { (*static_cast<Job*>(argument))(); }, pointer_to<void>(stack.end));
+}
+
+/// Runs `job` with all signals blocked on a stack of ours, from any thread. Skips it if there is no memory for one.
+template <typename Job>
+void run_aside(Job job) noexcept {
+    const AllSignalsBlocked blocked;
+    if (own_stack.end != 0) return run_on(own_stack, job);
+    void* pages = map_pages(kOwnStackBytes);
+    if (pages == nullptr) return;
+    run_on({address_of(pages), address_of(pages) + kOwnStackBytes}, job);
+    unmap_pages(pages, kOwnStackBytes);
+}
+
+}  // namespace strobo::collector

@@ -1,0 +1,33 @@
+#pragma once
+// Include architecture.h instead.
+
+#include <ucontext.h>
+
+#include <cstdint>
+
+namespace strobo::collector {
+
+constexpr uintptr_t kRedZone = 128;
+constexpr bool kHasLinkRegister = false;
+/// Where the ucontext lies above the stack pointer, in the trampoline that a handler returns to.
+constexpr uintptr_t kSignalContextOffset = 0;
+constexpr char kFirstLibcVersion[] = "GLIBC_2.2.5";
+/// From this kernel on, a CPU timer's signal is raised on the way back to user mode, and interrupts no system call.
+constexpr int kFirstKernelWithQuietTimers[] = {5, 10};
+
+inline uintptr_t plain_code_address(uintptr_t address) noexcept { return address; }
+
+inline Registers registers_of(const ucontext_t& context) noexcept {
+    const auto at = [&](int index) { return static_cast<uintptr_t>(context.uc_mcontext.gregs[index]); };
+    return {at(REG_RIP), at(REG_RSP), at(REG_RBP), at(REG_RBX)};
+}
+
+/// Good for a walk until the calling function returns.
+[[gnu::always_inline]] inline Registers current_registers() noexcept {
+    Registers now{};
+    asm volatile("lea 0(%%rip), %0; mov %%rsp, %1; mov %%rbp, %2; mov %%rbx, %3"
+                 : "=a"(now.pc), "=c"(now.sp), "=d"(now.fp), "=S"(now.extra));
+    return now;
+}
+
+}  // namespace strobo::collector

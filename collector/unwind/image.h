@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "collector/unwind/loader.h"
+#include "collector/unwind/rule.h"
+
+namespace strobo::collector {
+
+/// A copy of the start of a loaded ELF file, and what its headers say. Signal-safe; it needs a stack of ours.
+class Image {
+public:
+    /// False if no loaded file holds `address`.
+    [[nodiscard]] bool find(uintptr_t address) noexcept;
+
+    [[nodiscard]] const LoadedObject& object() const noexcept { return object_; }
+    [[nodiscard]] AddressRange extent() const noexcept { return extent_; }
+    [[nodiscard]] const UnwindTables& tables() const noexcept { return tables_; }
+    /// These bytes are the same as in the file.
+    [[nodiscard]] std::string_view first_bytes() const noexcept { return {page_, unchanged_bytes_}; }
+    /// The content of a note; empty if there is none.
+    [[nodiscard]] std::string_view note(std::string_view owner, uint32_t type, std::span<char> room) const noexcept;
+    [[nodiscard]] std::string_view build_id() const noexcept { return {build_id_, build_id_size_}; }
+
+private:
+    [[nodiscard]] std::span<const ElfW(Phdr)> segments() const noexcept;
+
+    LoadedObject object_;
+    AddressRange extent_;
+    UnwindTables tables_;
+    size_t unchanged_bytes_;
+    size_t build_id_size_;
+    char build_id_[64];
+    alignas(8) char page_[kSmallestPage];
+};
+
+}  // namespace strobo::collector

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+
+#include "collector/system/architecture.h"
+#include "collector/unwind/modules.h"
+
+namespace strobo::collector {
+
+/// Once, at the start. Without `stacks`, a walk stops at its first frame. Returns why stacks can't be had, or null.
+const char* prepare_unwinding(bool stacks) noexcept;
+
+/// The first thread's stack, and any other thread's, called on that thread with the size it was created with.
+AddressRange main_thread_stack() noexcept;
+AddressRange created_thread_stack(size_t size) noexcept;
+
+struct Walk {
+    size_t count;  ///< Frames stored; 0 only when `walk_if_known` gave up.
+    size_t depth;  ///< Frames passed.
+    bool whole;
+};
+
+/// Walks one thread's stacks. Zeroed memory is a valid object. Signal-safe, and it trusts no address.
+class Unwinder {
+public:
+    void set_stack(AddressRange stack) noexcept { stack_ = stack; }
+    [[nodiscard]] AddressRange stack() const noexcept { return stack_; }
+
+    /// Stores the frames innermost first. If they don't fit, it keeps both ends around `kElidedFrames`.
+    /// This needs a stack of ours, with all signals blocked.
+    Walk walk(const Registers& registers, std::span<format::Frame> frames) noexcept;
+    /// As `walk`, on any stack, but gives up at a module or an address that it has not met.
+    Walk walk_if_known(const Registers& registers, std::span<format::Frame> frames) noexcept;
+
+    /// Called as `walk` is. `kNoFrame` if `maybe_unloaded` and the address might since have been reused.
+    format::Frame frame_at(uintptr_t address, bool maybe_unloaded = false) noexcept;
+
+private:
+    AddressRange stack_;
+    ModuleCache modules_;
+};
+
+/// Set once a walk has met code outside every module.
+inline constinit std::atomic<bool> met_generated_code{false};
+
+}  // namespace strobo::collector
