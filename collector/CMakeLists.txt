@@ -24,7 +24,9 @@ target_link_libraries(strobo-preload PRIVATE strobo_collector strobo_libc_only)
 target_compile_options(strobo-preload PRIVATE -O2)
 target_link_options(strobo-preload PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
-  LINKER:--exclude-libs=ALL,--gc-sections,--as-needed,--no-undefined,-z,now,-z,nodelete)
+  -static-libgcc LINKER:--exclude-libs=ALL,--gc-sections,--as-needed,--no-undefined,-z,now,-z,nodelete
+  # zstd would otherwise call the tracing hooks of a program that has them.
+  $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:LINKER:-z,nodynamic-undefined-weak>)
 
 # libunwind, behind a library of ours that the collector opens in a namespace of its own.
 pkg_check_modules(LIBUNWIND REQUIRED IMPORTED_TARGET libunwind-generic)

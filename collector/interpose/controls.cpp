@@ -37,15 +37,17 @@ constexpr strobo_collector_hooks kHooks = {
             if (this_thread != nullptr) this_thread->program_region.store(region, std::memory_order_relaxed);
         },
     .store_records = [](const strobo_region_record* records,
-                        size_t count) { write_for_program([&] { record_region_totals({records, count}); }); },
+                        size_t count) { write_for_program([&] {
+                                            record_region_totals({records, count});
+                                        }); },
     .set_paused = [](int paused) { sampling_is_paused = paused != 0; },
     .add_note = [](const char* text) { write_for_program([&] { record_note(text, true); }); },
 };
 
 }  // namespace
 
-#define STROBO_PCONTROL(name, level)                                                            \
-    STROBO_EXPORT(long, name, long a, long b, long c, long d, long e, long f) {                 \
+#define STROBO_PCONTROL(name, level)                                                             \
+    STROBO_EXPORT(long, name, long a, long b, long c, long d, long e, long f) {                  \
         return control_profiling(#name, __builtin_return_address(0), level, {a, b, c, d, e, f}); \
     }
 

@@ -90,12 +90,12 @@ long wait_in_runtime(size_t index, OpenMpState state, const void* caller, void* 
 
 }  // namespace
 
-#define STROBO_GOMP_REGION(name)                                                                       \
+#define STROBO_GOMP_REGION(name)                                                                             \
     STROBO_EXPORT(long, name, RegionBody body, void* data, long a, long b, long c, long d, long e, long f) { \
-        return start_region(gomp_index(#name), body, data, a, b, c, d, e, f);                           \
+        return start_region(gomp_index(#name), body, data, a, b, c, d, e, f);                                \
     }
-#define STROBO_GOMP_WAIT(name, state)                                                                  \
-    STROBO_EXPORT(long, name, void* argument) {                                                        \
+#define STROBO_GOMP_WAIT(name, state)                                                                         \
+    STROBO_EXPORT(long, name, void* argument) {                                                               \
         return wait_in_runtime(gomp_index(#name), OpenMpState::state, __builtin_return_address(0), argument); \
     }
 

@@ -29,13 +29,13 @@ void* find_beside(const char* name, const void* address) noexcept;
 
 /// Starts the definition of an exported function. Its name in C++ is wrap_NAME, which keeps it apart from libc's
 /// declaration, and from the macros and inline functions that libc's headers have under some names.
-#define STROBO_EXPORT(Result, name, ...)                                                    \
+#define STROBO_EXPORT(Result, name, ...)                                                  \
     extern "C" [[gnu::visibility("default")]] Result wrap_##name(__VA_ARGS__) asm(#name); \
     Result wrap_##name(__VA_ARGS__)
 
 /// As STROBO_EXPORT, and defines next_NAME(), which gives the function that the program would have called.
-#define STROBO_WRAP_VERSION(version, Result, name, ...)                                                       \
-    [[gnu::section("strobo_next_symbols"), gnu::used]] constinit NextSymbol symbol_##name{#name, version};    \
+#define STROBO_WRAP_VERSION(version, Result, name, ...)                                                           \
+    [[gnu::section("strobo_next_symbols"), gnu::used]] constinit NextSymbol symbol_##name{#name, version};        \
     inline auto next_##name() noexcept { return reinterpret_cast<Result (*)(__VA_ARGS__)>(symbol_##name.get()); } \
     STROBO_EXPORT(Result, name, __VA_ARGS__)
 

@@ -56,7 +56,8 @@ void on_barrier_wait(int /*kind*/, int endpoint) {
 /// The program's own locks are left out: a failed test of one has no event to end it.
 template <bool kWaits>
 void on_mutex(int kind) {
-    if (this_thread != nullptr && (kind == kCriticalMutex || kind == kOrderedMutex)) show_waiting(this_thread->team, kWaits);
+    if (this_thread != nullptr && (kind == kCriticalMutex || kind == kOrderedMutex))
+        show_waiting(this_thread->team, kWaits);
 }
 
 int initialize_tool(OmptLookup lookup, int /*device*/, void* /*data*/) {
@@ -76,7 +77,8 @@ constinit OmptTool our_tool{initialize_tool, [](void*) {}, 0};
 
 /// Those that the runtime loads when no tool is linked in. The thread sanitizer's is one.
 bool runtime_will_load_a_tool() noexcept {
-    return !value_in(program_environment(), "OMP_TOOL_LIBRARIES").empty() || dlsym(RTLD_NEXT, "__tsan_init") != nullptr;
+    return !settings::variable(program_environment(), "OMP_TOOL_LIBRARIES").empty() ||
+           dlsym(RTLD_NEXT, "__tsan_init") != nullptr;
 }
 
 }  // namespace
@@ -89,7 +91,9 @@ STROBO_EXPORT(OmptTool*, ompt_start_tool, unsigned version, const char* runtime)
     dlerror();
     if (!steps_aside) return &our_tool;
     if (this_process.is_caller()) {
-        run_aside([] { record_note("OpenMP waiting is not told from work: the program has an OMPT tool of its own", false); });
+        run_aside([] {
+            record_note("OpenMP waiting is not told from work: the program has an OMPT tool of its own", false);
+        });
     }
     return theirs;
 }

@@ -69,7 +69,9 @@ STROBO_WRAP(int, execv, const char* path, Strings arguments) {
     return replace_program_by_path(next_execv(), path, arguments);
 }
 
-STROBO_WRAP(int, execvp, const char* name, Strings arguments) { return replace_program(next_execvp(), name, arguments); }
+STROBO_WRAP(int, execvp, const char* name, Strings arguments) {
+    return replace_program(next_execvp(), name, arguments);
+}
 
 STROBO_WRAP(int, execvpe, const char* name, Strings arguments, Strings environment) {
     return replace_program(next_execvpe(), name, arguments, environment);
@@ -79,13 +81,13 @@ STROBO_WRAP(int, fexecve, int file, Strings arguments, Strings environment) {
     return replace_program(next_fexecve(), file, arguments, environment);
 }
 
-#define STROBO_EXEC_LIST(name, call)                                                            \
-    STROBO_EXPORT(int, name, const char* path, const char* first, ...) {                        \
-        va_list rest;                                                                           \
-        va_start(rest, first);                                                                  \
+#define STROBO_EXEC_LIST(name, call)                                                               \
+    STROBO_EXPORT(int, name, const char* path, const char* first, ...) {                           \
+        va_list rest;                                                                              \
+        va_start(rest, first);                                                                     \
         const int result = with_listed_arguments(first, rest, [&](Strings list) { return call; }); \
-        va_end(rest);                                                                           \
-        return result;                                                                          \
+        va_end(rest);                                                                              \
+        return result;                                                                             \
     }
 
 STROBO_EXEC_LIST(execl, wrap_execv(path, list))
@@ -105,12 +107,12 @@ STROBO_WRAP(pid_t, _Fork, void) {
 }
 #endif
 
-#define STROBO_SPAWN(name)                                                                                       \
-    STROBO_WRAP_VERSION("GLIBC_2.15", int, name, pid_t* child, const char* path,                                 \
-                        const posix_spawn_file_actions_t* actions, const posix_spawnattr_t* attributes,          \
-                        Strings arguments, Strings environment) {                                                \
-        const InheritableSignalState inheritable;                                                                \
-        return next_##name()(child, path, actions, attributes, arguments, environment);                          \
+#define STROBO_SPAWN(name)                                                                              \
+    STROBO_WRAP_VERSION("GLIBC_2.15", int, name, pid_t* child, const char* path,                        \
+                        const posix_spawn_file_actions_t* actions, const posix_spawnattr_t* attributes, \
+                        Strings arguments, Strings environment) {                                       \
+        const InheritableSignalState inheritable;                                                       \
+        return next_##name()(child, path, actions, attributes, arguments, environment);                 \
     }
 
 STROBO_SPAWN(posix_spawn)

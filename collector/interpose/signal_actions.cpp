@@ -46,10 +46,10 @@ sighandler_t set_sample_signal_handler(sighandler_t handler, int flags) noexcept
 
 }  // namespace
 
-#define STROBO_SET_HANDLER(name, flags)                                                \
-    STROBO_WRAP(sighandler_t, name, int number, sighandler_t handler) {                \
-        if (is_kept_apart(number)) return set_sample_signal_handler(handler, flags);   \
-        return program_handler(number, next_##name()(number, handler));                \
+#define STROBO_SET_HANDLER(name, flags)                                              \
+    STROBO_WRAP(sighandler_t, name, int number, sighandler_t handler) {              \
+        if (is_kept_apart(number)) return set_sample_signal_handler(handler, flags); \
+        return program_handler(number, next_##name()(number, handler));              \
     }
 
 STROBO_SET_HANDLER(signal, kBsdFlags)

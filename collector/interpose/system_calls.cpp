@@ -38,7 +38,8 @@ long change_action_as_kernel(const KernelAction* action, KernelAction* before) n
     }
     change_program_action(kSampleSignal, action != nullptr ? &wanted : nullptr, &earlier, nullptr);
     if (before != nullptr) {
-        *before = {earlier.sa_handler, static_cast<unsigned>(earlier.sa_flags), earlier.sa_restorer, bits_of(earlier.sa_mask)};
+        *before = {earlier.sa_handler, static_cast<unsigned>(earlier.sa_flags), earlier.sa_restorer,
+                   bits_of(earlier.sa_mask)};
     }
     return 0;
 }

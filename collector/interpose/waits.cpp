@@ -21,10 +21,10 @@ using BlockingCall = long (*)(long, long, long, long, long, long);
 
 }  // namespace
 
-#define STROBO_WAIT_VERSION(version, name, is_timed)                                        \
+#define STROBO_WAIT_VERSION(version, name, is_timed)                                           \
     STROBO_WRAP_VERSION(version, long, name, long a, long b, long c, long d, long e, long f) { \
-        if (is_timed) return timed_call(a, b, c, d, e, f, next_##name());                    \
-        return next_##name()(a, b, c, d, e, f);                                              \
+        if (is_timed) return timed_call(a, b, c, d, e, f, next_##name());                      \
+        return next_##name()(a, b, c, d, e, f);                                                \
     }
 #define STROBO_WAIT(name) STROBO_WAIT_VERSION(nullptr, name, true)
 /// MPI libraries poll without waiting, millions of times a second.

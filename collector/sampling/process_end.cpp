@@ -22,18 +22,18 @@ ThreadStatus read_thread_status(int tid) noexcept {
     ThreadStatus status{};
     char buffer[1024];
     std::string_view text = File(Text<64>("/proc/self/task/", tid, "/stat").c_str(), O_RDONLY).read_at(0, buffer);
-    take_until(text, '(');
+    take_field(text, '(');
     const size_t name_end = text.rfind(')');
     if (name_end == std::string_view::npos) return status;
     status.name.append({text.data(), name_end});
     text.remove_prefix(name_end);
     for (int field = 2; field <= 12; ++field) {
-        const auto value = static_cast<long>(number_in(take_until(text, ' ')));
+        const auto value = static_cast<long>(number_in(take_field(text, ' ')));
         if (field == 10) status.usage.ru_minflt = value;
         if (field == 12) status.usage.ru_majflt = value;
     }
     File(Text<64>("/proc/self/task/", tid, "/status").c_str(), O_RDONLY).find_line([&](std::string_view line) {
-        const std::string_view key = take_until(line, ':');
+        const std::string_view key = take_field(line, ':');
         if (key == "voluntary_ctxt_switches") status.usage.ru_nvcsw = static_cast<long>(number_in(line));
         if (key == "nonvoluntary_ctxt_switches") status.usage.ru_nivcsw = static_cast<long>(number_in(line));
         return status.found = key == "nonvoluntary_ctxt_switches";
@@ -79,6 +79,10 @@ void write_last_blobs(format::Ending ending, bool all_seized, const ThreadStatus
         lost = {lost.samples + loss.samples, lost.nanoseconds + loss.nanoseconds, std::max(lost.error, loss.error)};
     });
     store_jit_map(writer);
+    if (const std::string_view note = refused_events_note(); !note.empty()) {
+        writer.write(format::BlobKind::note,
+                     [&](format::Message& message) { message.text(format::NoteField::text, note); });
+    }
     const int error = writer.write(format::BlobKind::end, [&](format::Message& message) {
         using Field = format::EndField;
         message.number(Field::ending, static_cast<uint64_t>(ending));

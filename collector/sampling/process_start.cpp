@@ -28,7 +28,7 @@ std::atomic<bool> start_was_tried;
 char run_entry[PATH_MAX + 64];
 
 void read_fallbacks(char** environment) noexcept {
-    const std::string_view names = value_in(environment, "STROBO_FALLBACKS");
+    const std::string_view names = settings::variable(environment, "STROBO_FALLBACKS");
     const auto has = [&](std::string_view name) { return names.find(name) != std::string_view::npos; };
     fallbacks = {has("loader"), has("descriptors"), has("clock"), has("tables")};
 }
@@ -36,7 +36,8 @@ void read_fallbacks(char** environment) noexcept {
 settings::Problem find_run(char** environment, const settings::Settings& settings, settings::RunFolder& run) noexcept {
     if (settings::inherited_run(environment, run)) return {};
     const std::span arguments = program_arguments();
-    const settings::Problem problem = settings::open_run(environment, settings, arguments.empty() ? "" : arguments[0], run);
+    const settings::Problem problem =
+        settings::open_run(environment, settings, arguments.empty() ? "" : arguments[0], run);
     if (!problem) settings::describe_run(run, run_entry);
     return problem;
 }
@@ -63,13 +64,11 @@ void open_profile(const settings::Settings& settings, const settings::Placement&
     at_quick_exit(finish_for_exit);
 }
 
-settings::Problem try_to_start() noexcept {
+settings::Problem try_to_start(settings::Settings& settings, const settings::Placement& placement) noexcept {
     char** environment = program_environment();
     read_fallbacks(environment);
-    settings::Settings settings;
     if (const auto problem = settings::read_settings(environment, settings)) return problem;
     debug_log = settings.debug;
-    const settings::Placement placement = settings::read_placement(environment);
     if (!settings::is_selected(settings, placement)) return {};
     if (const auto problem = plan_events(environment, settings)) return problem;
     if (!watch_thread_exits()) return {"no thread-specific key is left"};
@@ -85,7 +84,10 @@ void start_profiling() noexcept {
     if (start_was_tried.exchange(true) || !program_uses_libc() || !find_libc()) return;
     const int saved_errno = errno;
     remember_stderr();
-    if (const settings::Problem problem = try_to_start()) {
+    settings::Settings settings;
+    const settings::Placement placement = settings::read_placement(program_environment());
+    const settings::Problem problem = try_to_start(settings, placement);
+    if (problem && settings::speaks_for_job(settings, placement)) {
         run_aside([&] { tell_user(problem.text, " (the program runs without profiling)"); });
     }
     errno = saved_errno;

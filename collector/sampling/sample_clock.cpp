@@ -29,7 +29,7 @@ bool kernel_has_quiet_timers() noexcept {
     utsname system{};
     raw_call(SYS_uname, &system);
     std::string_view release = system.release;
-    const auto major = static_cast<int>(number_in(take_until(release, '.')));
+    const auto major = static_cast<int>(number_in(take_field(release, '.')));
     const auto minor = static_cast<int>(number_in(release));
     return std::pair(major, minor) >= std::pair(kFirstKernelWithQuietTimers[0], kFirstKernelWithQuietTimers[1]);
 }
@@ -48,7 +48,8 @@ void* open_task_clock(int tid) noexcept {
     const bool signals = raw_call(SYS_fcntl, descriptor, F_SETOWN_EX, &owner) == 0 &&
                          raw_call(SYS_fcntl, descriptor, F_SETSIG, kSampleSignal) == 0 &&
                          raw_call(SYS_fcntl, descriptor, F_SETFL, O_ASYNC) == 0;
-    const long page = signals ? raw_call(SYS_mmap, nullptr, clock_plan.page_size, PROT_READ, MAP_SHARED, descriptor, 0) : -1;
+    const long page =
+        signals ? raw_call(SYS_mmap, nullptr, clock_plan.page_size, PROT_READ, MAP_SHARED, descriptor, 0) : -1;
     raw_call(SYS_close, descriptor);
     return call_failed(page) ? nullptr : pointer_to<void>(page);
 }
@@ -133,7 +134,8 @@ Nanoseconds SampleClock::weigh_timer(Nanoseconds cpu) noexcept {
 Nanoseconds SampleClock::weigh_task_clock(Nanoseconds cpu) noexcept {
     const Nanoseconds elapsed = cpu - std::exchange(last_task_signal_, cpu);
     // Its earlier expiries in this time fell in the kernel, and are not this sample's.
-    const Nanoseconds weight = elapsed / std::max<Nanoseconds>((elapsed + clock_plan.period / 2) / clock_plan.period, 1);
+    const Nanoseconds weight =
+        elapsed / std::max<Nanoseconds>((elapsed + clock_plan.period / 2) / clock_plan.period, 1);
     weighed_ += weight;
     return weight;
 }

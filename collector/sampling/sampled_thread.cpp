@@ -99,7 +99,7 @@ bool SampledThread::record_overflows(format::Frame here, Nanoseconds now) noexce
         format::Frame frame = overflow.address == Overflow::kHere ? here : format::kNoFrame;
         if (overflow.address > Overflow::kHere) frame = unwinder_.frame_at(overflow.address, maybe_unloaded);
         const auto measure = static_cast<Measure>(static_cast<uint32_t>(Measure::overflow) + overflow.event);
-        is_new |= table.add({{&frame, 1}, false}, key_for(measure, now), {1, overflow.count}, now);
+        is_new |= table.add({{&frame, 1}, false}, key_for(measure, now), {overflow.samples, overflow.count}, now);
     }
     return is_new;
 }

@@ -22,7 +22,8 @@ bool claim_unless_exiting(SampledThread& thread) noexcept {
 }
 
 /// All signals are blocked.
-void begin_sampling(ThreadSlot& slot, uint64_t serial, AddressRange stack, const rusage& usage, Nanoseconds cpu) noexcept {
+void begin_sampling(ThreadSlot& slot, uint64_t serial, AddressRange stack, const rusage& usage,
+                    Nanoseconds cpu) noexcept {
     SampledThread& thread = slot.thread;
     if (!claim_unless_exiting(thread)) return;
     if (this_slot != &slot) adopt_signal_stack(slot.stack_range());

@@ -48,7 +48,9 @@ void return_slot(ThreadSlot& slot) noexcept {
     } while (!free_slots.compare_exchange_weak(head, next_version(head, slot.number + 1)));
 }
 
-std::span<const std::atomic<ThreadSlot*>> all_slots() noexcept { return {slots, std::min(slots_made.load(), kMaxSlots)}; }
+std::span<const std::atomic<ThreadSlot*>> all_slots() noexcept {
+    return {slots, std::min(slots_made.load(), kMaxSlots)};
+}
 
 void reset_slots_after_fork(ThreadSlot* kept) noexcept {
     free_slots = 0;
@@ -56,7 +58,7 @@ void reset_slots_after_fork(ThreadSlot* kept) noexcept {
         ThreadSlot* slot = slots[number];
         if (slot == nullptr) continue;
         if (slot->thread.tid() != 0) slot->thread.forget_after_fork();
-        map_pages(sizeof(ThreadSlot) - offsetof(ThreadSlot, table), &slot->table);
+        map_pages(sizeof(ThreadSlot) - sizeof slot->stack, &slot->table);
         slot->number = static_cast<uint32_t>(number);
         if (slot != kept) return_slot(*slot);
     }

@@ -8,7 +8,8 @@ namespace strobo::collector {
 using SetAction = int (*)(int, const struct sigaction*, struct sigaction*);
 
 /// As sigaction. `next` sets every action but that of our signal.
-int change_program_action(int number, const struct sigaction* action, struct sigaction* before, SetAction next) noexcept;
+int change_program_action(int number, const struct sigaction* action, struct sigaction* before,
+                          SetAction next) noexcept;
 
 /// What the program had installed, where the kernel says that it is `real`.
 sighandler_t program_handler(int number, sighandler_t real) noexcept;

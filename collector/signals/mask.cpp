@@ -1,6 +1,7 @@
 #include "collector/signals/mask.h"
 
 #include <bit>
+#include <initializer_list>
 
 #include "collector/system/this_process.h"
 

@@ -18,9 +18,8 @@ Path kept_path(const Image& image, const LoadedFile& file) noexcept {
     path.append("/");
     if (image.build_id().empty()) return Path(path.view(), file.size, "-", file.modified);
     for (const char byte : image.build_id()) {
-        constexpr char kDigits[] = "0123456789abcdef";
-        const char pair[] = {kDigits[byte >> 4 & 0xf], kDigits[byte & 0xf]};
-        path.append({pair, sizeof pair});
+        char pair[3];
+        path.append(settings::Writer(pair).number(static_cast<uint8_t>(byte), 2, 16).view());
     }
     return path;
 }

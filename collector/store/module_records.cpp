@@ -15,11 +15,6 @@ constexpr uint32_t kModuleIds = 1U << (64 - format::Frame::kOffsetBits);
 std::atomic<uint64_t> module_identities[kModuleIds];
 std::atomic<bool> module_is_recorded[kModuleIds];
 
-uint64_t hash_bytes(uint64_t hash, std::string_view bytes) noexcept {
-    for (const char byte : bytes) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
-    return hash;
-}
-
 void copy_loader_name(const Image& image, Path& name) noexcept {
     // In aligned pieces, since the string may end just before an unmapped page.
     constexpr size_t kPiece = 256;
@@ -34,11 +29,11 @@ void copy_loader_name(const Image& image, Path& name) noexcept {
 }
 
 uint64_t identity_of(const Image& image, const Path& name) noexcept {
-    uint64_t hash = hash_bytes(hash_bytes(0xcbf29ce484222325, name.view()), image.build_id());
+    uint64_t hash = settings::hash_of(image.build_id(), settings::hash_of(name.view()));
     if (image.build_id().empty() && !image.object().permanent) {
         const struct stat file = status_of(name.c_str());
-        hash = hash_bytes(hash, Text<64>(file.st_ino, " ", nanoseconds_of(file.st_mtim)).view());
-        hash = hash_bytes(hash, image.first_bytes());
+        hash = settings::hash_of(Text<64>(file.st_ino, " ", nanoseconds_of(file.st_mtim)).view(), hash);
+        hash = settings::hash_of(image.first_bytes(), hash);
     }
     return hash | 1;
 }
@@ -56,7 +51,7 @@ uint32_t id_of_identity(uint64_t identity) noexcept {
 void find_mapped_path(uintptr_t address, Path& path) noexcept {
     // Not /proc/self, whose maps are empty once the main thread has ended.
     File("/proc/thread-self/maps", O_RDONLY).find_line([&](std::string_view line) {
-        if (number_in(take_until(line, '-'), 16) > address) return true;
+        if (number_in(take_field(line, '-'), 16) > address) return true;
         if (number_in(line, 16) <= address || line.find('/') == std::string_view::npos) return false;
         line.remove_prefix(line.find('/'));
         constexpr std::string_view kDeleted = " (deleted)";

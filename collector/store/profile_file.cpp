@@ -36,8 +36,8 @@ bool can_hold_live_tables(const char* path) noexcept {
     struct statfs system {};
     if (fallbacks.tables || raw_call(SYS_statfs, path, &system) != 0) return false;
     constexpr unsigned kXfs = 0x58465342;
-    constexpr unsigned kTrusted[] = {EXT4_SUPER_MAGIC, kXfs, TMPFS_MAGIC, RAMFS_MAGIC, OVERLAYFS_SUPER_MAGIC,
-                                     F2FS_SUPER_MAGIC, BTRFS_SUPER_MAGIC};
+    constexpr unsigned kTrusted[] = {
+        EXT4_SUPER_MAGIC, kXfs, TMPFS_MAGIC, RAMFS_MAGIC, OVERLAYFS_SUPER_MAGIC, F2FS_SUPER_MAGIC, BTRFS_SUPER_MAGIC};
     return std::ranges::count(kTrusted, static_cast<unsigned>(system.f_type)) > 0;
 }
 
@@ -82,8 +82,9 @@ const char* live_file_path() noexcept {
 BlobWriter::BlobWriter() noexcept
     : is_first_(create_profile_file()),
       file_(profile_file.path, O_WRONLY | O_APPEND),
-      workspace_(shared_workspace_claim.try_take() ? &shared_workspace
-                                                   : static_cast<format::BlobWorkspace*>(map_pages(sizeof *workspace_))) {
+      workspace_(shared_workspace_claim.try_take()
+                     ? &shared_workspace
+                     : static_cast<format::BlobWorkspace*>(map_pages(sizeof *workspace_))) {
     if (!is_first_) return;
     write(format::BlobKind::process, [](format::Message& message) {
         encode_process(message);
@@ -104,7 +105,8 @@ int BlobWriter::store(format::BlobKind kind, const format::Message& message) noe
     if (error == 0 || told_of_failure.exchange(true)) return error;
     tell_user("part of the profile cannot be written to ", output_folder(), ": ", error_text(error));
     format::Message note(workspace_->message);
-    note.text(format::NoteField::text, Text<128>("part of the profile could not be written: ", error_text(error)).view());
+    note.text(format::NoteField::text,
+              Text<128>("part of the profile could not be written: ", error_text(error)).view());
     append(format::BlobKind::note, note, 0);
     return error;
 }

@@ -36,7 +36,8 @@ void ThreadTable::move_to_live_file() noexcept {
     const long mapped =
         raw_call(SYS_mmap, nullptr, sizeof *memory_, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), offset);
     if (call_failed(mapped)) return;
-    if (call_failed(raw_call(SYS_mremap, mapped, sizeof *memory_, sizeof *memory_, MREMAP_MAYMOVE | MREMAP_FIXED, memory_))) {
+    if (call_failed(
+            raw_call(SYS_mremap, mapped, sizeof *memory_, sizeof *memory_, MREMAP_MAYMOVE | MREMAP_FIXED, memory_))) {
         return unmap_pages(pointer_to<void>(mapped), sizeof *memory_);
     }
     place_ = Place::live_file;

@@ -95,7 +95,8 @@ uintptr_t fiber_start_address() noexcept {
     uintptr_t stack[16] = {};
     ucontext_t context{};
     context.uc_stack = {stack, 0, sizeof stack};
-    makecontext(&context, [] {}, 0);
+    makecontext(
+        &context, [] {}, 0);
     return registers_of(context).extra;
 }
 

@@ -15,13 +15,6 @@ char** program_environment() noexcept {
     return environ != nullptr ? environ : static_cast<char**>(__libc_stack_end) + program_arguments().size() + 2;
 }
 
-std::string_view value_in(char** environment, std::string_view name) noexcept {
-    for (; *environment != nullptr; ++environment) {
-        if (std::string_view entry = *environment; take_until(entry, '=') == name) return entry;
-    }
-    return {};
-}
-
 void put_in_environment(char* entry) noexcept {
     char** old = program_environment();
     size_t count = 0;
@@ -29,9 +22,9 @@ void put_in_environment(char* entry) noexcept {
     auto* entries = static_cast<char**>(map_pages((count + 2) * sizeof entry));
     if (entries == nullptr) return;
     std::string_view text = entry;
-    const std::string_view name = take_until(text, '=');
+    const std::string_view name = take_field(text, '=');
     *std::remove_copy_if(old, old + count, entries,
-                         [&](std::string_view other) { return take_until(other, '=') == name; }) = entry;
+                         [&](std::string_view other) { return take_field(other, '=') == name; }) = entry;
     environ = entries;
 }
 

@@ -2,7 +2,6 @@
 // These work before libc's own constructor has run, and call no allocator.
 
 #include <span>
-#include <string_view>
 
 /// The stack pointer that the process started with.
 extern "C" void* __libc_stack_end;  // NOLINT(bugprone-reserved-identifier)
@@ -12,8 +11,6 @@ namespace strobo::collector {
 std::span<char* const> program_arguments() noexcept;
 char** program_environment() noexcept;
 
-/// Empty if the variable is not set.
-std::string_view value_in(char** environment, std::string_view name) noexcept;
 /// As putenv.
 void put_in_environment(char* entry) noexcept;
 

@@ -44,7 +44,7 @@ public:
             if (whole_lines == 0) return;
             offset += whole_lines;
             for (text = {buffer, whole_lines}; !text.empty();) {
-                if (visit(take_until(text, '\n'))) return;
+                if (visit(take_field(text, '\n'))) return;
             }
         }
     }

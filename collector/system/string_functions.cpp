@@ -53,10 +53,10 @@ int memcmp(const void* left, const void* right, size_t size) noexcept {
 
 [[gnu::alias("memcmp")]] int bcmp(const void* left, const void* right, size_t size) noexcept;
 
-const void* memchr(const void* text, int value, size_t size) noexcept {
+void* memchr(const void* text, int value, size_t size) noexcept {
     const auto* bytes = static_cast<const uint8_t*>(text);
     for (size_t i = 0; i < size; ++i, keep_loop()) {
-        if (bytes[i] == static_cast<uint8_t>(value)) return bytes + i;
+        if (bytes[i] == static_cast<uint8_t>(value)) return const_cast<uint8_t*>(bytes + i);
     }
     return nullptr;
 }

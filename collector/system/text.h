@@ -7,6 +7,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "runtime/settings/words.h"
+
 namespace strobo::collector {
 
 /// A string in a fixed buffer, cut short when that is full. Signal-safe.
@@ -29,7 +31,7 @@ public:
 
     void append(std::integral auto number) noexcept {
         char digits[24];
-        append({digits, std::to_chars(std::begin(digits), std::end(digits), number).ptr});
+        append(settings::Writer(digits).number(static_cast<uint64_t>(number)).view());
     }
 
     void clear() noexcept { bytes_[size_ = 0] = '\0'; }
@@ -44,12 +46,7 @@ private:
 
 using Path = Text<PATH_MAX>;
 
-/// Takes what comes before `separator` off the front of `text`.
-inline std::string_view take_until(std::string_view& text, char separator) noexcept {
-    const std::string_view part{text.data(), std::min(text.find(separator), text.size())};
-    text.remove_prefix(std::min(part.size() + 1, text.size()));
-    return part;
-}
+using settings::take_field;
 
 /// The number at the front of `text`, or 0.
 inline uint64_t number_in(std::string_view text, int base = 10) noexcept {

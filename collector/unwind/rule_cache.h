@@ -23,7 +23,8 @@ public:
     [[nodiscard]] bool find(format::Frame frame, Rule& rule) const noexcept {
         for (const Entry& entry : sets_[set_of(frame)]) {
             if (entry.key.load(std::memory_order_acquire) != frame.bits) continue;
-            const Words words{entry.first.load(std::memory_order_relaxed), entry.second.load(std::memory_order_relaxed)};
+            const Words words{entry.first.load(std::memory_order_relaxed),
+                              entry.second.load(std::memory_order_relaxed)};
             std::atomic_thread_fence(std::memory_order_acquire);
             rule = std::bit_cast<Rule>(words);
             return entry.key.load(std::memory_order_relaxed) == frame.bits;
