@@ -9,6 +9,8 @@
 
 namespace strobo::exports {
 
+/// One file that needs no network. docs/page.md describes it.
+void write_html(const analysis::Selection& selection, std::ostream& out);
 /// One line a stack, weighed by the selection's metric.
 void write_folded(const analysis::Selection& selection, std::ostream& out);
 /// Gzipped profile.proto, with every metric and with labels for ranks and threads.
@@ -24,6 +26,7 @@ struct Format {
 };
 
 inline constexpr std::array kFormats = {
+    Format{.name = "html", .write = write_html, .lines = true},
     Format{.name = "pprof", .write = write_pprof, .lines = true, .binary = true},
     Format{.name = "folded", .write = write_folded},
     Format{.name = "speedscope", .write = write_speedscope, .lines = true},

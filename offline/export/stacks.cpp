@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "offline/analysis/labels.h"
 #include "offline/analysis/summary.h"
 #include "offline/table/text.h"
 
@@ -110,6 +111,10 @@ std::vector<Stack> stacks_of(const Selection& selection, std::span<const uint32_
     return stacks;
 }
 
+bool placed_by_deltas(const profile::Profile& profile, profile::Metric metric) {
+    return analysis::is_event(metric) && profile.events[metric - profile::kFirstEvent].by_deltas;
+}
+
 std::vector<profile::Metric> metrics_of(const Selection& selection) {
     std::vector<profile::Metric> metrics = selection.metrics();
     std::erase(metrics, selection.metric());
@@ -133,6 +138,10 @@ std::string Frames::path_of(std::optional<profile::FileId> file) const {
     return file ? table::printable(profile_.files[*file].path) : "";
 }
 
+profile::FunctionId Frames::stand_in(profile::NodeId root) const {
+    return static_cast<profile::FunctionId>(profile_.functions.size() + (root == Node::kCutRoot ? 0 : 1));
+}
+
 std::vector<profile::Location> Frames::of(const Stack& stack) const {
     std::vector<profile::Location> frames = {profile_.locations[stack.leaf]};
     profile::NodeId node = stack.callers;
@@ -140,10 +149,7 @@ std::vector<profile::Location> Frames::of(const Stack& stack) const {
         frames.push_back(profile_.locations[profile_.nodes[node].location]);
     }
     frames.back().inlined = false;
-    if (node != Node::kWholeRoot) {
-        const size_t stand_in = profile_.functions.size() + (node == Node::kCutRoot ? 0 : 1);
-        frames.push_back({.function = static_cast<profile::FunctionId>(stand_in)});
-    }
+    if (node != Node::kWholeRoot) frames.push_back({.function = stand_in(node)});
     std::reverse(frames.begin(), frames.end());
     return frames;
 }
@@ -168,18 +174,18 @@ std::vector<std::string> caveats_of(const Selection& selection) {
         if (finding.kind == Kind::note || finding.kind == Kind::warning) caveats.push_back(finding.text);
     }
     for (const profile::Metric metric : selection.metrics()) {
-        if (!selection.estimates_stacks(metric)) continue;
-        caveats.push_back(
-            fmt::format("The callers of {} are estimated from timer samples.", selection.name_of(metric)));
+        const std::string name = selection.name_of(metric);
+        if (selection.estimates_stacks(metric)) caveats.push_back(name + ": callers are estimated from timer samples.");
+        if (placed_by_deltas(selection.profile(), metric)) {
+            caveats.push_back(name + ": placed by timer samples, so right only for long-running functions.");
+        }
     }
     for (std::string& caveat : caveats) caveat = table::printable(caveat);
     return caveats;
 }
 
 std::string command_of(const profile::Profile& profile) {
-    std::string command;
-    for (const std::string& word : profile.run.command) command += (command.empty() ? "" : " ") + word;
-    return table::printable(command);
+    return table::printable(analysis::command_label(profile.run.command));
 }
 
 std::string label_of(const profile::Profile& profile, uint32_t thread) {

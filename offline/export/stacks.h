@@ -24,6 +24,9 @@ std::vector<Stack> stacks_of(const analysis::Selection& selection, std::span<con
 /// What a metric's values are multiplied by to give amounts.
 constexpr double amounts_per_unit(profile::Metric metric) { return analysis::is_event(metric) ? 1 : 1e6; }
 
+/// Whether the metric is an event that some thread could place only by its timer samples.
+bool placed_by_deltas(const profile::Profile& profile, profile::Metric metric);
+
 /// The selection's metrics, with the one that it ranks by first.
 std::vector<profile::Metric> metrics_of(const analysis::Selection& selection);
 
@@ -32,13 +35,14 @@ class Frames {
 public:
     explicit Frames(const profile::Profile& profile);
 
-    [[nodiscard]] size_t function_count() const { return functions_.size(); }
     /// Its name is printable.
     [[nodiscard]] const profile::Function& function(profile::FunctionId id) const { return functions_[id]; }
     /// Null for a function of no module.
     [[nodiscard]] const profile::Module* module_of(profile::FunctionId id) const;
     /// Printable, and empty if unknown.
     [[nodiscard]] std::string path_of(std::optional<profile::FileId> file) const;
+    /// What stands for the callers under a root other than that of whole stacks.
+    [[nodiscard]] profile::FunctionId stand_in(profile::NodeId root) const;
     /// Outermost first.
     [[nodiscard]] std::vector<profile::Location> of(const Stack& stack) const;
 

@@ -1,0 +1,16 @@
+# Puts each file that page.html refers to in the place of its tag, and makes a string literal of the result.
+file(GLOB assets CONFIGURE_DEPENDS assets/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${assets})
+file(READ assets/page.html page)
+foreach(asset IN LISTS assets)
+  cmake_path(GET asset FILENAME name)
+  file(READ "${asset}" text)
+  string(REPLACE "<link rel=\"stylesheet\" href=\"${name}\">" "<style>\n${text}</style>" page "${page}")
+  string(REPLACE "<script src=\"${name}\"></script>" "<script>\n${text}</script>" page "${page}")
+endforeach()
+file(CONFIGURE OUTPUT page_template.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+target_sources(strobo_export PRIVATE ${sources})
+target_include_directories(strobo_export PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(strobo_export PRIVATE strobo_views)

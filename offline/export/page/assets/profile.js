@@ -1,0 +1,69 @@
+"use strict";
+// The profile's data, how its figures are written, and what the reader has chosen.
+
+/** @type {Profile} */
+const profile = JSON.parse(byId("profile").textContent ?? "");
+
+/** @type {(values: number[]) => number} */
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+/** @type {(values: number[]) => number} */
+const largest = (values) => values.reduce((most, value) => Math.max(most, value), 0);
+/** @type {(value: number, low: number, high: number) => number} */
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+const countFormat = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const compactFormat = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** @type {(count: number) => string} */
+const formatCount = (count) => (Math.abs(count) < 1e6 ? countFormat : compactFormat).format(count);
+/** @type {(share: number) => string} */
+const formatShare = (share) => `${(100 * share).toFixed(1)}%`;
+/** @type {(count: number, noun: string) => string} */
+const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @type {(seconds: number) => string} */
+function formatSeconds(seconds) {
+  if (seconds >= 1000) return `${countFormat.format(seconds)} s`;
+  return `${seconds.toFixed(seconds > 0 && seconds < 0.1 ? 3 : 2)} s`;
+}
+
+/**
+ * Amounts in the data are whole numbers: microseconds, or counts of an event.
+ * @type {(metric: Metric, amount: number) => string}
+ */
+const formatAmount = (metric, amount) => (metric.time ? formatSeconds(amount / 1e6) : formatCount(amount));
+
+/**
+ * A value that several sections follow.
+ * @template Value
+ */
+class Choice {
+  /** @type {(() => void)[]} */
+  #listeners = [];
+
+  /** @param {Value} value */
+  constructor(value) {
+    this.value = value;
+  }
+
+  /** @param {Value} value */
+  set(value) {
+    this.value = value;
+    for (const listener of this.#listeners) listener();
+  }
+
+  /** @param {() => void} listener */
+  onChange(listener) {
+    this.#listeners.push(listener);
+  }
+}
+
+/** An index into profile.functions. */
+const chosenFunction = new Choice(-1);
+const searchWords = new Choice(/** @type {string[]} */ ([]));
+
+/** @type {(candidate: ProfiledFunction) => boolean} */
+function matchesSearch({ name, fullName, module }) {
+  const text = `${fullName ?? name} ${module}`.toLowerCase();
+  return searchWords.value.every((word) => text.includes(word));
+}

@@ -1,0 +1,32 @@
+"use strict";
+// The summary: what ran, its headline figures, and the findings.
+
+const ACTIVITIES = ["compute", "mpi", "openmp-wait", "off-cpu"];
+
+function showActivity() {
+  const seconds = profile.summary.activitySeconds;
+  const parts = seconds
+    .map((part, at) => ({ name: ACTIVITIES[at], share: part / sum(seconds) }))
+    .filter(({ share }) => share > 0);
+  const bars = parts.map(({ name, share }) =>
+    styled(element("i"), { flex: `${1000 * share}`, background: `var(--${name})` }),
+  );
+  byId("activity-bar").replaceChildren(...bars);
+  const legend = parts.map(({ name, share }) => [`${name} ${formatShare(share)}`, `var(--${name})`]);
+  showLegend(byId("activity-legend"), legend);
+}
+
+function showSummary() {
+  const { command, figures, findings } = profile.summary;
+  document.title = `${command} · strobo`;
+  byId("command").textContent = command;
+  for (const [label, text] of figures) {
+    byId("figures").append(element("div", {}, element("dt", {}, label), element("dd", {}, text)));
+  }
+  showActivity();
+  const order = ["warning", "insight", "fact", "note"];
+  findings.sort((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
+  for (const { kind, label, text } of findings) {
+    byId("findings").append(element("dt", {}, label), element("dd", { className: kind }, text));
+  }
+}

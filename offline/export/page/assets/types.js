@@ -1,0 +1,64 @@
+// The data that strobo writes into the page. Only the type checker reads this file.
+// An amount is a whole number: microseconds, or counts of an event. A function is an index into Profile.functions.
+
+/**
+ * @typedef {object} Profile
+ * @property {ProfiledFunction[]} functions
+ * @property {Metric[]} metrics
+ * @property {number} metric The one that the report ranks by.
+ * @property {Summary} summary
+ * @property {TableData} table
+ * @property {TreeData} tree
+ * @property {SourceData} source
+ * @property {{kind: "rank" | "thread", names: string[], hosts: string[], leftOut: number}} lanes
+ * @property {{function: number, amounts: (number | null)[]}[]} heat Amounts are by lane, and null if not measured.
+ * @property {TimelineData} timeline
+ */
+
+/** @typedef {{name: string, module: string, fullName?: string}} ProfiledFunction */
+/** @typedef {{name: string, time: boolean, byDeltas: boolean, callersEstimated: boolean}} Metric */
+
+/**
+ * @typedef {object} Summary
+ * @property {string} command
+ * @property {[label: string, text: string][]} figures
+ * @property {number[]} activitySeconds
+ * @property {{kind: "fact" | "insight" | "note" | "warning", label: string, text: string}[]} findings
+ */
+
+/**
+ * @typedef {{function: number, texts: string[], values: (number | null)[]}} TableRow
+ * @typedef {object} TableData
+ * @property {{heading: string, bar: boolean}[]} columns
+ * @property {TableRow[]} rows
+ * @property {number} leftOut
+ * @property {string[]} footnotes
+ */
+
+/**
+ * @typedef {object} TreeData Frame 0 holds everything, and a parent comes before its children.
+ * @property {number[]} parents
+ * @property {number[]} functions
+ * @property {number[][]} totals By metric, and then by frame.
+ * @property {number[][]} selves
+ * @property {number} widestLeftOut As a share.
+ */
+
+/**
+ * @typedef {[owner: number, file: number, line: number, total: number, selves: number[]]} CostedLine
+ * @typedef {object} SourceData
+ * @property {{path: string, text: [line: number, text: string][]}[]} files
+ * @property {CostedLine[]} lines
+ * @property {number} leftOut
+ * @property {boolean} stacks Without them, totals are unknown.
+ */
+
+/**
+ * @typedef {object} TimelineData
+ * @property {number} start Seconds.
+ * @property {number} step
+ * @property {number} columns
+ * @property {number[]} functions Those that have a colour. One more colour stands for all others.
+ * @property {number[][]} phases Amounts by column, and then by colour.
+ * @property {string[]} cells By lane, encoded as timeline_data.cpp says.
+ */

@@ -1,0 +1,98 @@
+// The ranks or threads that the charts compare, and the heat map of their functions.
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "offline/export/page/page_data.h"
+#include "offline/table/text.h"
+
+namespace strobo::exports::page {
+namespace {
+
+constexpr size_t kMostThreadLanes = 10'000;
+constexpr size_t kHeatRows = 16;
+
+std::string lane_name(const Context& context, const Lanes& lanes, const analysis::Owner& owner) {
+    if (lanes.ranks) return fmt::format("rank {}", owner.id);
+    const profile::Thread& thread = context.profile.threads[owner.id];
+    if (thread.openmp_number && context.summary.processes == 1) return fmt::format("thread {}", *thread.openmp_number);
+    return label_of(context.profile, owner.id);
+}
+
+bool measured(const profile::Profile& profile, const analysis::Owner& owner, profile::Metric metric) {
+    return std::ranges::any_of(owner.threads, [&](uint32_t thread) {
+        const auto& totals = profile.threads[thread].event_totals;
+        const size_t event = metric - profile::kFirstEvent;
+        return !analysis::is_event(metric) || (event < totals.size() && totals[event]);
+    });
+}
+
+}  // namespace
+
+Lanes lanes_of(const analysis::Selection& selection) {
+    const profile::Profile& profile = selection.profile();
+    if (analysis::compares_ranks(selection)) {
+        Lanes lanes{.ranks = true, .owners = analysis::ranks_of(selection)};
+        if (!selection.filters().ranks.empty()) return lanes;
+        for (const uint32_t rank : profile.run.missing_ranks) lanes.owners.push_back({rank, {}});
+        std::ranges::sort(lanes.owners, {}, &analysis::Owner::id);
+        return lanes;
+    }
+    std::vector<analysis::Owner> threads = analysis::workers_of(selection);
+    if (threads.empty()) {
+        for (const uint32_t thread : selection.threads()) threads.push_back({thread, {thread}});
+    }
+    std::vector<double> seconds;
+    for (const analysis::Owner& thread : threads) seconds.push_back(profile.threads[thread.id].cpu_seconds);
+    const std::vector<bool> kept = greatest(seconds, kMostThreadLanes);
+    Lanes lanes;
+    for (size_t index = 0; index < threads.size(); ++index) {
+        if (kept[index]) lanes.owners.push_back(threads[index]);
+    }
+    lanes.left_out = selection.threads().size() - lanes.owners.size();
+    return lanes;
+}
+
+Json lanes_data(const Context& context, const Lanes& lanes) {
+    Json names = Json::array();
+    Json hosts = Json::array();
+    for (const analysis::Owner& owner : lanes.owners) {
+        names.push_back(lane_name(context, lanes, owner));
+        std::string host;
+        if (context.summary.hosts > 1 && !owner.threads.empty()) {
+            host = context.profile.processes[context.profile.threads[owner.threads.front()].process].host;
+        }
+        hosts.push_back(table::printable(host));
+    }
+    return {{"kind", lanes.ranks ? "rank" : "thread"},
+            {"names", std::move(names)},
+            {"hosts", std::move(hosts)},
+            {"leftOut", lanes.left_out}};
+}
+
+Json heat_data(Context& context, const Lanes& lanes) {
+    const profile::Metric metric = context.selection.metric();
+    const std::vector<profile::FunctionId> functions = context.costliest(metric, kHeatRows);
+    std::vector<size_t> row_of(context.profile.functions.size(), functions.size());
+    Json rows = Json::array();
+    for (const profile::FunctionId function : functions) {
+        row_of[function] = rows.size();
+        rows.push_back({{"function", context.list(function)}, {"amounts", Json::array()}});
+    }
+    for (const analysis::Owner& owner : lanes.owners) {
+        std::vector<double> values(functions.size() + 1);
+        for (const uint32_t thread : owner.threads) {
+            for (const auto& charge : context.selection.charges(thread, metric, analysis::Stacks::as_recorded)) {
+                values[row_of[context.selection.function_of(charge.node)]] += charge.tally.value;
+            }
+        }
+        const bool known = measured(context.profile, owner, metric);
+        for (size_t row = 0; row < functions.size(); ++row) {
+            rows[row]["amounts"].push_back(known ? Json(amount_of(values[row], metric)) : Json(nullptr));
+        }
+    }
+    return rows;
+}
+
+}  // namespace strobo::exports::page

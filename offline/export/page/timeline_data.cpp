@@ -1,0 +1,116 @@
+// What each lane did when. A lane is a string with four characters a column, each a number counted from '?':
+// the running sums of the shares of compute, MPI and OpenMP waiting, in 25ths, of which the rest is other time off the
+// CPU; and then 1 plus the index of the busiest function, or 0 if nothing was measured.
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "offline/export/page/page_data.h"
+#include "runtime/format/schema.h"
+
+namespace strobo::exports::page {
+namespace {
+
+using format::Slices;
+
+constexpr size_t kMostTimelineCells = 800'000;
+constexpr size_t kFewestColumns = 16;
+constexpr size_t kColouredFunctions = 7;
+constexpr double kShareSteps = 25;
+
+/// Columns of one width, a multiple of every slice's, so that no slice is split by guesswork.
+struct TimeAxis {
+    uint64_t step = Slices::kNarrowest;  ///< Nanoseconds.
+    size_t first = 0, columns = 0;
+
+    [[nodiscard]] size_t column_of(uint16_t slice) const { return Slices::start_of(slice) / step - first; }
+};
+
+/// Calls `visit(charge, asleep)` for the lane's time on and off the CPU.
+template <class Visit>
+void visit_time(const analysis::Selection& selection, const analysis::Owner& lane, const Visit& visit) {
+    for (const uint32_t thread : lane.threads) {
+        for (const auto& charge : selection.charges(thread, profile::kCpuTime)) visit(charge, false);
+        if (selection.profile().threads[thread].helper) continue;
+        for (const auto& charge : selection.charges(thread, profile::kOffCpuTime)) visit(charge, true);
+    }
+}
+
+TimeAxis time_axis(const analysis::Selection& selection, const Lanes& lanes) {
+    uint32_t first = UINT32_MAX;
+    uint32_t last = 0;
+    for (const analysis::Owner& lane : lanes.owners) {
+        visit_time(selection, lane, [&](const analysis::Charge& charge, bool) {
+            first = std::min<uint32_t>(first, charge.slice);
+            last = std::max<uint32_t>(last, charge.slice);
+        });
+    }
+    if (first > last) return {};
+    const size_t most_columns = std::max(kMostTimelineCells / lanes.owners.size(), kFewestColumns);
+    const uint64_t widest = std::max(Slices::start_of(last + 1) - Slices::start_of(last), Slices::kNarrowest);
+    for (uint64_t step = widest;; step += widest) {
+        const uint64_t first_column = Slices::start_of(first) / step;
+        const uint64_t columns = Slices::start_of(last) / step - first_column + 1;
+        if (columns <= most_columns) return {step, first_column, columns};
+    }
+}
+
+struct TimeCell {
+    static constexpr size_t kAsleep = 3;
+    std::array<double, kAsleep + 1> activities{};
+    std::array<double, kColouredFunctions + 1> functions{};
+
+    void append_to(std::string& lane) const {
+        const auto digit = [&](auto number) { lane += static_cast<char>('?' + number); };
+        const double whole = std::accumulate(activities.begin(), activities.end(), 0.0);
+        double running = 0;
+        for (size_t activity = 0; activity < kAsleep; ++activity) {
+            running += activities.at(activity);
+            digit(whole > 0 ? std::lround(kShareSteps * running / whole) : 0);
+        }
+        digit(whole > 0 ? 1 + (std::ranges::max_element(functions) - functions.begin()) : 0);
+    }
+};
+
+}  // namespace
+
+Json timeline_data(Context& context, const Lanes& lanes) {
+    const analysis::Selection& selection = context.selection;
+    const TimeAxis axis = time_axis(selection, lanes);
+    const std::vector<profile::FunctionId> coloured = context.costliest(selection.time(), kColouredFunctions);
+    std::vector<size_t> colour_of(context.profile.functions.size(), coloured.size());
+    Json functions = Json::array();
+    for (const profile::FunctionId function : coloured) {
+        colour_of[function] = functions.size();
+        functions.push_back(context.list(function));
+    }
+
+    std::vector<std::vector<int64_t>> phases(axis.columns, std::vector<int64_t>(coloured.size() + 1));
+    std::vector<std::string> rows;
+    for (const analysis::Owner& lane : lanes.owners) {
+        std::vector<TimeCell> cells(axis.columns);
+        visit_time(selection, lane, [&](const analysis::Charge& charge, bool asleep) {
+            const size_t column = axis.column_of(charge.slice);
+            const bool idle = asleep && charge.activity == profile::Activity::compute;
+            const size_t colour = colour_of[selection.function_of(charge.node)];
+            cells[column].activities.at(idle ? TimeCell::kAsleep : static_cast<size_t>(charge.activity)) +=
+                charge.tally.value;
+            cells[column].functions.at(colour) += charge.tally.value;
+            if (asleep && selection.time() == profile::kCpuTime) return;
+            phases[column][colour] += amount_of(charge.tally.value, profile::kCpuTime);
+        });
+        std::string& row = rows.emplace_back();
+        for (const TimeCell& cell : cells) cell.append_to(row);
+    }
+    const double step = static_cast<double>(axis.step) / 1e9;
+    return {{"start", static_cast<double>(axis.first) * step},
+            {"step", step},
+            {"columns", axis.columns},
+            {"functions", functions},
+            {"phases", phases},
+            {"cells", rows}};
+}
+
+}  // namespace strobo::exports::page
