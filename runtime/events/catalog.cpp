@@ -77,11 +77,12 @@ void add_once(std::vector<Event>& events, Event event) {
     }
 }
 
-[[noreturn]] void refuse_absent(std::string_view name, const std::string& cause, const counters::CorePmus& cores) {
-    const counters::Refusal refusal = counters::explain_refusal(ENOENT, counters::hardware_event({}));
-    throw EventError(
-        EventError::Kind::unavailable,
-        "can't count " + in_quotes(name) + ": " + (cores.count == 0 ? refusal.reason : cause) + "; " + refusal.remedy);
+[[noreturn]] void refuse_absent(std::string_view name) {
+    counters::Refusal refusal = counters::explain_refusal(ENOENT, counters::hardware_event({}));
+    if (refusal.cause == counters::Refusal::Cause::no_such_event) {
+        refusal.reason = "PAPI defines no such event on this CPU";
+    }
+    throw EventError(name, refusal);
 }
 
 }  // namespace
@@ -103,7 +104,7 @@ std::optional<Event> Catalog::native(const std::string& name) const {
     const std::optional<NativeEvent> found = find_native(name);
     if (!found) return std::nullopt;
     Event event{.description = found->description};
-    if (found->encoding.type < PERF_TYPE_RAW) {
+    if (found->encoding.type < PERF_TYPE_RAW || (found->encoding.on_core && cores_.count <= 1)) {
         event.terms = {term_of(found->encoding)};
     } else {
         event.terms = {Term{.parts = {sysfs_part(sysfs_, found->encoding)}}};
@@ -167,8 +168,8 @@ std::optional<Event> Catalog::lookup(const std::string& name) const {
     }
     if (name.starts_with("papi_")) return preset(name);
     if (auto event = flop_event(name)) return event;
-    if (auto event = sysfs_core_event(sysfs_, name)) return event;
-    return native(name);
+    if (auto event = native(name)) return event;
+    return sysfs_core_event(sysfs_, name);
 }
 
 std::optional<Event> Catalog::with_modifiers(std::string_view name) const {
@@ -187,7 +188,7 @@ std::optional<Event> Catalog::with_modifiers(std::string_view name) const {
 
 Event Catalog::resolve(std::string_view name) const {
     std::optional<Event> event = with_modifiers(name);
-    if (event && event->terms.empty()) refuse_absent(name, "PAPI defines no such event for this CPU", cores_);
+    if (event && event->terms.empty()) refuse_absent(name);
     if (event) return std::move(*event);
     std::string base = lower_case(name);
     take_modifiers(base);

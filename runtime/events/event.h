@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/counters/access.h"
 #include "runtime/counters/encoding.h"
 #include "runtime/counters/usage.h"
 
@@ -47,10 +48,15 @@ class EventError : public std::runtime_error {
 public:
     enum class Kind : uint8_t { malformed, unknown, unavailable, forbidden };
     EventError(Kind kind, const std::string& text) : std::runtime_error(text), kind_(kind) {}
+    /// "can't count 'NAME': REASON; REMEDY"
+    EventError(std::string_view name, const counters::Refusal& refusal);
     [[nodiscard]] Kind kind() const { return kind_; }
+    /// The text without the event's name, where it begins with that.
+    [[nodiscard]] const char* cause() const { return what() + cause_start_; }
 
 private:
     Kind kind_;
+    size_t cause_start_ = 0;
 };
 
 /// A user's text in quotes for a message: one short line, with nothing in it that a terminal would act on.

@@ -111,14 +111,6 @@ std::string read_event_file(const std::string& path) {
 
 }  // namespace
 
-std::string in_quotes(std::string_view text) {
-    constexpr size_t kLongest = 160;
-    std::string shown(text.substr(0, kLongest));
-    std::ranges::replace_if(
-        shown, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
-    return "'" + shown + (text.size() > kLongest ? "...'" : "'");
-}
-
 std::vector<Request> parse_event_file(std::string_view text, const std::string& origin) {
     const std::string file = "the event file " + in_quotes(origin);
     if (text.size() > kLongestList) malformed(file + " is over 1 MiB. It should have one event a line");

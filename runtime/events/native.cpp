@@ -3,6 +3,7 @@
 #include <perfmon/pfmlib_perf_event.h>
 
 #include <algorithm>
+#include <set>
 
 namespace strobo::events {
 namespace {
@@ -75,8 +76,12 @@ std::vector<std::string> native_core_models() {
 std::vector<Listing> list_native_events() {
     const std::vector<std::string> cores = native_core_models();
     std::vector<Listing> listings;
+    std::set<std::string_view> uncore_kinds;
     for (const pfm_pmu_info_t& pmu : present_pmus()) {
         if (pmu.type == PFM_PMU_TYPE_OS_GENERIC) continue;
+        const std::string_view name = pmu.name;
+        const std::string_view kind = name.substr(0, name.find_last_not_of("0123456789") + 1);
+        if (pmu.type == PFM_PMU_TYPE_UNCORE && !uncore_kinds.insert(kind).second) continue;
         const std::string prefix = !cores.empty() && cores.front() == pmu.name ? "" : pmu.name + std::string("::");
         for (int index = pmu.first_event; index != -1; index = pfm_get_event_next(index)) {
             list_umasks(prefix, event_info(index), listings);

@@ -20,7 +20,7 @@ std::optional<NativeEvent> find_native(const std::string& name);
 /// libpfm4's names for this CPU's core PMUs, such as "skx", the most specific first.
 std::vector<std::string> native_core_models();
 
-/// An event with umasks is listed once with each.
+/// An event with umasks is listed once with each, and of an uncore PMU only the first box.
 std::vector<Listing> list_native_events();
 
 }  // namespace strobo::events

@@ -129,11 +129,7 @@ std::optional<EventError> refusal_of_part(const Event& event, const Part& part, 
     const counters::Counter trial(counters::attributes_for(part.encoding, usual), node_wide ? -1 : 0,
                                   node_wide ? part.cpus.front() : -1);
     if (trial.error() == 0) return std::nullopt;
-    using Cause = counters::Refusal::Cause;
-    const counters::Refusal refusal = counters::explain_refusal(trial.error(), part.encoding, usual, node_wide);
-    const bool forbidden = refusal.cause == Cause::paranoid || refusal.cause == Cause::filter;
-    return EventError(forbidden ? EventError::Kind::forbidden : EventError::Kind::unavailable,
-                      "can't count " + in_quotes(event.name) + ": " + refusal.reason + "; " + refusal.remedy);
+    return EventError(event.name, counters::explain_refusal(trial.error(), part.encoding, usual, node_wide));
 }
 
 }  // namespace

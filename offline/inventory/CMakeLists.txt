@@ -1,0 +1,2 @@
+strobo_folder_library(strobo_inventory)
+target_link_libraries(strobo_inventory PRIVATE strobo_events strobo_table)
