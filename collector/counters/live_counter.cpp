@@ -34,19 +34,24 @@ int open_in_group(const perf_event_attr& attributes, const LiveCounter::Request&
 
 }  // namespace
 
-counters::Reading PageClock::complete(const counters::PageReading& seen, uint64_t ran, bool exact) noexcept {
+Stretch StretchMeter::advance(const counters::PageReading& seen, uint64_t ran, bool exact) noexcept {
     const auto [value, enabled, running] = seen.reading;
-    if (exact || (seen.state == State::live && enabled != running)) {
-        enabled_ = enabled;
-    } else if (enabled == page_enabled_) {
-        enabled_ += ran;
-    } else {
-        // The kernel's last update lies within this stretch.
-        enabled_ = std::clamp(enabled_ + ran, enabled, enabled + ran);
+    counters::Reading now{last_.value, last_.enabled + ran, last_.running};
+    if (seen.state != State::elsewhere) {
+        if (exact || (seen.state == State::live && enabled != running)) {
+            now.enabled = enabled;
+        } else if (enabled != page_enabled_) {
+            // The kernel's last update lies within this stretch.
+            now.enabled = std::clamp(now.enabled, enabled, enabled + ran);
+        }
+        page_enabled_ = enabled;
+        now.value = value;
+        // With a counter, the time without one stands still. Without, the running time does.
+        now.running = seen.state == State::parked ? running : now.enabled - (enabled - running);
     }
-    page_enabled_ = enabled;
-    // With a counter, the time without one stands still. Without, the running time does.
-    return {value, enabled_, seen.state == State::parked ? running : enabled_ - (enabled - running)};
+    const counters::Reading before = std::exchange(last_, now);
+    return {static_cast<int64_t>(now.value - before.value), static_cast<int64_t>(now.enabled - before.enabled),
+            static_cast<int64_t>(now.running - before.running), seen.state == State::live_with_old_times};
 }
 
 bool LiveCounter::map(int descriptor, size_t data_size) noexcept {
@@ -113,19 +118,13 @@ void LiveCounter::keep(int descriptor) noexcept {
 std::optional<Stretch> LiveCounter::read(uint64_t ran, bool own_thread) noexcept {
     counters::PageReading seen{{}, State::elsewhere};
     if (page_ != nullptr) seen = counters::read_page(*page_, own_thread);
-    counters::Reading now;
-    if (seen.state != State::live && descriptor_.kept()) {
-        const std::optional<counters::Reading> exact = counters::read_descriptor(descriptor_.checked());
-        if (!exact) return std::nullopt;
-        now = clock_.complete({*exact, State::live}, ran, true);
-    } else if (seen.state == State::elsewhere) {
-        now = {last_.value, last_.enabled + ran, last_.running};
-    } else {
-        now = clock_.complete(seen, ran, !own_thread && seen.reading.enabled == seen.reading.running);
+    if (seen.state == State::live || !descriptor_.kept()) {
+        // A thread that another one finds without its counters, and that was never multiplexed, is asleep.
+        return meter_.advance(seen, ran, !own_thread && seen.reading.enabled == seen.reading.running);
     }
-    const counters::Reading before = std::exchange(last_, now);
-    return Stretch{static_cast<int64_t>(now.value - before.value), static_cast<int64_t>(now.enabled - before.enabled),
-                   static_cast<int64_t>(now.running - before.running)};
+    const std::optional<counters::Reading> exact = counters::read_descriptor(descriptor_.checked());
+    if (!exact) return std::nullopt;
+    return meter_.advance({*exact, State::live}, ran, true);
 }
 
 uint64_t LiveCounter::fixed_period() const noexcept { return kFixedPeriods[step_]; }

@@ -9,14 +9,15 @@
 
 namespace strobo::collector {
 
-/// Turns the readings of a mapped page, whose times can lag, into ones that are all of this moment.
-class PageClock {
+/// Turns an event's readings, whose times can lag when they come from its page, into stretches that end now.
+class StretchMeter {
 public:
     /// `ran` is the thread's CPU time since the last call. `exact` is for times that are known not to lag.
-    counters::Reading complete(const counters::PageReading& seen, uint64_t ran, bool exact) noexcept;
+    Stretch advance(const counters::PageReading& seen, uint64_t ran, bool exact) noexcept;
 
 private:
-    uint64_t enabled_, page_enabled_;
+    counters::Reading last_;
+    uint64_t page_enabled_;
 };
 
 /// One perf event of one thread. Its mapping keeps it alive, so it holds a descriptor only if it must be read through
@@ -67,8 +68,7 @@ private:
     counters::Page* page_;
     size_t mapped_size_;
     KeptDescriptor descriptor_;
-    counters::Reading last_;
-    PageClock clock_;
+    StretchMeter meter_;
     OverflowRing ring_;
     uint8_t step_, wanted_step_, lowest_step_;  // Among the fixed periods, from 1.
     uint8_t quiet_samples_;

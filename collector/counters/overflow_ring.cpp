@@ -48,7 +48,6 @@ bool OverflowRing::read_older(Sample& sample) noexcept {
 
 size_t OverflowRing::start_at(uint64_t head) noexcept {
     std::atomic_thread_fence(std::memory_order_acquire);
-    end_ = newest_;
     cursor_ = newest_ = head;
     floor_ = ceiling_;
     if (!read_older(held_)) held_.value = floor_;
@@ -73,9 +72,12 @@ bool OverflowRing::take(Placed& placed) noexcept {
     if (held_.address != placed.address) return true;
     // The oldest record stands for everything since the previous batch, unless others between were overwritten.
     if (cursor_ != end_ && placed.samples > 0) return true;
-    if (cursor_ != end_) placed.address = 0;
     placed.count += held_.value - floor_;
-    ++placed.samples;
+    if (cursor_ == end_) {
+        ++placed.samples;
+    } else {
+        placed.address = 0;
+    }
     held_.value = floor_;
     return true;
 }

@@ -30,6 +30,7 @@ public:
     size_t refresh() noexcept {
         if (page_ == nullptr) return 0;
         const uint64_t head = page_->data_head;
+        end_ = newest_;
         return head == newest_ ? 0 : start_at(head);
     }
     /// Whether those records say that the kernel stopped the counter for a while.

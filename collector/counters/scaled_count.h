@@ -2,13 +2,28 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
+#include <span>
 
 namespace strobo::collector {
 
 /// What happened between two readings. The times can be slightly negative, to correct an earlier estimate.
 struct Stretch {
     int64_t count, enabled, running;
+    bool rough;  ///< The running time at its end is an estimate, good to about one sampling period.
 };
+
+/// One event on all kinds of core. A thread is on one at a time, so they share the time and their counts add up.
+inline Stretch across_cores(std::span<const Stretch> kinds) noexcept {
+    Stretch sum = kinds.front();
+    for (const Stretch& kind : kinds.last(kinds.size() - 1)) {
+        sum = {sum.count + kind.count, std::max(sum.enabled, kind.enabled), sum.running + kind.running,
+               sum.rough || kind.rough};
+    }
+    // Their clocks are read at slightly different moments, which is not multiplexing.
+    if (kinds.size() > 1 && std::abs(sum.enabled - sum.running) < sum.enabled / 100) sum.running = sum.enabled;
+    return sum;
+}
 
 /// A total that makes up for the time in which its event had no counter. Signal-safe; zeroed memory is empty.
 ///
@@ -19,7 +34,9 @@ public:
     void add(const Stretch& stretch) noexcept {
         extend(all_, stretch);
         extend(waiting_, stretch);
-        if (waiting_.running != waiting_.enabled && waiting_.running < kEnoughRunning) return;
+        // An error in a short running time would inflate the count on average.
+        const int64_t enough = stretch.rough ? 500 * kEnoughRunning : kEnoughRunning;
+        if (waiting_.running != waiting_.enabled && waiting_.running < enough) return;
         settled_ += waiting_.running == waiting_.enabled ? waiting_.count : scaled(waiting_.count, waiting_);
         waiting_ = {};
     }

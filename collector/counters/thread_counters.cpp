@@ -1,10 +1,10 @@
 #include "collector/counters/thread_counters.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include "collector/counters/process_plan.h"
+#include "runtime/counters/access.h"
 
 namespace strobo::collector {
 namespace {
@@ -46,27 +46,24 @@ void ThreadCounters::advance_counters(size_t source, uint64_t ran) noexcept {
         state.count.add({0, time, 0});
         return;
     }
-    Stretch sum{};
+    Stretch kinds[counters::CorePmus::kMost];
+    size_t kind_count = 0;
     bool throttled = false;
-    const std::span<LiveCounter> own = counters_of(source);
-    for (LiveCounter& counter : own) {
+    for (LiveCounter& counter : counters_of(source)) {
         const std::optional<Stretch> seen = counter.is_open() ? counter.read(ran, !from_outside_) : std::nullopt;
         state.lost = state.lost || !seen;
-        if (state.lost) break;
-        sum = {sum.count + seen->count, &counter == own.data() ? seen->enabled : std::max(sum.enabled, seen->enabled),
-               sum.running + seen->running};
+        kinds[kind_count++] = seen.value_or(Stretch{});
         throttled = throttled || counter.ring().throttled();
     }
-    if (state.lost) {
+    if (state.lost || kind_count == 0) {
         state.uncovered += time;
         return;
     }
+    Stretch sum = across_cores({kinds, kind_count});
     if (process_plan.plan.sources[source].partial) {
         // What it would have counted on the other kind of core can't be told from this kind.
         state.uncovered += sum.enabled - sum.running;
         sum.enabled = sum.running;
-    } else if (own.size() > 1 && std::abs(sum.enabled - sum.running) < sum.enabled / 100) {
-        sum.running = sum.enabled;  // The kinds of core took turns, and none was multiplexed.
     }
     state.count.add(throttled ? Stretch{0, sum.enabled, 0} : sum);
 }

@@ -32,7 +32,7 @@ table::Table facts_of(const Abilities& abilities) {
     add("cpu", "family", "family", or_missing(cpu.family));
     add("cpu", "model", "model", or_missing(cpu.model));
     add("cpu", "stepping", "stepping", or_missing(cpu.stepping));
-    add("cpu", "megahertz", "frequency, MHz", cpu.megahertz ? whole(*cpu.megahertz) : table::Cell());
+    add("cpu", "megahertz", "frequency, MHz", or_missing(cpu.megahertz));
     add("", "sockets", "sockets", whole(topology.sockets));
     add("", "cores", "cores", whole(topology.cores));
     add("", "threads", "threads", whole(topology.cpus.size()));
@@ -42,7 +42,8 @@ table::Table facts_of(const Abilities& abilities) {
     add("", "perf_event_paranoid", "perf_event_paranoid", or_missing(abilities.paranoid));
     add("", "pmu", "PMU", abilities.pmu);
     add("", "counters", "hardware counters", or_missing(abilities.counters));
-    add("", "user_reads", "user-space reads", abilities.user_reads ? *abilities.user_reads : table::Cell());
+    add("", "user_reads", "user-space reads", {});
+    if (abilities.user_reads) facts.rows.front().back().emplace<bool>(*abilities.user_reads);
     add("", "highest_rate", "highest rate, Hz", whole(abilities.highest_rate));
     return facts;
 }

@@ -2,8 +2,10 @@
 
 #include <sys/utsname.h>
 
+#include <algorithm>
 #include <charconv>
 
+#include "runtime/counters/access.h"
 #include "runtime/kernel/raw_call.h"
 
 namespace strobo::counters {
@@ -30,7 +32,7 @@ bool visit_plan(AnyPlan& plan, Visit visit) noexcept {
         auto& source = plan.sources[index];
         good = visit(source.usage, static_cast<uint64_t>(Usage::switches)) && visit(source.partial, 1) &&
                visit(source.first_counter, plan.counter_count) &&
-               visit(source.counter_count, plan.counter_count - source.first_counter);
+               visit(source.counter_count, std::min(CorePmus::kMost, plan.counter_count - source.first_counter));
     }
     for (size_t index = 0; good && index < plan.term_count; ++index) {
         auto& term = plan.terms[index];

@@ -148,7 +148,8 @@ std::optional<EventError> refusal_of(const Event& event, counters::Modes usual) 
 std::string plan_for_collector(std::string_view list) {
     const auto plan = std::make_unique<Plan>();
     for (const Event& event : Catalog().resolve_all(parse_event_list(list))) {
-        if (event.node_wide()) {
+        const counters::Encoding& first = event.terms.front().parts.front().encoding;
+        if (event.node_wide() || (!first.on_core && event.terms.front().parts.size() > 1)) {
             refuse_plan(in_quotes(event.name) + " counts a whole socket, not a thread. Use 'strobo stat' for it");
         }
         const std::optional<EventError> refusal = refusal_of(event);

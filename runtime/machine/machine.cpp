@@ -111,10 +111,10 @@ Processor read_processor(const std::filesystem::path& cpuinfo, const std::filesy
     processor.hypervisor = hypervisor_of(fields["flags"], sysfs);
 
     const std::string& now = fields["cpu MHz"];
-    if (const auto whole = parse_number(now.substr(0, now.find('.')))) processor.megahertz = *whole;
+    processor.megahertz = parse_number(now.substr(0, now.find('.')));
     for (const char* file : {"cpuinfo_max_freq", "base_frequency"}) {
         const auto kilohertz = parse_number(read_line(sysfs / "devices/system/cpu/cpu0/cpufreq" / file).value_or(""));
-        if (kilohertz) processor.megahertz = static_cast<double>(*kilohertz) / 1000;
+        if (kilohertz) processor.megahertz = *kilohertz / 1000;
     }
     return processor;
 }

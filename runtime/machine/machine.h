@@ -29,7 +29,7 @@ Topology read_topology(const std::filesystem::path& sysfs = counters::sysfs_root
 struct Processor {
     std::string vendor, name;
     std::optional<long> family, model, stepping;
-    std::optional<double> megahertz;
+    std::optional<long> megahertz;
     std::optional<std::string> hypervisor;
 };
 
