@@ -1,0 +1,2 @@
+strobo_folder_library(strobo_stat)
+target_link_libraries(strobo_stat PUBLIC strobo_counting strobo_msr strobo_settings strobo_table)
