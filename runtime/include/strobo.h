@@ -16,8 +16,8 @@
     X(STROBO_ERROR_UNKNOWN_EVENT, 4, "no event has that name")                                     \
     X(STROBO_ERROR_NOT_COUNTED, 5, "the event was not counted")                                    \
     X(STROBO_ERROR_PERMISSION, 6, "the kernel does not allow this user to count that")             \
-    X(STROBO_ERROR_IN_USE, 7, "counting has begun, so the events or the scope can't change now")   \
-    X(STROBO_ERROR_LIMIT, 8, "too many regions, or regions nested too deeply")                     \
+    X(STROBO_ERROR_IN_USE, 7, "counting has begun, so the events can't change now")                \
+    X(STROBO_ERROR_LIMIT, 8, "the process has too many regions or notes")                          \
     X(STROBO_ERROR_MEMORY, 9, "out of memory")                                                     \
     X(STROBO_ERROR_FILE, 10, "the file could not be written")                                      \
     X(STROBO_ERROR_DISABLED, 11, "the program was compiled with STROBO_DISABLE")
@@ -63,10 +63,10 @@ int strobo_region_end(const char* name);
 int strobo_region_read(const char* name, struct strobo_counts* counts);
 /* One event of the same sum. */
 int strobo_region_count(const char* name, const char* event, int64_t* count);
-/* Zeroes the figures of every region of that name, or of all regions for a null name. */
+/* Zeroes the figures of every region of that name, or of all for a null name. A profile keeps its own. */
 int strobo_region_reset(const char* name);
 
-/* Chooses the events, as `strobo stat -e` does, before the first region. STROBO_EVENTS and `strobo run -e` win. */
+/* Chooses the events, as `strobo run -e` does, before the first region. STROBO_EVENTS and `strobo run -e` win. */
 int strobo_set_events(const char* events);
 /* Chooses the strobo_scope of the regions that the calling thread begins from now on. */
 int strobo_set_scope(int scope);
