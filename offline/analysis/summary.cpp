@@ -12,7 +12,7 @@ void add_processes(const Selection& selection, Summary& summary) {
     std::map<uint32_t, double> thread_seconds;
     for (const uint32_t id : selection.threads()) {
         const profile::Thread& thread = profile.threads[id];
-        thread_seconds[thread.process] += thread.cpu_seconds;
+        thread_seconds[thread.process] += thread.cpu_seconds + thread.startup_seconds;
         summary.paused_seconds += thread.paused_seconds;
         summary.overhead_seconds += thread.overhead_seconds;
     }

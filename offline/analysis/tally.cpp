@@ -28,10 +28,13 @@ Interval wilson_interval(double share, double samples) {
 }  // namespace
 
 double variance_of(const Tally& part, const Tally& whole) {
-    if (whole.sampled() <= 0) return 0;
+    if (whole.sampled() <= 0 || part.sampled() <= 0) return 0;
     const double share = std::clamp(part.sampled() / whole.sampled(), 0.0, 1.0);
     const double outside = std::max(whole.squares - part.squares, 0.0);
-    return (1 - share) * (1 - share) * part.squares + share * share * outside;
+    // A part with few samples may have missed the heavy ones by chance, so its weights lean on the whole's.
+    const double usual_weight = whole.squares / whole.sampled();
+    const double weight = (part.squares + usual_weight * usual_weight) / (part.sampled() + usual_weight);
+    return (1 - share) * (1 - share) * weight * part.sampled() + share * share * outside;
 }
 
 Interval interval_of(const Tally& part, const Tally& whole) {

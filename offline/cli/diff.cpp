@@ -19,7 +19,7 @@ struct DiffOptions {
 std::vector<diff::RunCosts> costs_of_runs(const std::vector<std::string>& paths, const analysis::Filters& filters) {
     std::vector<diff::RunCosts> runs;
     for (const std::string& path : paths) {
-        profile::Profile profile = read::load(path, {.progress = true});
+        profile::Profile profile = read::load(path, {.inlined = !filters.fold_inlined, .progress = true});
         const profile::Run run = profile.run;
         try {
             runs.push_back(diff::costs_of(analysis::Selection(std::move(profile), filters), path));

@@ -44,7 +44,9 @@ int print_report(const ReportOptions& options) {
         throw std::runtime_error(fmt::format(
             "{} holds whole stacks, not a view of them. Leave out the view, or use another format.", request.format));
     }
-    const read::Options reading{.lines = exporting ? exporter->lines : request.needs_lines(), .progress = true};
+    const read::Options reading{.lines = exporting ? exporter->lines : request.needs_lines(),
+                                .inlined = !options.filters.fold_inlined,
+                                .progress = true};
     const analysis::Selection selection(
         read::load(options.profile.empty() ? newest_profile_here() : options.profile, reading), options.filters);
     if (exporting) {
@@ -58,27 +60,20 @@ int print_report(const ReportOptions& options) {
 }
 
 void add_view_choices(CLI::App& command, views::Request& request) {
+    CLI::App* choices = command.add_option_group("Views")->require_option(0, 1);
+    choices->add_option("--by", request.by, "What a row stands for (default: function)")
+        ->transform(CLI::IsMember(views::flat_views(), CLI::ignore_case))
+        ->type_name("VIEW");
+    choices->add_flag_callback(
+        "--tree", [&request] { request.by = "tree"; }, "The call tree, from the top down");
     const auto of_function = [&](const char* names, const char* by, const char* description) {
         const auto choose = [&request, by](const std::string& function) {
             request.by = by, request.function = function;
         };
-        return command.add_option_function<std::string>(names, choose, description)->type_name("FUNCTION");
+        choices->add_option_function<std::string>(names, choose, description)->type_name("FUNCTION");
     };
-    const std::array choices = {
-        command.add_option("--by", request.by, "What a row stands for (default: function)")
-            ->transform(CLI::IsMember(views::flat_views(), CLI::ignore_case))
-            ->type_name(""),
-        command.add_flag_callback(
-            "--tree", [&request] { request.by = "tree"; }, "The call tree, from the top down"),
-        of_function("--callers,--callees", "calls", "The callers and callees of a function"),
-        of_function("--source", "source", "A function's source, with the costs of each line"),
-    };
-    for (CLI::Option* choice : choices) {
-        choice->group("Views");
-        for (CLI::Option* other : choices) {
-            if (other != choice) choice->excludes(other);
-        }
-    }
+    of_function("--callers,--callees", "calls", "The callers and callees of a function");
+    of_function("--source", "source", "A function's source, with the costs of each line");
 }
 
 Action define_report(CLI::App& command) {

@@ -18,7 +18,7 @@ void add_filter_options(CLI::App& command, analysis::Filters& filters) {
     add("--region", filters.region, "NAME", "Only this region of the program, with those inside it");
     add("--time", filters.time_range, "FROM:TO", "Only these seconds of the run, such as 2.5:10 or 3:");
     add("-e,--event", filters.event, "NAME", "Rank by this event instead of time");
-    add("--clock", filters.clock, "", "Count time on the CPU, or off it too (default: as the run did)")
+    add("--clock", filters.clock, "CLOCK", "Count time on the CPU, or off it too (default: as the run did)")
         ->transform(CLI::IsMember({"cpu", "wall"}, CLI::ignore_case));
     command.add_flag("--launchers", filters.launchers, "Include mpirun and its like")->group("Selecting");
     command.add_flag("--no-inline", filters.fold_inlined, "Charge inlined code to the function that holds it")
@@ -32,7 +32,7 @@ void ViewOptions::declare(CLI::App& command, const std::vector<std::string>& for
     const auto add = [&](const char* name, auto& value, const char* type, const char* description) {
         return command.add_option(name, value, description)->type_name(type)->group("Output");
     };
-    add("--format", request.format, "", "The output's format (default: text)")
+    add("--format", request.format, "FORMAT", "The output's format (default: text)")
         ->transform(CLI::IsMember(formats, CLI::ignore_case));
     add("-o,--output", output, "FILE", "Write to this file instead of stdout");
     add("--sort", request.sort, "COLUMN", "Sort by this column, named by its heading or its key");

@@ -37,7 +37,7 @@ struct Strip {
 
 /// A heading much wider than its figures takes two lines, broken near its middle.
 std::array<std::string, 2> heading_lines(const std::string& heading, size_t cell_width) {
-    constexpr size_t kShortHeading = 8;
+    constexpr size_t kShortHeading = 7;
     const auto longer_half = [&](size_t at) { return std::max(at + 1, heading.size() - at - 1); };
     size_t best = heading.size();
     for (size_t at = 1; at + 1 < heading.size(); ++at) {
@@ -154,8 +154,7 @@ std::string to_text(const Table& table, const Style& style) {
                 '\n';
     }
     if (!left_out.empty()) {
-        const std::string note = fmt::format("No room for: {}.", fmt::join(left_out, ", "));
-        for (const std::string& line : wrapped(note, style.width)) text += style.dim(line) + '\n';
+        text += style.dim(cut_end(fmt::format("No room for: {}.", fmt::join(left_out, ", ")), style.width)) + '\n';
     }
     return text;
 }

@@ -43,7 +43,7 @@ OwnerCosts costs_of(const analysis::Selection& selection, const Owner& owner) {
     OwnerCosts costs{.events = std::vector<metrics::Operand>(selection.profile().events.size())};
     for (const uint32_t id : owner.threads) {
         const profile::Thread& thread = selection.profile().threads[id];
-        costs.cpu_seconds += thread.cpu_seconds;
+        costs.cpu_seconds += thread.cpu_seconds + thread.startup_seconds;
         for (const analysis::Charge& charge : selection.charges(id, selection.time())) costs.time += charge.tally;
         for (const analysis::Charge& charge : selection.charges(id, profile::kOffCpuTime)) {
             (thread.helper && owner.threads.size() > 1 ? costs.helper_sleep : costs.off_cpu) += charge.tally.value;

@@ -1,0 +1,1 @@
+strobo_test_suite(report_tests strobo_diff)

@@ -1,0 +1,112 @@
+#include <gmock/gmock.h>
+
+#include "offline/diff/presentation.h"
+#include "tests/support/sandbox.h"
+#include "tests/unit/reports/made_up.h"
+
+namespace strobo::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+/// Each rank has these samples in these functions.
+MadeUp run_of(const std::map<std::string, uint32_t>& samples, uint32_t ranks = 1) {
+    MadeUp run({"page-faults"});
+    for (uint32_t rank = 0; rank < ranks; ++rank) {
+        run.add_thread(rank);
+        for (const auto& [function, count] : samples) run.sample({function}, count);
+    }
+    return run;
+}
+
+diff::Comparison compared(const std::vector<MadeUp>& before, const std::vector<MadeUp>& after,
+                          const diff::Options& options = {}) {
+    const auto costs = [](const std::vector<MadeUp>& runs) {
+        std::vector<diff::RunCosts> all;
+        for (const MadeUp& run : runs) all.push_back(diff::costs_of(analysis::Selection(run.profile), "p"));
+        return all;
+    };
+    return diff::compare(costs(before), costs(after), options);
+}
+
+std::string printed(const diff::Comparison& comparison, const std::string& format = "text") {
+    return diff::present(comparison, {.format = format}, {}).text;
+}
+
+nlohmann::json as_json(const diff::Comparison& comparison) {
+    return nlohmann::json::parse(printed(comparison, "json"));
+}
+
+TEST(Diff, ComparesSecondsSoAnUntouchedNeighbourStaysUnclear) {
+    MadeUp before = run_of({{"mended", 600}, {"untouched", 300}, {"rare", 1}});
+    MadeUp after = run_of({{"mended", 200}, {"untouched", 300}, {"rare", 7}});
+    before.overflow(0, "mended", 90000, 300);
+    after.overflow(0, "mended", 3000, 100);
+    const auto comparison = compared({before}, {after});
+    const auto report = as_json(comparison);
+    EXPECT_THAT(column_of(report, "/name"), ElementsAre("mended", "rare", "untouched"));
+    EXPECT_THAT(column_of(report, "/verdict"), ElementsAre("faster", "unclear", "unclear"));
+    EXPECT_THAT(column_of(report, "/before_seconds"), ElementsAre(6, 0.01, 3));
+    EXPECT_THAT(column_of(report, "/after_seconds"), ElementsAre(2, 0.07, 3));
+    EXPECT_EQ(report["rows"][0]["event_verdicts"]["page-faults"], "fewer");
+    EXPECT_THAT(printed(comparison), HasSubstr("sampling noise only"));
+    EXPECT_THAT(printed(comparison, "markdown"), AllOf(HasSubstr("| faster |"), HasSubstr("| `mended` |")));
+}
+
+TEST(Diff, SeveralRunsASideAllowForRunToRunNoise) {
+    const auto run = [](uint32_t samples) { return run_of({{"noisy", samples}, {"steady", 1000}}); };
+    EXPECT_EQ(row_named(as_json(compared({run(1000)}, {run(1400)})), "noisy")["verdict"], "slower");
+    const auto several = compared({run(1000), run(1500), run(700)}, {run(1400), run(1000), run(1900)});
+    EXPECT_EQ(row_named(as_json(several), "noisy")["verdict"], "unclear");
+    EXPECT_THAT(printed(several), HasSubstr("run-to-run noise"));
+}
+
+TEST(Diff, MatchesFunctionsAcrossRebuildsAndNeverByAStaleOffset) {
+    MadeUp before =
+        run_of({{"v1!solve", 300}, {"liba.so.1!init", 100}, {"libb.so!init", 200}, {"liba.so.1!liba.so.1+0x10", 300}});
+    MadeUp after =
+        run_of({{"v2!solve", 300}, {"liba.so.2!init", 100}, {"libb.so!init", 200}, {"liba.so.2!liba.so.2+0x90", 300}});
+    for (profile::Module& module : after.profile.modules) module.build_id = "ff";
+    const auto report = as_json(compared({before}, {after}));
+    EXPECT_THAT(column_of(report, "/name"), testing::UnorderedElementsAre("solve", "init", "init", "[unnamed code]"));
+    EXPECT_THAT(column_of(report, "/change_seconds"), testing::Each(0));
+}
+
+TEST(Diff, GateFailsOnlyOnAClearSlowdownPastItsLimit) {
+    const MadeUp before = run_of({{"a", 1000}, {"b", 1000}});
+    const auto fails = [&](const MadeUp& after, double percent) {
+        return !compared({before}, {after}, {.fail_above_percent = percent}).failures.empty();
+    };
+    EXPECT_TRUE(fails(run_of({{"a", 1500}, {"b", 500}}), 45));
+    EXPECT_FALSE(fails(run_of({{"a", 1500}, {"b", 500}}), 55));
+    EXPECT_FALSE(fails(run_of({{"a", 1060}, {"b", 940}}), 5));
+    EXPECT_FALSE(fails(run_of({{"a", 500}, {"b", 1000}}), 0));
+    EXPECT_FALSE(fails(run_of({{"a", 950}, {"b", 1000}, {"new", 50}}), 5));
+    EXPECT_TRUE(fails(run_of({{"a", 1000}, {"b", 1000}, {"new", 150}}), 5));
+}
+
+TEST(Diff, ShowsWhichFunctionsFailToScale) {
+    const MadeUp two = run_of({{"parallel", 800}, {"serial", 100}}, 2);
+    const MadeUp eight = run_of({{"parallel", 200}, {"serial", 100}}, 8);
+    for (const auto& comparison : {compared({two}, {eight}), compared({eight}, {two})}) {
+        EXPECT_THAT(printed(comparison), HasSubstr("Failing to scale: serial."));
+        EXPECT_THAT(column_of(as_json(comparison), "/efficiency"), ElementsAre(0.25, 1));
+    }
+    EXPECT_EQ(row_named(as_json(compared({two}, {eight}, {.per_rank = true})), "serial")["verdict"], "unclear");
+    EXPECT_THAT(
+        [&] {
+            compared({two, eight}, {two});
+        },
+        testing::ThrowsMessage<std::runtime_error>(HasSubstr("repeats of one job")));
+}
+
+TEST(Diff, WarnsOfARunThatLostARank) {
+    MadeUp after = run_of({{"a", 100}});
+    after.profile.run.missing_ranks = {1};
+    EXPECT_THAT(printed(compared({run_of({{"a", 100}}, 2)}, {after})), HasSubstr("p: rank 1 left no profile"));
+}
+
+}  // namespace
+}  // namespace strobo::test

@@ -1,0 +1,104 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/sandbox.h"
+#include "tests/unit/reports/made_up.h"
+
+namespace strobo::test {
+namespace {
+
+using profile::Activity;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+/// Ranks 0, 1 and 5 work for 6, 3 and 3 s, and wait for the rest. Each has a sleeping helper.
+MadeUp uneven_job() {
+    MadeUp run;
+    run.add_thread();
+    run.profile.processes.back().launcher = true;
+    run.sample({"mpirun!main"}, 50);
+    for (const uint32_t rank : {5, 0, 1}) {
+        run.add_thread(rank);
+        run.sample({"main", "forces"}, rank == 0 ? 500 : 300);
+        if (rank == 0) run.sample({"main", "output"}, 100);
+        if (rank > 0) run.sample({"main", "exchange", "MPI!MPI_Wait"}, 200, Activity::mpi);
+        if (rank > 0) run.sleep({"main", "exchange", "MPI!MPI_Wait"}, 1, Activity::mpi);
+        run.add_thread(rank, false).helper = true;
+        run.sleep({"progress"}, 6);
+    }
+    return run;
+}
+
+TEST(Ranks, HeaderNamesTheSlowestTheWorstFunctionAndTheWait) {
+    const MadeUp run = uneven_job();
+    EXPECT_THAT(run.text(),
+                AllOf(HasSubstr("rank 0 is slowest"), HasSubstr("could save 2.00 s"),
+                      HasSubstr("worst in forces: 5.00 s on rank 0"), HasSubstr("6.00 s in MPI_Wait from exchange"),
+                      HasSubstr("compute 66.7%, mpi 33.3%"), HasSubstr("1 launcher process")));
+    const auto report = run.json();
+    EXPECT_EQ(report["totals"]["processes"], 3);
+    EXPECT_EQ(run.json({}, {.launchers = true})["totals"]["processes"], 4);
+    EXPECT_EQ(row_named(report, "exchange")["mpi_seconds"], 6);
+    // A rank that never ran a function counts as 0.
+    EXPECT_EQ(row_named(report, "output")["ranks"],
+              (nlohmann::json{{"min", 0}, {"mean", 1.0 / 3}, {"max", 1}, {"min_rank", 1}, {"max_rank", 0}}));
+    EXPECT_EQ(row_named(report, "MPI_Wait")["ranks"]["min_rank"], 0);
+}
+
+TEST(Ranks, WaitingIncludesSleepButNotThatOfHelperThreads) {
+    const MadeUp run = uneven_job();
+    const auto activities = run.json({.by = "activity"});
+    EXPECT_THAT(column_of(activities, "/name"), ElementsAre("compute", "mpi", "openmp-wait"));
+    EXPECT_THAT(column_of(activities, "/self_seconds"), ElementsAre(12, 6, 0));
+    EXPECT_EQ(activities["totals"]["helper_sleep_seconds"], 18);
+    EXPECT_THAT(column_of(run.json({.by = "rank"}), "/name"), ElementsAre("0", "1", "5"));
+    EXPECT_THAT(column_of(run.json({.by = "rank"}, {.ranks = " 1 - 9, "}), "/activity/mpi"), ElementsAre(3, 3));
+    EXPECT_THAT(column_of(run.json({.by = "thread"}, {.ranks = "1"}), "/off_cpu_seconds"), ElementsAre(1, 6));
+    EXPECT_THAT(column_of(run.json({.by = "mpi-call"}), "/caller"), ElementsAre("exchange"));
+
+    EXPECT_EQ(self_seconds(run.json(), "MPI_Wait"), 4);
+    EXPECT_EQ(self_seconds(run.json({}, {.clock = "wall"}), "MPI_Wait"), 6);
+    EXPECT_EQ(self_seconds(run.json({}, {.clock = "wall"}), "progress"), 0);
+    EXPECT_EQ(self_seconds(run.json({}, {.threads = "1002", .clock = "wall"}), "progress"), 6);
+}
+
+TEST(Ranks, AScreenOfALargeJobShowsTheSlowestAndTheFastest) {
+    MadeUp run;
+    for (uint32_t rank = 0; rank < 2000; ++rank) {
+        run.add_thread(rank);
+        run.sample({"main"}, 500 + (rank == 1234 ? 400 : 0) - (rank == 777 ? 400 : 0));
+    }
+    const std::string text = run.text({.by = "rank"});
+    EXPECT_THAT(text, AllOf(HasSubstr("\n1234 "), HasSubstr("\n 777 "), HasSubstr("1,980 more rows")));
+    EXPECT_LT(std::ranges::count(text, '\n'), 35);
+    EXPECT_EQ(run.json({.by = "rank"})["rows"].size(), 2000);
+}
+
+TEST(Threads, ASleepingBarrierIsShownThoughItUsesNoCpu) {
+    MadeUp run;
+    for (const uint32_t number : {0, 1}) {
+        run.add_thread({}, number == 0).openmp_number = number;
+        for (int other = 0; other < 40; ++other) run.sample({"main", "f" + std::to_string(other)}, 1);
+        run.sample({"main", "loop"}, number == 0 ? 160 : 360);
+        if (number == 0) run.sleep({"main", "![OpenMP barrier]"}, 2, Activity::openmp_wait);
+    }
+    EXPECT_THAT(run.text(), AllOf(HasSubstr("openmp-wait 25.0%"), HasSubstr("thread 1 is slowest"),
+                                  HasSubstr("could save 1.00 s"), HasSubstr("[OpenMP barrier]")));
+    EXPECT_EQ(row_named(run.json(), "loop")["threads"]["max_thread"], 1);
+    EXPECT_EQ(self_seconds(run.json({}, {.threads = "Main"}), "loop"), 1.6);
+}
+
+TEST(Threads, ThoseThatRunOneAfterAnotherAreNoImbalance) {
+    MadeUp run;
+    run.add_thread().end = 2;
+    run.sample({"first"}, 200);
+    run.add_thread({}, false).start = 2.5;
+    run.sample({"second"}, 700);
+    EXPECT_THAT(run.text(), Not(HasSubstr("Imbalance")));
+    run.profile.threads[1].start = 0.1;
+    EXPECT_THAT(run.text(), HasSubstr("thread 1001 (app) is slowest"));
+}
+
+}  // namespace
+}  // namespace strobo::test
