@@ -31,7 +31,7 @@ int take_program_signal(siginfo_t* info, Take take) {
     if (info == nullptr) info = &own;
     int number = take(info);
     while (number == kSampleSignal && is_from_sample_clock(*info)) number = take(info);
-    if (number == kSampleSignal) resume_after_parking();
+    if (number == kSampleSignal) end_real_block();
     return number;
 }
 

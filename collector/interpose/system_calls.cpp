@@ -68,13 +68,18 @@ bool is_plain_fork(long number, long flags) noexcept {
         return next(number, a, b, c, d, e, f);
     }
     if (number == SYS_rt_sigprocmask && has_usual_sets && is_null_or_readable(b)) {
-        return as_libc_result(change_program_mask(first, pointer_to<SignalSet>(b), pointer_to<SignalSet>(c)));
+        return as_libc_result(change_program_mask_for_real(first, pointer_to<SignalSet>(b), pointer_to<SignalSet>(c)));
     }
     if (number == SYS_rt_sigaction && first == kSampleSignal && has_usual_sets && is_null_or_readable(b)) {
         return change_action_as_kernel(pointer_to<KernelAction>(b), pointer_to<KernelAction>(c));
     }
     if (number == SYS_sigaltstack && is_null_or_readable(a) && is_null_or_readable(b)) {
         return as_libc_result(change_program_signal_stack(pointer_to<stack_t>(a), pointer_to<stack_t>(b)));
+    }
+    if (number == SYS_rt_sigtimedwait) {
+        const long taken = next(number, a, b, c, d, e, f);
+        if (taken == kSampleSignal) end_real_block();
+        return taken;
     }
     if (number == SYS_exit_group) finish_for_exit();
     const long result = next(number, a, b, c, d, e, f);
@@ -84,7 +89,7 @@ bool is_plain_fork(long number, long flags) noexcept {
 
 bool is_watched(long number, long a, long b) noexcept {
     constexpr long kWatched[] = {SYS_execve,       SYS_execveat,    SYS_rt_sigprocmask,
-                                 SYS_rt_sigaction, SYS_sigaltstack, SYS_exit_group};
+                                 SYS_rt_sigaction, SYS_sigaltstack, SYS_exit_group, SYS_rt_sigtimedwait};
     if (number == SYS_futex) return is_futex_wait(b);
     return std::ranges::count(kWatched, number) > 0 || is_plain_fork(number, a);
 }

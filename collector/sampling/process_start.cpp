@@ -9,7 +9,7 @@
 #include "collector/sampling/process_end.h"
 #include "collector/sampling/thread_life.h"
 #include "collector/sampling/wait_scope.h"
-#include "collector/signals/sample_signal.h"
+#include "collector/signals/mask.h"
 #include "collector/store/jit_map.h"
 #include "collector/store/module_records.h"
 #include "collector/store/process_record.h"
@@ -57,6 +57,7 @@ void open_profile(const settings::Settings& settings, const settings::Placement&
     prepare_for_threads();
     run_aside([&] { debug("sampling at ", settings.rate, " Hz by ", source); });
 
+    on_real_block = silence_this_thread;
     take_sample_signal(handle_sample_signal);
     pthread_atfork(nullptr, nullptr, restart_after_fork);
     // Tied to no library, and registered before the loader's own, so that it runs after every destructor.

@@ -219,11 +219,10 @@ void SampledThread::end() noexcept {
     } else {
         counters_.update(own_usage(), cpu);
     }
-    if (has_sampled_) {
-        describe_if_stale(now);
-        record_overflows(format::kNoFrame, now);
-    }
-    describe(now, cpu, OwnName().text, format::thread_ended);
+    const OwnName name;
+    if (!table.has_thread()) describe(now, cpu, name.text, 0);
+    record_overflows(format::kNoFrame, now);
+    describe(now, cpu, name.text, format::thread_ended);
     counters_.close();
     debug("thread ", tid_, " ends after ", cpu / kMicrosecond, " us of CPU time");
     tid_ = 0;

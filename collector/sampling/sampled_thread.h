@@ -33,7 +33,10 @@ public:
     void settle(const rusage* usage, std::string_view name) noexcept;
 
     void stop_clock() noexcept { clock_.stop(); }
-    void restart_clock() noexcept { clock_.start(tid_, cpu_now()); }
+    void restart_clock() noexcept {
+        clock_.stop();
+        clock_.start(tid_, cpu_now());
+    }
     /// Any thread may call these, at any time.
     [[nodiscard]] AddressRange stack() const noexcept { return unwinder_.stack(); }
     [[nodiscard]] int tid() const noexcept { return tid_; }

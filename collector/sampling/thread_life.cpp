@@ -67,6 +67,12 @@ void begin_created_thread(ThreadSlot& slot) noexcept {
     begin_sampling(slot, ++last_serial, created_thread_stack(slot.start.stack_size), {}, 0);
 }
 
+void silence_this_thread(bool silent) noexcept {
+    if (this_thread == nullptr) return;
+    if (silent) return this_thread->stop_clock();
+    if (!process_has_exited()) run_aside([] { this_thread->restart_clock(); });
+}
+
 void begin_forked_thread() noexcept {
     const AddressRange stack = this_thread != nullptr ? this_thread->stack() : AddressRange{};
     const uint16_t region = this_thread != nullptr ? this_thread->program_region.load() : 0;

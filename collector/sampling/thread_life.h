@@ -14,4 +14,7 @@ void begin_created_thread(ThreadSlot& slot) noexcept;
 /// The one thread of a forked child. Signal-safe.
 void begin_forked_thread() noexcept;
 
+/// Stops the calling thread's clock, or starts it again. The time between stays unattributed. Signal-safe.
+void silence_this_thread(bool silent) noexcept;
+
 }  // namespace strobo::collector

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <initializer_list>
+#include <utility>
 
 #include "collector/system/this_process.h"
 
@@ -22,7 +23,7 @@ struct Belief {
 struct MaskView {
     Belief current, previous;
     bool ever_blocked;
-    bool parked;
+    bool really_blocked;
     bool temporarily_open;
 };
 constinit thread_local MaskView mask_view{};
@@ -31,6 +32,10 @@ void believe(Belief belief) noexcept {
     mask_view.previous = mask_view.current;
     mask_view.current = belief;
     mask_view.ever_blocked |= belief.blocked;
+}
+
+void begin_real_block() noexcept {
+    if (!std::exchange(mask_view.really_blocked, true)) on_real_block(true);
 }
 
 SignalSet mask_after(int how, SignalSet before, SignalSet set) noexcept {
@@ -67,7 +72,7 @@ long change_program_mask(int how, const SignalSet* set, SignalSet* before) noexc
     SignalSet own_before = 0;
     if (before == nullptr) before = &own_before;
     const SignalSet wanted = set != nullptr ? *set : 0;
-    const SignalSet real = how == SIG_UNBLOCK || mask_view.parked ? wanted : wanted & ~kSampleBit;
+    const SignalSet real = how == SIG_UNBLOCK || mask_view.really_blocked ? wanted : wanted & ~kSampleBit;
     const long result = raw_call(SYS_rt_sigprocmask, how, set != nullptr ? &real : nullptr, before, sizeof real);
     if (result != 0) return result;
     if (program_blocks_sample_signal(*before)) *before |= kSampleBit;
@@ -80,12 +85,18 @@ long change_program_mask(int how, const SignalSet* set, SignalSet* before) noexc
         return 0;
     }
     if (belief.rest != mask_view.current.rest || belief.blocked != mask_view.current.blocked) believe(belief);
-    if (!belief.blocked) resume_after_parking();
+    if (!belief.blocked) end_real_block();
     return 0;
 }
 
+long change_program_mask_for_real(int how, const SignalSet* set, SignalSet* before) noexcept {
+    const bool blocks = (how == SIG_BLOCK || how == SIG_SETMASK) && set != nullptr && (*set & kSampleBit) != 0;
+    if (blocks && !mask_view.current.blocked && this_process.is_caller()) begin_real_block();
+    return change_program_mask(how, set, before);
+}
+
 void park_signal(const siginfo_t& info, ucontext_t& context) noexcept {
-    mask_view.parked = true;
+    if (this_process.is_caller()) begin_real_block();
     bits_of(context.uc_sigmask) |= kSampleBit;
     // Only a signal to the caller's own id may keep its sender. Without "tg" it still goes to the whole process.
     const long tid = raw_call(SYS_gettid);
@@ -96,9 +107,9 @@ void park_signal(const siginfo_t& info, ucontext_t& context) noexcept {
     }
 }
 
-void resume_after_parking() noexcept {
-    if (!mask_view.parked) return;
-    mask_view.parked = false;
+void end_real_block() noexcept {
+    if (!std::exchange(mask_view.really_blocked, false)) return;
+    on_real_block(false);
     change_real_mask(SIG_UNBLOCK, kSampleBit);
 }
 
@@ -109,7 +120,7 @@ TemporaryMask::TemporaryMask(const sigset_t* mask) noexcept : outer_(mask_view.t
 TemporaryMask::~TemporaryMask() {
     const bool was_open = mask_view.temporarily_open;
     mask_view.temporarily_open = outer_;
-    if (was_open) resume_after_parking();
+    if (was_open) end_real_block();
 }
 
 }  // namespace strobo::collector

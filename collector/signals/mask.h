@@ -9,8 +9,15 @@ namespace strobo::collector {
 /// The program's mask has it if `inherited`, or if the real one did.
 [[nodiscard]] SignalSet adopt_mask(bool inherited) noexcept;
 
+/// Called as our signal becomes blocked for real on the calling thread, and as that ends. The thread's clock must be
+/// silent meanwhile, or the program would find its signals pending.
+using RealBlockHook = void (*)(bool blocked) noexcept;
+inline constinit RealBlockHook on_real_block = nullptr;
+
 /// As the system call: returns 0 or -errno.
 long change_program_mask(int how, const SignalSet* set, SignalSet* before) noexcept;
+/// For a program that goes past libc to the system call: it means to keep every handler out, ours included.
+long change_program_mask_for_real(int how, const SignalSet* set, SignalSet* before) noexcept;
 
 bool program_blocks_sample_signal(SignalSet real_mask) noexcept;
 /// What a thread created now inherits. It mostly takes no system call.
@@ -20,7 +27,7 @@ bool program_blocks_sample_signal() noexcept;
 /// for real when the handler returns. The thread has no samples until the program takes the signal.
 void park_signal(const siginfo_t& info, ucontext_t& context) noexcept;
 /// After the program has taken a pending signal by other means than a handler.
-void resume_after_parking() noexcept;
+void end_real_block() noexcept;
 
 /// Surrounds a call such as sigsuspend, which replaces the mask while it waits.
 class TemporaryMask {

@@ -23,6 +23,7 @@ void ThreadTable::open(format::LiveTable& memory, uint32_t number, size_t event_
 
 void ThreadTable::move_to_live_file() noexcept {
     place_ = Place::memory;
+    flush_due_ = 0;
     if (!profile_file_exists()) static_cast<void>(BlobWriter());
     if (live_file_path() == nullptr) return;
     const File file(live_file_path(), O_RDWR | O_CREAT);
@@ -74,14 +75,14 @@ void ThreadTable::describe_thread(uint64_t* row, Nanoseconds now) noexcept {
 
 bool ThreadTable::add(format::Stack stack, format::EntryKey key, const format::Cost& cost, Nanoseconds now) noexcept {
     using Added = format::Histogram::Added;
-    if (place_ == Place::undecided) run_errand([&] { move_to_live_file(); });
+    if (place_ == Place::undecided && key.measure < format::Measure::overflow) run_errand([&] { move_to_live_file(); });
     if (flush_due_ != 0 && now >= flush_due_) try_flush(now);
     Added added = has_thread_ ? histogram_.add(stack, key, cost) : Added::table_full;
     if (added == Added::table_full && has_thread_ && try_flush(now)) added = histogram_.add(stack, key, cost);
     if (added == Added::table_full && key.measure == format::Measure::cpu) {
         histogram_.count_lost(cost.samples, cost.value, error_);
     }
-    if (flush_due_ == 0) flush_due_ = now + (place_ == Place::live_file ? kMaxAgeInLiveFile : kMaxAgeInMemory);
+    if (flush_due_ == 0) flush_due_ = now + (place_ == Place::memory ? kMaxAgeInMemory : kMaxAgeInLiveFile);
     return added != Added::to_entry;
 }
 
