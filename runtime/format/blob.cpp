@@ -13,6 +13,7 @@ std::string_view make_blob(BlobKind kind, std::string_view message, BlobWorkspac
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, 15);
     ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, 12);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_contentSizeFlag, 1);
     ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
     const size_t stored = ZSTD_compress2(context, workspace.blob + sizeof(BlobHeader),
                                          sizeof workspace.blob - sizeof(BlobHeader), message.data(), message.size());
