@@ -1,0 +1,4 @@
+strobo_test_plugin(msr_model.c)
+strobo_test_program(known_counts.c)
+strobo_test_program(region_cases.c)
+target_link_libraries(program_region_cases PRIVATE strobo_library)
