@@ -54,10 +54,9 @@ NodeId Builder::special_node(NodeId parent, const std::string& name, const Modul
 }
 
 Metric Builder::event(const std::string& name) {
-    constexpr size_t kMostEvents = 128;
     auto& events = profile_.events;
     const size_t number = std::ranges::find(events, name, &Event::name) - events.begin();
-    if (number == kMostEvents) throw std::runtime_error("the run is above the limit of 128 different events.");
+    if (number == kMaxEvents) throw std::runtime_error("the run is above the limit of 128 different events.");
     if (number == events.size()) events.push_back({name});
     return kFirstEvent + number;
 }

@@ -73,6 +73,7 @@ using Metric = uint8_t;
 constexpr Metric kCpuTime = 0;
 constexpr Metric kOffCpuTime = 1;
 constexpr Metric kFirstEvent = 2;
+constexpr size_t kMaxEvents = 128;  ///< Over all processes, which need not count the same ones.
 
 /// Each event's costs on a thread add up to the thread's exact total. Where they come from overflows, their nodes hang
 /// under the stackless root, and `samples` counts overflows.

@@ -2,12 +2,35 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
+#include <fstream>
+
+#include "offline/archive/archive.h"
 #include "offline/read/part.h"
 
 namespace strobo::read {
+namespace {
+
+profile::Profile load_archive(const std::filesystem::path& path) {
+    std::ifstream file(path, std::ios::binary);
+    if (!file) throw std::system_error(errno, std::generic_category(), "can't read " + path.string());
+    try {
+        return archive::unpack(file);
+    } catch (const archive::NotAnArchive&) {
+        throw not_a_profile(path);
+    } catch (const records::NewerFormat& newer) {
+        throw std::runtime_error(fmt::format("can't read {}: {}", path.string(), newer.what()));
+    } catch (const records::Damage& damage) {
+        throw std::runtime_error(fmt::format("can't read {}: {}. Copy it again, or pack its directory again.",
+                                             path.string(), damage.what()));
+    }
+}
+
+}  // namespace
 
 profile::Profile load(const std::filesystem::path& path, const Options& options) {
     try {
+        if (std::error_code missing; !std::filesystem::is_directory(path, missing)) return load_archive(path);
         const RunFiles files = find_run(path);
         return finish(read_part(files.processes, files.binaries, options), files);
     } catch (const std::bad_alloc&) {

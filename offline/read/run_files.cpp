@@ -79,6 +79,13 @@ int64_t start_of_run(const fs::path& run) {
 
 }  // namespace
 
+std::runtime_error not_a_profile(const fs::path& path) {
+    return std::runtime_error(fmt::format(
+        "{} is not a profile: expected a directory that 'strobo run' wrote, with run-* folders of .blobs files, or an "
+        "archive from 'strobo pack'.",
+        path.string()));
+}
+
 RunFiles find_run(const fs::path& directory) {
     RunFiles files{directory, directory / ".." / format::kBinariesFolder};
     std::vector<std::pair<int64_t, fs::path>> runs;
@@ -91,12 +98,7 @@ RunFiles find_run(const fs::path& directory) {
     for (const fs::path& bucket : entries_of(files.folder, is_bucket)) {
         std::ranges::move(entries_of(bucket, is_process_file), std::back_inserter(files.processes));
     }
-    if (files.processes.empty() && runs.empty()) {
-        throw std::runtime_error(fmt::format(
-            "{} holds no profile: expected a directory that 'strobo run' wrote, with run-* folders of .blobs files, or "
-            "an archive from 'strobo pack'.",
-            directory.string()));
-    }
+    if (files.processes.empty() && runs.empty()) throw not_a_profile(directory);
     return files;
 }
 

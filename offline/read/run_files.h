@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -15,5 +16,7 @@ struct RunFiles {
 
 /// The files of a run's folder, or of the newest run in an output directory. Throws if it is neither.
 RunFiles find_run(const std::filesystem::path& directory);
+
+std::runtime_error not_a_profile(const std::filesystem::path& path);
 
 }  // namespace strobo::read

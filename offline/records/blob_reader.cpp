@@ -18,10 +18,8 @@ std::string_view decompress_blob(std::string_view stored) {
     thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
     thread_local std::string message;
     if (!context) throw std::bad_alloc();
-    // Without this bit of the frame's header, zstd would not verify the checksum.
-    constexpr unsigned kHasChecksum = 4;
     const uint64_t size = ZSTD_getFrameContentSize(stored.data(), stored.size());
-    if (size >= ZSTD_CONTENTSIZE_ERROR || (stored[4] & kHasChecksum) == 0) throw Damage("a blob is corrupt");
+    if (size >= ZSTD_CONTENTSIZE_ERROR || !has_checksum(stored.data())) throw Damage("a blob is corrupt");
     if (size > kMaxBlobBytes) throw Damage("a blob is above the limit of 4 MiB");
     message.resize(size);
     if (ZSTD_decompressDCtx(context.get(), message.data(), size, stored.data(), stored.size()) != size) {

@@ -27,6 +27,9 @@ constexpr size_t kMaxTableNodes = size_t{1} << 16;
 constexpr size_t kMaxJitMapBytes = size_t{256} << 20;
 constexpr uint32_t kMaxRanks = uint32_t{1} << 24;
 
+/// Whether a zstd frame, whose header is whole, has a checksum. zstd verifies none without this bit.
+inline bool has_checksum(const char* frame) { return (frame[4] & 4) != 0; }
+
 struct Header {
     std::string host;
     int pid = 0;

@@ -1,0 +1,88 @@
+#include "offline/archive/validation.h"
+
+#include <cmath>
+#include <initializer_list>
+
+#include "offline/records/records.h"
+
+namespace strobo::archive {
+namespace {
+
+using namespace profile;
+
+void require(bool condition, const char* what) {
+    if (!condition) throw records::Damage(std::string(what) + " is out of range");
+}
+
+/// False for a NaN too.
+void require_amounts(std::initializer_list<double> amounts) {
+    for (const double amount : amounts) require(amount >= 0 && amount < 1e40, "a figure");
+}
+
+void validate_tree(const Profile& profile) {
+    const auto is_file = [&](std::optional<FileId> file) { return !file || *file < profile.files.size(); };
+    for (const Function& function : profile.functions) {
+        require(function.module < profile.modules.size() && is_file(function.file), "a function");
+    }
+    for (const Location& location : profile.locations) {
+        require(location.function < profile.functions.size() && is_file(location.file), "a location");
+    }
+    require(profile.nodes.size() >= Node::kFirst, "the call tree");
+    // Each recorded frame can have several inlined ones.
+    constexpr size_t kDeepest = 4 * records::kMaxStackFrames;
+    std::vector<uint16_t> depths;
+    for (const Node& node : profile.nodes) {
+        const size_t id = depths.size();
+        const bool is_root = id < Node::kFirst;
+        require(node.location < profile.locations.size() && (is_root ? node.parent == id : node.parent < id), "a node");
+        require(is_root || node.parent >= Node::kFirst || !profile.locations[node.location].inlined,
+                "an inlined frame");
+        depths.push_back(is_root ? 0 : depths[node.parent] + 1);
+        if (depths.back() > kDeepest) throw records::Damage("a stack is above the limit of 16,384 frames");
+    }
+}
+
+void validate_regions(const Profile& profile) {
+    require(!profile.regions.empty() && profile.regions.size() <= UINT16_MAX + 1, "the number of regions");
+    for (size_t id = 0; id < profile.regions.size(); ++id) {
+        require(profile.regions[id].parent < std::max<size_t>(id, 1), "a region");
+        for (const RegionTotals& totals : profile.regions[id].totals) {
+            require(totals.thread < profile.threads.size(), "a region's thread");
+            require_amounts({totals.wall_seconds, totals.cpu_seconds});
+            for (const auto& [name, count] : totals.events) require_amounts({std::abs(count)});
+        }
+    }
+}
+
+void validate_thread(const Thread& thread, const Profile& profile) {
+    require(thread.process < profile.processes.size() && thread.event_totals.size() == profile.events.size(),
+            "a thread");
+    require_amounts({thread.start, thread.end, thread.cpu_seconds, thread.startup_seconds, thread.paused_seconds,
+                     thread.overhead_seconds});
+    for (const auto total : thread.event_totals) require_amounts({total.value_or(0)});
+    for (const Cost& cost : thread.costs) {
+        require(cost.node >= Node::kFirst && cost.node < profile.nodes.size() && cost.slice <= format::Slices::kLast &&
+                    cost.region < profile.regions.size() && cost.metric < kFirstEvent + profile.events.size() &&
+                    cost.activity <= Activity::openmp_wait,
+                "a cost");
+        require_amounts({cost.value});
+    }
+}
+
+}  // namespace
+
+void validate(const Profile& profile) {
+    require(!profile.processes.empty(), "the number of processes");
+    require(profile.events.size() <= kMaxEvents, "the number of events");
+    require_amounts({profile.run.seconds});
+    for (const Event& event : profile.events) require_amounts({event.counted_share});
+    for (const Process& process : profile.processes) {
+        require(process.ending <= Process::Ending::killed_or_running, "a process");
+        require_amounts({process.start, process.end, process.cpu_seconds.value_or(0), process.lost_seconds});
+    }
+    validate_tree(profile);
+    validate_regions(profile);
+    for (const Thread& thread : profile.threads) validate_thread(thread, profile);
+}
+
+}  // namespace strobo::archive

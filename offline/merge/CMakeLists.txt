@@ -1,0 +1,10 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI COMPONENTS CXX)
+if(NOT MPI_FOUND)
+  return()
+endif()
+
+add_executable(strobo_merge main.cpp messages.cpp)
+set_target_properties(strobo_merge PROPERTIES OUTPUT_NAME strobo-merge)
+target_link_libraries(strobo_merge PRIVATE strobo_read strobo_archive fmt::fmt MPI::MPI_CXX)
+install(TARGETS strobo_merge RUNTIME DESTINATION bin)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "offline/profile/profile.h"
+
+namespace strobo::read {
+
+/// Writes the archive that `load` reads, to stdout if `path` is "-". Tells the run's warnings on stderr, since this is
+/// the last chance to put a missing binary back.
+void save(const profile::Profile& profile, const std::string& path);
+
+}  // namespace strobo::read
