@@ -96,8 +96,9 @@ public:
             for (auto& row : table.rows) row.insert(row.begin(), {fmt::format("{:.3f}", time), seconds, source});
             return to_csv(table, first);
         }
-        return fmt::format("{}\nOver {:.2f} s:\n{}", first ? remarks_on(session_) : "", seconds,
-                           compact_text(table, 1, style_));
+        const bool by_ticks = !figures.total.sums.events[1] && figures.total.sums.cpu_seconds;
+        const std::string remarks = remarks_on(session_) + (by_ticks ? "The busy share is from /proc/stat.\n" : "");
+        return fmt::format("{}\nOver {:.2f} s:\n{}", first ? remarks : "", seconds, compact_text(table, 1, style_));
     }
 
     [[nodiscard]] std::string end() const {

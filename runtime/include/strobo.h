@@ -140,7 +140,7 @@ public:
     ScopedRegion& operator=(const ScopedRegion&) = delete;
 
     /// What strobo_region_begin returned.
-    int status() const noexcept { return status_; }  // NOLINT(modernize-use-nodiscard): this header is C++11
+    int status() const noexcept { return status_; }
 
 private:
     const char* name_;

@@ -29,6 +29,9 @@ struct strobo_collector_hooks {
     void (*store_records)(const struct strobo_region_record* records, size_t count);
     void (*set_paused)(int paused);
     void (*add_note)(const char* text);
+    /* The calling thread's running count of the minor faults that the collector has taken in its signal handler, which
+       regions leave out. The address holds for the thread's life. */
+    const volatile int64_t* (*own_faults)(void);
 };
 
 /* libstrobo defines this to return null, and the collector interposes it. */

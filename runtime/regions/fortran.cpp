@@ -20,7 +20,7 @@ public:
         view = view.substr(0, view.find_last_not_of(' ') + 1);
         buffer_[view.size() < sizeof buffer_ ? view.copy(buffer_, view.size()) : 0] = '\0';
     }
-    operator const char*() const { return present_ ? buffer_ : nullptr; }  // NOLINT(google-explicit-constructor)
+    operator const char*() const { return present_ ? buffer_ : nullptr; }
 
 private:
     bool present_;
@@ -38,7 +38,6 @@ void give_padded(char* result, FortranLength length, std::string_view text) {
 }  // namespace
 
 #pragma GCC visibility push(default)
-// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
 void strobo_region_begin_(const char* name, int* status, FortranLength length) {
@@ -95,5 +94,4 @@ void strobo_strerror_(char* result, FortranLength length, const int* code) {
 
 void strobo_last_error_(char* result, FortranLength length) { give_padded(result, length, strobo_last_error()); }
 }
-// NOLINTEND(readability-identifier-naming)
 #pragma GCC visibility pop

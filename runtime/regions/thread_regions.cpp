@@ -78,6 +78,7 @@ bool NodeCounters::covers(size_t channel, strobo_scope scope, int cpu) const noe
 
 ThreadRegions::ThreadRegions(const std::vector<counting::Wanted>& wanted, const strobo_collector_hooks* hooks)
     : wanted_(wanted), hooks_(hooks) {
+    if (hooks != nullptr && hooks->own_faults != nullptr) samplers_faults_ = hooks->own_faults();
     open_counters();
 }
 
@@ -131,12 +132,14 @@ void ThreadRegions::size(Frame& frame) const {
 
 inline void ThreadRegions::read_usage(Basics& basics) const noexcept {
     rusage usage;
-    raw_call(SYS_getrusage, RUSAGE_THREAD, &usage);
-    // NOLINTBEGIN(clang-analyzer-core.*): the kernel has filled it
-    basics.minor_faults = usage.ru_minflt;
+    int64_t not_ours = 0;
+    do {  // A sample can come between the two reads.
+        not_ours = *samplers_faults_;
+        raw_call(SYS_getrusage, RUSAGE_THREAD, &usage);
+    } while (not_ours != *samplers_faults_);
+    basics.minor_faults = usage.ru_minflt - not_ours;
     basics.major_faults = usage.ru_majflt;
     basics.switches = usage.ru_nvcsw + usage.ru_nivcsw;
-    // NOLINTEND(clang-analyzer-core.*)
 }
 
 // The system call stays outside the two readings of the counters.

@@ -113,6 +113,8 @@ private:
 
     const std::vector<counting::Wanted>& wanted_;
     const strobo_collector_hooks* hooks_;
+    static constexpr int64_t kNoFaults = 0;
+    const volatile int64_t* samplers_faults_ = &kNoFaults;
     int tid_ = 0;
     counting::PerfChannels perf_;
     Problems problems_;
