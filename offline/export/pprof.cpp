@@ -5,12 +5,12 @@
 #include <map>
 #include <memory>
 #include <ostream>
-#include <protozero/pbf_builder.hpp>
 #include <stdexcept>
 
 #include "offline/export/exports.h"
 #include "offline/export/stacks.h"
 #include "offline/table/text.h"
+#include "runtime/format/message.h"
 
 namespace strobo::exports {
 namespace {
@@ -86,38 +86,57 @@ public:
     [[nodiscard]] const std::string& bytes() const { return bytes_; }
 
 private:
-    using Labels = std::vector<std::pair<int64_t, int64_t>>;
+    using Labels = std::vector<std::pair<uint64_t, uint64_t>>;
     /// Functions and their lines, from an inlined one out to the one that holds its code.
     using Lines = std::vector<std::pair<uint64_t, uint32_t>>;
 
-    int64_t string_id(const std::string& text) {
+    /// Adds the fields that `fill` writes to `message_`.
+    template <class Fill>
+    void add(const Fill& fill) {
+        message_ = format::Message(scratch_);
+        fill();
+        if (message_.overflowed()) throw std::runtime_error("a name or a stack is too long for pprof's format.");
+        bytes_ += message_.bytes();
+    }
+
+    template <class Fill>
+    void add(ProfileField field, const Fill& fill) {
+        add([&] { message_.nested(field, fill); });
+    }
+
+    void add_number(ProfileField field, uint64_t number) {
+        add([&] { message_.number(field, number); });
+    }
+
+    uint64_t string_id(const std::string& text) {
         const auto [entry, added] = strings_.try_emplace(text, strings_.size());
-        if (added) profile_.add_string(ProfileField::string_table, text);
+        if (added) add([&] { message_.text(ProfileField::string_table, text); });
         return entry->second;
     }
 
-    int64_t add_sample_type(const std::string& type, const std::string& unit) {
+    uint64_t add_sample_type(const std::string& type, const std::string& unit) {
         const std::array ids = {string_id(type), string_id(unit)};
-        protozero::pbf_builder<ValueTypeField> message(profile_, ProfileField::sample_type);
-        message.add_int64(ValueTypeField::type, ids[0]);
-        message.add_int64(ValueTypeField::unit, ids[1]);
+        add(ProfileField::sample_type, [&] {
+            message_.number(ValueTypeField::type, ids[0]);
+            message_.number(ValueTypeField::unit, ids[1]);
+        });
         return ids[0];
     }
 
     void add_header() {
         for (const profile::Metric metric : metrics_) {
-            const int64_t type = analysis::is_event(metric)
-                                     ? add_sample_type(table::printable(selection_.name_of(metric)), "count")
-                                     : add_sample_type(metric == profile::kCpuTime ? "cpu" : "wall", "microseconds");
-            if (metric == metrics_.front()) profile_.add_int64(ProfileField::default_sample_type, type);
+            const uint64_t type = analysis::is_event(metric)
+                                      ? add_sample_type(table::printable(selection_.name_of(metric)), "count")
+                                      : add_sample_type(metric == profile::kCpuTime ? "cpu" : "wall", "microseconds");
+            if (metric == metrics_.front()) add_number(ProfileField::default_sample_type, type);
         }
         add_sample_type("samples", "count");
         const profile::Run& run = selection_.profile().run;
-        profile_.add_int64(ProfileField::time_nanos, run.start_time);
-        profile_.add_int64(ProfileField::duration_nanos, static_cast<int64_t>(run.seconds * 1e9));
-        profile_.add_int64(ProfileField::comment, string_id(command_of(selection_.profile())));
+        add_number(ProfileField::time_nanos, run.start_time);
+        add_number(ProfileField::duration_nanos, static_cast<int64_t>(run.seconds * 1e9));
+        add_number(ProfileField::comment, string_id(command_of(selection_.profile())));
         for (const std::string& caveat : caveats_of(selection_)) {
-            profile_.add_int64(ProfileField::comment, string_id(caveat));
+            add_number(ProfileField::comment, string_id(caveat));
         }
     }
 
@@ -136,15 +155,16 @@ private:
         const auto [entry, added] = mappings_.try_emplace(module, mappings_.size() + 1);
         if (!added) return entry->second;
         const std::array ids = {string_id(table::printable(module->path)), string_id(module->build_id)};
-        protozero::pbf_builder<MappingField> message(profile_, ProfileField::mapping);
-        message.add_uint64(MappingField::id, entry->second);
-        message.add_int64(MappingField::filename, ids[0]);
-        message.add_int64(MappingField::build_id, ids[1]);
-        // These keep pprof from looking for the binary, which may have been rebuilt since.
-        for (const MappingField field : {MappingField::has_functions, MappingField::has_filenames,
-                                         MappingField::has_line_numbers, MappingField::has_inline_frames}) {
-            message.add_bool(field, true);
-        }
+        add(ProfileField::mapping, [&] {
+            message_.number(MappingField::id, entry->second);
+            message_.number(MappingField::filename, ids[0]);
+            message_.number(MappingField::build_id, ids[1]);
+            // These keep pprof from looking for the binary, which may have been rebuilt since.
+            for (const MappingField field : {MappingField::has_functions, MappingField::has_filenames,
+                                             MappingField::has_line_numbers, MappingField::has_inline_frames}) {
+                message_.number(field, 1);
+            }
+        });
         return entry->second;
     }
 
@@ -155,11 +175,12 @@ private:
         const auto [entry, added] = functions_.try_emplace({frame.function, file}, functions_.size() + 1);
         if (!added) return entry->second;
         const std::array ids = {string_id(function.name), string_id(frames_.path_of(file))};
-        protozero::pbf_builder<FunctionField> message(profile_, ProfileField::function);
-        message.add_uint64(FunctionField::id, entry->second);
-        message.add_int64(FunctionField::name, ids[0]);
-        message.add_int64(FunctionField::filename, ids[1]);
-        if (file == function.file) message.add_int64(FunctionField::start_line, function.line);
+        add(ProfileField::function, [&] {
+            message_.number(FunctionField::id, entry->second);
+            message_.number(FunctionField::name, ids[0]);
+            message_.number(FunctionField::filename, ids[1]);
+            if (file == function.file) message_.number(FunctionField::start_line, function.line);
+        });
         return entry->second;
     }
 
@@ -167,14 +188,16 @@ private:
         const auto [entry, added] = locations_.try_emplace(lines, locations_.size() + 1);
         if (!added) return entry->second;
         const uint64_t mapping = mapping_id(module);
-        protozero::pbf_builder<LocationField> message(profile_, ProfileField::location);
-        message.add_uint64(LocationField::id, entry->second);
-        message.add_uint64(LocationField::mapping_id, mapping);
-        for (const auto& [function, number] : lines) {
-            protozero::pbf_builder<LineField> line(message, LocationField::line);
-            line.add_uint64(LineField::function_id, function);
-            line.add_int64(LineField::line, number);
-        }
+        add(ProfileField::location, [&] {
+            message_.number(LocationField::id, entry->second);
+            message_.number(LocationField::mapping_id, mapping);
+            for (const auto& [function, number] : lines) {
+                message_.nested(LocationField::line, [&] {
+                    message_.number(LineField::function_id, function);
+                    message_.number(LineField::line, number);
+                });
+            }
+        });
         return entry->second;
     }
 
@@ -206,22 +229,25 @@ private:
         const std::vector<uint64_t> locations = locations_of(stack);
         std::vector<int64_t> values = stack.amounts;
         values.push_back(stack.samples);
-        protozero::pbf_builder<SampleField> message(profile_, ProfileField::sample);
-        message.add_packed_uint64(SampleField::location_id, locations.begin(), locations.end());
-        message.add_packed_int64(SampleField::value, values.begin(), values.end());
-        for (const auto& [key, text] : labels) {
-            protozero::pbf_builder<LabelField> label(message, SampleField::label);
-            label.add_int64(LabelField::key, key);
-            label.add_int64(LabelField::str, text);
-        }
+        add(ProfileField::sample, [&] {
+            message_.column(SampleField::location_id, locations.size(), [&](size_t at) { return locations[at]; });
+            message_.column(SampleField::value, values.size(), [&](size_t at) { return values[at]; });
+            for (const auto& [key, text] : labels) {
+                message_.nested(SampleField::label, [&] {
+                    message_.number(LabelField::key, key);
+                    message_.number(LabelField::str, text);
+                });
+            }
+        });
     }
 
     const analysis::Selection& selection_;
     Frames frames_;
     std::vector<profile::Metric> metrics_;
     std::string bytes_;
-    protozero::pbf_builder<ProfileField> profile_{bytes_};
-    std::map<std::string, int64_t> strings_;
+    std::vector<char> scratch_ = std::vector<char>(size_t{2} << 20);
+    format::Message message_{scratch_};
+    std::map<std::string, uint64_t> strings_;
     std::map<const profile::Module*, uint64_t> mappings_;
     std::map<std::pair<profile::FunctionId, std::optional<profile::FileId>>, uint64_t> functions_;
     std::map<Lines, uint64_t> locations_;
