@@ -1,0 +1,2 @@
+# shellcheck shell=dash
+strobo run -r 2000 -e instructions -o profile -- take_turns

@@ -1,0 +1,5 @@
+# shellcheck shell=dash
+# sysctl: kernel.perf_user_access=0
+strobo info --format json >info.json
+strobo run -e cycles,instructions -o named -- known_loop 200
+strobo run -e cycles,instructions -o descriptors -- ls /proc/self/fd >descriptors.txt
