@@ -42,11 +42,9 @@ assemble() {
     add_program packages/usr/bin/perf bin
     cp "$(find packages -name busybox -type f)" root/bin
     cp "$here/guest/init" root
-    if (($#)); then
-        for file; do cp "$here/guest/checks/$file.sh" root/checks; done
-    else
-        cp "$here"/guest/checks/*.sh root/checks
-    fi
+    cp "$here"/guest/checks/* root/checks
+    (($# == 0)) || rm root/checks/*.sh
+    for file; do cp "$here/guest/checks/$file.sh" root/checks; done
     echo 'tester:x:1000:1000::/tmp:/bin/sh' >root/etc/passwd
     echo 'tester:x:1000:' >root/etc/group
     chmod -R a+rX root

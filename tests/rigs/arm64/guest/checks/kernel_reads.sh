@@ -2,4 +2,5 @@
 # sysctl: kernel.perf_user_access=0
 strobo info --format json >info.json
 strobo run -e cycles,instructions -o named -- known_loop 200
-strobo run -e cycles,instructions -o descriptors -- ls /proc/self/fd >descriptors.txt
+strobo run -e cycles,instructions -o descriptors -- open_descriptors >descriptors.txt
+strobo run -e @/checks/twelve_events.txt -o multiplexed -- known_loop 200

@@ -1,0 +1,6 @@
+foreach(name alternate fault_phases open_descriptors without_perf_event)
+  strobo_test_program(${name}.c)
+endforeach()
+strobo_test_program(pfm_encode.c)
+target_include_directories(program_pfm_encode SYSTEM PRIVATE "${STROBO_PFM_INCLUDE}")
+target_link_libraries(program_pfm_encode PRIVATE "${STROBO_PFM_LIBRARY}")
