@@ -10,6 +10,7 @@
 #include "collector/counters/thread_counters.h"
 #include "runtime/counters/access.h"
 #include "runtime/counters/counter.h"
+#include "runtime/settings/words.h"
 
 namespace strobo::collector {
 
@@ -70,17 +71,6 @@ void plan_defaults(Plan& plan, int error) noexcept {
     add_plain_column(plan, "context-switches", Usage::switches);
 }
 
-std::string_view handed_plan(char** environment) noexcept {
-    const std::string_view name = counters::kPlanVariable;
-    for (; *environment != nullptr; ++environment) {
-        std::string_view entry = *environment;
-        if (!entry.starts_with(name) || entry.size() == name.size() || entry[name.size()] != '=') continue;
-        entry.remove_prefix(name.size() + 1);
-        return entry;
-    }
-    return {};
-}
-
 uint32_t overflow_rate_for(uint32_t rate) noexcept {
     // The kernel stops a counter that overflows too often in a tick, as any does while it finds its period.
     constexpr long kLowestSafeLimit = 4000;
@@ -112,7 +102,7 @@ settings::Problem plan_events(char** environment, const settings::Settings& sett
     process_plan.defaults = settings.events.empty();
     if (process_plan.defaults) {
         plan_defaults(plan, error);
-    } else if (!counters::read_plan(handed_plan(environment), settings.events, plan)) {
+    } else if (!counters::read_plan(settings::variable(environment, counters::kPlanVariable), settings.events, plan)) {
         problem = run_resolver(environment, settings.events, plan);
     }
     if (problem) plan.column_count = plan.source_count = plan.counter_count = plan.term_count = 0;

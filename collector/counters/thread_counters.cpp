@@ -100,21 +100,29 @@ void ThreadCounters::add_up_totals() noexcept {
     }
 }
 
-void ThreadCounters::advance(const rusage* usage, uint64_t cpu) noexcept {
-    const Plan& plan = process_plan.plan;
-    const uint64_t ran = std::max(cpu, cpu_) - cpu_;
-    cpu_ += ran;
-    for (size_t source = 0; source < plan.source_count; ++source) {
-        for (LiveCounter& counter : counters_of(source)) {
-            const size_t bytes = counter.ring().refresh();
-            if (counter.has_fixed_period()) sources_[source].retune = counter.wants_new_period(bytes) && !from_outside_;
-        }
-        if (plan.sources[source].usage != Usage::none) {
-            advance_usage(source, usage, ran);
-        } else {
-            advance_counters(source, ran);
-        }
+void ThreadCounters::refresh_rings(size_t source) noexcept {
+    for (LiveCounter& counter : counters_of(source)) {
+        const size_t bytes = counter.ring().refresh();
+        if (counter.has_fixed_period()) sources_[source].retune = counter.wants_new_period(bytes);
     }
+}
+
+void ThreadCounters::advance_all_counters(uint64_t cpu) noexcept {
+    for (size_t source = 0; source < process_plan.plan.source_count; ++source) {
+        if (process_plan.plan.sources[source].usage != Usage::none) continue;
+        refresh_rings(source);
+        advance_counters(source, since_update(cpu));
+    }
+}
+
+void ThreadCounters::advance_all_usage(const rusage* usage, uint64_t cpu) noexcept {
+    const Plan& plan = process_plan.plan;
+    for (size_t source = 0; source < plan.source_count; ++source) {
+        if (plan.sources[source].usage == Usage::none) continue;
+        refresh_rings(source);
+        advance_usage(source, usage, since_update(cpu));
+    }
+    cpu_ += since_update(cpu);
     add_up_totals();
     next_source_ = 0;
     next_term_ = plan.term_count;
@@ -122,16 +130,24 @@ void ThreadCounters::advance(const rusage* usage, uint64_t cpu) noexcept {
 
 void ThreadCounters::update(const rusage& usage, uint64_t cpu) noexcept {
     from_outside_ = false;
-    advance(&usage, cpu);
+    advance_all_counters(cpu);
+    advance_all_usage(&usage, cpu);
+}
+
+void ThreadCounters::read_before_end(uint64_t cpu, bool own_thread) noexcept {
+    from_outside_ = !own_thread;
+    advance_all_counters(cpu);
 }
 
 void ThreadCounters::update_from_outside(const rusage* usage, uint64_t cpu) noexcept {
     from_outside_ = true;
-    advance(usage, cpu);
+    advance_all_usage(usage, cpu);
 }
 
-void ThreadCounters::skip(const rusage& usage, uint64_t ran) noexcept {
+void ThreadCounters::skip_all(const rusage& usage, uint64_t cpu) noexcept {
     const Plan& plan = process_plan.plan;
+    const uint64_t ran = since_update(cpu);
+    cpu_ += ran;
     for (size_t source = 0; source < plan.source_count; ++source) {
         Source& state = sources_[source];
         const Usage kind = plan.sources[source].usage;
@@ -146,13 +162,6 @@ void ThreadCounters::skip(const rusage& usage, uint64_t ran) noexcept {
             state.unplaced = std::min(state.unplaced, static_cast<int64_t>(counter.fixed_period()) - 1);
         }
     }
-}
-
-void ThreadCounters::skip_own(const rusage& usage) noexcept { skip(usage, 0); }
-
-void ThreadCounters::skip_all(const rusage& usage, uint64_t cpu) noexcept {
-    skip(usage, std::max(cpu, cpu_) - cpu_);
-    cpu_ = std::max(cpu, cpu_);
 }
 
 // getrusage sees every fault, and the ring only those in user mode, of which less than a period can be still to come.
@@ -181,7 +190,7 @@ bool ThreadCounters::next_of_source(size_t source, Placed& placed) noexcept {
         return true;
     }
     if (planned.usage != Usage::none && planned.counter_count > 0 && next_without_record(source, placed)) return true;
-    if (std::exchange(state.retune, false)) {
+    if (std::exchange(state.retune, false) && !from_outside_) {
         counters_[planned.first_counter].change_period(request_for(planned.first_counter, -1));
         state.unplaced = 0;
     }

@@ -50,11 +50,12 @@ public:
 
     /// Brings the totals up to date. `cpu` is the nanoseconds that the thread has run since `start`.
     void update(const rusage& usage, uint64_t cpu) noexcept;
-    /// As `update`, called by another thread while the process ends. `usage` is null if it could not be had.
+    /// The first half of `update`, for any thread to call while the process ends. Not in an errand: it reads the perf
+    /// events, and needs the program's descriptor table for that.
+    void read_before_end(uint64_t cpu, bool own_thread) noexcept;
+    /// The second half, which an errand may call. `usage` is null if it could not be had.
     void update_from_outside(const rusage* usage, uint64_t cpu) noexcept;
-    /// Leaves out of the totals and the overflows the events since the last update: they were the collector's.
-    void skip_own(const rusage& usage) noexcept;
-    /// Leaves out everything since the last update, overflows included: sampling was paused.
+    /// Leaves out everything since the last update, overflows included: it was the collector's, or sampling was paused.
     void skip_all(const rusage& usage, uint64_t cpu) noexcept;
 
     /// Takes the next overflow sample, after an update. False when there is none.
@@ -85,10 +86,12 @@ private:
     [[nodiscard]] LiveCounter::Request request_for(size_t counter, int group) const noexcept;
     [[nodiscard]] std::span<LiveCounter> counters_of(size_t source) noexcept;
 
-    void advance(const rusage* usage, uint64_t cpu) noexcept;
+    void refresh_rings(size_t source) noexcept;
+    void advance_all_counters(uint64_t cpu) noexcept;
+    void advance_all_usage(const rusage* usage, uint64_t cpu) noexcept;
+    [[nodiscard]] uint64_t since_update(uint64_t cpu) const noexcept { return cpu > cpu_ ? cpu - cpu_ : 0; }
     void advance_usage(size_t source, const rusage* usage, uint64_t ran) noexcept;
     void advance_counters(size_t source, uint64_t ran) noexcept;
-    void skip(const rusage& usage, uint64_t ran) noexcept;
     [[nodiscard]] EventTotal total_of(size_t source) const noexcept;
     void add_up_totals() noexcept;
     [[nodiscard]] bool next_of_source(size_t source, Placed& placed) noexcept;

@@ -108,6 +108,9 @@ bool finish_profile(format::Ending ending) noexcept {
         if (caller != nullptr) caller->stop_clock();
         // A child that only forked to exec has nothing to say: the next program accounts for its time.
         if (ending == format::Ending::exec && !profile_file_exists()) return;
+        for_each_seized([](ThreadSlot& slot) {
+            if (slot.thread.tid() != 0) slot.thread.read_counters();
+        });
         run_errand([&] { write_last_blobs(ending, all_seized, own, caller); });
     });
     return true;

@@ -51,7 +51,7 @@ void SampledThread::take_sample(const siginfo_t& info, const ucontext_t& context
     Nanoseconds spent = this_process.age() - now;
     const bool was_slow = spent > 30 * kMicrosecond;
     if (was_slow) spent = cpu_now() - cpu;
-    if (weight > 0 && (touched_new_pages || was_slow)) counters_.skip_own(own_usage());
+    if (weight > 0 && (touched_new_pages || was_slow)) counters_.skip_all(own_usage(), cpu + spent);
     // Walking a very deep stack must not crowd out the program.
     constexpr int kRestFactor = 20;
     if (was_slow && frames_[kOwnFrames / 2] == format::kElidedFrames) clock_.rest_until(cpu + kRestFactor * spent);
@@ -196,6 +196,11 @@ void SampledThread::describe(Nanoseconds now, Nanoseconds cpu, std::string_view 
     }
     table.describe_thread(row, now);
     described_slice_ = Slices::at(now);
+}
+
+void SampledThread::read_counters() noexcept {
+    const Nanoseconds cpu = cpu_now();
+    if (cpu >= 0 && !sampling_is_paused) counters_.read_before_end(cpu, this == this_thread);
 }
 
 void SampledThread::settle(const rusage* usage, std::string_view name) noexcept {

@@ -29,6 +29,8 @@ public:
     /// with signals open, and can fail.
     bool describe_opening(Opening& opening, const Registers& registers, bool may_learn) noexcept;
 
+    /// Comes before `settle`, and outside any errand.
+    void read_counters() noexcept;
     /// Brings the table up to date as the process ends. Any thread may call it, in an errand.
     void settle(const rusage* usage, std::string_view name) noexcept;
 

@@ -7,6 +7,7 @@
 
 #include "runtime/counters/access.h"
 #include "runtime/kernel/raw_call.h"
+#include "runtime/settings/words.h"
 
 namespace strobo::counters {
 namespace {
@@ -15,11 +16,7 @@ namespace {
 uint64_t plan_key(std::string_view list) noexcept {
     utsname system{};
     raw_call(SYS_uname, &system);
-    uint64_t hash = 0xcbf29ce484222325;
-    for (const std::string_view text : {std::string_view(STROBO_VERSION), std::string_view(system.nodename), list}) {
-        for (const char letter : text) hash = (hash ^ static_cast<uint8_t>(letter)) * 0x100000001b3;
-    }
-    return hash;
+    return settings::hash_of(list, settings::hash_of(system.nodename, settings::hash_of(STROBO_VERSION)));
 }
 
 /// Visits each number in turn, with its highest valid value. Stops at the first visit that returns false.

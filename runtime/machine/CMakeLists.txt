@@ -1,2 +1,2 @@
 strobo_folder_library(strobo_machine)
-target_link_libraries(strobo_machine PUBLIC strobo_counters)
+target_link_libraries(strobo_machine PUBLIC strobo_counters strobo_settings)

@@ -5,12 +5,6 @@
 
 namespace strobo::machine {
 
-std::string_view trimmed(std::string_view text) {
-    constexpr std::string_view kSpace = " \t\r\n\v\f";
-    text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-    return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
-
 std::string lower_case(std::string_view text) {
     std::string lower(text);
     // Not tolower, which follows the locale of the program that links libstrobo.

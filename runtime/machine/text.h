@@ -7,9 +7,12 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/settings/words.h"
+
 namespace strobo::machine {
 
-std::string_view trimmed(std::string_view text);
+using settings::trimmed;
+
 std::string lower_case(std::string_view text);
 /// The trimmed pieces between any of the separators, without the empty ones.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);

@@ -5,7 +5,7 @@
 
 #define FRAME __attribute__((noipa, optimize("omit-frame-pointer", "no-optimize-sibling-calls")))
 
-FRAME void inner(unsigned long instructions) { spin(instructions); }
+FRAME void inner(unsigned long instructions) { SPIN(instructions); }
 FRAME void middle(unsigned long instructions) { inner(instructions); }
 FRAME void outer(unsigned long instructions) { middle(instructions); }
 

@@ -6,23 +6,23 @@
 
 static char buffer[1 << 20];
 
-OWN_FRAME void heavy(unsigned long instructions) { spin(3 * instructions); }
+OWN_FRAME void heavy(unsigned long instructions) { SPIN(3 * instructions); }
 
 OWN_FRAME void light(unsigned long instructions, int zeros) {
-    spin(instructions / 2);
+    SPIN(instructions / 2);
     // Not through libc, so that the time is this function's own.
     register long number __asm__("x8") = 63;  // read
     register long descriptor __asm__("x0") = zeros;
     register char* place __asm__("x1") = buffer;
-    register long size __asm__("x2") = 500000;
+    register long size __asm__("x2") = 80000;
     __asm__ volatile("svc 0" : "+r"(descriptor) : "r"(number), "r"(place), "r"(size) : "memory");
-    spin(instructions / 2);
+    SPIN(instructions / 2);
 }
 
 int main(void) {
     const int zeros = open("/dev/zero", O_RDONLY);
     unsigned seed = 1;
-    for (int turn = 0; turn < 6000; turn++) {
+    for (int turn = 0; turn < 8000; turn++) {
         // Uneven, so that they keep step with no period.
         const unsigned long instructions = 14000 + next_random(&seed) % 1400 * 4;
         heavy(instructions);
