@@ -11,7 +11,10 @@ function(strobo_test_suite name)
   # Tests spend their time waiting for other programs, and compile three times faster unoptimised.
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE strobo_test_support GTest::gmock GTest::gtest_main ${ARGN})
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+  set(discovery DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name} TEST_FILTER "-*Alone.*" ${discovery})
+  # A test suite whose name ends in Alone needs the cores to itself.
+  gtest_discover_tests(${name} TEST_FILTER "*Alone.*" ${discovery} RUN_SERIAL ON)
 endfunction()
 
 # strobo_test_program(SOURCE [FLAG...]): a program to profile, named after its source. See test_program().

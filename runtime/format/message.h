@@ -11,7 +11,7 @@ constexpr uint64_t zigzag(int64_t value) noexcept {
     return static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63);
 }
 
-/// Writes Protocol Buffers' wire format into a fixed buffer. Signal-safe, which protozero's writers are not.
+/// Writes Protocol Buffers' wire format into a fixed buffer. Signal-safe.
 class Message {
 public:
     explicit Message(std::span<char> buffer) noexcept : buffer_(buffer) {}
