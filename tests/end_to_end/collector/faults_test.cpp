@@ -1,0 +1,97 @@
+// Faults around the collector never harm the program, and the report says what they cost.
+
+#include <gmock/gmock.h>
+
+#include "tests/support/sandbox.h"
+
+namespace strobo::test {
+namespace {
+
+using testing::HasSubstr;
+
+void expect_loss_is_reported(const Sandbox& sandbox, const Outcome& outcome, const std::string& cause) {
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(outcome.out, "ok\n");
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+    EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
+    const auto totals = sandbox.report("p")["totals"];
+    EXPECT_GT(totals["samples"], 0);
+    EXPECT_GT(totals["lost_samples"], 0);
+    const double kept = totals["accounted_share"].get<double>() * totals["kernel_cpu_seconds"].get<double>();
+    EXPECT_NEAR(kept + totals["lost_seconds"].get<double>(), 1, 0.1);
+    EXPECT_THAT(sandbox.output_of("strobo report p"), HasSubstr(cause));
+}
+
+TEST(Faults, FileSizeLimitKeepsWhatFitsAndCountsTheRest) {
+    const Sandbox sandbox;
+    const Outcome outcome = sandbox.run("ulimit -f 8; strobo run -r 2000 -o p -- wandering 1");
+    expect_loss_is_reported(sandbox, outcome, "file-size limit");
+}
+
+TEST(Faults, FullDiskKeepsWhatFitsAndCountsTheRest) {
+    const Sandbox sandbox;
+    const std::string in_small_disk = "mkdir -p disk && unshare -rm bash -c 'mount -t tmpfs -o size=48k none disk";
+    if (sandbox.run(in_small_disk + "'").status != 0) GTEST_SKIP() << "no file system can be mounted here";
+    const Outcome outcome =
+        sandbox.run(in_small_disk + " && strobo run -r 2000 -o disk/p -- wandering 1 && cp -r disk/p p'");
+    expect_loss_is_reported(sandbox, outcome, "disk or its quota is full");
+}
+
+TEST(Faults, RemovedOutputDirectoryStaysRemoved) {
+    const Sandbox sandbox;
+    const Outcome outcome = sandbox.run("strobo run -r 2000 -o p -- bash -c 'rm -r p; wandering 0.3; exit 3'");
+    EXPECT_EQ(outcome.status, 3);
+    EXPECT_EQ(outcome.out, "ok\n");
+    EXPECT_THAT(outcome.err, HasSubstr("the output directory is gone"));
+    EXPECT_FALSE(std::filesystem::exists(sandbox.path() / "p"));
+}
+
+TEST(Faults, WithoutTimersTheTaskClockSamplesOrTheReportSaysThatNothingDid) {
+    const Sandbox sandbox;
+    EXPECT_EQ(sandbox.output_of("ulimit -i 0; strobo run -r 250 -o p -- baseline_thread"), "ok\n");
+    const auto report = sandbox.report("p");
+    if (sandbox.run("strobo run -e task-clock -o probe -- true").status == 0) {
+        EXPECT_NEAR(self_seconds(report, "hot_spot"), 0.3, 0.05);
+    } else {
+        EXPECT_THAT(sandbox.output_of("strobo report p"), HasSubstr("timer"));
+    }
+}
+
+TEST(Faults, WithoutLockedMemoryOrNewThreadsTimeIsStillSampled) {
+    const Sandbox sandbox;
+    const Outcome outcome =
+        sandbox.run_unprivileged("ulimit -l 0 -u 1; exec strobo run -r 2000 -o p -- die_sigkill", {"die_sigkill"});
+    EXPECT_EQ(outcome.out, "ok\n") << outcome;
+    EXPECT_NEAR(self_seconds(sandbox.report("p"), "hot_spot"), 0.3, 0.05);
+}
+
+TEST(Faults, ClosedStderrPipeRaisesNoSignal) {
+    const Sandbox sandbox;
+    EXPECT_EQ(sandbox.output_of("exec 3> >(true); wait $!; STROBO_DEBUG=1 strobo run -o p -- baseline 2>&3"), "ok\n");
+}
+
+/// Reports the job while it waits, after it has computed, and then kills it.
+std::string report_and_kill(const std::string& run) {
+    return "coproc JOB { exec " + run + "; }; read -r <&${JOB[0]}; strobo report p --format json; kill -9 $JOB_PID";
+}
+
+TEST(RunningJob, IsReportedUpToItsLastSample) {
+    const Sandbox sandbox;
+    const auto running =
+        nlohmann::json::parse(sandbox.output_of(report_and_kill("strobo run -r 1000 -o p -- wandering 0.5 wait")));
+    EXPECT_EQ(running["totals"]["unfinished_processes"], 1);
+    EXPECT_NEAR(row_named(running, "main")["total_seconds"], 0.5, 0.04);
+    EXPECT_EQ(sandbox.report("p")["totals"]["samples"], running["totals"]["samples"]);
+}
+
+TEST(RunningJob, OnANetworkFileSystemLosesAtMostTwoSeconds) {
+    const Sandbox sandbox;
+    const auto running = nlohmann::json::parse(sandbox.output_of(
+        report_and_kill("env STROBO_FALLBACKS=tables strobo run --no-stacks -o p -- wandering 2.5 wait")));
+    EXPECT_GE(self_seconds(running, "hot_spot"), 0.4);
+    EXPECT_THAT(running["warnings"].dump() + running["notes"].dump(), HasSubstr(" 2 s"));
+    EXPECT_EQ(sandbox.output_of("find p -name '*.live'"), "");
+}
+
+}  // namespace
+}  // namespace strobo::test

@@ -1,0 +1,84 @@
+// Time that threads spend waiting, in OpenMP and elsewhere.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "tests/support/sandbox.h"
+
+namespace strobo::test {
+namespace {
+
+/// Leaves the program as ./team.
+void build_team(const Sandbox& sandbox, const std::string& compiler) {
+    const std::string programs = shell_word(source_dir() / "tests/programs");
+    sandbox.output_of(fmt::format("{0} -O2 -g -fopenmp -I{1} {1}/collector/uneven_team.c -o team", compiler, programs));
+}
+
+double seconds_with_sleep(const nlohmann::json& report, const std::string& name) {
+    const auto row = row_named(report, name);
+    return row["self_seconds"].get<double>() + row["off_cpu_seconds"].get<double>();
+}
+
+class OpenMpAlone : public testing::TestWithParam<std::string> {};
+
+TEST_P(OpenMpAlone, AQuarterOfAnUnevenLoopIsWaitingWhetherThreadsSpinOrSleep) {
+    const Sandbox sandbox;
+    build_team(sandbox, GetParam());
+    for (const std::string policy : {"active", "passive"}) {
+        sandbox.output_of(fmt::format("OMP_WAIT_POLICY={0} strobo run -r 250 -o {0} -- ./team", policy));
+        const auto activity = sandbox.report(policy + " --by activity");
+        const double waiting = self_seconds(activity, "openmp-wait");
+        EXPECT_NEAR(waiting / (waiting + self_seconds(activity, "compute")), 0.25, 0.05) << policy;
+        // The worker's stacks lead through the opener to main, so all the work lies under it.
+        const auto functions = sandbox.report(policy);
+        EXPECT_GE(row_named(functions, "solve")["total_seconds"], row_named(functions, "work_for")["total_seconds"]);
+    }
+    std::vector<int> numbers;
+    const auto threads = sandbox.report("active --by thread");
+    for (const auto& thread : threads["rows"]) numbers.push_back(thread["openmp_number"]);
+    EXPECT_THAT(numbers, testing::UnorderedElementsAre(0, 1));
+}
+
+TEST_P(OpenMpAlone, IdleTimeIsToldFromTimeAtABarrier) {
+    const Sandbox sandbox;
+    build_team(sandbox, GetParam());
+    for (const std::string policy : {"active", "passive"}) {
+        sandbox.output_of(fmt::format("OMP_WAIT_POLICY={0} strobo run -r 250 -o {0} -- ./team serial", policy));
+        const auto report = sandbox.report(policy);
+        EXPECT_NEAR(seconds_with_sleep(report, "[OpenMP barrier]"), 0.3, 0.08) << policy;
+        EXPECT_NEAR(seconds_with_sleep(report, "[OpenMP idle]"), 0.6, 0.08) << policy;
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(Runtimes, OpenMpAlone, testing::Values("gcc", "clang"),
+                         [](const auto& compiler) { return compiler.param; });
+
+TEST(OpenMp, WorksInALocallyOpenedLibraryWhileItsConstructorRuns) {
+    const Sandbox sandbox;
+    EXPECT_EQ(sandbox.output_of("OMP_WAIT_POLICY=passive strobo run -r 250 -o p -- open_locally"), "ok\n");
+    EXPECT_NEAR(row_named(sandbox.report("p"), "use_team")["total_seconds"], 0.2, 0.05);
+}
+
+TEST(OpenMp, TheProgramsOwnToolKeepsWorking) {
+    const Sandbox sandbox;
+    build_team(sandbox, "clang");
+    for (const std::string variable : {"OMP_TOOL_LIBRARIES", "LD_PRELOAD"}) {
+        const std::string tool = variable + "=" + test_program("own_ompt_tool.so");
+        EXPECT_EQ(sandbox.output_of(tool + " OMP_WAIT_POLICY=passive strobo run -o p -- ./team"), "tool started\nok\n");
+    }
+}
+
+TEST(WallClock, ChargesEachWaitToItsStack) {
+    const Sandbox sandbox;
+    sandbox.output_of("strobo run --clock wall -o p -- sleepers");
+    const auto report = sandbox.report("p");
+    const double whole_run = report["run"]["seconds"];
+    for (const char* function : {"take_a_nap", "wait_for_input", "wait_for_lock", "wait_for_ever"}) {
+        const double asleep = row_named(report, function)["total_off_cpu_seconds"];
+        EXPECT_GE(asleep, 0.27) << function;
+        EXPECT_LE(asleep, whole_run) << function;
+    }
+}
+
+}  // namespace
+}  // namespace strobo::test

@@ -1,0 +1,8 @@
+strobo_test_program(stack_shapes.c)
+strobo_test_program(wandering.c)
+strobo_test_program(sleepers.c)
+strobo_test_program(half_in_kernel.c)
+strobo_test_program(uneven_team.c -fopenmp)
+strobo_test_program(open_locally.c)
+strobo_test_plugin(team_plugin.c -fopenmp)
+strobo_test_plugin(own_ompt_tool.c)
