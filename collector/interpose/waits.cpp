@@ -42,6 +42,7 @@ STROBO_WAIT(nanosleep)
 STROBO_WAIT(clock_nanosleep)
 STROBO_WAIT(thrd_sleep)
 STROBO_WAIT(pause)
+STROBO_WAIT(sched_yield)
 
 STROBO_POLL(poll, c)
 STROBO_POLL(__poll_chk, c)
