@@ -42,7 +42,10 @@ constexpr strobo_collector_hooks kHooks = {
                                         }); },
     .set_paused = [](int paused) { sampling_is_paused = paused != 0; },
     .add_note = [](const char* text) { write_for_program([&] { record_note(text, true); }); },
-};
+    .own_faults = []() -> const volatile int64_t* {return &collector_faults;
+}  // namespace
+,
+};  // namespace strobo::collector
 
 }  // namespace
 

@@ -44,23 +44,29 @@ void SampledThread::begin(uint64_t serial, AddressRange stack, const rusage& usa
 void SampledThread::take_sample(const siginfo_t& info, const ucontext_t& context) noexcept {
     const Nanoseconds now = this_process.age();
     const Nanoseconds cpu = read_clock(thread_clock(0)) - cpu_at_start_;
+    errand_time = 0;
     const Nanoseconds weight = clock_.weigh(info, cpu);
-    const bool touched_new_pages = weight > 0 && record_sample(registers_of(context), weight, cpu, now);
+    if (weight == 0) return;
+    const rusage usage = own_usage();
+    const bool touched_new_pages = record_sample(registers_of(context), usage, weight, cpu, now);
 
     // Time on the wall is cheaper to read, but a long stretch of it may include another process's turn.
     Nanoseconds spent = this_process.age() - now;
     const bool was_slow = spent > 30 * kMicrosecond;
     if (was_slow) spent = cpu_now() - cpu;
-    if (weight > 0 && (touched_new_pages || was_slow)) counters_.skip_all(own_usage(), cpu + spent);
+    if (touched_new_pages || was_slow) {
+        const rusage after = own_usage();
+        counters_.skip_all(after, cpu + spent);
+        collector_faults += after.ru_minflt - usage.ru_minflt;
+    }
     // Walking a very deep stack must not crowd out the program.
     constexpr int kRestFactor = 20;
     if (was_slow && frames_[kOwnFrames / 2] == format::kElidedFrames) clock_.rest_until(cpu + kRestFactor * spent);
-    overhead_ += spent;
+    overhead_ += spent + errand_time;
 }
 
-bool SampledThread::record_sample(const Registers& registers, Nanoseconds weight, Nanoseconds cpu,
+bool SampledThread::record_sample(const Registers& registers, const rusage& usage, Nanoseconds weight, Nanoseconds cpu,
                                   Nanoseconds now) noexcept {
-    const rusage usage = own_usage();
     if (sampling_is_paused.load(std::memory_order_relaxed)) [[unlikely]] {
         counters_.skip_all(usage, cpu);
         describe_if_stale(now);

@@ -55,7 +55,8 @@ private:
     static constexpr size_t kOwnFrames = 256;
 
     [[nodiscard]] Nanoseconds cpu_now() const noexcept { return read_clock(thread_clock(tid_)) - cpu_at_start_; }
-    bool record_sample(const Registers& registers, Nanoseconds weight, Nanoseconds cpu, Nanoseconds now) noexcept;
+    bool record_sample(const Registers& registers, const rusage& usage, Nanoseconds weight, Nanoseconds cpu,
+                       Nanoseconds now) noexcept;
     bool record_overflows(format::Frame here, Nanoseconds now) noexcept;
     void record_asleep(format::Stack stack, format::OpenMpState state, Nanoseconds from, Nanoseconds to) noexcept;
     format::Stack with_opener(Walk walk, std::span<format::Frame> frames) const noexcept;
@@ -80,6 +81,9 @@ private:
 
 /// Null on a thread that is not sampled.
 inline constinit thread_local SampledThread* this_thread = nullptr;
+
+/// The page faults that the calling thread has taken for the collector's sake, which regions leave out.
+inline constinit thread_local int64_t collector_faults = 0;
 
 /// Set by MPI_Pcontrol and libstrobo, for the whole process.
 inline constinit std::atomic<bool> sampling_is_paused{false};

@@ -9,6 +9,7 @@
 #include <cerrno>
 
 #include "collector/system/architecture.h"
+#include "collector/system/clocks.h"
 #include "collector/system/fallbacks.h"
 #include "collector/system/libc.h"
 #include "collector/system/memory.h"
@@ -40,6 +41,7 @@ int errand_main(void* argument) noexcept {
     if (take_own_descriptors(errand.shares_descriptors)) {
         errand.job(errand.argument);
         errand.done = true;
+        errand_time += read_clock(thread_clock(0));  // Thread-local storage is the sender's.
     }
     return 0;
 }

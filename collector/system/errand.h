@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 namespace strobo::collector {
 
 /// Runs `job` to its end on a short-lived thread with a descriptor table of its own, while the caller waits. So the
@@ -8,6 +10,9 @@ namespace strobo::collector {
 /// runs the job itself, so the job closes what it opens, and names the caller by its tid.
 /// Signal-safe. Call it with all signals blocked, on one of the collector's stacks.
 void run_errand(void (*job)(void*), void* argument) noexcept;
+
+/// Grows by the CPU time, in nanoseconds, of each errand that the calling thread sends.
+inline constinit thread_local int64_t errand_time = 0;
 
 template <typename Job>
 void run_errand(Job job) noexcept {

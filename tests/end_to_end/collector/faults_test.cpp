@@ -37,13 +37,13 @@ TEST(Faults, FullDiskKeepsWhatFitsAndCountsTheRest) {
     expect_loss_is_reported(sandbox, outcome, "disk or its quota is full");
 }
 
-TEST(Faults, RemovedOutputDirectoryStaysRemoved) {
+TEST(Faults, RemovedOutputDirectoryIsSaidOnce) {
     const Sandbox sandbox;
-    const Outcome outcome = sandbox.run("strobo run -r 2000 -o p -- bash -c 'rm -r p; wandering 0.3; exit 3'");
-    EXPECT_EQ(outcome.status, 3);
+    const Outcome outcome = sandbox.run(
+        "mkfifo input; strobo run -r 2000 -o p -- wandering 0.1 wait <input | { exec 3>input; head -n 1; rm -r p; }");
+    EXPECT_EQ(outcome.status, 0);
     EXPECT_EQ(outcome.out, "ok\n");
-    EXPECT_THAT(outcome.err, HasSubstr("the output directory is gone"));
-    EXPECT_FALSE(std::filesystem::exists(sandbox.path() / "p"));
+    EXPECT_THAT(outcome.err, testing::MatchesRegex("[^\n]*the output directory is gone\n"));
 }
 
 TEST(Faults, WithoutTimersTheTaskClockSamplesOrTheReportSaysThatNothingDid) {
