@@ -5,6 +5,13 @@ option(STROBO_TESTS "Build the tests" OFF)
 option(STROBO_WERROR "Treat warnings as errors" OFF)
 option(STROBO_OFFLINE "Build the strobo command; without it, only what runs inside a program" ON)
 
+# conda's compilers have a C library of their own, so the system's headers and libraries must not come first.
+cmake_path(SET conda_prefix "$ENV{CONDA_PREFIX}")
+cmake_path(IS_PREFIX conda_prefix "${CMAKE_CXX_COMPILER}" compiler_is_in_prefix)
+if(conda_prefix AND compiler_is_in_prefix)
+  set(CMAKE_PREFIX_PATH "${conda_prefix}" CACHE PATH "Where to look for libraries first")
+endif()
+
 include(cmake/conventions.cmake)
 
 add_subdirectory(runtime)

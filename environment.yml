@@ -4,6 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - binutils
   - c-compiler
   - cxx-compiler
   # The oldest C library that the result then runs on: RHEL 8's.
@@ -15,6 +16,7 @@ dependencies:
   - elfutils
   - fmt
   - libboost-devel
+  - liblzma-devel
   - libunwind
   - nlohmann_json
   # With libpfm4.

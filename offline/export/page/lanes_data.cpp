@@ -43,6 +43,10 @@ Lanes lanes_of(const analysis::Selection& selection) {
     if (threads.empty()) {
         for (const uint32_t thread : selection.threads()) threads.push_back({thread, {thread}});
     }
+    std::ranges::stable_sort(threads, {}, [&](const analysis::Owner& owner) {
+        const profile::Thread& thread = profile.threads[owner.id];
+        return std::pair(thread.process, thread.openmp_number.value_or(thread.main ? 0 : UINT32_MAX));
+    });
     std::vector<double> seconds;
     for (const analysis::Owner& thread : threads) seconds.push_back(profile.threads[thread.id].cpu_seconds);
     const std::vector<bool> kept = greatest(seconds, kMostThreadLanes);

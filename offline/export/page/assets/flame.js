@@ -3,7 +3,8 @@
 
 const FRAME_PITCH = 21;
 const NARROWEST_FRAME = 0.001;
-const NARROWEST_LABEL = 0.02;
+const LETTER_WIDTH = 7;
+const FEWEST_LETTERS = 4;
 const MODULE_HUES = [28, 205, 150, 280, 52, 340, 180, 95];
 
 /** @typedef {{id: number, function: number, depth: number, parent?: Frame, children: Frame[]}} Frame */
@@ -11,6 +12,7 @@ const MODULE_HUES = [28, 205, 150, 280, 52, 340, 180, 95];
 class FlameGraph {
   #frames = byId("frames");
   #metric = profile.metric;
+  #pixels = 0;
   /** @type {Map<Frame, HTMLElement>} */
   #buttons = new Map();
 
@@ -127,6 +129,7 @@ class FlameGraph {
 
   #draw() {
     this.#buttons.clear();
+    this.#pixels = this.#frames.clientWidth;
     for (let node = this.zoomed.parent; node; node = node.parent) this.#addFrame(node, 0, 1).classList.add("above");
     this.#addSubtree(this.zoomed, 0, 1);
     const depth = largest([...this.#buttons.keys()].map((node) => node.depth));
@@ -154,8 +157,9 @@ class FlameGraph {
   /** @type {(node: Frame, left: number, width: number) => HTMLElement} */
   #addFrame(node, left, width) {
     const { name, module } = this.#functionOf(node);
+    const letters = (width * this.#pixels) / LETTER_WIDTH;
     const properties = { className: "frame", tabIndex: -1, ariaLabel: name, title: name };
-    const button = styled(element("button", properties, width >= NARROWEST_LABEL ? name : ""), {
+    const button = styled(element("button", properties, letters >= FEWEST_LETTERS ? fitName(name, letters) : ""), {
       left: `${100 * left}%`,
       width: `${100 * width}%`,
       top: `${node.depth * FRAME_PITCH}px`,

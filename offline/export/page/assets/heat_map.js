@@ -42,7 +42,11 @@ class HeatMap {
   #showFunctions() {
     const buttons = this.rows.map((row) => {
       const { name } = profile.functions[row.function];
-      const button = element("button", { title: name, onclick: () => showSourceOf(row.function) }, name);
+      const button = element(
+        "button",
+        { title: name, onclick: () => showSourceOf(row.function) },
+        fitName(name, LABEL_LETTERS),
+      );
       chosenFunction.onChange(() => button.classList.toggle("chosen", chosenFunction.value === row.function));
       return button;
     });

@@ -23,8 +23,9 @@ const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "
 
 /** @type {(seconds: number) => string} */
 function formatSeconds(seconds) {
+  if (seconds > 0 && seconds < 0.0005) return "<0.001 s";
   if (seconds >= 1000) return `${countFormat.format(seconds)} s`;
-  return `${seconds.toFixed(seconds > 0 && seconds < 0.1 ? 3 : 2)} s`;
+  return `${seconds.toFixed(seconds > 0 && seconds < 0.01 ? 3 : 2)} s`;
 }
 
 /**
@@ -32,6 +33,19 @@ function formatSeconds(seconds) {
  * @type {(metric: Metric, amount: number) => string}
  */
 const formatAmount = (metric, amount) => (metric.time ? formatSeconds(amount / 1e6) : formatCount(amount));
+
+/** What a chart has room for beside a row or in a legend. */
+const LABEL_LETTERS = 36;
+
+/**
+ * Drops namespaces and classes from the front of a name until it fits, since a name ends in what matters.
+ * @type {(name: string, letters: number) => string}
+ */
+function fitName(name, letters) {
+  const scope = /^\w+(<…>)?::/;
+  while (name.length > letters && scope.test(name)) name = name.replace(scope, "");
+  return name;
+}
 
 /**
  * A value that several sections follow.

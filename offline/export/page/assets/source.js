@@ -88,5 +88,8 @@ function startSource() {
   ];
   allWithin(byId("listing"), "thead")[0].append(element("tr", {}, ...headings.map((text) => element("th", {}, text))));
   chosenFunction.onChange(() => showListing(chosenFunction.value));
-  chosenFunction.set(profile.table.rows[0].function);
+  const { files, lines } = profile.source;
+  const withText = new Set(lines.filter(([, file]) => files[file].text.length).map(([owner]) => owner));
+  const ranked = profile.table.rows.map((row) => row.function);
+  chosenFunction.set(ranked.find((id) => withText.has(id)) ?? ranked[0]);
 }

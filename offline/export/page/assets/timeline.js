@@ -11,12 +11,13 @@ class Timeline {
 
   constructor() {
     const { functions, columns } = this.#data;
-    this.names = [...functions.map((id) => profile.functions[id].name), "other functions"];
+    this.names = [...functions.map((id) => fitName(profile.functions[id].name, LABEL_LETTERS)), "other functions"];
     this.colours = [...functions.map((_, at) => `series-${at}`), "series-other"];
     showLegend(
       byId("phase-legend"),
       this.names.map((name, at) => [name, `var(--${this.colours[at]})`]),
     );
+    byId("phase-label").textContent = `all ${profile.lanes.kind}s`;
     new Grid({
       canvas: canvasById("phase-cells"),
       lanesAlong: null,
