@@ -40,9 +40,12 @@ int print_report(const ReportOptions& options) {
     if (exporting && exporter->binary && table::style_for(options.output).width > 0) {
         throw std::runtime_error(fmt::format("{} is a binary format. Name a file with -o.", request.format));
     }
-    if (exporting && request.by != "function") {
+    const bool shapes_a_table = request.by != "function" || !request.sort.empty() || !request.metrics.empty() ||
+                                request.limit || request.least_percent;
+    if (exporting && shapes_a_table) {
         throw std::runtime_error(fmt::format(
-            "{} holds whole stacks, not a view of them. Leave out the view, or use another format.", request.format));
+            "{} holds whole stacks, not a table, so it takes no view, --sort, --limit, --metric or --min-share.",
+            request.format));
     }
     const read::Options reading{.lines = exporting ? exporter->lines : request.needs_lines(),
                                 .inlined = !options.filters.fold_inlined,

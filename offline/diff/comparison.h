@@ -32,7 +32,9 @@ struct Comparison {
     std::vector<Row> failures;   ///< Those that fail the gate. The total can be one.
 
     [[nodiscard]] bool covers_runs() const { return before.size() + after.size() > 2; }
-    [[nodiscard]] bool ranks_differ() const { return before.front().ranks != after.front().ranks; }
+    [[nodiscard]] bool ranks_differ() const {
+        return before.front().ranks != after.front().ranks && before.front().ranks + after.front().ranks > 1;
+    }
 };
 
 /// Each side has at least one run. Throws if the runs can't be compared.

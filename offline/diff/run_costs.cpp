@@ -10,7 +10,9 @@ namespace strobo::diff {
 RunCosts costs_of(const analysis::Selection& selection, const std::string& label) {
     const profile::Profile& profile = selection.profile();
     const analysis::Summary summary = analysis::summarise(selection);
-    RunCosts run{label, selection.time() == analysis::kWallTime, profile.run.seconds, summary.ranks};
+    // A job that lost a rank's profile is not a smaller job.
+    const size_t missing = selection.filters().ranks.empty() ? profile.run.missing_ranks.size() : 0;
+    RunCosts run{label, selection.time() == analysis::kWallTime, profile.run.seconds, summary.ranks + missing};
     for (const profile::Function& function : profile.functions) {
         const profile::Module& module = profile.modules[function.module];
         run.functions.push_back({function.name, module.name, module.build_id});

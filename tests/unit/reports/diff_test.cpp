@@ -105,7 +105,8 @@ TEST(Diff, ShowsWhichFunctionsFailToScale) {
 TEST(Diff, WarnsOfARunThatLostARank) {
     MadeUp after = run_of({{"a", 100}});
     after.profile.run.missing_ranks = {1};
-    EXPECT_THAT(printed(compared({run_of({{"a", 100}}, 2)}, {after})), HasSubstr("p: rank 1 left no profile"));
+    EXPECT_THAT(printed(compared({run_of({{"a", 100}}, 2)}, {after})),
+                AllOf(HasSubstr("p: rank 1 left no profile"), testing::Not(HasSubstr("Scaling"))));
 }
 
 }  // namespace
