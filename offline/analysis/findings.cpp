@@ -137,8 +137,8 @@ private:
         for (size_t index = 0; index < std::min(kMostCalls, summary_.mpi_calls.size()); ++index) {
             const MpiCall& call = summary_.mpi_calls[index];
             if (call.seconds.value < kLeastShare * busy_seconds_) break;
-            std::string text =
-                fmt::format("{} in {}", seconds_label(call.seconds.value), function_label(profile_, call.call));
+            std::string text = fmt::format("{} in {}", percent_label(call.seconds.value / busy_seconds_),
+                                           function_label(profile_, call.call));
             if (call.caller) text += " from " + function_label(profile_, *call.caller);
             if (call.ranks.max > kLopsided * call.ranks.mean)
                 text += fmt::format(", most on rank {}", call.ranks.max_owner);
@@ -161,7 +161,7 @@ private:
             return;
         }
         add(Kind::insight, "Imbalance",
-            fmt::format("{} is slowest: {} of work, mean {}; balancing could save {}", owner(work.max_owner),
+            fmt::format("{} is slowest ({}, mean {}); balancing could save {}", owner(work.max_owner),
                         seconds_label(work.max), seconds_label(work.mean), seconds_label(imbalance.seconds_to_save)));
         if (!imbalance.function) return;
         const Spread& seconds = imbalance.function_seconds;

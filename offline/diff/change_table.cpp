@@ -14,6 +14,8 @@ using table::Cell;
 using table::Unit;
 using views::Dispensable;
 
+const char* note_of(const Measure& measure) { return measure.by_deltas ? views::kByDeltasNote : ""; }
+
 class ChangeTable {
 public:
     ChangeTable(const Comparison& comparison, const std::vector<Row>& rows) : comparison_(comparison), rows_(rows) {
@@ -69,16 +71,13 @@ private:
         const auto with_sign = [&](double value) { return (value > 0 ? "+" : "") + table::cell_text(value, unit); };
         add({"", "before" + suffix, unit}, index, [](const Change& change) { return change.before; });
         add({"", "after" + suffix, unit}, index, [](const Change& change) { return change.after; });
-        add({"", "change", Unit::number}, index, relative_change);
+        add({.heading = measure.by_deltas ? "change*" : "change", .unit = Unit::number, .note = note_of(measure)},
+            index, relative_change);
         add({"", "interval" + suffix, Unit::number}, index, [&](const Change& change) {
             return change.tested ? with_sign(change.interval.low) + " to " + with_sign(change.interval.high)
                                  : "few samples";
         });
         add({"", "verdict"}, index, [&](const Change& change) { return verdict_name(measure, change.verdict); });
-        if (measure.by_deltas)
-            view_.footnotes.push_back(
-                measure.event +
-                " is placed by timer samples, which is right only for functions that run longer than a period.");
     }
 
     void add_scaling() {
@@ -104,12 +103,8 @@ private:
         if (std::ranges::none_of(rows_, [&](const Row& row) { return clear(row.changes[index]); })) return;
         const std::string heading =
             (measure.event.empty() ? "seconds" : measure.event) + (measure.by_deltas ? "*" : "");
-        add({"", heading, Unit::number, "", Dispensable::busy_event + static_cast<int>(index)}, index,
-            [&](const Change& change) { return clear(change) ? relative_change(change) : ""; });
-        const std::string footnote =
-            "* Placed by timer samples, which is right only for functions that run longer than a period.";
-        if (measure.by_deltas && std::ranges::count(view_.footnotes, footnote) == 0)
-            view_.footnotes.push_back(footnote);
+        add({"", heading, Unit::number, "", Dispensable::busy_event + static_cast<int>(index), false, note_of(measure)},
+            index, [&](const Change& change) { return clear(change) ? relative_change(change) : ""; });
     }
 
     const Comparison& comparison_;

@@ -50,7 +50,7 @@ std::string figure_text(double value, Unit unit) {
             return "±" + short_count(value);
         case Unit::seconds:
             if (size >= kLongestPlain) return with_commas(fmt::format("{:.0f}", value));
-            return fmt::format("{:.{}f}", value, size > 0 && size < 0.005 ? 3 : 2);
+            return fmt::format("{:.{}f}", value, size >= 0.0005 && size < 0.005 ? 3 : 2);
         case Unit::share:
             return fmt::format("{:.1f}%", 100 * value);
         case Unit::margin:

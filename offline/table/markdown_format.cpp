@@ -1,3 +1,5 @@
+#include <set>
+
 #include "offline/table/formats.h"
 #include "offline/table/text.h"
 
@@ -52,6 +54,10 @@ std::string to_markdown(const Table& table) {
         text += markdown_line(
             table, [&](const Column& column, size_t index) { return markdown_cell(row[index], column.unit); });
     }
+    std::set<std::string> notes;
+    for (const Column& column : table.columns) notes.insert(column.note);
+    notes.erase("");
+    for (const std::string& note : notes) text += '\n' + markdown_text(note) + '\n';
     return text;
 }
 

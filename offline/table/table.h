@@ -44,6 +44,9 @@ enum class Unit : uint8_t {
 
 constexpr bool holds_words(Unit unit) { return unit == Unit::text || unit == Unit::code || unit == Unit::symbol; }
 
+/// A column that is at least this dispensable is left out before any name of a usual length is cut.
+constexpr int kLuxury = 500;
+
 struct Column {
     std::string key;      ///< Its name in JSON and CSV. Empty for a column of the text only.
     std::string heading;  ///< Its name in text. Empty for a column of JSON and CSV only.
@@ -52,6 +55,7 @@ struct Column {
     /// Columns above 0 are left out of a terminal that is too narrow, the highest first.
     int dispensable = 0;
     bool interval = false;  ///< Its cells are Intervals: KEY_low and KEY_high in CSV.
+    std::string note;       ///< Explains a mark in its heading, under a table that shows it.
 
     /// "KEY" or "GROUP.KEY".
     [[nodiscard]] std::string path() const { return group.empty() ? key : group + "." + key; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <set>
 
 #include "offline/table/formats.h"
 #include "offline/table/text.h"
@@ -16,6 +17,8 @@ constexpr size_t kReadableCode = 48;
 constexpr size_t kReadableSymbol = 26;
 constexpr size_t kReadableText = 14;
 constexpr size_t kNarrowestName = 4;
+/// Luxuries are left out before names get narrower than this many times their readable width.
+constexpr size_t kRoomy = 2;
 
 constexpr size_t readable(Unit unit) {
     if (unit == Unit::code) return kReadableCode;
@@ -28,12 +31,24 @@ struct Strip {
     std::array<std::string, 2> heading;
     std::vector<std::string> cells;
     size_t width = 0;
+    size_t indent = 0;  ///< The deepest.
 
-    [[nodiscard]] size_t readable_width() const {
-        if (!holds_words(column->unit)) return width;
-        return std::min(width, readable(column->unit));
+    [[nodiscard]] size_t needed_width(size_t roominess) const {
+        return holds_words(column->unit) ? std::min(width, indent + roominess * readable(column->unit)) : width;
     }
 };
+
+/// The spaces, and the strokes of a tree, that `text` starts with.
+std::string_view indentation(std::string_view text) {
+    size_t end = 0;
+    for (size_t before = 1; before != end;) {
+        before = end;
+        for (const std::string_view stroke : {" ", "│", "├", "└"}) {
+            if (text.substr(end).starts_with(stroke)) end += stroke.size();
+        }
+    }
+    return text.substr(0, end);
+}
 
 /// A heading much wider than its figures takes two lines, broken near its middle.
 std::array<std::string, 2> heading_lines(const std::string& heading, size_t cell_width) {
@@ -54,6 +69,7 @@ Strip strip_of(const Table& table, size_t index, const Style& style) {
         std::string text = cell_text(row[index], strip.column->unit);
         if (strip.column->unit == Unit::symbol && !style.full_names) text = without_template_arguments(text);
         strip.width = std::max(strip.width, display_width(text));
+        if (strip.column->unit == Unit::symbol) strip.indent = std::max(strip.indent, display_width(indentation(text)));
         strip.cells.push_back(std::move(text));
     }
     strip.heading = heading_lines(printable(strip.column->heading), strip.width);
@@ -71,10 +87,11 @@ size_t line_width(const std::vector<Strip>& strips, Width width_of) {
 /// Returns the headings of those it left out. Columns that are equally dispensable go together.
 std::vector<std::string> leave_out_columns(std::vector<Strip>& strips, size_t width) {
     std::vector<std::string> left_out;
-    while (line_width(strips, &Strip::readable_width) > width) {
+    while (true) {
         int highest = 0;
         for (const Strip& strip : strips) highest = std::max(highest, strip.column->dispensable);
-        if (highest == 0) break;
+        const auto needed = [&](const Strip& strip) { return strip.needed_width(highest >= kLuxury ? kRoomy : 1); };
+        if (highest == 0 || line_width(strips, needed) <= width) break;
         const auto goes = [&](const Strip& strip) { return strip.column->dispensable == highest; };
         auto place = left_out.begin();
         for (const Strip& strip : strips) {
@@ -89,7 +106,7 @@ std::vector<std::string> leave_out_columns(std::vector<Strip>& strips, size_t wi
 void narrow_names(std::vector<Strip>& strips, size_t width) {
     const auto spare = [](const Strip& strip) {
         if (!holds_words(strip.column->unit) || strip.width <= kNarrowestName) return 0.0;
-        return static_cast<double>(strip.width) / static_cast<double>(readable(strip.column->unit));
+        return static_cast<double>(strip.width) / static_cast<double>(strip.indent + readable(strip.column->unit));
     };
     for (Strip& strip : strips) {
         if (holds_words(strip.column->unit)) strip.width = std::min(strip.width, width);
@@ -104,15 +121,12 @@ void narrow_names(std::vector<Strip>& strips, size_t width) {
 /// Indentation, such as a tree's, stays.
 std::string cut_symbol(const std::string& text, size_t width) {
     if (display_width(text) <= width) return text;
-    std::string_view name = text;
-    for (size_t before = 0; before != name.size();) {
-        before = name.size();
-        for (const std::string_view stroke : {" ", "│", "├", "└"}) {
-            if (name.starts_with(stroke)) name.remove_prefix(stroke.size());
-        }
-    }
-    const std::string indent = cut_front(text.substr(0, text.size() - name.size()), width / 2);
-    return indent + cut_front(name, width - display_width(indent));
+    const std::string indent =
+        cut_front(indentation(text), std::max(width / 2, width - std::min(width, kReadableSymbol)));
+    const std::string name = cut_front(text.substr(indentation(text).size()), width - display_width(indent));
+    // Half a namespace says nothing, so it goes whole if the class stays.
+    const size_t scope = name.find("::");
+    return indent + (name.starts_with("…") && scope != name.rfind("::") ? "…" + name.substr(scope) : name);
 }
 
 template <class TextOf>
@@ -155,6 +169,12 @@ std::string to_text(const Table& table, const Style& style) {
     }
     if (!left_out.empty()) {
         text += style.dim(cut_end(fmt::format("No room for: {}.", fmt::join(left_out, ", ")), style.width)) + '\n';
+    }
+    std::set<std::string> notes;
+    for (const Strip& strip : strips) notes.insert(strip.column->note);
+    notes.erase("");
+    for (const std::string& note : notes) {
+        for (const std::string& line : wrapped(printable(note), style.width)) text += style.dim(line) + '\n';
     }
     return text;
 }

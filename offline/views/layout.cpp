@@ -49,9 +49,10 @@ void keep_both_ends(View& view, size_t limit) {
 }
 
 std::string header_text(const std::vector<Finding>& findings, const table::Style& style) {
+    constexpr size_t kHanging = 2;
     size_t indent = 0;
     for (const Finding& finding : findings) indent = std::max(indent, finding.label.size() + 1);
-    const size_t room = style.width == 0 ? 0 : std::max(style.width, indent + 2) - indent;
+    const size_t room = style.width == 0 ? 0 : std::max(style.width, indent + 2 * kHanging) - indent;
     std::string text;
     std::string_view previous;
     for (const Finding& finding : findings) {
@@ -61,7 +62,11 @@ std::string header_text(const std::vector<Finding>& findings, const table::Style
         constexpr size_t kMostLines = 3;
         std::string words = table::printable(finding.text);
         if (room > 0 && finding.label == "Program") words = table::cut_end(words, kMostLines * room);
-        for (const std::string& line : table::wrapped(words, room)) {
+        std::vector<std::string> lines = table::wrapped(words, room);
+        // Later lines hang, so that they don't read as findings of their own.
+        if (lines.size() > 1) lines = table::wrapped(words, room - kHanging);
+        for (size_t later = 1; later < lines.size(); ++later) lines[later].insert(0, kHanging, ' ');
+        for (const std::string& line : lines) {
             const bool warns = finding.kind == Finding::Kind::warning;
             text += (warns ? style.alert(label) : style.bold(label)) + std::string(indent - label.size(), ' ');
             text += (finding.kind == Finding::Kind::note ? style.dim(line) : line) + '\n';

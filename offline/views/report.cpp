@@ -98,7 +98,8 @@ Report report(const analysis::Selection& selection, const Request& request, cons
     if (request.for_reading()) {
         // A limit of the user's own is kept to the row.
         if (request.limit && view.keep == View::Keep::first) view.telling.clear();
-        abridge(view, request.limit.value_or(view.keep == View::Keep::all ? 0 : kScreenful), sorted);
+        const size_t screenful = sorted ? kScreenful : std::clamp<size_t>(view.leading_rows, 1, kScreenful);
+        abridge(view, request.limit.value_or(view.keep == View::Keep::all ? 0 : screenful), sorted);
         return {request.format == "text" ? as_text(findings, view, style) : as_markdown(findings, view)};
     }
     if (const size_t limit = request.limit.value_or(0); limit > 0 && limit < view.table.rows.size()) {

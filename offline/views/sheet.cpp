@@ -74,9 +74,7 @@ void Sheet::add(table::Column column, const CellOf& cell_of) {
 
 void Sheet::mark_telling() { view_.telling.push_back(view_.table.columns.size() - 1); }
 
-void Sheet::add_footnote(const std::string& text) {
-    if (std::ranges::find(view_.footnotes, text) == view_.footnotes.end()) view_.footnotes.push_back(text);
-}
+void Sheet::add_footnote(const std::string& text) { view_.footnotes.push_back(text); }
 
 View Sheet::finish(View::Keep keep) && {
     view_.keep = keep;
@@ -85,70 +83,77 @@ View Sheet::finish(View::Keep keep) && {
 
 void Sheet::add_times(std::span<const Sums> sums, Lead lead) {
     const Sums& time = sums.front();
-    const Sums& off_cpu = sums.back();
     const Sums& ranking = ranking_sums(selection_, sums);
-    const bool by_self = lead == Lead::self;
-    const bool by_time = &ranking == &time;
-    const bool stacks = selection_.profile().run.stacks;
-    const auto seconds = [&](bool self, bool shown) {
-        const std::vector<Tally>& tallies = self ? time.self : time.total;
-        const std::string word = self ? "self" : "total";
-        const auto known = [&](Cell cell) { return self || stacks ? std::move(cell) : Cell{}; };
-        add({word + "_seconds", shown_if(shown, word + " s"), Unit::seconds},
-            [&](uint32_t group) { return known(tallies[group].value); });
-        add({.key = word + "_interval", .interval = true},
-            [&](uint32_t group) { return known(analysis::interval_of(tallies[group], time.unfiltered)); });
-    };
+    const Lead other = lead == Lead::self ? Lead::total : Lead::self;
     add({"samples"}, [&](uint32_t group) { return std::lround(time.self[group].samples); });
-    if (by_time) {
-        seconds(by_self, true);
+    if (&ranking == &time) {
+        add_seconds(time, lead, true);
     } else {
         add_event(ranking, lead);
     }
-    const auto share = [&](Lead of, const std::string& heading) {
-        add({of == Lead::self ? "share" : "total_share", heading, Unit::share}, [&](uint32_t group) {
-            return of == Lead::self || stacks ? share_cell(led_by(ranking, of)[group].value, ranking.selected.value)
-                                              : Cell{};
-        });
-    };
-    share(lead, by_self ? "self" : "total");
+    add_share(ranking, lead);
     add({"", "±", Unit::margin}, [&](uint32_t group) {
         return share_cell(margin_of(led_by(ranking, lead)[group], ranking), ranking.selected.value);
     });
     add({.key = "share_interval", .interval = true},
         [&](uint32_t group) { return share_interval(ranking.self[group], ranking); });
-    if (by_self && stacks && selection_.estimates_stacks(ranking.metric)) {
-        share(Lead::total, "total~");
-        add_footnote("~ Estimated: a function's count is shared among its callers as its time is.");
-    } else {
-        share(by_self ? Lead::total : Lead::self, by_self ? shown_if(stacks, "total") : "self");
+    add_share(ranking, other);
+    if (&ranking != &time) add_seconds(time, lead, true);
+    add_seconds(time, other, false);
+    add_off_cpu(sums.back(), time, lead);
+    if (lead == Lead::self) {
+        view_.leading_rows = static_cast<size_t>(
+            std::ranges::count_if(groups_, [&](uint32_t group) { return ranking.self[group].value > 0; }));
     }
-    if (!by_time) seconds(by_self, true);
-    seconds(!by_self, false);
+}
 
+bool Sheet::knows(Lead figure) const { return figure == Lead::self || selection_.profile().run.stacks; }
+
+void Sheet::add_seconds(const Sums& time, Lead figure, bool shown) {
+    const std::string word = figure == Lead::self ? "self" : "total";
+    const std::vector<Tally>& tallies = led_by(time, figure);
+    add({word + "_seconds", shown_if(shown, word + " s"), Unit::seconds},
+        [&](uint32_t group) { return knows(figure) ? tallies[group].value : Cell{}; });
+    add({.key = word + "_interval", .interval = true}, [&](uint32_t group) {
+        return knows(figure) ? analysis::interval_of(tallies[group], time.unfiltered) : Cell{};
+    });
+}
+
+void Sheet::add_share(const Sums& ranking, Lead figure) {
+    table::Column column{"share", "self", Unit::share};
+    if (figure == Lead::total) {
+        const bool estimated = knows(figure) && selection_.estimates_stacks(ranking.metric);
+        column = {"total_share", shown_if(knows(figure), estimated ? "total~" : "total"), Unit::share};
+        column.note = shown_if(estimated, kEstimatedNote);
+    }
+    add(column, [&](uint32_t group) {
+        return knows(figure) ? share_cell(led_by(ranking, figure)[group].value, ranking.selected.value) : Cell{};
+    });
+}
+
+void Sheet::add_off_cpu(const Sums& off_cpu, const Sums& time, Lead lead) {
     constexpr double kWorthAColumn = 0.05;
-    const auto& asleep = led_by(off_cpu, lead);
-    const bool shown = std::ranges::any_of(
-        groups_, [&](uint32_t group) { return asleep[group].value > kWorthAColumn * time.selected.value; });
     add({"off_cpu_seconds"}, [&](uint32_t group) { return off_cpu.self[group].value; });
-    add({"total_off_cpu_seconds"}, [&](uint32_t group) { return stacks ? off_cpu.total[group].value : Cell{}; });
-    if (!shown) return;
-    add({"", "off-CPU s", Unit::seconds, "", Dispensable::derived_metric - 1},
-        [&](uint32_t group) { return asleep[group].value; });
+    add({"total_off_cpu_seconds"},
+        [&](uint32_t group) { return knows(Lead::total) ? off_cpu.total[group].value : Cell{}; });
+    if (off_cpu.selected.value <= kWorthAColumn * time.selected.value) return;
+    const int dispensable =
+        time.metric == analysis::kWallTime ? Dispensable::derived_metric - 1 : Dispensable::spread + 1;
+    add({"", "off-CPU s", Unit::seconds, "", dispensable},
+        [&](uint32_t group) { return led_by(off_cpu, lead)[group].value; });
     mark_telling();
 }
 
-std::string Sheet::event_heading(profile::Metric metric, bool with_callees) {
-    std::string heading = selection_.name_of(metric);
+table::Column Sheet::event_column(profile::Metric metric, Lead lead) const {
+    table::Column column{"", selection_.name_of(metric), Unit::short_count, "", event_dispensable(metric)};
     if (selection_.profile().events[metric - profile::kFirstEvent].by_deltas) {
-        heading += '*';
-        add_footnote("* Placed by timer samples, which is right only for functions that run longer than a period.");
+        column.heading += '*';
+        column.note = kByDeltasNote;
+    } else if (lead == Lead::total && selection_.estimates_stacks(metric)) {
+        column.heading += '~';
+        column.note = kEstimatedNote;
     }
-    if (with_callees && selection_.estimates_stacks(metric)) {
-        heading += '~';
-        add_footnote("~ Estimated: a function's count is shared among its callers as its time is.");
-    }
-    return heading;
+    return column;
 }
 
 int Sheet::event_dispensable(profile::Metric metric) const {
@@ -167,9 +172,8 @@ void Sheet::add_event(const Sums& sums, Lead lead) {
     add({.key = name, .group = "event_intervals", .interval = true},
         [&](uint32_t group) { return analysis::interval_of(sums.self[group], sums.unfiltered); });
     add({name, "", Unit::short_count, "total_events"},
-        [&](uint32_t group) { return selection_.profile().run.stacks ? sums.total[group].value : Cell{}; });
-    add({"", event_heading(sums.metric, lead == Lead::total), Unit::short_count, "", event_dispensable(sums.metric)},
-        [&](uint32_t group) { return shown[group].value; });
+        [&](uint32_t group) { return knows(Lead::total) ? sums.total[group].value : Cell{}; });
+    add(event_column(sums.metric, lead), [&](uint32_t group) { return shown[group].value; });
     if (sums.metric == selection_.metric()) return;
     mark_telling();
     add({"", "±", Unit::count_margin, "", Dispensable::event_margin},
@@ -215,7 +219,7 @@ void Sheet::add_derived(const OperandOf& operand_of, bool placed_by_samples) {
                             });
         std::vector<metrics::Operand> operands(events.size());
         add({metric.key, metric.heading + (marked ? "*" : ""), metric.share ? Unit::share : Unit::number, "metrics",
-             dispensable++},
+             dispensable++, false, shown_if(marked, kByDeltasNote)},
             [&](uint32_t group) {
                 for (size_t event = 0; event < events.size(); ++event) {
                     operands[event] = operand_of(group, analysis::event_metric(event));

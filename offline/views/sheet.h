@@ -16,10 +16,13 @@ enum Dispensable : int {
     busy_event = 200,
     spread = 300,
     context = 400,
-    quiet_event = 500,
+    quiet_event = table::kLuxury,
     detail = 600,
     event_margin = 700,
 };
+
+constexpr char kByDeltasNote[] = "* Placed by timer samples: right only for functions that outlast a period.";
+constexpr char kEstimatedNote[] = "~ Estimated: a function's count is shared among its callers as its time is.";
 
 class Sheet {
 public:
@@ -47,9 +50,14 @@ public:
     [[nodiscard]] View finish(View::Keep keep = View::Keep::first) &&;
 
 private:
+    /// A run without stacks has no totals.
+    [[nodiscard]] bool knows(Lead figure) const;
+    void add_seconds(const analysis::Sums& time, Lead figure, bool shown);
+    void add_share(const analysis::Sums& ranking, Lead figure);
+    void add_off_cpu(const analysis::Sums& off_cpu, const analysis::Sums& time, Lead lead);
     void add_event(const analysis::Sums& sums, Lead lead);
     void add_derived(const OperandOf& operand_of, bool placed_by_samples);
-    [[nodiscard]] std::string event_heading(profile::Metric metric, bool with_callees);
+    [[nodiscard]] table::Column event_column(profile::Metric metric, Lead lead) const;
     [[nodiscard]] int event_dispensable(profile::Metric metric) const;
 
     const Subject& subject_;

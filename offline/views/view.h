@@ -27,8 +27,9 @@ struct View {
     };
     table::Table table;
     Keep keep = Keep::first;
-    std::vector<size_t> telling;  ///< Column indexes.
-    bool sortable = true;         ///< False where the rows' order carries meaning.
+    std::vector<size_t> telling;     ///< Column indexes.
+    size_t leading_rows = SIZE_MAX;  ///< The rest have no cost of their own.
+    bool sortable = true;            ///< False where the rows' order carries meaning.
     std::vector<std::string> footnotes;
 };
 

@@ -34,7 +34,7 @@ TEST(Ranks, HeaderNamesTheSlowestTheWorstFunctionAndTheWait) {
     const MadeUp run = uneven_job();
     EXPECT_THAT(run.text(),
                 AllOf(HasSubstr("rank 0 is slowest"), HasSubstr("could save 2.00 s"),
-                      HasSubstr("worst in forces: 5.00 s on rank 0"), HasSubstr("6.00 s in MPI_Wait from exchange"),
+                      HasSubstr("worst in forces: 5.00 s on rank 0"), HasSubstr("33.3% in MPI_Wait from exchange"),
                       HasSubstr("compute 66.7%, mpi 33.3%"), HasSubstr("1 launcher process")));
     const auto report = run.json();
     EXPECT_EQ(report["totals"]["processes"], 3);
