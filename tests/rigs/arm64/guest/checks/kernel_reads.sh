@@ -4,3 +4,4 @@ strobo info --format json >info.json
 strobo run -e cycles,instructions -o named -- known_loop 200
 strobo run -e cycles,instructions -o descriptors -- open_descriptors >descriptors.txt
 strobo run -e @/checks/twelve_events.txt -o multiplexed -- known_loop 200
+strobo run -e instructions -o family -- family

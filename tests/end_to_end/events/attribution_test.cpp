@@ -1,0 +1,123 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/sandbox.h"
+
+namespace strobo::test {
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+
+class Counting : public testing::Test {
+protected:
+    void SetUp() override {
+        if (!opens("task-clock")) GTEST_SKIP() << "perf_event is not allowed here";
+    }
+
+    [[nodiscard]] bool opens(const std::string& event) const {
+        return row_named(json::parse(sandbox.output_of("strobo events --format json " + event)), event).at("opens");
+    }
+    /// Runs a command that leaves a profile in p, and returns what it printed.
+    std::string profile(const std::string& command) {
+        std::string printed = sandbox.output_of("rm -rf p; " + command);
+        report = sandbox.report("p --no-inline");
+        return printed;
+    }
+    [[nodiscard]] double total(const std::string& event) const { return report.at("totals").at("events").at(event); }
+    [[nodiscard]] double count(const std::string& function, const std::string& event) const {
+        return row_named(report, function).at("events").at(event);
+    }
+    [[nodiscard]] json details(const std::string& event) const {
+        return report.at("totals").at("event_details").at(event);
+    }
+    static std::string preloaded() {
+        return "STROBO_OUTPUT=p LD_LIBRARY_PATH=" + shell_word(build_dir() / "lib") +
+               " LD_PRELOAD=libstrobo-preload.so ";
+    }
+
+    Sandbox sandbox;
+    json report;
+};
+
+TEST_F(Counting, ByDefaultFaultsLandOnTheShortFunctionThatCausesThem) {
+    const Outcome run = sandbox.run_unprivileged("strobo run -o p -- alternate", {"alternate"});
+    ASSERT_EQ(run.status, 0) << run;
+    report = sandbox.report("p --metric 'rate=page-faults/seconds' --sort page-faults");
+    EXPECT_NEAR(total("page-faults") / std::stod(run.out), 1, 0.01);
+    EXPECT_GE(count("touch_pages", "page-faults") / total("page-faults"), 0.95);
+    EXPECT_EQ(report.at("rows").at(0).at("name"), "touch_pages");
+    EXPECT_EQ(details("page-faults").at("attribution"), "overflows");
+    EXPECT_EQ(details("context-switches").at("attribution"), "deltas");
+    EXPECT_NEAR(report.at("totals").at("metrics").at("rate").get<double>() / total("page-faults"), 1, 0.05);
+}
+
+TEST_F(Counting, NamedEventsWorkUnderPlainPreloadAndKeepTheirNames) {
+    sandbox.write("my events", "\xEF\xBB\xBF# mine\r\n\r\nMinor-Faults \r\nfaults:u,\r\n");
+    const double faults = std::stod(profile("STROBO_EVENTS='@my events, TASK-CLOCK,' " + preloaded() + "alternate"));
+    for (const char* event : {"Minor-Faults", "faults:u"}) {
+        EXPECT_NEAR(total(event) / faults, 1, 0.01) << event;
+        EXPECT_GE(count("touch_pages", event) / faults, 0.95) << event;
+    }
+    // The task clock also runs while a hypervisor has taken the CPU away.
+    EXPECT_GE(total("TASK-CLOCK"), 0.95e9);
+    EXPECT_EQ(details("TASK-CLOCK").at("counted_share"), 1);
+}
+
+TEST_F(Counting, LookingUpNamesUnderPlainPreloadLeavesNoTraceInTheProgram) {
+    const std::string show = "grep -E 'SigPnd|ShdPnd|SigIgn' /proc/self/status";
+    const std::string blocked = "env --block-signal=CHLD ";
+    EXPECT_EQ(sandbox.output_of(blocked + "STROBO_EVENTS=cs " + preloaded() + show), sandbox.output_of(blocked + show));
+    EXPECT_EQ(sandbox.run("STROBO_EVENTS=cs " + preloaded() + "grep -cE 'libpfm|libstdc' /proc/self/maps").out, "0\n");
+    const Outcome misspelt = sandbox.run("STROBO_EVENTS=page-fault " + preloaded() + "cat <<<ran");
+    EXPECT_EQ(misspelt.out, "ran\n");
+    EXPECT_THAT(misspelt.err,
+                testing::MatchesRegex("strobo: unknown event 'page-fault'. Did you mean page-faults[^\n]*\n"));
+}
+
+TEST_F(Counting, ThePeriodFollowsTheRateAndKernelModeFaultsGoToTheCall) {
+    profile("strobo run -r 250 -o p -- fault_phases");
+    // The pages of the first samples after a change of pace can be misplaced, and the rest can't.
+    EXPECT_NEAR(count("burst_of_faults", "page-faults"), 60000, 6000);
+    EXPECT_NEAR(count("trickle_of_faults", "page-faults"), 2000, 300);
+    EXPECT_NEAR(row_named(report, "faults_in_kernel").at("total_events").at("page-faults"), 30000, 6000);
+}
+
+TEST_F(Counting, OnlyEventsReadThroughTheKernelHoldADescriptorAndAHighOne) {
+    EXPECT_EQ(profile("strobo run -e faults,cs -o p -- open_descriptors"), "");
+    EXPECT_EQ(profile("ulimit -n 1024; strobo run -e task-clock -o p -- open_descriptors"), "768\n");
+}
+
+TEST_F(Counting, AnEventWhoseDescriptorTheProgramTakesStopsAndSaysSo) {
+    profile("strobo run -e task-clock,faults -o p -- open_descriptors replace");
+    EXPECT_THAT(details("task-clock").at("counted_share"), testing::AllOf(testing::Gt(0.1), testing::Lt(0.4)));
+    EXPECT_THAT(report.at("warnings").dump(), HasSubstr("task-clock stopped early"));
+}
+
+TEST_F(Counting, WithoutRoomForADescriptorTheEventIsMissingAndNotZero) {
+    EXPECT_EQ(profile("ulimit -n 16; strobo run -e task-clock,faults -o p -- open_descriptors"), "");
+    EXPECT_EQ(report.at("totals").at("events").at("task-clock"), nullptr);
+    EXPECT_GT(total("faults"), 0);
+    EXPECT_THAT(report.at("notes").dump(), HasSubstr("ulimit -n"));
+}
+
+TEST_F(Counting, WithoutPerfEventFaultsAreExactAndMarkedAsDeltas) {
+    const double faults = std::stod(profile("without_perf_event strobo run -o p -- alternate"));
+    EXPECT_NEAR(total("page-faults") / faults, 1, 0.01);
+    EXPECT_EQ(details("page-faults").at("attribution"), "deltas");
+    EXPECT_THAT(report.at("notes").dump(), HasSubstr("container's filter"));
+    const Outcome refused = sandbox.run("without_perf_event strobo run -e task-clock -o q -- echo started");
+    EXPECT_EQ(refused.out, "");
+    EXPECT_THAT(refused.err, HasSubstr("can't count 'task-clock': a container's filter"));
+}
+
+TEST_F(Counting, OnARealPmuTotalsAgreeWithStatAndTheIpcIsDerived) {
+    if (!opens("instructions")) GTEST_SKIP() << "this machine has no PMU that we may use";
+    const std::string work = " -- awk 'BEGIN { for (i = 0; i < 2e7; i++) sum += i }'";
+    const json counted = json::parse(sandbox.output_of("strobo stat -e instructions:u --format json -o -" + work));
+    profile("strobo run -e ipc -o p" + work);
+    EXPECT_NEAR(total("instructions") / counted.at("totals").at("events").at("instructions:u").get<double>(), 1, 0.01);
+    EXPECT_NEAR(report.at("totals").at("metrics").at("ipc"), total("instructions") / total("cycles"), 1e-6);
+}
+
+}  // namespace
+}  // namespace strobo::test
