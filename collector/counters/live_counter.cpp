@@ -18,6 +18,13 @@ using State = counters::PageReading::State;
 constexpr uint64_t kFixedPeriods[] = {0, 1, 13, 53, 211, 853, 3407, 13627, 54517};
 constexpr size_t kFaultRingSize = 16384;
 
+/// At lower rates the ring must hold more than 10 ms.
+uint8_t first_step(uint8_t lowest) noexcept {
+    uint8_t step = lowest;
+    for (uint32_t rate = std::max(process_plan.sampling_rate, 1U); rate < 50; rate *= 4) ++step;
+    return step;
+}
+
 bool reserve_locked(size_t size) noexcept {
     const auto bytes = static_cast<int64_t>(size);
     if (process_plan.locked_bytes_left.fetch_sub(bytes) >= bytes) return true;
@@ -89,7 +96,7 @@ int LiveCounter::open_with_ring(const Request& request) noexcept {
         attributes.precise_ip = encoding.precise;
     } else {
         lowest_step_ = encoding.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ ? 1 : 2;
-        step_ = std::max(step_, lowest_step_);
+        if (step_ == 0) step_ = first_step(lowest_step_);
         attributes.sample_period = fixed_period();
     }
     const int descriptor = open_in_group(attributes, request);

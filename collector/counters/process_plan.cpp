@@ -82,6 +82,7 @@ uint32_t overflow_rate_for(uint32_t rate) noexcept {
 }
 
 void find_limits(ProcessPlan& process, uint32_t rate) noexcept {
+    process.sampling_rate = rate;
     process.page_size = counters::page_size();
     process.locked_bytes_left =
         counters::read_number("/proc/sys/kernel/perf_event_mlock_kb").value_or(516) * 1024 * get_nprocs();

@@ -14,6 +14,7 @@ struct ProcessPlan {
     bool defaults;  ///< The user named no events.
     bool perf_event_allowed;
     uint32_t overflow_rate;  ///< Hz for each hardware event. 0 if the kernel's limit would stop the counters.
+    uint32_t sampling_rate;
     size_t page_size;
     std::atomic<bool> user_reads;  ///< False once they are known not to work.
     /// What is left of perf_event_mlock_kb. Beyond it the kernel charges RLIMIT_MEMLOCK, which RDMA needs.

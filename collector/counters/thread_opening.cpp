@@ -63,7 +63,13 @@ void ThreadCounters::open_with_descriptors() noexcept {
 void ThreadCounters::open_counters() noexcept {
     const counters::Plan& plan = process_plan.plan;
     opened_ = true;
-    if (!process_plan.perf_event_allowed) return;
+    if (!process_plan.perf_event_allowed) {
+        // The plan was made before some parent of this process put a filter in place.
+        for (size_t index = 0; index < plan.counter_count; ++index) {
+            if (!only_shows_overflows(index)) process_plan.open_failed = true;
+        }
+        return;
+    }
     bool errand = false;
     for (size_t index = 0; index < plan.counter_count; ++index) errand = errand || needs_no_descriptor(index);
     if (errand) run_errand([this] { open_without_descriptors(); });

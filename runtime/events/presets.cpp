@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "runtime/events/native.h"
 #include "runtime/machine/text.h"
 #include "runtime/metrics/metric.h"
 
@@ -72,6 +73,14 @@ std::vector<double> weights_in(const std::string& formula, size_t count) try {
     return {};  // It uses what a count can't give, such as the clock rate.
 }
 
+// libpfm4 has these two only while its generic Intel PMU is active. Each model has them under another name.
+std::string known_name_for(const std::string& name) {
+    if ((name != "LLC_REFERENCES" && name != "LLC_MISSES") || find_native(name)) return name;
+    std::string plural = "LONGEST_LAT_CACHE:" + name.substr(4);
+    if (find_native(plural)) return plural;
+    return name == "LLC_MISSES" ? "LONGEST_LAT_CACHE:MISS" : "LONGEST_LAT_CACHE:REFERENCE";
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): a definition can name another, and each is used up on the way down
 std::vector<WeightedName> expand(Definitions definitions, const std::string& name) {
     const auto entry = definitions.extract(machine::lower_case(name));
@@ -114,8 +123,11 @@ std::vector<Listing> list_presets() {
 std::vector<WeightedName> preset_terms(const std::vector<std::string>& models, const std::string& preset) {
     for (const std::string& model : models) {
         const Definitions definitions = definitions_for(model);
-        if (definitions.contains(preset)) return expand(definitions, preset);
-        if (!definitions.empty()) break;
+        if (definitions.empty()) continue;
+        if (!definitions.contains(preset)) break;
+        std::vector<WeightedName> terms = expand(definitions, preset);
+        for (WeightedName& term : terms) term.name = known_name_for(term.name);
+        return terms;
     }
     return {};
 }

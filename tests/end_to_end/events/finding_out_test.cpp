@@ -28,9 +28,9 @@ json expect_presets_of(const std::string& pmu, const Presets& expected) {
 TEST(Presets, OfIntelSkylakeServerHaveLibpfmsEncodings) {
     const json listing =
         expect_presets_of("skx", {{"PAPI_TOT_CYC", {{1, "CPU_CLK_THREAD_UNHALTED:THREAD_P"}}},
-                                  {"PAPI_L2_TCM", {{1, "LLC_REFERENCES"}}},
+                                  {"PAPI_L2_TCM", {{1, "LONGEST_LAT_CACHE:REFERENCE"}}},
                                   {"PAPI_L1_TCM", {{1, "L1D:REPLACEMENT"}, {1, "L2_RQSTS:ALL_CODE_RD"}}},
-                                  {"PAPI_L2_DCM", {{1, "LLC_REFERENCES"}, {-1, "L2_RQSTS:CODE_RD_MISS"}}},
+                                  {"PAPI_L2_DCM", {{1, "LONGEST_LAT_CACHE:REFERENCE"}, {-1, "L2_RQSTS:CODE_RD_MISS"}}},
                                   {"PAPI_CA_SNP", {{1, "OFFCORE_RESPONSE_0:SNP_ANY"}}},
                                   {"PAPI_DP_OPS",
                                    {{1, "FP_ARITH:SCALAR_DOUBLE"},

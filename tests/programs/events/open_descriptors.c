@@ -10,6 +10,7 @@ static int is_perf_event(int descriptor) {
 }
 
 int main(int argc, char** argv) {
+    (void)argv;
     hot_spot(0.05);
     int found[64];
     int count = 0;
@@ -18,7 +19,7 @@ int main(int argc, char** argv) {
     }
     if (argc < 2) return 0;
 
-    const int own = open(argv[0], O_RDONLY);
+    const int own = open("/proc/self/exe", O_RDONLY);
     for (int i = 0; i < count; i++) CHECK(dup2(own, found[i]) == found[i]);
     hot_spot(0.15);
     for (int i = 0; i < count; i++) CHECK(lseek(found[i], 0, SEEK_CUR) == 0);
