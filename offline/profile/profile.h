@@ -93,7 +93,7 @@ struct Thread {
     std::string name;
     std::optional<uint32_t> openmp_number;
     bool main = false;
-    /// Neither a main nor an OpenMP thread, and asleep nearly all its life.
+    /// Neither a main nor an OpenMP thread, asleep nearly all its life, and with --clock wall never in the user's code.
     bool helper = false;
     double start = 0, end = 0;  ///< Seconds since the run's start.
     double cpu_seconds = 0;     ///< By the kernel's clock, not by samples.

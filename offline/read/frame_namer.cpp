@@ -20,16 +20,12 @@ void FrameNamer::begin_process(const records::Recording& recording) {
     name_new_binaries(recording);
 }
 
-/// Reading a binary's symbols is the slow part, so new binaries are read side by side. Among very many, each is read
-/// for all of the process's addresses at once, and closed again.
+/// Reading a binary's symbols is the slow part, so new binaries are read side by side.
 void FrameNamer::name_new_binaries(const records::Recording& recording) {
-    const bool close = binaries_.are_many();
     std::map<symbols::Binary*, std::vector<uint64_t>> wanted;
     const auto want = [&](format::Frame frame) {
         const Mapped module = frame.module() < modules_.size() ? modules_[frame.module()] : Mapped{};
-        if (module.binary != nullptr && (close ? !module.steps->contains(frame.offset()) : !module.binary->is_warm())) {
-            wanted[module.binary].push_back(frame.offset());
-        }
+        if (module.binary != nullptr && !module.binary->is_warm()) wanted[module.binary].push_back(frame.offset());
     };
     for (const records::Node& node : recording.nodes) want(node.frame);
     for (const auto& [serial, thread] : recording.threads) {
@@ -38,10 +34,7 @@ void FrameNamer::name_new_binaries(const records::Recording& recording) {
     if (wanted.empty()) return;
     const std::vector<std::pair<symbols::Binary*, std::vector<uint64_t>>> work(std::move_iterator(wanted.begin()),
                                                                                std::move_iterator(wanted.end()));
-    parallel_for(work.size(), [&](size_t i) {
-        for (const uint64_t offset : work[i].second) work[i].first->site_at(offset);
-        if (close) work[i].first->close();
-    });
+    parallel_for(work.size(), [&](size_t i) { work[i].first->prepare(work[i].second); });
 }
 
 CallTree::StepId FrameNamer::step_without_binary(const profile::Module& module, std::string_view name) {

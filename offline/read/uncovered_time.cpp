@@ -54,9 +54,24 @@ void spread_over_gaps(Thread& thread, Cost cost) {
     if (left > kRoundingError / 100) thread.costs.push_back(cost);
 }
 
-bool is_helper(const Thread& thread) {
+/// For each node, whether its stack has a frame in one of the user's own modules.
+std::vector<bool> stacks_in_own_code(const profile::Profile& profile) {
+    std::vector<bool> own(profile.nodes.size());
+    for (size_t id = profile::Node::kFirst; id < own.size(); ++id) {
+        const profile::Node& node = profile.nodes[id];
+        const profile::Module& module =
+            profile.modules[profile.functions[profile.locations[node.location].function].module];
+        own[id] = own[node.parent] || (!module.system && !module.name.empty());
+    }
+    return own;
+}
+
+/// Someone who asks for the wall clock wants to see where their own threads sleep.
+bool is_helper(const Thread& thread, bool wall_clock, const std::vector<bool>& in_own_code) {
     constexpr double kBusyShare = 0.02;
-    return !thread.main && !thread.openmp_number && thread.cpu_seconds < kBusyShare * (thread.end - thread.start);
+    if (thread.main || thread.openmp_number || thread.cpu_seconds >= kBusyShare * (thread.end - thread.start))
+        return false;
+    return !wall_clock || std::ranges::none_of(thread.costs, [&](const Cost& cost) { return in_own_code[cost.node]; });
 }
 
 }  // namespace
@@ -77,9 +92,10 @@ void add_uncovered_time(profile::Profile& profile) {
     }
     const double share = shortfall > excess ? 1 - excess / shortfall : 0;
 
+    const std::vector<bool> in_own_code = stacks_in_own_code(profile);
     parallel_for(profile.threads.size(), [&](size_t i) {
         Thread& thread = profile.threads[i];
-        thread.helper = is_helper(thread);
+        thread.helper = is_helper(thread, profile.run.wall_clock, in_own_code);
         const double asleep = thread.end - thread.start - thread.cpu_seconds - seconds_in(thread, profile::kOffCpuTime);
         spread_over_gaps(thread, {.node = unattributed, .value = unsampled[i] * share});
         const Cost sleep{

@@ -62,7 +62,7 @@ public:
         uint64_t slice = 0;
         for (size_t count = 0; !column(SamplesField::entry_thread).empty(); ++count) {
             if (count == kMostEntries) throw Damage("a table has more than 65,536 entries");
-            slice += static_cast<uint64_t>(protozero::decode_zigzag64(take(SamplesField::entry_slice)));
+            slice += static_cast<uint64_t>(unzigzag(take(SamplesField::entry_slice)));
             Entry entry = take_entry(narrowed<uint16_t>(slice, format::Slices::kLast));
             if (entry.thread >= batch.threads.size()) throw Damage("an entry has no thread");
             batch.entries.push_back(entry);

@@ -1,9 +1,9 @@
 #pragma once
-// Reading messages that may be forged: protozero only asserts that a field has the type it is read as.
+// Reads what format::Message writes, trusting none of it.
 
 #include <limits>
-#include <protozero/pbf_reader.hpp>
 #include <string_view>
+#include <utility>
 
 #include "offline/records/records.h"
 
@@ -15,26 +15,35 @@ Number narrowed(uint64_t value, uint64_t highest = std::numeric_limits<Number>::
     return static_cast<Number>(value);
 }
 
-inline double signed_amount(uint64_t zigzag) { return static_cast<double>(protozero::decode_zigzag64(zigzag)); }
+constexpr int64_t unzigzag(uint64_t value) { return static_cast<int64_t>(value >> 1 ^ -(value & 1)); }
+constexpr double signed_amount(uint64_t zigzag) { return static_cast<double>(unzigzag(zigzag)); }
 
-/// Packed varints, read from first to last.
+/// Varints, read from first to last.
 class Column {
 public:
     Column() = default;
-    explicit Column(std::string_view bytes) : next_(bytes.data()), end_(bytes.data() + bytes.size()) {}
+    explicit Column(std::string_view bytes) : rest_(bytes) {}
 
-    [[nodiscard]] bool empty() const { return next_ == end_; }
+    [[nodiscard]] bool empty() const { return rest_.empty(); }
+
     uint64_t take() {
-        try {
-            return protozero::decode_varint(&next_, end_);
-        } catch (const protozero::exception&) {
-            throw Damage("a column is too short");
+        uint64_t value = 0;
+        for (int shift = 0; shift < 64 && !empty(); shift += 7) {
+            const auto byte = static_cast<uint8_t>(rest_.front());
+            rest_.remove_prefix(1);
+            value |= uint64_t{byte & 0x7fU} << shift;
+            if (byte < 0x80) return value;
         }
+        throw Damage("a message is malformed");
+    }
+
+    std::string_view take_bytes(uint64_t size) {
+        if (size > rest_.size()) throw Damage("a message is malformed");
+        return std::exchange(rest_, rest_.substr(size)).substr(0, size);
     }
 
 private:
-    const char* next_ = nullptr;
-    const char* end_ = nullptr;
+    std::string_view rest_;
 };
 
 /// A field's value. Reading it as the other of the two types gives 0 or no bytes.
@@ -49,21 +58,15 @@ struct Value {
 /// Calls `visit(Field, Value)` for each field.
 template <typename Field, typename Visit>
 void for_each_field(std::string_view message, Visit visit) {
-    try {
-        for (protozero::pbf_reader reader(message.data(), message.size()); reader.next();) {
-            Value value;
-            if (reader.wire_type() == protozero::pbf_wire_type::varint) {
-                value.number = reader.get_uint64();
-            } else if (reader.wire_type() == protozero::pbf_wire_type::length_delimited) {
-                const auto view = reader.get_view();
-                value.bytes = {view.data(), view.size()};
-            } else {
-                reader.skip();
-            }
-            visit(static_cast<Field>(reader.tag()), value);
-        }
-    } catch (const protozero::exception&) {
-        throw Damage("a message is malformed");
+    constexpr uint64_t kVarint = 0;
+    constexpr uint64_t kLengthDelimited = 2;
+    for (Column fields(message); !fields.empty();) {
+        const uint64_t key = fields.take();
+        const uint64_t type = key & 7;
+        if (type != kVarint && type != kLengthDelimited) throw Damage("a message is malformed");
+        const uint64_t number = fields.take();
+        visit(static_cast<Field>(narrowed<uint32_t>(key >> 3)),
+              type == kVarint ? Value{number} : Value{0, fields.take_bytes(number)});
     }
 }
 

@@ -11,6 +11,7 @@
 #include "offline/records/decode.h"
 #include "offline/records/live_file.h"
 #include "offline/records/table_merger.h"
+#include "runtime/format/live_table.h"
 
 namespace strobo::records {
 namespace {
@@ -60,6 +61,12 @@ void add_blob(const BlobReader::Blob& blob, Recording& recording, TableMerger& t
     }
 }
 
+bool has_room(std::istream& live_file, uint64_t tables) {
+    live_file.clear();
+    return static_cast<uint64_t>(live_file.seekg(0, std::ios::end).tellg()) >=
+           std::max<uint64_t>(tables, 1) * sizeof(format::LiveTable);
+}
+
 /// What is wrong with a .blobs file whose blobs were all intact; empty if nothing is.
 std::string shortcoming(const Recording& recording, bool cut, bool has_live_file, bool has_gaps) {
     if (!recording.header && !cut && recording.threads.empty())
@@ -103,7 +110,7 @@ Recording read_recording(const std::filesystem::path& name, std::istream& blobs,
                    ? shortcoming(recording, reader.ends_inside_blob(), live_file != nullptr, tables.has_gaps())
                    : fmt::format("is damaged ({}), and only its intact blobs are shown", damage));
     if (tables.has_overdeep_stacks()) warn(name, "has stacks above the limit of 4,096 frames, which are cut");
-    if (live.damaged) {
+    if (live.damaged || (live_file != nullptr && !recording.end && !has_room(*live_file, tables.tables_used()))) {
         warn(std::filesystem::path(name).replace_extension(format::kLiveSuffix),
              "is damaged, and only its intact samples are shown");
     }

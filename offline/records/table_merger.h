@@ -19,6 +19,8 @@ public:
     /// Whether a batch is known to be missing.
     [[nodiscard]] bool has_gaps() const { return has_gaps_; }
     [[nodiscard]] bool has_overdeep_stacks() const { return has_overdeep_stacks_; }
+    /// One more than the highest number of a table that had entries.
+    [[nodiscard]] uint64_t tables_used() const { return tables_used_; }
 
 private:
     struct Table {
@@ -38,6 +40,7 @@ private:
     std::unordered_map<uint32_t, Table> tables_;
     std::unordered_map<std::pair<uint64_t, uint32_t>, uint32_t, NodeHash> node_ids_;
     std::vector<uint16_t> depths_;
+    uint64_t tables_used_ = 0;
     bool has_gaps_ = false, has_overdeep_stacks_ = false;
 };
 

@@ -49,12 +49,13 @@ struct Binary::Contents {
     }
 };
 
-Binary::Binary(Identity identity, std::filesystem::path kept, Detail detail)
+Binary::Binary(Identity identity, std::filesystem::path kept, Detail detail, std::atomic<size_t>& opened)
     : identity_(std::move(identity)),
       kept_(std::move(kept)),
       detail_(detail),
       module_{identity_.path.substr(identity_.path.rfind('/') + 1), identity_.path, identity_.build_id,
-              is_system_path(identity_.path)} {
+              is_system_path(identity_.path)},
+      opened_(opened) {
     // The insides of these libraries are of no use to their callers, and glibc's DWARF takes long to unpack.
     if (library_named(module_.name) != Library::other) detail_.inlined = false;
 }
@@ -68,11 +69,6 @@ void Binary::open() {
     if (!file) return;
     contents_ = std::make_unique<Contents>(std::move(file));
     if (detail_.inlined || detail_.lines) contents_->debug_info.emplace(*contents_->file, contents_->symbols);
-}
-
-void Binary::close() {
-    const std::lock_guard lock(mutex_);
-    contents_.reset();
 }
 
 std::string Binary::name_by_offset(uint64_t offset) const { return fmt::format("{}+{:#x}", module_.name, offset); }
@@ -114,21 +110,31 @@ Site Binary::look_up(uint64_t offset) {
     return site;
 }
 
-const Site& Binary::site_at(uint64_t offset) {
-    const std::lock_guard lock(mutex_);
+const Site& Binary::known_site(uint64_t offset) {
     const Site*& site = by_offset_[offset];
     if (site == nullptr) site = &*sites_.insert(look_up(offset)).first;
-    warm_ = true;
     return *site;
+}
+
+const Site& Binary::site_at(uint64_t offset) {
+    const std::lock_guard lock(mutex_);
+    return known_site(offset);
+}
+
+void Binary::prepare(const std::vector<uint64_t>& offsets) {
+    // Each has up to three descriptors, and the usual limit is 1,024.
+    constexpr size_t kMostKeptOpen = 200;
+    const std::lock_guard lock(mutex_);
+    for (const uint64_t offset : offsets) known_site(offset);
+    if (!warm_) warm_ = missing_ || opened_++ < kMostKeptOpen;
+    if (!warm_) contents_.reset();
 }
 
 Binary& Binaries::get(const Identity& identity) {
     const std::string key =
         identity.build_id.empty() ? fmt::format("{}-{}", identity.size, identity.mtime) : identity.build_id;
     const std::lock_guard lock(mutex_);
-    Binary& binary = binaries_.try_emplace({identity.path, key}, identity, kept_folder_ / key, detail_).first->second;
-    count_ = binaries_.size();
-    return binary;
+    return binaries_.try_emplace({identity.path, key}, identity, kept_folder_ / key, detail_, opened_).first->second;
 }
 
 std::vector<const Binary*> Binaries::all() {

@@ -29,25 +29,26 @@ inline uint64_t mtime_of(const struct stat& file) {
 /// Names the addresses of one module, each once. Any thread may call it, and its Sites last as long as it does.
 class Binary {
 public:
-    /// `kept` is the profile's own copy, which need not exist.
-    Binary(Identity identity, std::filesystem::path kept, Detail detail);
+    /// `kept` is the profile's own copy, which need not exist. `opened` counts the binaries that have been opened.
+    Binary(Identity identity, std::filesystem::path kept, Detail detail, std::atomic<size_t>& opened);
     ~Binary();
 
     const Site& site_at(uint64_t offset);
+    /// Names these for later calls of `site_at`. All but the first binaries then give back their descriptors.
+    void prepare(const std::vector<uint64_t>& offsets);
 
     [[nodiscard]] const profile::Module& module() const { return module_; }
     [[nodiscard]] const Identity& identity() const { return identity_; }
-    /// Whether the first and slowest call of `site_at` is over.
+    /// Whether `site_at` has done its slow work for good, so that there is no need to prepare.
     [[nodiscard]] bool is_warm() const { return warm_; }
     /// Whether `site_at` found the file gone or changed, so that offsets stand for names.
     [[nodiscard]] bool is_missing() const { return missing_; }
-    /// Gives back the descriptors and the indexes. They return when a new address needs them.
-    void close();
 
 private:
     struct Contents;
 
     void open();
+    const Site& known_site(uint64_t offset);
     Site look_up(uint64_t offset);
     void name_by_symbol(uint64_t offset, Site& site) const;
     [[nodiscard]] std::string name_by_offset(uint64_t offset) const;
@@ -56,6 +57,7 @@ private:
     std::filesystem::path kept_;
     Detail detail_;
     profile::Module module_;
+    std::atomic<size_t>& opened_;
     std::atomic<bool> warm_ = false, missing_ = false;
 
     std::mutex mutex_;
@@ -73,13 +75,11 @@ public:
 
     Binary& get(const Identity& identity);
     [[nodiscard]] std::vector<const Binary*> all();
-    /// Whether there are so many that leaving them open could use up the descriptors.
-    [[nodiscard]] bool are_many() const { return count_ > 200; }
 
 private:
     std::filesystem::path kept_folder_;
     Detail detail_;
-    std::atomic<size_t> count_ = 0;
+    std::atomic<size_t> opened_ = 0;
     std::mutex mutex_;
     std::map<std::pair<std::string, std::string>, Binary> binaries_;  ///< By path and the kept file's name.
 };

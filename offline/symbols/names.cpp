@@ -107,12 +107,16 @@ std::string_view number_after(std::string_view symbol, size_t start) {
 std::string_view stem_of(std::string_view symbol) {
     symbol = symbol.substr(0, symbol.find('@'));
     // Go's and other languages' names hold dots of their own, so only known suffixes are cut.
-    static constexpr std::string_view kSuffixes[] = {"cold", "part",       "isra",   "constprop",   "lto_priv",
-                                                     "llvm", "localalias", "__uniq", "specialized", "clone"};
+    static constexpr std::string_view kNumbered[] = {"part", "isra",   "constprop",  "lto_priv",
+                                                     "llvm", "__uniq", "specialized"};
     if (symbol.find(kLlvmOutlined) != kNowhere) return symbol;
     for (size_t dot = 0; (dot = symbol.find('.', dot + 1)) != kNowhere;) {
-        const std::string_view word = symbol.substr(dot + 1, symbol.find('.', dot + 1) - dot - 1);
-        if (std::ranges::find(kSuffixes, word) != std::end(kSuffixes)) return symbol.substr(0, dot);
+        const size_t end = std::min(symbol.find('.', dot + 1), symbol.size());
+        const std::string_view word = symbol.substr(dot + 1, end - dot - 1);
+        if (word == "cold" || word == "localalias" ||
+            (symbol.find_first_of(kDigits, end) == end + 1 && std::ranges::count(kNumbered, word) > 0)) {
+            return symbol.substr(0, dot);
+        }
     }
     return symbol;
 }

@@ -1,0 +1,6 @@
+strobo_test_suite(end_to_end_reader strobo_format)
+add_dependencies(end_to_end_reader strobo_command strobo-preload program_generated_code)
+target_compile_definitions(end_to_end_reader PRIVATE STROBO_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+if(TARGET strobo_merge)
+  add_dependencies(end_to_end_reader strobo_merge)
+endif()

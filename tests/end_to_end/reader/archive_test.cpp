@@ -1,0 +1,115 @@
+#include <zstd.h>
+
+#include "tests/end_to_end/reader/reading.h"
+#include "tests/support/made_up_process.h"
+
+namespace strobo::test {
+namespace {
+
+using testing::HasSubstr;
+
+TEST_F(Reading, AnArchiveReportsAsItsDirectoryDidWithoutBinariesOrSources) {
+    sh("cp $src/rebuilt.c app.c; gcc -O2 -g -DNAME=work app.c -o app; strobo run -r 250 -o p -- ./app");
+    const std::string views = "for view in '--by function' '--by line' --tree '--source work' '--by thread'; do "
+                              "strobo report $profile $view --format json; done";
+    const std::string expected = sh("profile=p; " + views);
+    EXPECT_THAT(expected, HasSubstr("DEFINE_BURNER(NAME)"));
+    EXPECT_EQ(sh("strobo pack p -o p.strobo; rm -r p app app.c; profile=p.strobo; " + views), expected);
+}
+
+TEST_F(Reading, SourceThatChangedAfterTheBuildIsNotShown) {
+    sh("cp $src/rebuilt.c app.c; gcc -O2 -g -DNAME=work app.c -o app; strobo run -r 250 -o p -- ./app; "
+       "sed -i 's/DEFINE_BURNER/edited/' app.c");
+    EXPECT_THAT(box_.run("strobo report p --source work").out, testing::Not(HasSubstr("edited")));
+}
+
+TEST_F(Reading, MergeWritesTheBytesThatPackDoesOnAnyNumberOfRanks) {
+    if (!std::filesystem::exists(build_dir() / "bin/strobo-merge")) GTEST_SKIP() << "built without MPI";
+    sh("cp $src/rebuilt.c app.c; for name in one two; do gcc -O2 -g -DNAME=$name app.c -o $name; done; "
+       "strobo run -r 250 -o p -- sh -c './one; ./two; exec ./one'; strobo pack p -o packed");
+    // There are more ranks than files.
+    for (const int ranks : {1, 3, 7}) {
+        sh(kLocalMpi + fmt::format("{} -n {} strobo-merge p -o merged; cmp packed merged; rm merged", STROBO_MPIEXEC, ranks));
+    }
+    const Outcome refusal = box_.run(kLocalMpi + fmt::format("{} -n 2 strobo-merge . -o merged", STROBO_MPIEXEC));
+    EXPECT_NE(refusal.status, 0);
+    EXPECT_THAT(refusal.err, HasSubstr("is not a profile"));
+}
+
+TEST_F(Reading, WhatIsNoProfileIsRefusedWithWhatWasExpected) {
+    sh("mkdir -p empty foreign/00 died/run-1/00; echo text | tee foreign/00/notes >file; touch died/run-1/00/rank0.blobs");
+    for (const auto& [path, cause] : std::map<std::string, std::string>{{"empty", "expected a directory that 'strobo run' wrote"},
+                                                                        {"foreign", "expected a directory"},
+                                                                        {"file", "or an archive"},
+                                                                        {"absent", "No such file"},
+                                                                        {"died", "rank0.blobs is empty"}}) {
+        const Outcome outcome = box_.run("strobo pack -o out " + path);
+        EXPECT_EQ(outcome.status, 2);
+        EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr(path), HasSubstr(cause)));
+        EXPECT_FALSE(std::filesystem::exists(box_.path() / "out"));
+    }
+}
+
+/// A zstd frame of `size` zero bytes that takes four bytes for each 128 KiB.
+std::string frame_of_zeros(uint64_t size) {
+    constexpr uint32_t kBlock = 128 * 1024;
+    constexpr uint32_t kRepeatedByteBlock = kBlock << 3 | 2;
+    std::string frame("\x28\xb5\x2f\xfd\xc4\x38");
+    frame.append(reinterpret_cast<const char*>(&size), sizeof size);
+    for (; size > 0; size -= kBlock) frame.append(reinterpret_cast<const char*>(&kRepeatedByteBlock), 4);
+    return frame;
+}
+
+TEST_F(Reading, InputAboveTheLimitsIsRefusedQuicklyUnderAMemoryCap) {
+    const auto report_of = [&](const std::string& path) { return box_.run("ulimit -v 400000; strobo report " + path); };
+    sh("strobo run -o p -- true; strobo pack p -o p.strobo");
+    const std::string header = box_.read("p.strobo").substr(0, 16);
+
+    box_.write("large.strobo", header + frame_of_zeros(uint64_t{17} << 30));
+    EXPECT_THAT(report_of("large.strobo").err, HasSubstr("large.strobo: it is above the limit of 16 GiB"));
+
+    // The run's name, which comes first, claims to have a terabyte.
+    std::string claim(10, '\0');
+    claim.append("\0\0\0\0\0\1\0\0", 8);
+    std::string frame(100, '\0');
+    const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+    frame.resize(ZSTD_compress2(context.get(), frame.data(), frame.size(), claim.data(), claim.size()));
+    box_.write("claim.strobo", header + frame);
+    EXPECT_THAT(report_of("claim.strobo").err, HasSubstr("longer than an archive can be"));
+
+    const std::string bomb = frame_of_zeros(uint64_t{8} << 30);
+    format::BlobHeader blob{format::BlobHeader::kMagic, 1, format::BlobKind::samples, static_cast<uint32_t>(bomb.size())};
+    blob.check = blob.expected_check();
+    box_.write("bomb", std::string(reinterpret_cast<const char*>(&blob), sizeof blob) + bomb);
+    sh("cat bomb >>$(ls p/run-*/*/*.blobs)");
+    const Outcome outcome = report_of("p");
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr(".blobs is damaged"), HasSubstr("limit of 4 MiB")));
+}
+
+TEST_F(Reading, MoreModulesThanDescriptorsAreAllNamed) {
+    sh("gcc -O2 -shared -fPIC $src/library.c -o library.so");
+    const uint64_t address = std::stoull(sh("nm library.so | grep ' before$'"), nullptr, 16);
+    const std::string hex = sh("readelf -n library.so | sed -n 's/.*Build ID: //p'");
+    std::string build_id;
+    for (size_t i = 0; i + 2 < hex.size(); i += 2) build_id += static_cast<char>(std::stoi(hex.substr(i, 2), nullptr, 16));
+    // In one process, and then one in each of many.
+    constexpr uint32_t kModules = 600;
+    for (uint32_t pid = 0; pid <= kModules; ++pid) {
+        MadeUpProcess process(box_.path() / fmt::format("p/run-1/00/{}.blobs", pid), {.pid = static_cast<int>(pid)});
+        process.set_thread(0, {});
+        for (uint32_t id = 1; id <= (pid == 0 ? kModules : 1); ++id) {
+            const auto path = box_.path() / fmt::format("copy{}-{}.so", pid, id);
+            std::filesystem::create_hard_link(box_.path() / "library.so", path);
+            process.add_modules({{id, path, build_id}});
+            process.add(0, {{format::Frame::of(id, address)}});
+        }
+        process.end({});
+    }
+    const auto report = nlohmann::json::parse(sh("ulimit -n 512; strobo report p --format json"));
+    EXPECT_NEAR(self_seconds(report, "before"), 2 * kModules * 0.001, 1e-6);
+}
+
+}  // namespace
+}  // namespace strobo::test

@@ -1,0 +1,105 @@
+#include <netinet/in.h>
+#include <poll.h>
+
+#include "tests/end_to_end/reader/reading.h"
+
+namespace strobo::test {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+using testing::IsSupersetOf;
+using testing::Not;
+using testing::StartsWith;
+
+TEST_F(Reading, OverloadsStaticFunctionsParallelRegionsAndTheVdsoHaveNamesOfTheirOwn) {
+    for (const char* compiler : {"g++", "clang++"}) {
+        SCOPED_TRACE(compiler);
+        sh(fmt::format("cp $src/same_names.cpp first.cpp; {{ echo '#define SECOND_FILE'; cat first.cpp; }} >second.cpp; "
+                       "{} -O2 -g -fopenmp first.cpp second.cpp -o app; strobo run -r 250 -o p -- ./app",
+                       compiler));
+        EXPECT_THAT(names_in("p"),
+                    IsSupersetOf({"mesh::Grid::relax(int)", "mesh::Grid::relax(double) const", "mesh::Grid::sum<long>",
+                                  "helper (first.cpp)", "helper (second.cpp)", "in_parallel [OpenMP region 0]"}));
+        EXPECT_THAT(names_in("p --module '[vdso]'"), Contains(HasSubstr("clock_gettime")));
+    }
+}
+
+class Rebuilt : public Reading, public testing::WithParamInterface<const char*> {
+protected:
+    void build(const std::string& name, const std::string& output) const {
+        sh(fmt::format("gcc -O2 -Wl,--build-id={} -DNAME={} $src/rebuilt.c -o {}", GetParam(), name, output));
+    }
+
+    void SetUp() override {
+        build("earlier_name", "app");
+        sh("strobo run -r 250 -o p -- ./app");
+    }
+};
+
+TEST_P(Rebuilt, AProgramKeepsItsEarlierNames) {
+    build("laterer_name", "app");
+    EXPECT_THAT(names_in("p"), Contains("earlier_name"));
+    EXPECT_TRUE(box_.report("p")["warnings"].empty());
+    sh("mv p moved; rm app");
+    EXPECT_THAT(names_in("moved/run-*"), Contains("earlier_name"));
+}
+
+TEST_P(Rebuilt, WithoutItsKeptFileAProgramGetsOffsetsAndAWarningNeverTheNewNames) {
+    sh("rm -r p/binaries");
+    EXPECT_THAT(names_in("p"), Contains("earlier_name"));
+    build("laterer_name", "app");
+    EXPECT_THAT(names_in("p"), testing::AllOf(Contains(StartsWith("app+0x")), Not(Contains(HasSubstr("_name")))));
+    EXPECT_THAT(sh("strobo report p"), HasSubstr("app is gone or has changed"));
+}
+
+TEST_P(Rebuilt, AKeptFileThatWasOverwrittenInPlaceIsNotBelieved) {
+    build("laterer_name", "new");
+    sh("for file in app p/binaries/*; do cat new >$file; done");
+    EXPECT_THAT(names_in("p"), testing::AllOf(Contains(StartsWith("app+0x")), Not(Contains(HasSubstr("_name")))));
+}
+
+INSTANTIATE_TEST_SUITE_P(BuildId, Rebuilt, testing::Values("sha1", "none"), [](const auto& id) { return id.param; });
+
+TEST_F(Reading, NoDebuginfodServerIsAsked) {
+    const int server = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    auto* generic = reinterpret_cast<sockaddr*>(&address);
+    ASSERT_TRUE(bind(server, generic, size) == 0 && listen(server, 8) == 0 && getsockname(server, generic, &size) == 0);
+    const std::string loaded = sh(fmt::format(
+        "gcc -O2 -s -DNAME=work $src/rebuilt.c -o app; strobo run -r 250 -o p -- ./app; export DEBUGINFOD_TIMEOUT=1 "
+        "DEBUGINFOD_URLS=http://127.0.0.1:{} DEBUGINFOD_CACHE_PATH=$PWD/cache; LD_DEBUG=files strobo pack p -o p.strobo 2>&1",
+        ntohs(address.sin_port)));
+    pollfd caller{server, POLLIN};
+    EXPECT_EQ(poll(&caller, 1, 0), 0);
+    close(server);
+    // libdw would try to load the client, even where that is not installed.
+    EXPECT_THAT(loaded, testing::AllOf(HasSubstr("libdw"), Not(HasSubstr("libdebuginfod"))));
+}
+
+TEST_F(Reading, ARunningAndThenKilledProgramHasItsGeneratedCodeNamed) {
+    sh("mkfifo ready; strobo run -r 250 -o p -- generated_code >ready & pid=$!; trap 'rm -f /tmp/perf-$pid.map' EXIT; "
+       "read <ready; strobo pack p -o running.strobo; kill -KILL $pid; wait $pid || strobo pack p -o killed.strobo");
+    for (const char* archive : {"running.strobo", "killed.strobo"}) {
+        const nlohmann::json report = box_.report(archive);
+        EXPECT_NEAR(self_seconds(report, "count down"), 0.2, 0.05);
+        EXPECT_EQ(report["warnings"].dump(), "[]");
+    }
+}
+
+TEST_F(Reading, EachFortranBindingOfBothMpisGivesTheCallAndItsCaller) {
+    for (const char* mpi : {"openmpi", "mpich"}) {
+        SCOPED_TRACE(mpi);
+        sh(kLocalMpi + fmt::format("mpif90.{0} -O1 -g $src/bindings.f90 -o app; mpirun.{0} -n 2 strobo run -r 250 -o {0} -- ./app", mpi));
+        const nlohmann::json report = box_.report(fmt::format("{} --by mpi-call --rank 1", mpi));
+        std::vector<std::string> calls;
+        for (const auto& row : report["rows"]) calls.push_back(row["name"].dump() + row["caller"].dump());
+        EXPECT_THAT(calls, IsSupersetOf({R"("MPI_Barrier""waits::with_header")", R"("MPI_Bcast""waits::with_module")",
+                                         R"("MPI_Wait""waits::with_f08")"}));
+        EXPECT_THAT(names_in(mpi), Not(Contains(testing::ContainsRegex("opal|ompi|mpich|ucp_"))));
+    }
+}
+
+}  // namespace
+}  // namespace strobo::test

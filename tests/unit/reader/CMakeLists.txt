@@ -1,0 +1,1 @@
+strobo_test_suite(unit_reader strobo_read strobo_archive)

@@ -1,0 +1,117 @@
+// Real ELF files, with binutils as the judge of what lies where.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "offline/symbols/binary.h"
+#include "offline/symbols/elf_file.h"
+#include "tests/support/sandbox.h"
+
+namespace strobo::test {
+namespace {
+
+struct Toolchain {
+    std::string name, prefix, compile;
+};
+
+class BuiltLibrary : public testing::TestWithParam<Toolchain> {
+protected:
+    struct Instruction {
+        uint64_t function_start, address;
+        std::string function, text;
+    };
+
+    void SetUp() override {
+        const Toolchain& tools = GetParam();
+        const std::string source = shell_word(source_dir() / "tests/programs/reader/library.c");
+        if (box_.run(fmt::format("{}{} -fsyntax-only {}", tools.prefix, tools.compile, source)).status != 0) {
+            GTEST_SKIP() << "this machine has no " << tools.prefix << tools.compile;
+        }
+        std::istringstream listing(box_.output_of(fmt::format(
+            "{0}{1} -O2 -g -shared -fPIC {2} -o full.so && {0}strip full.so -o stripped.so && {0}objdump -dw --no-show-raw-insn full.so",
+            tools.prefix, tools.compile, source)));
+        Instruction instruction;
+        for (std::string line; std::getline(listing, line);) {
+            if (line.ends_with(">:")) {
+                instruction.function_start = std::stoull(line, nullptr, 16);
+                instruction.function = line.substr(line.find('<') + 1, line.size() - line.find('<') - 3);
+            } else if (line.starts_with(' ') && line.find("nop") == std::string::npos && line.find("xchg") == std::string::npos) {
+                instruction.address = std::stoull(line, nullptr, 16);
+                instruction.text = line;
+                code_.push_back(instruction);
+            }
+        }
+    }
+
+    symbols::Binary& open(const std::string& name) {
+        const auto path = box_.path() / name;
+        struct stat status {};
+        stat(path.c_str(), &status);
+        return binaries_.get({path, symbols::ElfFile::open(path, path)->build_id(), static_cast<uint64_t>(status.st_size),
+                              symbols::mtime_of(status)});
+    }
+
+    /// Each different stack of frames within `hidden`.
+    std::set<std::string> lines_in_hidden(symbols::Binary& binary) {
+        std::set<std::string> stacks;
+        for (const Instruction& instruction : code_) {
+            if (!instruction.function.starts_with("hidden")) continue;
+            std::string stack;
+            for (const auto& frame : binary.site_at(instruction.address).frames) {
+                stack += fmt::format("{} {}:{};", frame.function, std::filesystem::path(frame.line.file).filename().string(), frame.line.number);
+            }
+            stacks.insert(stack);
+        }
+        return stacks;
+    }
+
+    Sandbox box_;
+    std::vector<Instruction> code_;
+    symbols::Binaries binaries_{box_.path() / "kept", {.inlined = true, .lines = true}};
+};
+
+TEST_P(BuiltLibrary, WhenStrippedHasNamedStubsAndOneRowForAStaticFunction) {
+    symbols::Binary& binary = open("stripped.so");
+    std::set<std::string> seen;
+    for (const Instruction& instruction : code_) {
+        const std::string& function = instruction.function;
+        const symbols::Site& site = binary.site_at(instruction.address);
+        if (function.starts_with("hidden")) {
+            EXPECT_EQ(site.frames[0].function, fmt::format("stripped.so+{:#x}", instruction.function_start));
+        } else if (function == "before" || function == "after" || function.ends_with("@plt")) {
+            EXPECT_EQ(site.frames[0].function, function) << instruction.text;
+        } else {
+            EXPECT_THAT(site.frames[0].function, testing::AnyOf("[plt]", function, testing::StartsWith("stripped.so+")));
+        }
+        seen.insert(function);
+        if (function == "after" && instruction.text.find("<MPI_Barrier") != std::string::npos) {
+            seen.insert("calls " + binary.site_at((&instruction + 1)->address - 1).callee);
+        }
+    }
+    EXPECT_THAT(seen, testing::IsSupersetOf({"before", "after", "calls MPI_Barrier"}));
+}
+
+TEST_P(BuiltLibrary, HasInlinedFramesAndLinesAlsoFromItsOwnDebugFileAndNoOthers) {
+    const std::set<std::string> lines = lines_in_hidden(open("full.so"));
+    EXPECT_THAT(lines, testing::Contains("hidden library.c:14;inlined library.c:10;"));
+    EXPECT_EQ(box_.run(fmt::format("mkdir .debug && {0}objcopy --only-keep-debug full.so .debug/lib.dbg && "
+                                   "{0}objcopy --add-gnu-debuglink=.debug/lib.dbg stripped.so linked.so && cp linked.so later.so",
+                                   GetParam().prefix)).status, 0);
+    EXPECT_EQ(lines_in_hidden(open("linked.so")), lines);
+
+    EXPECT_EQ(box_.run(fmt::format("{}{} -O1 -g -shared -fPIC {} -o .debug/lib.dbg", GetParam().prefix, GetParam().compile,
+                                   shell_word(source_dir() / "tests/programs/reader/library.c"))).status, 0);
+    EXPECT_THAT(lines_in_hidden(open("later.so")), testing::ElementsAre(testing::StartsWith("later.so+0x")));
+}
+
+INSTANTIATE_TEST_SUITE_P(By, BuiltLibrary,
+                         testing::Values(Toolchain{"Gcc", "", "gcc"}, Toolchain{"Clang", "", "clang"},
+                                         Toolchain{"GccWithoutBuildId", "", "gcc -gdwarf-4 -gz -Wl,--build-id=none"},
+                                         Toolchain{"GccWithSplitDwarf", "", "gcc -gsplit-dwarf"},
+                                         Toolchain{"GccWithoutPlt", "x86_64-linux-gnu-", "gcc -fno-plt"},
+                                         Toolchain{"GccWithLandingPads", "x86_64-linux-gnu-", "gcc -fcf-protection -Wl,-z,ibtplt,-z,now"},
+                                         Toolchain{"GccForArm", "aarch64-linux-gnu-", "gcc"}),
+                         [](const auto& toolchain) { return toolchain.param.name; });
+
+}  // namespace
+}  // namespace strobo::test

@@ -1,0 +1,142 @@
+#include <gtest/gtest.h>
+
+#include <deque>
+
+#include "offline/activity/call_tree.h"
+#include "offline/activity/mpi_names.h"
+#include "offline/symbols/jit_map.h"
+#include "offline/symbols/names.h"
+
+namespace strobo::test {
+namespace {
+
+using Examples = std::vector<std::pair<std::string, std::string>>;
+
+TEST(Names, AreReadableInEveryLanguage) {
+    for (const auto& [symbol, expected] : Examples{
+             {"_ZN9LAMMPS_NS9PairLJCut7computeEii", "LAMMPS_NS::PairLJCut::compute"},
+             {"_ZNK4Mesh4sizeEv.isra.0.cold", "Mesh::size"},
+             {"_Z3sumIdESt4pairIT_iEPKS1_", "sum<double>"},
+             {"_ZN4GridclEii", "Grid::operator()"},
+             {"_ZlsIiER3OutS1_T_", "operator<< <int>"},
+             {"_ZNK3BoxcvPKcEv", "Box::operator char const*"},
+             {"_Znwm@@GLIBCXX_3.4", "operator new"},
+             {"_ZN12_GLOBAL__N_14workIiEEvv", "(anonymous namespace)::work<int>"},
+             {"_ZZ5solveiENKUldE_clEd", "solve(int)::{lambda(double)#1}::operator()"},
+             {"_Z4nameB5cxx11v", "name"},
+             {"_Z5applyPFviE", "apply"},
+             {"_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"},
+             {"__solver_MOD_flux", "solver::flux"},
+             {"__solver_MOD_flux.constprop.0", "solver::flux"},
+             {"solver_mp_flux_", "solver::flux"},
+             {"_QMsolverPflux", "solver::flux"},
+             {"main._omp_fn.2", "main [OpenMP region 2]"},
+             {"__solver_MOD_flux._omp_fn.0.cold", "solver::flux [OpenMP region 0]"},
+             {"_ZN4Mesh5relaxEi._omp_fn.1", "Mesh::relax [OpenMP region 1]"},
+             {"_Z5relaxv.omp_outlined.3", "relax [OpenMP region 3]"},
+             {".omp_outlined..12", "[OpenMP region 12]"},
+             {"main.(*Server).partition", "main.(*Server).partition"},
+             {"main.clone", "main.clone"},
+             {"main.part", "main.part"},
+             {"_Znot_mangled", "_Znot_mangled"},
+         }) {
+        const symbols::ReadableName name = symbols::readable_name(symbol);
+        EXPECT_EQ(name.function + name.region, expected);
+    }
+}
+
+TEST(Names, OfAnMpiCallAreOneInEveryBinding) {
+    for (const char* symbol : {"MPI_Comm_rank", "PMPI_Comm_rank", "mpi_comm_rank_", "pmpi_comm_rank__", "MPI_COMM_RANK",
+                               "mpi_comm_rank_f08_", "mpi_comm_rank_f08ts_", "MPI_Comm_rank_f", "ompi_comm_rank_f",
+                               "pmpir_comm_rank_f08_"}) {
+        EXPECT_EQ(activity::mpi_call_named(symbol), "MPI_Comm_rank") << symbol;
+    }
+    for (const char* symbol : {"ompi_mpi_init", "MPIR_Wait", "mpi_", "", "___", "opal_progress"}) {
+        EXPECT_EQ(activity::mpi_call_named(symbol), "") << symbol;
+    }
+}
+
+TEST(JitMap, NamesOnlyWhatOneFunctionCovers) {
+    const symbols::JitMap map(
+        "1000 10 first function\r\n\n  0x2000  0X100 big\nnonsense\n2010 10 small\n1000 10 first function\n3000 10 half");
+    EXPECT_EQ(map.name_at(0x100f), "first function");
+    EXPECT_EQ(map.name_at(0x1010), "[anonymous code]");
+    EXPECT_EQ(map.name_at(0x2050), "big");
+    EXPECT_EQ(map.name_at(0x2015), "[reused JIT code]");
+    EXPECT_EQ(map.name_at(0x3001), "[anonymous code]");
+}
+
+class Stacks : public testing::Test {
+protected:
+    /// Frames are "[MODULE:]FUNCTION[>CALLEE]", outermost first, or "strobo", "|" (a region's boundary) or "?".
+    std::string shown(const std::string& stack, format::OpenMpState state = format::OpenMpState::none) {
+        activity::CallTree::Path path = profile::Node::kWholeRoot;
+        std::istringstream words(stack);
+        for (std::string word; words >> word;) path = tree_.extend(path, step_of(word));
+        const auto place = tree_.place(path, state);
+        std::string text = std::array{"compute", "mpi", "wait"}.at(static_cast<size_t>(place.activity));
+        for (auto node = place.node; node >= profile::Node::kFirst; node = profile_.nodes[node].parent) {
+            text = profile_.functions[profile_.locations[profile_.nodes[node].location].function].name + ";" + text;
+        }
+        return text;
+    }
+
+private:
+    activity::CallTree::StepId step_of(std::string word) {
+        if (word == "strobo") return activity::CallTree::kCollectorStep;
+        if (word == "|") return activity::CallTree::kBoundaryStep;
+        if (word == "?") return activity::CallTree::kUnknownStep;
+        const size_t colon = word.find(':');
+        const std::string module = colon == std::string::npos ? "app" : word.substr(0, colon) + ".so.1";
+        word.erase(0, colon + 1);
+        const size_t arrow = word.find('>');
+        const auto name = symbols::readable_name(word.substr(0, arrow));
+        return tree_.step(sites_.emplace_back(symbols::Site{&(modules_[module] = {module}),
+                                                            {{name.function + name.region}},
+                                                            arrow == std::string::npos ? "" : word.substr(arrow + 1),
+                                                            word.starts_with("PMPI_")}));
+    }
+
+    profile::Profile profile_;
+    profile::Builder builder_{profile_};
+    activity::CallTree tree_{builder_};
+    std::map<std::string, profile::Module> modules_;
+    std::deque<symbols::Site> sites_;
+};
+
+TEST_F(Stacks, LoseTheCollectorsFrames) {
+    EXPECT_EQ(shown("libc:start_thread strobo work strobo libc:poll"), "start_thread;work;poll;compute");
+    EXPECT_EQ(shown("main strobo strobo"), "main;[strobo];compute");
+    EXPECT_EQ(shown("?"), "[unattributed];compute");
+}
+
+TEST_F(Stacks, EndAtTheMpiCall) {
+    EXPECT_EQ(shown("main libmpi:PMPI_Allreduce libmpi:PMPI_Send libopen-pal:opal_progress libc:poll"), "main;MPI_Allreduce;mpi");
+    EXPECT_EQ(shown("main libmpi_mpifh:pmpi_recv_ libmpi:PMPI_Recv strobo"), "main;MPI_Recv;mpi");
+    EXPECT_EQ(shown("main>mpi_barrier_ libmpich:0x1234"), "main;MPI_Barrier;mpi");
+    EXPECT_EQ(shown("main libmpich:0x1234 libmpich:PMPI_Bcast"), "main;[MPI];mpi");
+    EXPECT_EQ(shown("main tool:MPI_Send libmpi:PMPI_Send"), "main;MPI_Send;mpi");
+    EXPECT_EQ(shown("main PMPI_Wait progress"), "main;MPI_Wait;mpi");
+    EXPECT_EQ(shown("main libmpi:PMPI_Reduce libmpi:apply own_sum"), "main;MPI_Reduce;own_sum;compute");
+    EXPECT_EQ(shown("main mpi_setup_"), "main;mpi_setup_;compute");
+}
+
+TEST_F(Stacks, OfAWorkerContinueIntoTheCodeThatOpenedTheRegion) {
+    const std::string expected = "main;relax;relax [OpenMP region 0];compute";
+    EXPECT_EQ(shown("main relax strobo libgomp:GOMP_parallel strobo relax._omp_fn.0"), expected);
+    EXPECT_EQ(shown("main relax strobo | libc:clone libc:start_thread strobo libgomp:0x1 strobo relax._omp_fn.0"), expected);
+    EXPECT_EQ(shown("main relax libomp:fork | libc:clone libomp:invoke .omp_outlined."), expected);
+}
+
+TEST_F(Stacks, ShowOpenMpWaitingUnlessTheRuntimeIsRunningATask) {
+    using enum format::OpenMpState;
+    EXPECT_EQ(shown("main strobo libgomp:0x1 libc:syscall", barrier), "main;[OpenMP barrier];wait");
+    EXPECT_EQ(shown("main | libc:clone libgomp:0x1", barrier), "main;[OpenMP barrier];wait");
+    EXPECT_EQ(shown("libc:clone strobo libgomp:0x1", idle), "[OpenMP idle];wait");
+    EXPECT_EQ(shown("main libomp:lock", lock), "main;[OpenMP lock];wait");
+    EXPECT_EQ(shown("main libgomp:0x1 task libc:memcpy", barrier), "main;task;memcpy;compute");
+    EXPECT_EQ(shown("main gomp_team_barrier_wait_end"), "main;[OpenMP barrier];wait");
+}
+
+}  // namespace
+}  // namespace strobo::test
