@@ -22,7 +22,7 @@ size_t stack_size_of(const pthread_attr_t* attributes) noexcept {
 /// Null if the new thread is to run without being sampled.
 ThreadSlot* slot_for_new_thread(void* routine, void* argument, const pthread_attr_t* attributes) noexcept {
     start_profiling();
-    if (!this_process.is_caller()) return nullptr;
+    if (!this_process.is_profiled() || this_process.was_forked_unseen()) return nullptr;
     prepare_for_threads();
     ThreadSlot* slot = take_slot();
     if (slot != nullptr) slot->start = {routine, argument, stack_size_of(attributes), program_blocks_sample_signal()};

@@ -51,7 +51,7 @@ void open_profile(const settings::Settings& settings, const settings::Placement&
     name_module = record_module;
     waits_on_io_are_timed = settings.wall_clock;
 
-    this_process = {getpid(), monotonic_now()};
+    this_process.begin();
     describe_process({settings, placement, run, program_arguments(), event_names(), notes, source});
     place_profile_file(run, placement);
     prepare_for_threads();
@@ -108,7 +108,7 @@ void prepare_for_threads() noexcept {
 void restart_after_fork() noexcept {
     if (!this_process.is_profiled()) return;
     const AllSignalsBlocked blocked;
-    this_process = {static_cast<int>(raw_call(SYS_getpid)), monotonic_now()};
+    this_process.begin();
     describe_forked_process();
     forget_profile_file();
     forget_module_records();

@@ -21,11 +21,11 @@ bool handle_sample_signal(const siginfo_t& info, const ucontext_t& context) noex
     return true;
 }
 
-void SampledThread::begin(uint64_t serial, AddressRange stack, const rusage& usage, Nanoseconds cpu_clock) noexcept {
-    tid_ = static_cast<int>(raw_call(SYS_gettid));
-    serial_ = serial;
+void SampledThread::begin(const ThreadOrigin& origin) noexcept {
+    tid_ = origin.tid;
+    serial_ = origin.serial;
     started_ = this_process.age();
-    cpu_at_start_ = cpu_clock;
+    cpu_at_start_ = origin.cpu_clock;
     overhead_ = 0;
     unloads_seen_ = unload_count;
     has_sampled_ = false;
@@ -34,9 +34,9 @@ void SampledThread::begin(uint64_t serial, AddressRange stack, const rusage& usa
     team.number_plus_one = team.open_barriers = team.depth = 0;
     team.waiting = OpenMpState::none;
     team.membership = {};
-    off_cpu.start(tid_, started_, cpu_clock);
-    unwinder_.set_stack(stack);
-    counters_.start(tid_, usage);
+    off_cpu.start(tid_, started_, origin.cpu_clock);
+    unwinder_.set_stack(origin.stack);
+    counters_.start(tid_, origin.usage);
     debug("thread ", tid_, " begins");
     clock_.start(tid_, 0);
 }

@@ -11,14 +11,25 @@
 
 namespace strobo::collector {
 
+struct ThreadOrigin {
+    int tid;
+    uint64_t serial;
+    AddressRange stack;
+    /// What the thread has used before it is sampled.
+    Nanoseconds cpu_clock;
+    rusage usage;
+};
+
 /// Everything that sampling one thread takes. It is made from zeroed memory, and passes on to a new thread.
-/// All methods are signal-safe. Unless one says otherwise, the owning thread calls it with all signals blocked, on its
-/// own stack, holding `claim`.
+/// All methods are signal-safe. Unless one says otherwise, the owning thread calls it on its own stack, holding
+/// `claim`, and between `begin` and `end` with all signals blocked.
 class SampledThread {
 public:
-    /// `usage` and `cpu_clock` are what the thread has used before.
-    void begin(uint64_t serial, AddressRange stack, const rusage& usage, Nanoseconds cpu_clock) noexcept;
+    void begin(const ThreadOrigin& origin) noexcept;
     void take_sample(const siginfo_t& info, const ucontext_t& context) noexcept;
+    /// The part of a sample that follows the readings. True if it may have touched a new page.
+    bool record_sample(const Registers& registers, const rusage& usage, Nanoseconds weight, Nanoseconds cpu,
+                       Nanoseconds now) noexcept;
     /// Charges `asleep`, which ended at `now`, to the wait's stack.
     void record_wait(const OpenWait& wait, Nanoseconds asleep, Nanoseconds now) noexcept;
     /// Before a module is unloaded, while addresses still have their meaning.
@@ -55,8 +66,6 @@ private:
     static constexpr size_t kOwnFrames = 256;
 
     [[nodiscard]] Nanoseconds cpu_now() const noexcept { return read_clock(thread_clock(tid_)) - cpu_at_start_; }
-    bool record_sample(const Registers& registers, const rusage& usage, Nanoseconds weight, Nanoseconds cpu,
-                       Nanoseconds now) noexcept;
     bool record_overflows(format::Frame here, Nanoseconds now) noexcept;
     void record_asleep(format::Stack stack, format::OpenMpState state, Nanoseconds from, Nanoseconds to) noexcept;
     format::Stack with_opener(Walk walk, std::span<format::Frame> frames) const noexcept;

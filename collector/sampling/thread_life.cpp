@@ -21,15 +21,15 @@ bool claim_unless_exiting(SampledThread& thread) noexcept {
     return !process_has_exited() && thread.claim.take_within(kSecond);
 }
 
-/// All signals are blocked.
-void begin_sampling(ThreadSlot& slot, uint64_t serial, AddressRange stack, const rusage& usage,
-                    Nanoseconds cpu) noexcept {
+/// Signals stay open while a thread begins and ends, which saves three system calls of a dozen. A handler finds no
+/// `this_thread` then, and has no jump buffer yet, or any more, to leave by.
+void begin_sampling(ThreadSlot& slot, const ThreadOrigin& origin) noexcept {
     SampledThread& thread = slot.thread;
     if (!claim_unless_exiting(thread)) return;
     if (this_slot != &slot) adopt_signal_stack(slot.stack_range());
     run_on(own_stack, [&] {
         if (!thread.table.is_open()) thread.table.open(slot.table, slot.number, event_names().size());
-        thread.begin(serial, stack, usage, cpu);
+        thread.begin(origin);
     });
     this_slot = &slot;
     this_thread = &thread;
@@ -39,14 +39,20 @@ void begin_sampling(ThreadSlot& slot, uint64_t serial, AddressRange stack, const
 void on_thread_exit(void* slot) noexcept {
     // The program's own destructors may work too, so ours waits for their first round.
     if (!std::exchange(exit_was_put_off, true) && pthread_setspecific(exit_key, slot) == 0) return;
-    if (this_thread == nullptr || !this_process.is_caller()) return;
-    const AllSignalsBlocked blocked;
+    if (this_thread == nullptr || this_process.was_forked_unseen()) return;
     SampledThread& thread = *std::exchange(this_thread, nullptr);
     if (!claim_unless_exiting(thread)) return thread.stop_clock();
     run_on(own_stack, [&] { thread.end(); });
     thread.claim.release();
     give_back_signal_stack();
     return_slot(*std::exchange(this_slot, nullptr));
+}
+
+/// Without a system call.
+int own_tid() noexcept {
+    clockid_t clock = 0;
+    pthread_getcpuclockid(pthread_self(), &clock);
+    return thread_of_clock(clock);
 }
 
 }  // namespace
@@ -57,14 +63,14 @@ void begin_main_thread() noexcept {
     ThreadSlot* slot = this_slot == nullptr ? take_slot() : nullptr;
     if (slot == nullptr) return;
     pthread_setspecific(exit_key, slot);
-    const AllSignalsBlocked blocked(adopt_mask(false));
-    begin_sampling(*slot, 0, main_thread_stack(), own_usage(), read_clock(thread_clock(0)));
+    adopt_mask(false);
+    begin_sampling(*slot, {own_tid(), 0, main_thread_stack(), read_clock(thread_clock(0)), own_usage()});
 }
 
 void begin_created_thread(ThreadSlot& slot) noexcept {
     pthread_setspecific(exit_key, &slot);
-    const AllSignalsBlocked blocked(adopt_mask(slot.start.blocks_sample_signal));
-    begin_sampling(slot, ++last_serial, created_thread_stack(slot.start.stack_size), {}, 0);
+    adopt_mask(slot.start.blocks_sample_signal);
+    begin_sampling(slot, {own_tid(), ++last_serial, created_thread_stack(slot.start.stack_size)});
 }
 
 void silence_this_thread(bool silent) noexcept {
@@ -81,7 +87,7 @@ void begin_forked_thread() noexcept {
     reset_slots_after_fork(this_slot);
     ThreadSlot* slot = this_slot != nullptr ? this_slot : take_slot();
     if (slot == nullptr) return;
-    begin_sampling(*slot, 0, stack, own_usage(), 0);
+    begin_sampling(*slot, {this_process.pid, 0, stack, 0, own_usage()});
     slot->thread.program_region = region;
 }
 

@@ -61,11 +61,10 @@ bool program_blocks_sample_signal() noexcept {
     return mask_view.ever_blocked && program_blocks_sample_signal(change_real_mask(SIG_BLOCK, 0));
 }
 
-SignalSet adopt_mask(bool inherited) noexcept {
-    const SignalSet real = change_real_mask(SIG_BLOCK, ~SignalSet{0});
+void adopt_mask(bool inherited) noexcept {
+    const SignalSet real = change_real_mask(SIG_UNBLOCK, kSampleBit);
     const Belief belief{real & ~kIgnoredBits, inherited || (real & kSampleBit) != 0};
     mask_view = {belief, belief, belief.blocked};
-    return real & ~kSampleBit;
 }
 
 long change_program_mask(int how, const SignalSet* set, SignalSet* before) noexcept {

@@ -5,9 +5,8 @@
 
 namespace strobo::collector {
 
-/// For a thread's start. Blocks all signals, and returns the real mask to go on with, which lacks ours.
-/// The program's mask has it if `inherited`, or if the real one did.
-[[nodiscard]] SignalSet adopt_mask(bool inherited) noexcept;
+/// Takes our signal out of the calling thread's real mask. The program's has it if `inherited`, or if the real one did.
+void adopt_mask(bool inherited) noexcept;
 
 /// Called as our signal becomes blocked for real on the calling thread, and as that ends. The thread's clock must be
 /// silent meanwhile, or the program would find its signals pending.

@@ -41,6 +41,8 @@ constexpr clockid_t thread_clock(int tid, CpuClock kind = CpuClock::exact) noexc
     return static_cast<clockid_t>(~static_cast<unsigned>(tid) << 3 | kPerThread | static_cast<unsigned>(kind));
 }
 
+constexpr int thread_of_clock(clockid_t clock) noexcept { return ~(clock >> 3); }
+
 inline rusage own_usage() noexcept {
     rusage usage{};
     raw_call(SYS_getrusage, RUSAGE_THREAD, &usage);

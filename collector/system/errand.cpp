@@ -13,6 +13,7 @@
 #include "collector/system/fallbacks.h"
 #include "collector/system/libc.h"
 #include "collector/system/memory.h"
+#include "collector/system/signal_set.h"
 #include "runtime/kernel/raw_call.h"
 
 namespace strobo::collector {
@@ -72,6 +73,7 @@ void run_errand(void (*job)(void*), void* argument) noexcept {
     // Without close_range the thread starts with a copy of the whole table, which takes longer.
     const bool has_close_range = !fallbacks.descriptors && raw_call(kCloseRange, ~0U, ~0U, 0) == 0;
     Errand errand{job, argument, has_close_range};
+    const AllSignalsBlocked blocked;
     const int saved_errno = errno;
     run_on_new_thread(errand);
     if (!errand.done) job(argument);

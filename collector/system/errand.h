@@ -8,7 +8,7 @@ namespace strobo::collector {
 /// job can open files without taking one of the program's numbers, even when it has none left, and nothing the program
 /// closes or overwrites meanwhile can redirect it. Mappings that it makes stay. Where no thread can be had, the caller
 /// runs the job itself, so the job closes what it opens, and names the caller by its tid.
-/// Signal-safe. Call it with all signals blocked, on one of the collector's stacks.
+/// Signal-safe. Call it on one of the collector's stacks.
 void run_errand(void (*job)(void*), void* argument) noexcept;
 
 /// Grows by the CPU time, in nanoseconds, of each errand that the calling thread sends.

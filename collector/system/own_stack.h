@@ -14,7 +14,7 @@ constexpr size_t kOwnStackBytes = size_t{256} * 1024;
 /// The calling thread's, which is also its signal stack. Empty on a thread that is not sampled.
 inline constinit thread_local AddressRange own_stack{};
 
-/// Runs `job` on `stack`, unless the caller is there already. All signals must be blocked.
+/// Runs `job` on `stack`, unless the caller is there already.
 template <typename Job>
 void run_on(AddressRange stack, Job job) noexcept {
     if (stack.holds(current_registers().sp)) return job();

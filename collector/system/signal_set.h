@@ -26,8 +26,6 @@ inline SignalSet change_real_mask(int how, SignalSet set) noexcept {
 class AllSignalsBlocked {
 public:
     AllSignalsBlocked() noexcept : before_(change_real_mask(SIG_BLOCK, ~SignalSet{0})) {}
-    /// They are blocked already, and `after` is the mask to leave.
-    explicit AllSignalsBlocked(SignalSet after) noexcept : before_(after) {}
     ~AllSignalsBlocked() { change_real_mask(SIG_SETMASK, before_); }
     AllSignalsBlocked(const AllSignalsBlocked&) = delete;
     AllSignalsBlocked& operator=(const AllSignalsBlocked&) = delete;

@@ -7,6 +7,7 @@
 namespace strobo::collector {
 
 /// One frame's registers, on the way up a stack. Signal-safe: it reads only what is known to be mapped.
+/// Everything is inlined, so that it lives in registers.
 class Cursor {
 public:
     Cursor(const Registers& registers, AddressRange thread_stack) noexcept : thread_stack_(thread_stack) {
@@ -20,7 +21,7 @@ public:
     [[nodiscard]] uintptr_t address() const noexcept { return interrupted_ ? now_.pc : now_.pc - 1; }
 
     /// False if the rule leads nowhere.
-    [[nodiscard]] bool step(const Rule& rule) noexcept {
+    [[nodiscard, gnu::always_inline]] bool step(const Rule& rule) noexcept {
         if (rule.kind == Rule::Kind::signal_return) [[unlikely]] {
             return leave_handler();
         }
@@ -38,7 +39,7 @@ public:
         return move_to(caller, true);
     }
 
-    [[nodiscard]] bool step_by_frame_pointer() noexcept {
+    [[nodiscard, gnu::always_inline]] bool step_by_frame_pointer() noexcept {
         if (now_.fp < now_.sp) return false;
         constexpr uintptr_t kWord = sizeof(uintptr_t);
         // With a link register, the saved pair lies anywhere in the frame, and tells nothing of the frame's size.
@@ -62,7 +63,7 @@ private:
         return now_.pc >= kSmallestPage;
     }
 
-    bool leave_handler() noexcept {
+    [[gnu::always_inline]] bool leave_handler() noexcept {
         const auto* context = pointer_to<const ucontext_t>(now_.sp + kSignalContextOffset);
         constexpr uintptr_t kRegisterBytes = 36 * sizeof(uintptr_t);
         const uintptr_t saved = address_of(&context->uc_mcontext);
@@ -71,7 +72,7 @@ private:
         return now_.pc >= kSmallestPage;
     }
 
-    uintptr_t frame_of(const Rule& rule) noexcept {
+    [[gnu::always_inline]] uintptr_t frame_of(const Rule& rule) noexcept {
         if (kHasLinkRegister && !sp_is_exact_ && rule.fp == Rule::Saved::near_return) [[unlikely]] {
             return now_.fp - rule.fp_offset - rule.return_offset;
         }
@@ -80,14 +81,15 @@ private:
         return rule.base == Rule::Base::extra ? now_.extra + rule.frame_offset : word_at(now_.fp + rule.frame_offset);
     }
 
-    uintptr_t restore(Rule::Saved saved, int16_t offset, uintptr_t return_place, uintptr_t current) noexcept {
+    [[gnu::always_inline]] uintptr_t restore(Rule::Saved saved, int16_t offset, uintptr_t return_place,
+                                             uintptr_t current) noexcept {
         if (saved == Rule::Saved::unchanged) return current;
         if (saved == Rule::Saved::lost) return 0;
         return word_at((saved == Rule::Saved::near_return ? return_place : now_.fp) + offset);
     }
 
     /// Off the thread's own stack, as on a fiber, the kernel is asked once a page.
-    bool can_read(uintptr_t address) noexcept {
+    [[gnu::always_inline]] bool can_read(uintptr_t address) noexcept {
         if (address % sizeof address != 0) return false;
         if (readable_.holds(address)) [[likely]] {
             return true;
@@ -98,7 +100,9 @@ private:
         return true;
     }
 
-    uintptr_t word_at(uintptr_t address) noexcept { return can_read(address) ? *pointer_to<uintptr_t>(address) : 0; }
+    [[gnu::always_inline]] uintptr_t word_at(uintptr_t address) noexcept {
+        return can_read(address) ? *pointer_to<uintptr_t>(address) : 0;
+    }
 
     Registers now_{};
     AddressRange thread_stack_;

@@ -60,7 +60,7 @@ bool is_process_start(const Cursor& cursor) noexcept {
 class Guesses {
 public:
     /// False if the frame pointer leads nowhere.
-    bool step(Cursor& cursor, const FrameList& frames, bool in_module) noexcept {
+    [[gnu::always_inline]] bool step(Cursor& cursor, const FrameList& frames, bool in_module) noexcept {
         if (certain_depth_ == 0) certain_depth_ = frames.depth();
         // A function that keeps no frame pointer leaves that of some outer function, and the callers between are lost.
         may_have_skipped_ = in_module;
