@@ -74,7 +74,7 @@ Action define_clocks(CLI::App& command) {
             "-n,--count", [options](int count) { options->count = count; }, "Stop after this many readings")
         ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
         ->type_name("N");
-    add_source_option(command, options->sources, "With msr, try the registers' devices before perf_event");
+    add_source_option(command, options->sources, "With msr, read the registers' devices only");
     CLI::Option* format = command.add_option("--format", options->format, "How to print the readings (default: text)")
                               ->transform(CLI::IsMember({"text", "terse", "json", "csv"}, CLI::ignore_case))
                               ->type_name("");

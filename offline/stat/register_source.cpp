@@ -27,19 +27,19 @@ bool counts_on_core(const counting::Wanted& wanted) {
 msr::CoreEvent core_event_of(const events::Term& term, const msr::Processor& processor) {
     if (!processor.has_counters) {
         throw msr::Refusal(
-            "this CPU shows no counters; use a physical machine or turn on the hypervisor's virtual PMU");
+            "this CPU shows no counters; use a physical machine or turn on the hypervisor's virtual PMU.");
     }
     if (term.parts.size() > 1 || term.partial) {
-        throw msr::Refusal("the kinds of core of a hybrid CPU differ; leave out '--source msr'");
+        throw msr::Refusal("the kinds of core of a hybrid CPU differ; leave out '--source msr'.");
     }
     const counters::Encoding& encoding = term.parts.front().encoding;
     if (encoding.config1 != 0 || encoding.config2 != 0) {
-        throw msr::Refusal("it needs a register beyond its selector; leave out '--source msr'");
+        throw msr::Refusal("it needs a register beyond its selector; leave out '--source msr'.");
     }
     std::optional<uint64_t> code = encoding.config;
     if (encoding.type == PERF_TYPE_HARDWARE) code = msr::architectural_event(processor, encoding.config);
     if (!code || encoding.type == PERF_TYPE_HW_CACHE) {
-        throw msr::Refusal("only the kernel knows what this name stands for; give a preset, native or raw name");
+        throw msr::Refusal("only the kernel knows what this name stands for; give a preset, native or raw name.");
     }
     return {*code, encoding.modes != counters::Modes::kernel, encoding.modes != counters::Modes::user};
 }
