@@ -10,8 +10,8 @@ namespace {
 
 using counting::Channel;
 
-/// Fewer ticks than this leave a frequency that is computed from them more than 2% uncertain.
-constexpr double kShortestTickedSeconds = 0.5;
+/// The kernel splits time into user, system and idle by its ticks. Fewer than this are too coarse for a frequency.
+constexpr double kShortestTickedSeconds = 0.25;
 
 class Stretch {
 public:

@@ -84,6 +84,9 @@ void Session::open_registers(const std::vector<size_t>& candidates) {
 }
 
 std::string Session::problem(size_t event) const {
+    if (withheld_.contains(event) && !from_usage(event)) {
+        return "perf_event: the kernel doesn't count a program that is setuid or has capabilities; count a plain copy.";
+    }
     const bool failed_in_registers = registers_ && registers_->failures().contains(event);
     if (!failed_in_registers && (from_usage_[event] || has_channel(channels_, event))) return {};
     std::string text;
@@ -117,9 +120,25 @@ std::vector<std::string> Session::source_names() const {
     return names;
 }
 
+// The kernel takes the counters off a program that gains privileges, before they have started.
+void Session::drop_withheld(Snapshot& snapshot) {
+    withheld_.clear();
+    for (size_t index = 0; index < perf_.size(); index++) {
+        std::optional<counters::Reading>& reading = snapshot.readings[index];
+        if (channels_[index].cpu >= 0 || !reading || reading->enabled > 0) continue;
+        reading.reset();
+        withheld_.insert(channels_[index].event);
+    }
+}
+
+bool Session::from_usage(size_t event) const {
+    return from_usage_[event] || (withheld_.contains(event) && wanted()[event].event.usage != counters::Usage::none);
+}
+
 Snapshot Session::take() {
     Snapshot snapshot{Clock::now()};
     for (size_t channel = 0; channel < perf_.size(); channel++) snapshot.readings.push_back(perf_.read(channel));
+    if (counts_program() && std::exchange(begun_, true)) drop_withheld(snapshot);
     if (registers_) std::ranges::copy(registers_->read(), std::back_inserter(snapshot.readings));
     if (!counts_program()) snapshot.ticks = read_ticks();
     return snapshot;

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <chrono>
+#include <set>
 
 #include "offline/stat/busy_time.h"
 #include "offline/stat/register_source.h"
@@ -45,7 +46,7 @@ public:
     [[nodiscard]] std::span<const counting::Channel> channels() const { return channels_; }
     [[nodiscard]] bool user_mode_only() const { return modes_ == counters::Modes::user; }
     /// The event has no channel: its count is in the ended program's usage.
-    [[nodiscard]] bool from_usage(size_t event) const { return from_usage_[event]; }
+    [[nodiscard]] bool from_usage(size_t event) const;
     /// Such as "perf_event" and "/dev/cpu/msr_batch".
     [[nodiscard]] std::vector<std::string> source_names() const;
     /// Why the event is not counted: a line for each source that was tried. Empty if it is.
@@ -58,6 +59,7 @@ private:
     void open_perf(size_t event);
     void open_registers(const std::vector<size_t>& candidates);
     void refuse_gaps() const;
+    void drop_withheld(Snapshot& snapshot);
 
     Setup setup_;
     machine::Topology topology_ = machine::read_topology();
@@ -67,6 +69,8 @@ private:
     std::vector<counting::Channel> channels_;
     std::vector<bool> from_usage_;
     std::map<size_t, std::string> perf_failures_;
+    std::set<size_t> withheld_;
+    bool begun_ = false;
 };
 
 }  // namespace strobo::stat

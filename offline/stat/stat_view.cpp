@@ -30,7 +30,7 @@ std::string host_name() {
     return system.nodename;
 }
 
-bool is_whole(const events::Event& event) { return event.unit.empty() || event.unit == "bytes" || event.unit == "ns"; }
+bool is_whole(const events::Event& event) { return event.unit.empty() || event.unit == "bytes"; }
 
 Cell count_cell(const events::Event& event, std::optional<double> count) {
     return count && is_whole(event) ? Cell(int64_t{std::llround(*count)}) : or_missing(count);
@@ -109,6 +109,10 @@ Table StatView::table_of(const Figures& figures, std::optional<double> time) con
     for (size_t index = 0; index < session_.wanted().size() && options_.format == "json"; index++) {
         add({session_.wanted()[index].event.name, "", Unit::share, "counted_share"},
             [&](const Place& place) { return or_missing(place.counted_shares[index]); });
+    }
+    if (options_.format == "csv") {
+        const std::string sources = fmt::format("{}", fmt::join(session_.source_names(), "+"));
+        add({"source"}, [&](const Place& /*any*/) { return Cell(sources); });
     }
     return table;
 }
@@ -191,6 +195,7 @@ std::string StatView::note_on(size_t event, const Place& total) const {
     constexpr double kNearlyAlways = 0.9995;
     const counting::Wanted& wanted = session_.wanted()[event];
     std::vector<std::string> notes;
+    if (wanted.event.name.ends_with("-clock")) notes.emplace_back("nanoseconds");
     if (!wanted.event.unit.empty() && !wanted.event.name.ends_with(wanted.event.unit))
         notes.push_back(wanted.event.unit);
     if (split_ == Split::program && is_uncore(wanted)) notes.emplace_back("of the whole node");

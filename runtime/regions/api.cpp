@@ -15,6 +15,7 @@ namespace {
 struct ThreadState {
     ThreadRegions* regions;
     strobo_scope scope;
+    bool in_slow_call;
     char last_error[1024];
 };
 
@@ -61,7 +62,9 @@ template <class Work>
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     ThreadRegions* const regions = this_thread.regions;
     if (regions != nullptr) regions->begin_own_work();
+    this_thread.in_slow_call = true;
     const int result = result_of(work);
+    this_thread.in_slow_call = false;
     if (regions != nullptr) regions->end_own_work();
     pthread_setcancelstate(cancel_state, nullptr);
     errno = saved_errno;
@@ -82,6 +85,11 @@ void on_thread_end(void* regions) {
     locked([&](ProcessRegions& all) { all.end_thread(*static_cast<ThreadRegions*>(regions)); });
 }
 
+void on_process_end() {
+    // A signal handler that calls exit may have interrupted this thread while it held the lock.
+    if (!this_thread.in_slow_call) locked([](ProcessRegions& all) { all.store_all(); });
+}
+
 void after_fork_in_child() {
     ThreadRegions* const survivor = std::exchange(this_thread.regions, nullptr);
     process().lock.unlock();
@@ -94,7 +102,7 @@ ProcessRegions& process() {
         auto* made = new ProcessRegions;
         has_thread_end_key = pthread_key_create(&thread_end_key, on_thread_end) == 0;
         pthread_atfork([] { process().lock.lock(); }, [] { process().lock.unlock(); }, after_fork_in_child);
-        std::atexit([] { locked([](ProcessRegions& ending) { ending.store_all(); }); });
+        std::atexit(on_process_end);
         return made;
     }();
     return *all;

@@ -247,6 +247,8 @@ void ThreadRegions::restart_after_fork() {
 }
 
 Tally ThreadRegions::copy_of_sum(const Frame& frame) {
+    // The owner has nobody to wait for, and at an exit from a signal handler it may hold the lock itself.
+    if (pthread_self() == owner_) return frame.sum;
     Tally copy{.deltas = std::vector<counting::Delta>(frame.sum.deltas.size())};
     const SpinLock lock(sums_busy_);
     copy = frame.sum;

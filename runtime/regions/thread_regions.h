@@ -1,6 +1,8 @@
 #pragma once
 // One thread's regions and counters: the path of strobo_region_begin and strobo_region_end.
 
+#include <pthread.h>
+
 #include <atomic>
 #include <cstring>
 #include <deque>
@@ -115,6 +117,7 @@ private:
     const strobo_collector_hooks* hooks_;
     static constexpr int64_t kNoFaults = 0;
     const volatile int64_t* samplers_faults_ = &kNoFaults;
+    pthread_t owner_ = pthread_self();
     int tid_ = 0;
     counting::PerfChannels perf_;
     Problems problems_;

@@ -137,11 +137,17 @@ TEST(RegionsUnderRun, AppearInTheReportWithExactCounts) {
     EXPECT_EQ(row_named(forked, "before")["calls"], 1);
 }
 
+TEST(RegionsUnderRun, NeitherForksNorExitsFromHandlersDeadlock) {
+    EXPECT_EQ(Sandbox().output_of("region_cases storm && strobo run -r 1000 -o p -- region_cases storm"), "ok\nok\n");
+}
+
 TEST(RegionsUnderRun, FilterTheSamplesWhichPauseAndCarryNotes) {
     const Sandbox box;
     const json regions = profiled_regions_of(box, "phases", "-r 250");
     EXPECT_NEAR(number(row_named(regions, "solve")["self_seconds"]), 0.3, 0.03);
     EXPECT_NEAR(number(row_named(regions, "quiet")["cpu_seconds"]), 0.15, 0.01);
+    // The sampler takes dozens of faults of its own in there.
+    EXPECT_LE(row_named(regions, "solve")["events"]["page-faults"], 10);
     const json solve = box.report("phases --region solve");
     EXPECT_NEAR(self_seconds(solve, "hot_spot"), 0.3, 0.04);
     EXPECT_EQ(self_seconds(solve, "other_work"), 0);

@@ -57,6 +57,20 @@ TEST(Stat, CountsThreadsAndChildrenWithOrWithoutPrivileges) {
     }
 }
 
+TEST(Stat, ASetuidProgramsCountsAreMissingAndNotZero) {
+    SKIP_UNLESS_PERF_EVENT();
+    if (geteuid() != 0) GTEST_SKIP() << "only root can give a program away";
+    const Sandbox box;
+    box.output_of("install -o 65534 -m 4755 $(type -P id) other_id");
+    if (box.output_of("./other_id -u") != "65534\n") GTEST_SKIP() << "setuid has no effect here";
+    box.output_of("strobo stat --format json -o out ./other_id");
+    const json result = json::parse(box.read("out"));
+    EXPECT_TRUE(result["totals"]["events"].at("task-clock").is_null());
+    EXPECT_THAT(result["missing"].at("task-clock"), HasSubstr("setuid"));
+    EXPECT_GT(result["totals"]["events"]["page-faults"], 0);
+    EXPECT_GT(result["totals"]["cpu_seconds"], 0);
+}
+
 TEST(Stat, LeavesTheProgramItsStreamsSignalsDescriptorsAndStatus) {
     const Sandbox box;
     const std::string look =

@@ -199,6 +199,30 @@ static void many_calls(void) {
     for (int call = 0; call < 100000; call++) REGION("tiny", );
 }
 
+static void* churn(void* unused) {
+    for (;;) {
+        REGION("churn", );
+        join_thread(start_thread(ten_times, NULL));
+        OK(strobo_print("/dev/null"));
+    }
+    return unused;
+}
+
+static void exit_at_once(int number) { exit(number == SIGALRM ? 0 : 1); }
+
+// Forks while other threads are inside the library. Each child exits from a signal handler, often inside it too.
+static void storm(void) {
+    for (int i = 0; i < 2; i++) start_thread(churn, NULL);
+    signal(SIGALRM, exit_at_once);
+    for (int i = 0; i < 40; i++) {
+        const pid_t child = fork();
+        if (child == 0) ualarm(3000, 0);
+        while (child == 0) REGION("child", if (i % 2) OK(strobo_set_format(STROBO_FORMAT_TEXT)));
+        expect_exit(child, 0);
+    }
+    exit(say_ok());
+}
+
 int main(int argc, char** argv) {
 #define CASE(name) \
     if (strcmp(argv[1], #name) == 0) chosen = name;
@@ -206,7 +230,7 @@ int main(int argc, char** argv) {
     void (*chosen)(void) = NULL;
     // clang-format off
     CASE(faults) CASE(threads) CASE(times) CASE(nesting) CASE(resets) CASE(misuse) CASE(too_many) CASE(forks)
-    CASE(scopes) CASE(sockets) CASE(names) CASE(phases) CASE(killed) CASE(many_calls)
+    CASE(scopes) CASE(sockets) CASE(names) CASE(phases) CASE(killed) CASE(many_calls) CASE(storm)
     CHECK(chosen != NULL);
     // clang-format on
     touch_pages(1);

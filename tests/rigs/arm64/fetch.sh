@@ -14,7 +14,7 @@ apt=(-oAPT::Architecture=arm64 -oAPT::Architectures=arm64 -oAPT::Sandbox::User="
 
 # needed_by PACKAGE...: the libraries that they need, directly or not.
 needed_by() {
-    apt-get "${apt[@]}" --simulate --no-install-recommends install "$@" | awk '$1 == "Inst" && $2 ~ /^lib/ {print $2}'
+    apt-get "${apt[@]}" --simulate --no-install-recommends install "$@" | awk '$1 == "Inst" && $2 ~ /^z?lib/ {print $2}'
 }
 
 apt-get -qq "${apt[@]}" update

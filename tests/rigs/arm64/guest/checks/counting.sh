@@ -5,4 +5,4 @@ strobo stat --format json -o children.json -e instructions -- sh -c 'known_loop 
 strobo stat --format json -o multiplexed.json -e @/checks/twelve_events.txt -- known_loop 200
 region_loop >regions.json
 STROBO_EVENTS=instructions region_loop >regions_alone.json
-strobo run -o profile -- region_loop >regions_sampled.json
+strobo run -o profile -- region_loop >/dev/null
