@@ -92,11 +92,12 @@ void plan_events(const std::string& list) {
 }
 
 Words collector_variables() {
-    Words names = {kPreloadVariable, kTunablesVariable, kAsanVariable};
+    Words names;
     for (char** entry = environ; *entry != nullptr; ++entry) {
         std::string_view text = *entry;
         const std::string_view name = settings::take_field(text, '=');
-        if (name.starts_with("STROBO_") || name.starts_with("CBTF_HWCSAMP_")) names.emplace_back(name);
+        const bool for_loading = name == kPreloadVariable || name == kTunablesVariable || name == kAsanVariable;
+        if (for_loading || name.starts_with("STROBO_") || name.starts_with("CBTF_HWCSAMP_")) names.emplace_back(name);
     }
     return names;
 }
