@@ -83,6 +83,12 @@ install_packages() {
     apt_get install "${options[@]}" "${packages[@]}"
 }
 
+# The tools that test and lint the HTML report.
+install_node_packages() {
+    [[ tests/browser/node_modules/.package-lock.json -nt tests/browser/package-lock.json ]] ||
+        npm ci --prefix tests/browser --ignore-scripts --no-audit --no-fund --loglevel error
+}
+
 # build PRESET [CMAKE_OPTION...]
 build() {
     cmake --preset "$@" --log-level=WARNING >/dev/null

@@ -34,7 +34,7 @@ TEST(Accuracy, CounterTotalsMatchGetrusageWithinOnePercent) {
     const Sandbox box;
     for (const std::string& prefix :
          {std::string("strobo run"), plain_preload() + " STROBO_EVENTS=context-switches,page-faults"}) {
-        const Json truth = Json::parse(box.output_of("export STROBO_OUTPUT=p; " + prefix + " known_counts"));
+        const Json truth = Json::parse(box.output_of("export STROBO_OUTPUT=p; " + prefix + " faults_and_sleeps"));
         const Json counted = box.report("p")["totals"]["events"];
         for (const char* event : {"page-faults", "context-switches"}) {
             EXPECT_NEAR(counted.at(event), truth[event], 0.01 * truth[event].get<double>()) << prefix << " " << event;

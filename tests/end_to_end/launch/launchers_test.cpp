@@ -20,6 +20,8 @@ struct Mpi {
     std::string two_hosts;
 };
 
+std::ostream& operator<<(std::ostream& stream, const Mpi& mpi) { return stream << mpi.title; }
+
 const Mpi kOpenMpi = {"openmpi", "Open MPI", "mpirun.openmpi", "pmix",
                       "--mca plm_rsh_agent ./remote-shell -H 127.0.0.2:2"};
 const Mpi kMpich = {"mpich", "MPICH", "mpirun.mpich -localhost 127.0.0.1", "pmi2",

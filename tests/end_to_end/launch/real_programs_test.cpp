@@ -48,7 +48,7 @@ TEST_F(RealPrograms, AJvmRunsAsUsualAndItsCompiledCodeIsNamed) {
 }
 
 TEST_F(RealPrograms, NodeRunsAsUsualAndItsCompiledCodeIsNamedFromItsPerfMap) {
-    const Json report = profile(noting_pid("node --perf-basic-prof --no-turbo-inlining " + launch_file("busy.js")), 3);
+    const Json report = profile(noting_pid("node --perf-basic-prof --no-turbo-inlining " + launch_file("busy.mjs")), 3);
     EXPECT_GT(seconds_in(report, "crunch"), 0.4 * report["totals"]["cpu_seconds"].get<double>());
     box.output_of("xargs rm -f < maps");
     EXPECT_EQ(seconds_in(box.report("p"), "crunch"), seconds_in(report, "crunch"));

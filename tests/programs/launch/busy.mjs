@@ -1,6 +1,7 @@
-'use strict';
 // Computes in code that V8 compiles at run time, then starts a child and ends from a timer.
-const {execFileSync} = require('child_process');
+import { execFileSync } from "node:child_process";
+import process from "node:process";
+import { setTimeout } from "node:timers";
 
 /**
  * @param {number} x
@@ -13,5 +14,5 @@ function crunch(x) {
 
 let state = 1;
 for (let round = 0; round < 4000; round++) state = crunch(state);
-process.stdout.write(execFileSync('echo', [String(state)]));
+process.stdout.write(execFileSync("echo", [String(state)]));
 setTimeout(() => process.exit(3), 10);
