@@ -24,7 +24,7 @@ namespace strobo::collector {
 namespace {
 
 std::atomic<bool> start_was_tried;
-/// Empty unless this process opened the run.
+/// What descendants inherit: the run that this process opened, or the problem that it told. Otherwise empty.
 char run_entry[PATH_MAX + 64];
 
 void read_fallbacks(char** environment) noexcept {
@@ -40,6 +40,14 @@ settings::Problem find_run(char** environment, const settings::Settings& setting
         settings::open_run(environment, settings, arguments.empty() ? "" : arguments[0], run);
     if (!problem) settings::describe_run(run, run_entry);
     return problem;
+}
+
+/// A script's every command would otherwise say it again.
+void tell_once(const settings::Problem& problem) noexcept {
+    constexpr std::string_view kTold = "STROBO_TOLD";
+    if (settings::variable(program_environment(), kTold) == problem.text) return;
+    settings::Writer(run_entry).text(kTold).text("=").text(problem.text);
+    run_aside([&] { tell_user(problem.text, " (the program runs without profiling)"); });
 }
 
 void open_profile(const settings::Settings& settings, const settings::Placement& placement,
@@ -88,17 +96,14 @@ void start_profiling() noexcept {
     settings::Settings settings;
     const settings::Placement placement = settings::read_placement(program_environment());
     const settings::Problem problem = try_to_start(settings, placement);
-    if (problem && settings::speaks_for_job(settings, placement)) {
-        run_aside([&] { tell_user(problem.text, " (the program runs without profiling)"); });
-    }
+    if (problem && settings::speaks_for_job(settings, placement)) tell_once(problem);
     errno = saved_errno;
 }
 
 void start_profiling_main_thread() noexcept {
     start_profiling();
-    if (!this_process.is_profiled()) return;
     if (run_entry[0] != '\0') put_in_environment(run_entry);
-    begin_main_thread();
+    if (this_process.is_profiled()) begin_main_thread();
 }
 
 void prepare_for_threads() noexcept {
