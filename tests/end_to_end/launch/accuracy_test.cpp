@@ -17,16 +17,16 @@ Json expect_known_split(const Sandbox& box, const std::string& command) {
     return truth;
 }
 
-TEST(Accuracy, AKnownSplitOverThreadsIsWithinTheIntervals) {
+TEST(AccuracyAlone, AKnownSplitOverThreadsIsWithinTheIntervals) {
     expect_known_split(Sandbox(), "strobo run -r 250 -o p known_split user");
 }
 
-TEST(Accuracy, AKnownSplitIsWithinTheIntervalsWhenHalfIsSystemTime) {
+TEST(AccuracyAlone, AKnownSplitIsWithinTheIntervalsWhenHalfIsSystemTime) {
     const Json truth = expect_known_split(Sandbox(), "strobo run -r 250 -o p known_split system");
     EXPECT_THAT(truth["system"].get<double>(), about_seconds(1.05));
 }
 
-TEST(Accuracy, PlainPreloadFindsTheKnownSplitToo) {
+TEST(AccuracyAlone, PlainPreloadFindsTheKnownSplitToo) {
     expect_known_split(Sandbox(), plain_preload() + " STROBO_RATE=250 STROBO_OUTPUT=p known_split user");
 }
 

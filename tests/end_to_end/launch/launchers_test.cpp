@@ -211,10 +211,10 @@ const auto kMpiName = [](const auto& test) { return test.param.name; };
 INSTANTIATE_TEST_SUITE_P(, Launchers, testing::Values(kOpenMpi, kMpich), kMpiName);
 INSTANTIATE_TEST_SUITE_P(, Slurm, testing::Values(kOpenMpi, kMpich), kMpiName);
 
-using Lammps = Job;
+using LammpsAlone = Job;
 constexpr char kPairForces[] = "LAMMPS_NS::PairLJCut::compute";
 
-TEST_F(Lammps, OnTwoRanksThePairForcesAreOnTopAndTheSamplesAccountForTheCpuTime) {
+TEST_F(LammpsAlone, OnTwoRanksThePairForcesAreOnTopAndTheSamplesAccountForTheCpuTime) {
     launch(fmt::format(R"(mpirun.openmpi -n 2 bash -c 'TIMEFORMAT="%3U %3S"; {{ time "$@"; }} 2>> times' - \
         strobo run -o p -- lmp -in {} -log none)",
                        launch_file("liquid.lmp")));
@@ -228,7 +228,7 @@ TEST_F(Lammps, OnTwoRanksThePairForcesAreOnTopAndTheSamplesAccountForTheCpuTime)
     EXPECT_EQ(report["totals"]["ranks"], 2);
 }
 
-TEST_F(Lammps, InAPartlyFilledBoxRankZeroIsSlowestAndRankOneWaitsInMpi) {
+TEST_F(LammpsAlone, InAPartlyFilledBoxRankZeroIsSlowestAndRankOneWaitsInMpi) {
     launch("mpirun.openmpi -n 2 strobo run -r 250 -o p -- lmp -log none -var filled 0.75 -var steps 200 -in " +
            launch_file("liquid.lmp"));
     const Json imbalance = box.report("p")["imbalance"];

@@ -15,7 +15,7 @@ protected:
         EXPECT_EQ(profiled.err, bare.err);
         Json report = box.report("p");
         EXPECT_GT(report["totals"]["cpu_seconds"], 0.6 * profiled.cpu_seconds) << command;
-        EXPECT_LT(report["totals"]["cpu_seconds"], 1.2 * profiled.cpu_seconds) << command;
+        EXPECT_LT(report["totals"]["cpu_seconds"], 1.2 * (profiled.cpu_seconds + orphans_seconds)) << command;
         EXPECT_EQ(report["totals"]["lost_samples"], 0);
         return report;
     }
@@ -38,6 +38,8 @@ protected:
     void TearDown() override { box.run("xargs rm -f < maps"); }
 
     const Sandbox box;
+    /// CPU time of processes that nobody waits for, which the command's own figure lacks.
+    double orphans_seconds = 0;
 };
 
 TEST_F(RealPrograms, AJvmRunsAsUsualAndItsCompiledCodeIsNamed) {
@@ -57,6 +59,7 @@ TEST_F(RealPrograms, NodeRunsAsUsualAndItsCompiledCodeIsNamedFromItsPerfMap) {
 TEST_F(RealPrograms, PythonWorkersAndTheirCppExtensionAreProfiled) {
     box.output_of(fmt::format("g++ {} -shared -fPIC $(/usr/bin/python3-config --includes) {} -o extension.so",
                               compile_options(), launch_file("extension.cpp")));
+    orphans_seconds = 0.4;  // The fork server and its workers.
     const Json report = profile("/usr/bin/python3 " + launch_file("busy.py"), 3, "PYTHONPATH=$PWD");
     EXPECT_THAT(self_seconds(report, "hot_spot"), about_seconds(0.6));
     EXPECT_EQ(row_named(report, "hot_spot")["module"], "extension.so");

@@ -8,37 +8,38 @@ enum { THREADS = 3, FUNCTIONS = 3 };
 
 static int zeros = -1;
 
-// Without libc's wrapper, which would get the system time.
-static inline __attribute__((always_inline)) void read_zeros(void) {
-    static char buffer[1 << 20];
-#if defined(__x86_64__)
-    long result = SYS_read;
-    __asm__ volatile("syscall"
-                     : "+a"(result)
-                     : "D"((long)zeros), "S"(buffer), "d"(sizeof buffer)
-                     : "rcx", "r11", "memory");
-#else
-    register long number __asm__("x8") = SYS_read;
-    register long result __asm__("x0") = zeros;
-    register char* to __asm__("x1") = buffer;
-    register size_t size __asm__("x2") = sizeof buffer;
-    __asm__ volatile("svc 0" : "+r"(result) : "r"(number), "r"(to), "r"(size) : "memory");
-#endif
-    CHECK(result == sizeof buffer);
-}
+static char buffer[1 << 20];
 
-#define DEFINE_PART(name)                                                        \
-    OWN_FRAME double name(double seconds) {                                      \
-        const double start = cpu_now();                                          \
-        double used = 0;                                                         \
-        while ((used = cpu_now() - start) < seconds) {                           \
-            if (zeros >= 0 && used > seconds / 2) {                              \
-                for (int i = 0; i < 20; i++) read_zeros();                       \
-            } else {                                                             \
-                for (int i = 0; i < 500000; i++) __asm__ volatile("" : "+r"(i)); \
-            }                                                                    \
-        }                                                                        \
-        return used;                                                             \
+// In the caller's own code: libc's wrapper, or even an inlined function, would get the system time.
+#if defined(__x86_64__)
+#define READ_ZEROS()                                                         \
+    do {                                                                     \
+        long result = SYS_read;                                              \
+        __asm__ volatile("syscall"                                           \
+                         : "+a"(result)                                      \
+                         : "D"((long)zeros), "S"(buffer), "d"(sizeof buffer) \
+                         : "rcx", "r11", "memory");                          \
+    } while (0)
+#else
+#define READ_ZEROS()                                                                    \
+    __asm__ volatile("mov x8, %0; mov x0, %1; mov x1, %2; mov x2, %3; svc 0"            \
+                     :                                                                  \
+                     : "i"(SYS_read), "r"((long)zeros), "r"(buffer), "r"(sizeof buffer) \
+                     : "x0", "x1", "x2", "x8", "memory")
+#endif
+
+#define DEFINE_PART(name)                                                         \
+    OWN_FRAME double name(double seconds) {                                       \
+        const double start = cpu_now();                                           \
+        double used = 0;                                                          \
+        while ((used = cpu_now() - start) < seconds) {                            \
+            if (zeros >= 0 && used > seconds / 2) {                               \
+                for (int i = 0; i < 50; i++) READ_ZEROS();                        \
+            } else {                                                              \
+                for (int i = 0; i < 4000000; i++) __asm__ volatile("" : "+r"(i)); \
+            }                                                                     \
+        }                                                                         \
+        return used;                                                              \
     }
 
 DEFINE_PART(sixty)
