@@ -10,8 +10,9 @@ using testing::HasSubstr;
 
 TEST_F(Reading, AnArchiveReportsAsItsDirectoryDidWithoutBinariesOrSources) {
     sh("cp $src/rebuilt.c app.c; gcc -O2 -g -DNAME=work app.c -o app; strobo run -r 250 -o p -- ./app");
-    const std::string views = "for view in '--by function' '--by line' --tree '--source work' '--by thread'; do "
-                              "strobo report $profile $view --format json; done";
+    const std::string views =
+        "for view in '--by function' '--by line' --tree '--source work' '--by thread'; do "
+        "strobo report $profile $view --format json; done";
     const std::string expected = sh("profile=p; " + views);
     EXPECT_THAT(expected, HasSubstr("DEFINE_BURNER(NAME)"));
     EXPECT_EQ(sh("strobo pack p -o p.strobo; rm -r p app app.c; profile=p.strobo; " + views), expected);
@@ -29,7 +30,8 @@ TEST_F(Reading, MergeWritesTheBytesThatPackDoesOnAnyNumberOfRanks) {
        "strobo run -r 250 -o p -- sh -c './one; ./two; exec ./one'; strobo pack p -o packed");
     // There are more ranks than files.
     for (const int ranks : {1, 3, 7}) {
-        sh(kLocalMpi + fmt::format("{} -n {} strobo-merge p -o merged; cmp packed merged; rm merged", STROBO_MPIEXEC, ranks));
+        sh(kLocalMpi +
+           fmt::format("{} -n {} strobo-merge p -o merged; cmp packed merged; rm merged", STROBO_MPIEXEC, ranks));
     }
     const Outcome refusal = box_.run(kLocalMpi + fmt::format("{} -n 2 strobo-merge . -o merged", STROBO_MPIEXEC));
     EXPECT_NE(refusal.status, 0);
@@ -37,12 +39,14 @@ TEST_F(Reading, MergeWritesTheBytesThatPackDoesOnAnyNumberOfRanks) {
 }
 
 TEST_F(Reading, WhatIsNoProfileIsRefusedWithWhatWasExpected) {
-    sh("mkdir -p empty foreign/00 died/run-1/00; echo text | tee foreign/00/notes >file; touch died/run-1/00/rank0.blobs");
-    for (const auto& [path, cause] : std::map<std::string, std::string>{{"empty", "expected a directory that 'strobo run' wrote"},
-                                                                        {"foreign", "expected a directory"},
-                                                                        {"file", "or an archive"},
-                                                                        {"absent", "No such file"},
-                                                                        {"died", "rank0.blobs is empty"}}) {
+    sh("mkdir -p empty foreign/00 died/run-1/00; echo text | tee foreign/00/notes >file; touch "
+       "died/run-1/00/rank0.blobs");
+    for (const auto& [path, cause] :
+         std::map<std::string, std::string>{{"empty", "expected a directory that 'strobo run' wrote"},
+                                            {"foreign", "expected a directory"},
+                                            {"file", "or an archive"},
+                                            {"absent", "No such file"},
+                                            {"died", "rank0.blobs is empty"}}) {
         const Outcome outcome = box_.run("strobo pack -o out " + path);
         EXPECT_EQ(outcome.status, 2);
         EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr(path), HasSubstr(cause)));
@@ -79,7 +83,8 @@ TEST_F(Reading, InputAboveTheLimitsIsRefusedQuicklyUnderAMemoryCap) {
     EXPECT_THAT(report_of("claim.strobo").err, HasSubstr("longer than an archive can be"));
 
     const std::string bomb = frame_of_zeros(uint64_t{8} << 30);
-    format::BlobHeader blob{format::BlobHeader::kMagic, 1, format::BlobKind::samples, static_cast<uint32_t>(bomb.size())};
+    format::BlobHeader blob{format::BlobHeader::kMagic, 1, format::BlobKind::samples,
+                            static_cast<uint32_t>(bomb.size())};
     blob.check = blob.expected_check();
     box_.write("bomb", std::string(reinterpret_cast<const char*>(&blob), sizeof blob) + bomb);
     sh("cat bomb >>$(ls p/run-*/*/*.blobs)");
@@ -93,7 +98,8 @@ TEST_F(Reading, MoreModulesThanDescriptorsAreAllNamed) {
     const uint64_t address = std::stoull(sh("nm library.so | grep ' before$'"), nullptr, 16);
     const std::string hex = sh("readelf -n library.so | sed -n 's/.*Build ID: //p'");
     std::string build_id;
-    for (size_t i = 0; i + 2 < hex.size(); i += 2) build_id += static_cast<char>(std::stoi(hex.substr(i, 2), nullptr, 16));
+    for (size_t i = 0; i + 2 < hex.size(); i += 2)
+        build_id += static_cast<char>(std::stoi(hex.substr(i, 2), nullptr, 16));
     // In one process, and then one in each of many.
     constexpr uint32_t kModules = 600;
     for (uint32_t pid = 0; pid <= kModules; ++pid) {

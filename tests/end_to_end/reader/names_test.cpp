@@ -15,9 +15,10 @@ using testing::StartsWith;
 TEST_F(Reading, OverloadsStaticFunctionsParallelRegionsAndTheVdsoHaveNamesOfTheirOwn) {
     for (const char* compiler : {"g++", "clang++"}) {
         SCOPED_TRACE(compiler);
-        sh(fmt::format("cp $src/same_names.cpp first.cpp; {{ echo '#define SECOND_FILE'; cat first.cpp; }} >second.cpp; "
-                       "{} -O2 -g -fopenmp first.cpp second.cpp -o app; strobo run -r 250 -o p -- ./app",
-                       compiler));
+        sh(fmt::format(
+            "cp $src/same_names.cpp first.cpp; {{ echo '#define SECOND_FILE'; cat first.cpp; }} >second.cpp; "
+            "{} -O2 -g -fopenmp first.cpp second.cpp -o app; strobo run -r 250 -o p -- ./app",
+            compiler));
         EXPECT_THAT(names_in("p"),
                     IsSupersetOf({"mesh::Grid::relax(int)", "mesh::Grid::relax(double) const", "mesh::Grid::sum<long>",
                                   "helper (first.cpp)", "helper (second.cpp)", "in_parallel [OpenMP region 0]"}));
@@ -69,7 +70,8 @@ TEST_F(Reading, NoDebuginfodServerIsAsked) {
     ASSERT_TRUE(bind(server, generic, size) == 0 && listen(server, 8) == 0 && getsockname(server, generic, &size) == 0);
     const std::string loaded = sh(fmt::format(
         "gcc -O2 -s -DNAME=work $src/rebuilt.c -o app; strobo run -r 250 -o p -- ./app; export DEBUGINFOD_TIMEOUT=1 "
-        "DEBUGINFOD_URLS=http://127.0.0.1:{} DEBUGINFOD_CACHE_PATH=$PWD/cache; LD_DEBUG=files strobo pack p -o p.strobo 2>&1",
+        "DEBUGINFOD_URLS=http://127.0.0.1:{} DEBUGINFOD_CACHE_PATH=$PWD/cache; LD_DEBUG=files strobo pack p -o "
+        "p.strobo 2>&1",
         ntohs(address.sin_port)));
     pollfd caller{server, POLLIN};
     EXPECT_EQ(poll(&caller, 1, 0), 0);
@@ -91,7 +93,9 @@ TEST_F(Reading, ARunningAndThenKilledProgramHasItsGeneratedCodeNamed) {
 TEST_F(Reading, EachFortranBindingOfBothMpisGivesTheCallAndItsCaller) {
     for (const char* mpi : {"openmpi", "mpich"}) {
         SCOPED_TRACE(mpi);
-        sh(kLocalMpi + fmt::format("mpif90.{0} -O1 -g $src/bindings.f90 -o app; mpirun.{0} -n 2 strobo run -r 250 -o {0} -- ./app", mpi));
+        sh(kLocalMpi +
+           fmt::format("mpif90.{0} -O1 -g $src/bindings.f90 -o app; mpirun.{0} -n 2 strobo run -r 250 -o {0} -- ./app",
+                       mpi));
         const nlohmann::json report = box_.report(fmt::format("{} --by mpi-call --rank 1", mpi));
         std::vector<std::string> calls;
         for (const auto& row : report["rows"]) calls.push_back(row["name"].dump() + row["caller"].dump());

@@ -14,6 +14,8 @@ struct Toolchain {
     std::string name, prefix, compile;
 };
 
+std::ostream& operator<<(std::ostream& out, const Toolchain& tools) { return out << tools.prefix << tools.compile; }
+
 class BuiltLibrary : public testing::TestWithParam<Toolchain> {
 protected:
     struct Instruction {
@@ -27,15 +29,17 @@ protected:
         if (box_.run(fmt::format("{}{} -fsyntax-only {}", tools.prefix, tools.compile, source)).status != 0) {
             GTEST_SKIP() << "this machine has no " << tools.prefix << tools.compile;
         }
-        std::istringstream listing(box_.output_of(fmt::format(
-            "{0}{1} -O2 -g -shared -fPIC {2} -o full.so && {0}strip full.so -o stripped.so && {0}objdump -dw --no-show-raw-insn full.so",
-            tools.prefix, tools.compile, source)));
+        std::istringstream listing(
+            box_.output_of(fmt::format("{0}{1} -O2 -g -shared -fPIC {2} -o full.so && {0}strip full.so -o stripped.so "
+                                       "&& {0}objdump -dw --no-show-raw-insn full.so",
+                                       tools.prefix, tools.compile, source)));
         Instruction instruction;
         for (std::string line; std::getline(listing, line);) {
             if (line.ends_with(">:")) {
                 instruction.function_start = std::stoull(line, nullptr, 16);
                 instruction.function = line.substr(line.find('<') + 1, line.size() - line.find('<') - 3);
-            } else if (line.starts_with(' ') && line.find("nop") == std::string::npos && line.find("xchg") == std::string::npos) {
+            } else if (line.starts_with(' ') && line.find("nop") == std::string::npos &&
+                       line.find("xchg") == std::string::npos) {
                 instruction.address = std::stoull(line, nullptr, 16);
                 instruction.text = line;
                 code_.push_back(instruction);
@@ -47,8 +51,8 @@ protected:
         const auto path = box_.path() / name;
         struct stat status {};
         stat(path.c_str(), &status);
-        return binaries_.get({path, symbols::ElfFile::open(path, path)->build_id(), static_cast<uint64_t>(status.st_size),
-                              symbols::mtime_of(status)});
+        return binaries_.get({path, symbols::ElfFile::open(path, path)->build_id(),
+                              static_cast<uint64_t>(status.st_size), symbols::mtime_of(status)});
     }
 
     /// Each different stack of frames within `hidden`.
@@ -58,7 +62,8 @@ protected:
             if (!instruction.function.starts_with("hidden")) continue;
             std::string stack;
             for (const auto& frame : binary.site_at(instruction.address).frames) {
-                stack += fmt::format("{} {}:{};", frame.function, std::filesystem::path(frame.line.file).filename().string(), frame.line.number);
+                stack += fmt::format("{} {}:{};", frame.function,
+                                     std::filesystem::path(frame.line.file).filename().string(), frame.line.number);
             }
             stacks.insert(stack);
         }
@@ -81,7 +86,8 @@ TEST_P(BuiltLibrary, WhenStrippedHasNamedStubsAndOneRowForAStaticFunction) {
         } else if (function == "before" || function == "after" || function.ends_with("@plt")) {
             EXPECT_EQ(site.frames[0].function, function) << instruction.text;
         } else {
-            EXPECT_THAT(site.frames[0].function, testing::AnyOf("[plt]", function, testing::StartsWith("stripped.so+")));
+            EXPECT_THAT(site.frames[0].function,
+                        testing::AnyOf("[plt]", function, testing::StartsWith("stripped.so+")));
         }
         seen.insert(function);
         if (function == "after" && instruction.text.find("<MPI_Barrier") != std::string::npos) {
@@ -94,13 +100,19 @@ TEST_P(BuiltLibrary, WhenStrippedHasNamedStubsAndOneRowForAStaticFunction) {
 TEST_P(BuiltLibrary, HasInlinedFramesAndLinesAlsoFromItsOwnDebugFileAndNoOthers) {
     const std::set<std::string> lines = lines_in_hidden(open("full.so"));
     EXPECT_THAT(lines, testing::Contains("hidden library.c:14;inlined library.c:10;"));
-    EXPECT_EQ(box_.run(fmt::format("mkdir .debug && {0}objcopy --only-keep-debug full.so .debug/lib.dbg && "
-                                   "{0}objcopy --add-gnu-debuglink=.debug/lib.dbg stripped.so linked.so && cp linked.so later.so",
-                                   GetParam().prefix)).status, 0);
+    EXPECT_EQ(
+        box_.run(fmt::format(
+                     "mkdir .debug && {0}objcopy --only-keep-debug full.so .debug/lib.dbg && "
+                     "{0}objcopy --add-gnu-debuglink=.debug/lib.dbg stripped.so linked.so && cp linked.so later.so",
+                     GetParam().prefix))
+            .status,
+        0);
     EXPECT_EQ(lines_in_hidden(open("linked.so")), lines);
 
-    EXPECT_EQ(box_.run(fmt::format("{}{} -O1 -g -shared -fPIC {} -o .debug/lib.dbg", GetParam().prefix, GetParam().compile,
-                                   shell_word(source_dir() / "tests/programs/reader/library.c"))).status, 0);
+    EXPECT_EQ(box_.run(fmt::format("{}{} -O0 -g -shared -fPIC {} -o .debug/lib.dbg", GetParam().prefix,
+                                   GetParam().compile, shell_word(source_dir() / "tests/programs/reader/library.c")))
+                  .status,
+              0);
     EXPECT_THAT(lines_in_hidden(open("later.so")), testing::ElementsAre(testing::StartsWith("later.so+0x")));
 }
 
@@ -109,7 +121,8 @@ INSTANTIATE_TEST_SUITE_P(By, BuiltLibrary,
                                          Toolchain{"GccWithoutBuildId", "", "gcc -gdwarf-4 -gz -Wl,--build-id=none"},
                                          Toolchain{"GccWithSplitDwarf", "", "gcc -gsplit-dwarf"},
                                          Toolchain{"GccWithoutPlt", "x86_64-linux-gnu-", "gcc -fno-plt"},
-                                         Toolchain{"GccWithLandingPads", "x86_64-linux-gnu-", "gcc -fcf-protection -Wl,-z,ibtplt,-z,now"},
+                                         Toolchain{"GccWithLandingPads", "x86_64-linux-gnu-",
+                                                   "gcc -fcf-protection -Wl,-z,ibtplt,-z,now"},
                                          Toolchain{"GccForArm", "aarch64-linux-gnu-", "gcc"}),
                          [](const auto& toolchain) { return toolchain.param.name; });
 

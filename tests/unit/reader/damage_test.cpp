@@ -59,7 +59,8 @@ TEST_F(Damage, ACutAnywhereKeepsTheWholeBlobsAndWarns) {
         const auto recording = read_bytes(file.substr(0, size));
         ASSERT_THAT(recording.warnings, ElementsAre(HasSubstr("dir/p.blobs"))) << size;
         if (size > blob_ends_.back()) continue;
-        ASSERT_EQ(samples_in(recording), 5U * std::ranges::count_if(blob_ends_, [&](size_t end) { return end <= size; }));
+        ASSERT_EQ(samples_in(recording),
+                  5U * std::ranges::count_if(blob_ends_, [&](size_t end) { return end <= size; }));
     }
 }
 
@@ -125,7 +126,8 @@ TEST_F(Damage, BlobsAndStacksAboveTheLimitsAreRefused) {
     const std::string deep = blob_of(BlobKind::samples, [](format::Message& message) {
         using enum format::SamplesField;
         message.number(table, 1);
-        for (const auto field : {node_parent, node_module, node_offset}) message.column(field, 5000, [](size_t) { return 1; });
+        for (const auto field : {node_parent, node_module, node_offset})
+            message.column(field, 5000, [](size_t) { return 1; });
     });
     EXPECT_THAT(read_bytes(file + deep).warnings, ElementsAre(HasSubstr("limit of 4,096 frames")));
 }

@@ -58,7 +58,8 @@ TEST(Names, OfAnMpiCallAreOneInEveryBinding) {
 
 TEST(JitMap, NamesOnlyWhatOneFunctionCovers) {
     const symbols::JitMap map(
-        "1000 10 first function\r\n\n  0x2000  0X100 big\nnonsense\n2010 10 small\n1000 10 first function\n3000 10 half");
+        "1000 10 first function\r\n\n  0x2000  0X100 big\nnonsense\n2010 10 small\n1000 10 first function\n3000 10 "
+        "half");
     EXPECT_EQ(map.name_at(0x100f), "first function");
     EXPECT_EQ(map.name_at(0x1010), "[anonymous code]");
     EXPECT_EQ(map.name_at(0x2050), "big");
@@ -111,7 +112,8 @@ TEST_F(Stacks, LoseTheCollectorsFrames) {
 }
 
 TEST_F(Stacks, EndAtTheMpiCall) {
-    EXPECT_EQ(shown("main libmpi:PMPI_Allreduce libmpi:PMPI_Send libopen-pal:opal_progress libc:poll"), "main;MPI_Allreduce;mpi");
+    EXPECT_EQ(shown("main libmpi:PMPI_Allreduce libmpi:PMPI_Send libopen-pal:opal_progress libc:poll"),
+              "main;MPI_Allreduce;mpi");
     EXPECT_EQ(shown("main libmpi_mpifh:pmpi_recv_ libmpi:PMPI_Recv strobo"), "main;MPI_Recv;mpi");
     EXPECT_EQ(shown("main>mpi_barrier_ libmpich:0x1234"), "main;MPI_Barrier;mpi");
     EXPECT_EQ(shown("main libmpich:0x1234 libmpich:PMPI_Bcast"), "main;[MPI];mpi");
@@ -124,7 +126,8 @@ TEST_F(Stacks, EndAtTheMpiCall) {
 TEST_F(Stacks, OfAWorkerContinueIntoTheCodeThatOpenedTheRegion) {
     const std::string expected = "main;relax;relax [OpenMP region 0];compute";
     EXPECT_EQ(shown("main relax strobo libgomp:GOMP_parallel strobo relax._omp_fn.0"), expected);
-    EXPECT_EQ(shown("main relax strobo | libc:clone libc:start_thread strobo libgomp:0x1 strobo relax._omp_fn.0"), expected);
+    EXPECT_EQ(shown("main relax strobo | libc:clone libc:start_thread strobo libgomp:0x1 strobo relax._omp_fn.0"),
+              expected);
     EXPECT_EQ(shown("main relax libomp:fork | libc:clone libomp:invoke .omp_outlined."), expected);
 }
 

@@ -49,7 +49,8 @@ void RandomWork::step(MadeUpProcess* process) {
     const bool flush = below(400) == 0;
     const MadeUpProcess::Sample sample = make_sample();
     if (process != nullptr) {
-        if (describe) process->set_thread(table, {.serial = *serials_[table], .last_seen = static_cast<double>(steps_)});
+        if (describe)
+            process->set_thread(table, {.serial = *serials_[table], .last_seen = static_cast<double>(steps_)});
         if (flush) process->flush(table);
         process->add(table, sample);
         return;
@@ -83,7 +84,8 @@ Ledger ledger_of(const records::Recording& recording) {
     }
     Ledger ledger;
     for (const auto& [serial, thread] : recording.threads) {
-        for (const auto& entry : thread.entries) enter(ledger, mixed(stacks[entry.callers], entry.frame.bits), serial, entry);
+        for (const auto& entry : thread.entries)
+            enter(ledger, mixed(stacks[entry.callers], entry.frame.bits), serial, entry);
     }
     return ledger;
 }

@@ -121,7 +121,8 @@ TEST(Kill, BetweenAnyTwoStoresToARowLeavesItsNewFigures) {
     constexpr size_t kRow = offsetof(format::LiveTable, entries);
     constexpr size_t kRowBytes = format::entry_words(1) * sizeof(uint64_t);
     for (size_t stored = sizeof(uint64_t); stored < kRowBytes; stored += sizeof(uint64_t)) {
-        box.write("p.live", std::string(after).replace(kRow + stored, kRowBytes - stored, before, kRow + stored, kRowBytes - stored));
+        box.write("p.live", std::string(after).replace(kRow + stored, kRowBytes - stored, before, kRow + stored,
+                                                       kRowBytes - stored));
         const auto recording = records::read_recording(box.path() / "p.blobs");
         EXPECT_TRUE(ledger_of(recording) == expected && recording.warnings.empty()) << stored;
     }

@@ -65,7 +65,9 @@ TEST_F(Runs, TheNewestIsReadByItsRecordedTimeAndTheOthersAreNamed) {
 
 TEST_F(Runs, MissingRanksAreNamedAndLaunchersMarked) {
     add_process("mpirun", {.pid = 1, .command = {"mpirun"}});
-    add_process("rank1", {.pid = 2, .rank = 1, .job_size = 8, .rank_list = "0-2,7", .command = {"app"}, .start_time = 2'000'000'000});
+    add_process(
+        "rank1",
+        {.pid = 2, .rank = 1, .job_size = 8, .rank_list = "0-2,7", .command = {"app"}, .start_time = 2'000'000'000});
     box_.write("run-1/00/rank2.blobs", "");
     const profile::Profile profile = load();
     EXPECT_THAT(profile.run.missing_ranks, ElementsAre(0, 2, 7));
@@ -77,12 +79,13 @@ TEST_F(Runs, MissingRanksAreNamedAndLaunchersMarked) {
 }
 
 TEST_F(Runs, AnExecsImagesShareTheProcesssClockAndEachHasItsStartUp) {
-    add_process("b", {.pid = 5, .start_time = 1, .cpu_at_start = 0.3 * kSecond, .cpu_at_launch = 0.1 * kSecond}, "run-1",
-                {format::Ending::exec, kSecond, 1.3 * kSecond});
-    add_process("a", {.pid = 5, .start_time = 2, .cpu_at_start = 1.7 * kSecond, .cpu_at_launch = 0.1 * kSecond}, "run-1",
-                {format::Ending::exit, kSecond, 2.7 * kSecond});
+    add_process("b", {.pid = 5, .start_time = 1, .cpu_at_start = 0.3 * kSecond, .cpu_at_launch = 0.1 * kSecond},
+                "run-1", {format::Ending::exec, kSecond, 1.3 * kSecond});
+    add_process("a", {.pid = 5, .start_time = 2, .cpu_at_start = 1.7 * kSecond, .cpu_at_launch = 0.1 * kSecond},
+                "run-1", {format::Ending::exit, kSecond, 2.7 * kSecond});
     const profile::Profile profile = load();
-    EXPECT_THAT(self_costs(profile, profile::kCpuTime), ElementsAre(Pair("[start-up]", near(0.6)), Pair("app+0x10", near(2))));
+    EXPECT_THAT(self_costs(profile, profile::kCpuTime),
+                ElementsAre(Pair("[start-up]", near(0.6)), Pair("app+0x10", near(2))));
     EXPECT_THAT(*profile.processes[0].cpu_seconds, near(1.4));
     EXPECT_THAT(*profile.processes[1].cpu_seconds, near(1.2));
 }
@@ -96,15 +99,18 @@ TEST_F(Runs, UncoveredTimeIsShownAndASleepingThreadIsAHelper) {
     process.set_thread(1, {.serial = 1, .start = kSecond, .last_seen = kSecond});
     process.end({.time = 4 * kSecond});
     const profile::Profile profile = load();
-    EXPECT_THAT(self_costs(profile, profile::kCpuTime), ElementsAre(Pair("[unattributed]", near(0.3)), Pair("app+0x10", near(1.5))));
-    EXPECT_THAT(self_costs(profile, profile::kOffCpuTime), ElementsAre(Pair("[unattributed]", near(1.5 + 3)), Pair("app+0x10", near(0.5))));
+    EXPECT_THAT(self_costs(profile, profile::kCpuTime),
+                ElementsAre(Pair("[unattributed]", near(0.3)), Pair("app+0x10", near(1.5))));
+    EXPECT_THAT(self_costs(profile, profile::kOffCpuTime),
+                ElementsAre(Pair("[unattributed]", near(1.5 + 3)), Pair("app+0x10", near(0.5))));
     EXPECT_TRUE(!profile.threads[0].helper && profile.threads[1].helper);
 }
 
 TEST_F(Runs, ShortThreadsWithoutASampleAreCoveredByThoseWithOne) {
     MadeUpProcess process = start("p", {});
     for (uint64_t serial = 1; serial <= 100; ++serial) {
-        process.set_thread(0, {.serial = serial, .last_seen = kMillisecond, .cpu = kMillisecond, .flags = format::thread_ended});
+        process.set_thread(
+            0, {.serial = serial, .last_seen = kMillisecond, .cpu = kMillisecond, .flags = format::thread_ended});
         if (serial % 4 == 0) process.add(0, {kWork, 4 * kMillisecond});
     }
     process.end({});
@@ -118,8 +124,11 @@ TEST(EventCounts, AreScaledToTheExactTotalFromOverflowsOrElseTakenFromDeltas) {
         all.push_back(costs.unplaced);
         return all;
     };
-    read::EventEvidence evidence{{1000, format::event_counted | format::event_overflows}, true,
-                                 {{.value = 450}, {.value = 500}}, {{.value = 100}, {.value = 300}}, 200};
+    read::EventEvidence evidence{{1000, format::event_counted | format::event_overflows},
+                                 true,
+                                 {{.value = 450}, {.value = 500}},
+                                 {{.value = 100}, {.value = 300}},
+                                 200};
     EXPECT_THAT(values(share_out(evidence)), ElementsAre(200, 600, 200));
     EXPECT_FALSE(share_out(evidence).by_deltas);
     evidence.total.status = format::event_counted;

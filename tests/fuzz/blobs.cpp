@@ -1,0 +1,36 @@
+// An input is a .blobs file.
+
+#include <cstring>
+#include <vector>
+
+#include "tests/fuzz/mutation.h"
+#include "tests/fuzz/read_process.h"
+
+using strobo::format::BlobHeader;
+using namespace strobo::test;
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size, unsigned seed) {
+    std::string file = text_of(data, size);
+    std::vector<size_t> starts;
+    for (size_t at = 0; (at = file.find("STRB", at)) < size && at + sizeof(BlobHeader) <= size; ++at)
+        starts.push_back(at);
+    if (starts.empty() || seed % 16 == 0) return LLVMFuzzerMutate(data, size, max_size);
+
+    const size_t start = starts[seed / 256 % starts.size()];
+    BlobHeader header{};
+    std::memcpy(&header, data + start, sizeof header);
+    const std::string old_frame = file.substr(start + sizeof header, header.stored_size);
+    const std::string frame = mutated_frame(old_frame, (seed & 16) != 0);
+    if (seed % 16 == 1) header.kind = static_cast<strobo::format::BlobKind>(seed / 16 % 10);
+    header.stored_size = frame.size();
+    header.check = header.expected_check();
+    // Now and then the old blob stays as well.
+    file.replace(start, seed % 16 < 3 ? 0 : sizeof header + old_frame.size(),
+                 text_of(reinterpret_cast<uint8_t*>(&header), sizeof header) + frame);
+    return hand_back(file, data, max_size);
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+    read_process(text_of(data, size), nullptr);
+    return 0;
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <sstream>
+
+#include "offline/archive/validation.h"
+#include "offline/read/process_adder.h"
+
+namespace strobo::test {
+
+/// Reads a process's files all the way. Unless they are refused, the result must be a sound profile.
+inline void read_process(const std::string& blobs, const std::string* live) {
+    std::istringstream blobs_file(blobs);
+    std::istringstream live_file(live != nullptr ? *live : "");
+    symbols::Binaries binaries("/dev/null", {});
+    read::Part part;
+    profile::Profile profile;
+    try {
+        read::ProcessAdder(part, binaries)
+            .add(records::read_recording("p", blobs_file, live != nullptr ? &live_file : nullptr), "p");
+        profile = read::finish(std::move(part), {.folder = "/"});
+    } catch (const std::runtime_error&) {
+        return;
+    }
+    archive::validate(profile);
+}
+
+}  // namespace strobo::test
