@@ -191,7 +191,7 @@ private:
                 fmt::format("{} did not exit: killed, or still running. Samples up to that point are here.",
                             counted(summary_.unfinished_processes, "process", "processes")));
         }
-        if (std::round(summary_.cpu.samples) == 0 && !selection_.filters_costs()) {
+        if (std::round(summary_.cpu.samples) == 0 && !selection_.filters_costs() && selection_.time() != kWallTime) {
             add(Kind::note, "Note", "Too little CPU time for a sample. Run for longer, or raise the rate with -r.");
         }
         add_partial_events();

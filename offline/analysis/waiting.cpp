@@ -9,20 +9,32 @@
 namespace strobo::analysis {
 namespace {
 
-/// Threads that follow one another, or belong to unrelated processes, have nothing to balance.
-bool work_side_by_side(const profile::Profile& profile, const std::vector<Owner>& workers) {
+/// An OpenMP team does, and so do long-lived threads that do nearly all of one process's work. Threads that come and
+/// go, or belong to unrelated processes, have nothing to balance.
+bool work_side_by_side(const Selection& selection, const std::vector<Owner>& workers) {
+    constexpr double kLongLived = 0.5;
+    constexpr double kNearlyAll = 0.9;
+    const profile::Profile& profile = selection.profile();
     std::set<uint32_t> processes;
     double last_start = 0;
+    double first_end = profile.run.seconds;
+    double longest_life = 0;
+    double work = 0;
     bool in_teams = true;
     for (const Owner& worker : workers) {
         const profile::Thread& thread = profile.threads[worker.id];
         if (!profile.processes[thread.process].rank) processes.insert(thread.process);
         last_start = std::max(last_start, thread.start);
+        first_end = std::min(first_end, thread.end);
+        if (!thread.main) longest_life = std::max(longest_life, thread.end - thread.start);
+        work += thread.cpu_seconds;
         in_teams = in_teams && thread.openmp_number;
     }
-    const bool overlap =
-        std::ranges::all_of(workers, [&](auto& worker) { return profile.threads[worker.id].end > last_start; });
-    return processes.size() <= 1 && (in_teams || overlap);
+    double all_work = 0;
+    for (const uint32_t id : selection.threads()) all_work += profile.threads[id].cpu_seconds;
+    const bool steady =
+        last_start < first_end && longest_life >= kLongLived * profile.run.seconds && work >= kNearlyAll * all_work;
+    return processes.size() <= 1 && (in_teams || steady);
 }
 
 double seconds_of_work(const Selection& selection, const Owner& owner) {
@@ -52,7 +64,7 @@ Spread spread_of_work(const Selection& selection, const std::vector<Owner>& owne
 std::optional<Imbalance> imbalance_of(const Selection& selection) {
     Imbalance imbalance{.over_ranks = compares_ranks(selection)};
     const std::vector<Owner> owners = imbalance.over_ranks ? ranks_of(selection) : workers_of(selection);
-    if (owners.size() < 2 || !(imbalance.over_ranks || work_side_by_side(selection.profile(), owners))) return {};
+    if (owners.size() < 2 || !(imbalance.over_ranks || work_side_by_side(selection, owners))) return {};
     imbalance.work = spread_of_work(selection, owners);
     if (imbalance.work.max <= 0) return {};
     imbalance.seconds_to_save = std::max(imbalance.work.max - imbalance.work.mean, 0.0);

@@ -1,6 +1,5 @@
 #include "offline/diff/change_table.h"
 
-#include <fmt/core.h>
 #include <algorithm>
 #include <functional>
 
@@ -13,6 +12,8 @@ namespace {
 using table::Cell;
 using table::Unit;
 using views::Dispensable;
+
+double growth(const Change& change) { return change.after / change.before - 1; }
 
 const char* note_of(const Measure& measure) { return measure.by_deltas ? views::kByDeltasNote : ""; }
 
@@ -58,7 +59,7 @@ private:
             [](const Change& change) { return change.after - change.before; });
         add(column("interval", "event_intervals", true), index, [](const Change& change) { return change.interval; });
         add(column("change_percent", "event_change_percents"), index,
-            [](const Change& change) { return change.before > 0 ? 100 * (change.after / change.before - 1) : Cell{}; });
+            [](const Change& change) { return change.before > 0 ? 100 * growth(change) : Cell{}; });
         add(column("verdict", "event_verdicts"), index,
             [&](const Change& change) { return verdict_name(measure, change.verdict); });
     }
@@ -71,8 +72,8 @@ private:
         const auto with_sign = [&](double value) { return (value > 0 ? "+" : "") + table::cell_text(value, unit); };
         add({"", "before" + suffix, unit}, index, [](const Change& change) { return change.before; });
         add({"", "after" + suffix, unit}, index, [](const Change& change) { return change.after; });
-        add({.heading = measure.by_deltas ? "change*" : "change", .unit = Unit::number, .note = note_of(measure)},
-            index, relative_change);
+        add({.heading = measure.by_deltas ? "change*" : "change", .unit = Unit::change, .note = note_of(measure)},
+            index, growth);
         add({"", "interval" + suffix, Unit::number}, index, [&](const Change& change) {
             return change.tested ? with_sign(change.interval.low) + " to " + with_sign(change.interval.high)
                                  : "few samples";
@@ -103,8 +104,8 @@ private:
         if (std::ranges::none_of(rows_, [&](const Row& row) { return clear(row.changes[index]); })) return;
         const std::string heading =
             (measure.event.empty() ? "seconds" : measure.event) + (measure.by_deltas ? "*" : "");
-        add({"", heading, Unit::number, "", Dispensable::busy_event + static_cast<int>(index), false, note_of(measure)},
-            index, [&](const Change& change) { return clear(change) ? relative_change(change) : ""; });
+        add({"", heading, Unit::change, "", Dispensable::busy_event + static_cast<int>(index), false, note_of(measure)},
+            index, [&](const Change& change) { return clear(change) ? growth(change) : Cell{}; });
     }
 
     const Comparison& comparison_;
@@ -120,11 +121,7 @@ const char* verdict_name(const Measure& measure, Verdict verdict) {
     return verdict == Verdict::more ? "more" : "fewer";
 }
 
-std::string relative_change(const Change& change) {
-    if (change.before <= 0) return change.after > 0 ? "new" : "";
-    const double percent = 100 * (change.after / change.before - 1);
-    return fmt::format("{:+.{}f}%", percent, std::abs(percent) < 99.95 ? 1 : 0);
-}
+std::string relative_change(const Change& change) { return table::cell_text(growth(change), Unit::change); }
 
 views::View change_table(const Comparison& comparison, const std::vector<Row>& rows) {
     return ChangeTable(comparison, rows).build();

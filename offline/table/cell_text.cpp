@@ -37,7 +37,7 @@ std::string short_count(double value) {
 }
 
 std::string figure_text(double value, Unit unit) {
-    if (!std::isfinite(value)) return "";
+    if (!std::isfinite(value)) return unit == Unit::change && value > 0 ? "new" : "";
     const double size = std::abs(value);
     switch (unit) {
         case Unit::integer:
@@ -53,6 +53,8 @@ std::string figure_text(double value, Unit unit) {
             return fmt::format("{:.{}f}", value, size >= 0.0005 && size < 0.005 ? 3 : 2);
         case Unit::share:
             return fmt::format("{:.1f}%", 100 * value);
+        case Unit::change:
+            return fmt::format("{:+.{}f}%", 100 * value, size < 0.9995 ? 1 : 0);
         case Unit::margin:
             return fmt::format("±{:.1f}", 100 * value);
         default:

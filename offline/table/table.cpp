@@ -6,25 +6,32 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <functional>
 #include <stdexcept>
+
+#include "offline/table/text.h"
 
 namespace strobo::table {
 namespace {
 
 size_t column_named(const Table& table, const std::string& name) {
-    const auto is_name = [&](const std::string& text) { return strcasecmp(text.c_str(), name.c_str()) == 0; };
+    const auto heading = [](const Column& column) {
+        return column.heading.substr(0, column.heading.find_last_not_of("*~") + 1);
+    };
+    const std::function<std::string(const Column&)> spellings[] = {&Column::heading, heading, &Column::path,
+                                                                   &Column::key};
+    for (const auto& spelling : spellings) {
+        const auto found = std::ranges::find_if(table.columns, [&](const Column& column) {
+            return !column.interval && strcasecmp(spelling(column).c_str(), name.c_str()) == 0;
+        });
+        if (found != table.columns.end()) return static_cast<size_t>(found - table.columns.begin());
+    }
     std::vector<std::string> known;
-    for (size_t index = 0; index < table.columns.size(); ++index) {
-        const Column& column = table.columns[index];
-        if (column.key.empty() || column.interval) continue;
-        if (is_name(column.path())) return index;
-        known.push_back(column.path());
+    for (const Column& column : table.columns) {
+        if (!column.key.empty() && !column.interval) known.push_back(column.path());
     }
-    for (size_t index = 0; index < table.columns.size(); ++index) {
-        const Column& column = table.columns[index];
-        if (!name.empty() && !column.interval && (is_name(column.key) || is_name(column.heading))) return index;
-    }
-    throw std::runtime_error(fmt::format("no column '{}' to sort by. There are: {}.", name, fmt::join(known, ", ")));
+    throw std::runtime_error(
+        printable(fmt::format("no column '{}' to sort by. There are: {}.", name, fmt::join(known, ", "))));
 }
 
 std::optional<double> figure_in(const Cell& cell) {
@@ -52,6 +59,10 @@ bool sorts_before(const Cell& left, const Cell& right, Unit unit) {
 void sort_rows(Table& table, const std::string& column) {
     const size_t index = column_named(table, column);
     const Unit unit = table.columns[index].unit;
+    const int dispensable = table.columns[index].dispensable;
+    for (Column& companion : table.columns) {
+        if (companion.dispensable == dispensable) companion.dispensable = 0;
+    }
     std::stable_sort(table.rows.begin(), table.rows.end(),
                      [&](const Row& left, const Row& right) { return sorts_before(left[index], right[index], unit); });
 }

@@ -38,6 +38,7 @@ enum class Unit : uint8_t {
     seconds,       ///< 1.23
     share,         ///< 0.123 reads 12.3%.
     margin,        ///< 0.012 reads ±1.2.
+    change,        ///< 0.123 reads +12.3%, and infinity reads "new".
     count_margin,  ///< 12345 reads ±12.3k.
     number,        ///< Three significant digits: 0.0123, 1.23, 12.3G.
 };
@@ -45,7 +46,9 @@ enum class Unit : uint8_t {
 constexpr bool holds_words(Unit unit) { return unit == Unit::text || unit == Unit::code || unit == Unit::symbol; }
 
 /// A column that is at least this dispensable is left out before any name of a usual length is cut.
-constexpr int kLuxury = 500;
+constexpr int kLuxury = 300;
+/// One that is at least this dispensable is also left out of very long lines in a pipe or a file.
+constexpr int kDetail = 600;
 
 struct Column {
     std::string key;      ///< Its name in JSON and CSV. Empty for a column of the text only.
@@ -69,7 +72,8 @@ struct Table {
 };
 
 /// Sorts by the column with that key, path or heading, in any letter case: figures from the largest, text and ids from
-/// the smallest, missing cells last. Throws, naming the columns, if there is none.
+/// the smallest, missing cells last. The column is then no longer dispensable. Throws, naming the columns, if there is
+/// none.
 void sort_rows(Table& table, const std::string& column);
 
 }  // namespace strobo::table

@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t kGap = 2;
 /// Columns are left out before names get narrower than these.
-constexpr size_t kReadableCode = 48;
+constexpr size_t kReadableCode = 40;
 constexpr size_t kReadableSymbol = 26;
 constexpr size_t kReadableText = 14;
 constexpr size_t kNarrowestName = 4;
@@ -34,7 +34,9 @@ struct Strip {
     size_t indent = 0;  ///< The deepest.
 
     [[nodiscard]] size_t needed_width(size_t roominess) const {
-        return holds_words(column->unit) ? std::min(width, indent + roominess * readable(column->unit)) : width;
+        return holds_words(column->unit)
+                   ? std::min(width, indent + (column->unit == Unit::symbol ? roominess : 1) * readable(column->unit))
+                   : width;
     }
 };
 
@@ -85,13 +87,13 @@ size_t line_width(const std::vector<Strip>& strips, Width width_of) {
 }
 
 /// Returns the headings of those it left out. Columns that are equally dispensable go together.
-std::vector<std::string> leave_out_columns(std::vector<Strip>& strips, size_t width) {
+std::vector<std::string> leave_out_columns(std::vector<Strip>& strips, size_t width, int least_dispensable) {
     std::vector<std::string> left_out;
     while (true) {
         int highest = 0;
         for (const Strip& strip : strips) highest = std::max(highest, strip.column->dispensable);
         const auto needed = [&](const Strip& strip) { return strip.needed_width(highest >= kLuxury ? kRoomy : 1); };
-        if (highest == 0 || line_width(strips, needed) <= width) break;
+        if (highest < least_dispensable || line_width(strips, needed) <= width) break;
         const auto goes = [&](const Strip& strip) { return strip.column->dispensable == highest; };
         auto place = left_out.begin();
         for (const Strip& strip : strips) {
@@ -151,11 +153,10 @@ std::string to_text(const Table& table, const Style& style) {
     for (size_t index = 0; index < table.columns.size(); ++index) {
         if (!table.columns[index].heading.empty()) strips.push_back(strip_of(table, index, style));
     }
-    std::vector<std::string> left_out;
-    if (style.width > 0) {
-        left_out = leave_out_columns(strips, style.width);
-        narrow_names(strips, style.width);
-    }
+    constexpr size_t kLongLine = 120;
+    const size_t width = style.width > 0 ? style.width : kLongLine;
+    const std::vector<std::string> left_out = leave_out_columns(strips, width, style.width > 0 ? 1 : kDetail);
+    if (style.width > 0) narrow_names(strips, style.width);
     std::string text;
     for (const size_t part : {0, 1}) {
         const std::string line = line_of(
@@ -168,7 +169,7 @@ std::string to_text(const Table& table, const Style& style) {
                 '\n';
     }
     if (!left_out.empty()) {
-        text += style.dim(cut_end(fmt::format("No room for: {}.", fmt::join(left_out, ", ")), style.width)) + '\n';
+        text += style.dim(cut_end(fmt::format("A larger --width adds: {}.", fmt::join(left_out, ", ")), width)) + '\n';
     }
     std::set<std::string> notes;
     for (const Strip& strip : strips) notes.insert(strip.column->note);

@@ -76,6 +76,15 @@ View tree_view(const Subject& subject, double least_share) {
     const analysis::Sums& ranking = ranking_sums(subject.selection, sums);
     const auto total = [&](uint32_t id) { return ranking.total[id].value; };
 
+    const auto is_minor = [&](uint32_t id) {
+        // A barrier at which threads sleep has no CPU time, and may still be what matters most.
+        constexpr double kLongSleep = 0.05;
+        const double wall = sums.back().selected.value + subject.summary.cpu.value;
+        const bool sleeps = !analysis::is_event(ranking.metric) &&
+                            sums.back().total[id].value > std::max(kLongSleep, least_share) * wall;
+        return total(id) < least_share * ranking.selected.value && !sleeps;
+    };
+
     std::vector<uint32_t> order;
     bool pruned = false;
     for (std::vector<uint32_t> pending = {0}; !pending.empty();) {
@@ -83,10 +92,8 @@ View tree_view(const Subject& subject, double least_share) {
         pending.pop_back();
         if (id != 0) order.push_back(id);
         std::vector<uint32_t>& children = branches[id].children;
-        std::erase_if(children, [&](uint32_t child) { return total(child) <= 0; });
-        pruned |= std::erase_if(children, [&](uint32_t child) {
-                      return total(child) < least_share * ranking.selected.value;
-                  }) > 0;
+        std::erase_if(children, [&](uint32_t child) { return !has_costs(sums, child); });
+        pruned |= std::erase_if(children, is_minor) > 0;
         std::ranges::stable_sort(children, std::greater{}, total);
         draw_children(branches, id);
         pending.insert(pending.end(), children.rbegin(), children.rend());

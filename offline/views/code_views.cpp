@@ -41,7 +41,7 @@ View function_view(const Subject& subject) {
     add_costs(sheet, subject, grouping, sums);
     const std::vector<double> in_mpi = seconds_in_mpi(subject);
     sheet.add({"mpi_seconds", subject.summary.mpi_calls.empty() ? "" : "MPI s", table::Unit::seconds, "",
-               Dispensable::detail - 1},
+               Dispensable::detail},
               [&](uint32_t function) { return in_mpi[function]; });
     if (!subject.summary.mpi_calls.empty()) sheet.mark_telling();
     functions.add_text(sheet);

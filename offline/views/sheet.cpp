@@ -47,13 +47,14 @@ std::vector<uint32_t> every_group(size_t count) {
     return groups;
 }
 
+bool has_costs(std::span<const Sums> sums, uint32_t group) {
+    return std::ranges::any_of(sums, [&](auto& one) { return !one.self[group].empty() || !one.total[group].empty(); });
+}
+
 std::vector<uint32_t> ranked_groups(const analysis::Selection& selection, std::span<const Sums> sums) {
     const Sums& ranking = ranking_sums(selection, sums);
     std::vector<uint32_t> groups = every_group(ranking.self.size());
-    std::erase_if(groups, [&](uint32_t group) {
-        return std::ranges::all_of(sums,
-                                   [&](auto& one) { return one.self[group].empty() && one.total[group].empty(); });
-    });
+    std::erase_if(groups, [&](uint32_t group) { return !has_costs(sums, group); });
     std::ranges::stable_sort(groups, std::greater{}, [&](uint32_t group) {
         return std::pair(ranking.self[group].value, ranking.total[group].value);
     });
@@ -168,7 +169,8 @@ int Sheet::event_dispensable(profile::Metric metric) const {
 void Sheet::add_event(const Sums& sums, Lead lead) {
     const std::string name = selection_.name_of(sums.metric);
     const auto& shown = led_by(sums, lead);
-    add({name, "", Unit::short_count, "events"}, [&](uint32_t group) { return sums.self[group].value; });
+    add({name, "", Unit::short_count, "events", event_dispensable(sums.metric)},
+        [&](uint32_t group) { return sums.self[group].value; });
     add({.key = name, .group = "event_intervals", .interval = true},
         [&](uint32_t group) { return analysis::interval_of(sums.self[group], sums.unfiltered); });
     add({name, "", Unit::short_count, "total_events"},

@@ -14,10 +14,10 @@ namespace strobo::views {
 enum Dispensable : int {
     derived_metric = 100,
     busy_event = 200,
-    spread = 300,
+    spread = table::kLuxury,
     context = 400,
-    quiet_event = table::kLuxury,
-    detail = 600,
+    quiet_event = 500,
+    detail = table::kDetail,
     event_margin = 700,
 };
 
@@ -68,6 +68,7 @@ private:
 
 /// Those of the selection's ranking metric.
 const analysis::Sums& ranking_sums(const analysis::Selection& selection, std::span<const analysis::Sums> sums);
+bool has_costs(std::span<const analysis::Sums> sums, uint32_t group);
 /// The groups that have any cost, by falling self figure and then by total.
 std::vector<uint32_t> ranked_groups(const analysis::Selection& selection, std::span<const analysis::Sums> sums);
 /// 0 to `count` - 1.

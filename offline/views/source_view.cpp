@@ -61,6 +61,8 @@ struct Listing {
             }
             for (size_t near = first; near <= std::min<size_t>(size_t{line} + kAround, texts[file].size()); ++near) {
                 group_of({file, near});
+                // A brace in the first column ends the function.
+                if (near >= line && texts[file][near - 1].starts_with('}')) break;
             }
         }
     }
@@ -106,9 +108,8 @@ View source_view(const Subject& subject, const std::string& function) {
     std::vector<uint32_t> order;
     std::vector<bool> idle;
     for (const auto& [place, group] : listing.groups) {
-        const uint32_t id = order.emplace_back(group);
-        idle.push_back(
-            std::ranges::all_of(sums, [&](auto& one) { return one.self[id].empty() && one.total[id].empty(); }));
+        order.push_back(group);
+        idle.push_back(!has_costs(sums, group));
     }
     Sheet sheet(subject, std::move(order));
     const auto path = [&](uint32_t group) { return profile.files[listing.places[group].first].path; };

@@ -85,11 +85,12 @@ TEST(Threads, ASleepingBarrierIsShownThoughItUsesNoCpu) {
     }
     EXPECT_THAT(run.text(), AllOf(HasSubstr("openmp-wait 25.0%"), HasSubstr("thread 1 is slowest"),
                                   HasSubstr("could save 1.00 s"), HasSubstr("[OpenMP barrier]")));
+    EXPECT_THAT(run.text({.by = "tree"}), HasSubstr("[OpenMP barrier]"));
     EXPECT_EQ(row_named(run.json(), "loop")["threads"]["max_thread"], 1);
     EXPECT_EQ(self_seconds(run.json({}, {.threads = "Main"}), "loop"), 1.6);
 }
 
-TEST(Threads, ThoseThatRunOneAfterAnotherAreNoImbalance) {
+TEST(Threads, ThoseThatComeAndGoAreNoImbalance) {
     MadeUp run;
     run.add_thread().end = 2;
     run.sample({"first"}, 200);
@@ -98,6 +99,8 @@ TEST(Threads, ThoseThatRunOneAfterAnotherAreNoImbalance) {
     EXPECT_THAT(run.text(), Not(HasSubstr("Imbalance")));
     run.profile.threads[1].start = 0.1;
     EXPECT_THAT(run.text(), HasSubstr("thread 1001 (app) is slowest"));
+    run.profile.threads[1].end = 1;
+    EXPECT_THAT(run.text(), Not(HasSubstr("Imbalance")));
 }
 
 }  // namespace

@@ -100,7 +100,8 @@ TEST(Terminal, EveryViewFitsItsWidth) {
             }
         }
     }
-    EXPECT_THAT(run.text({}, {}, {.width = 80}), HasSubstr("a_method_with_a_long_name\n"));
+    EXPECT_THAT(run.text({}, {}, {.width = 80}), HasSubstr("%  名前空間::Solver<…>::a_method_with_a_long_name\n"));
+    EXPECT_THAT(run.text({.sort = "page-faults"}, {}, {.width = 80}), HasSubstr("faults  function"));
     EXPECT_THAT(run.text({.by = "mpi-call"}), HasSubstr("  名前空間::Solver<…>::a_method"));
     EXPECT_THAT(run.text({.by = "mpi-call"}, {}, {.full_names = true}), HasSubstr("MPI_Send  " + name));
 }

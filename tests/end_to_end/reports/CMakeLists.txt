@@ -1,0 +1,1 @@
+strobo_test_suite(report_end_to_end_tests)
