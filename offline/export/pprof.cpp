@@ -153,10 +153,11 @@ private:
     uint64_t mapping_id(const profile::Module* module) {
         if (module == nullptr) return 0;
         const auto [entry, added] = mappings_.try_emplace(module, mappings_.size() + 1);
-        if (!added) return entry->second;
+        const uint64_t id = entry->second;
+        if (!added) return id;
         const std::array ids = {string_id(table::printable(module->path)), string_id(module->build_id)};
         add(ProfileField::mapping, [&] {
-            message_.number(MappingField::id, entry->second);
+            message_.number(MappingField::id, id);
             message_.number(MappingField::filename, ids[0]);
             message_.number(MappingField::build_id, ids[1]);
             // These keep pprof from looking for the binary, which may have been rebuilt since.
@@ -165,7 +166,7 @@ private:
                 message_.number(field, 1);
             }
         });
-        return entry->second;
+        return id;
     }
 
     /// A line of pprof's has no file of its own, so a function is listed once for each file that it has code from.
@@ -173,32 +174,34 @@ private:
         const profile::Function& function = frames_.function(frame.function);
         const auto file = frame.file ? frame.file : function.file;
         const auto [entry, added] = functions_.try_emplace({frame.function, file}, functions_.size() + 1);
-        if (!added) return entry->second;
+        const uint64_t id = entry->second;
+        if (!added) return id;
         const std::array ids = {string_id(function.name), string_id(frames_.path_of(file))};
         add(ProfileField::function, [&] {
-            message_.number(FunctionField::id, entry->second);
+            message_.number(FunctionField::id, id);
             message_.number(FunctionField::name, ids[0]);
             message_.number(FunctionField::filename, ids[1]);
             if (file == function.file) message_.number(FunctionField::start_line, function.line);
         });
-        return entry->second;
+        return id;
     }
 
     uint64_t location_id(const Lines& lines, const profile::Module* module) {
         const auto [entry, added] = locations_.try_emplace(lines, locations_.size() + 1);
-        if (!added) return entry->second;
+        const uint64_t id = entry->second;
+        if (!added) return id;
         const uint64_t mapping = mapping_id(module);
         add(ProfileField::location, [&] {
-            message_.number(LocationField::id, entry->second);
+            message_.number(LocationField::id, id);
             message_.number(LocationField::mapping_id, mapping);
-            for (const auto& [function, number] : lines) {
+            for (const auto& line : lines) {
                 message_.nested(LocationField::line, [&] {
-                    message_.number(LineField::function_id, function);
-                    message_.number(LineField::line, number);
+                    message_.number(LineField::function_id, line.first);
+                    message_.number(LineField::line, line.second);
                 });
             }
         });
-        return entry->second;
+        return id;
     }
 
     /// Innermost first.
@@ -232,10 +235,10 @@ private:
         add(ProfileField::sample, [&] {
             message_.column(SampleField::location_id, locations.size(), [&](size_t at) { return locations[at]; });
             message_.column(SampleField::value, values.size(), [&](size_t at) { return values[at]; });
-            for (const auto& [key, text] : labels) {
+            for (const auto& label : labels) {
                 message_.nested(SampleField::label, [&] {
-                    message_.number(LabelField::key, key);
-                    message_.number(LabelField::str, text);
+                    message_.number(LabelField::key, label.first);
+                    message_.number(LabelField::str, label.second);
                 });
             }
         });

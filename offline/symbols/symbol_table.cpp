@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <tuple>
 
 #include "offline/symbols/names.h"
@@ -104,7 +105,9 @@ bool SymbolTable::has_several_owners(std::string_view stem) const {
     std::set<std::string_view> sources;
     bool global = false;
     bool whole_local = false;  // A global function's cold part is local too.
-    for (const Stem& other : std::ranges::equal_range(stems_, overload_key(stem), {}, &Stem::key)) {
+    const auto key = overload_key(stem);
+    const auto first = std::ranges::lower_bound(stems_, key, {}, &Stem::key);
+    for (const Stem& other : std::span(first, std::ranges::upper_bound(stems_, key, {}, &Stem::key))) {
         if (other.symbol->source.empty()) {
             global = true;
         } else {

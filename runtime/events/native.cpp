@@ -69,7 +69,7 @@ std::vector<std::string> native_core_models() {
     for (const pfm_pmu_info_t& pmu : present_pmus()) {
         if (pmu.type == PFM_PMU_TYPE_CORE) models.emplace_back(pmu.name);
     }
-    std::ranges::stable_partition(models, [](const std::string& model) { return model != "ix86arch"; });
+    std::stable_partition(models.begin(), models.end(), [](const std::string& model) { return model != "ix86arch"; });
     return models;
 }
 
