@@ -128,7 +128,7 @@ TEST_F(Stacks, OfAWorkerContinueIntoTheCodeThatOpenedTheRegion) {
     EXPECT_EQ(shown("main relax strobo libgomp:GOMP_parallel strobo relax._omp_fn.0"), expected);
     EXPECT_EQ(shown("main relax strobo | libc:clone libc:start_thread strobo libgomp:0x1 strobo relax._omp_fn.0"),
               expected);
-    EXPECT_EQ(shown("main relax libomp:fork | libc:clone libomp:invoke .omp_outlined."), expected);
+    EXPECT_EQ(shown("main relax>__kmpc_fork_call libomp:fork | libc:clone libomp:invoke .omp_outlined."), expected);
 }
 
 TEST_F(Stacks, ShowOpenMpWaitingUnlessTheRuntimeIsRunningATask) {
