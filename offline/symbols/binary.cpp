@@ -23,6 +23,15 @@ std::unique_ptr<ElfFile> open_if_same(const std::filesystem::path& path, const I
     return same ? std::move(file) : nullptr;
 }
 
+/// Stripping keeps the build id, and so can renaming a function, so the kept file may be another run's.
+bool original_is_better(const std::filesystem::path& kept, const Identity& identity) {
+    struct stat original {};
+    struct stat copy {};
+    if (stat(identity.path.c_str(), &original) != 0 || stat(kept.c_str(), &copy) != 0) return false;
+    if (static_cast<uint64_t>(original.st_size) != identity.size) return false;
+    return copy.st_size == original.st_size ? mtime_of(original) == identity.mtime : copy.st_size < original.st_size;
+}
+
 }  // namespace
 
 struct Binary::Contents {
@@ -63,8 +72,9 @@ Binary::Binary(Identity identity, std::filesystem::path kept, Detail detail, std
 Binary::~Binary() = default;
 
 void Binary::open() {
-    auto file = open_if_same(kept_, identity_);
-    if (!file) file = open_if_same(identity_.path, identity_);
+    const bool original_first = original_is_better(kept_, identity_);
+    auto file = open_if_same(original_first ? identity_.path : kept_.native(), identity_);
+    if (!file) file = open_if_same(original_first ? kept_.native() : identity_.path, identity_);
     missing_ = !file;
     if (!file) return;
     contents_ = std::make_unique<Contents>(std::move(file));

@@ -62,6 +62,12 @@ TEST_P(Rebuilt, AKeptFileThatWasOverwrittenInPlaceIsNotBelieved) {
 
 INSTANTIATE_TEST_SUITE_P(BuildId, Rebuilt, testing::Values("sha1", "none"), [](const auto& id) { return id.param; });
 
+TEST_F(Reading, AStrippedCopyKeptByAnEarlierRunDoesNotHideTheNames) {
+    sh("gcc -O2 -Wl,--build-id -DNAME=work $src/rebuilt.c -o app; strip app -o stripped; "
+       "for program in stripped app; do strobo run -r 250 -o p -- ./$program; done");
+    EXPECT_THAT(names_in("p"), Contains("work"));
+}
+
 TEST_F(Reading, NoDebuginfodServerIsAsked) {
     const int server = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};

@@ -41,7 +41,7 @@ OWN_FRAME void in_parallel() {
 int main() {
     mesh::Grid grid;
     grid.relax(1);
-    grid.relax(1.0);
+    static_cast<const mesh::Grid&>(grid).relax(1.0);
     grid.sum(1L);
     helper();
     second_file();
