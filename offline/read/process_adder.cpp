@@ -67,6 +67,10 @@ void ProcessAdder::add(records::Recording recording, const std::filesystem::path
         thread.entries = {};
     }
     add_region_totals(recording, first_thread);
+    if (namer_.met_unknown_module() && recording.warnings.empty()) {
+        part_.profile.run.warnings.push_back(
+            fmt::format("{} has lost the records of some modules, whose code has no names.", file.string()));
+    }
 }
 
 void ProcessAdder::add_process(const records::Recording& recording, const std::filesystem::path& file) {

@@ -73,6 +73,7 @@ std::optional<BlobReader::Blob> BlobReader::next() {
                 const char* next_frame = "\x28\xb5\x2f\xfd";
                 if (bytes.find(next_frame, sizeof header + 1) != std::string_view::npos) throw Damage("a blob is cut");
                 cut_ = true;
+                cut_kind_ = header.kind;
                 return {};
             }
             const Blob blob{header.kind, decompress_blob(bytes.substr(sizeof header))};

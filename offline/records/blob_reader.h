@@ -26,6 +26,8 @@ public:
     [[nodiscard]] const std::string& damage() const { return damage_; }
     /// Whether the file ends inside a blob, as it does while one is being written.
     [[nodiscard]] bool ends_inside_blob() const { return cut_; }
+    /// That blob's kind, if its header is whole.
+    [[nodiscard]] std::optional<format::BlobKind> cut_kind() const { return cut_kind_; }
 
 private:
     /// Fewer bytes at the end of the file.
@@ -38,6 +40,7 @@ private:
     uint64_t window_start_ = 0;  ///< In the file.
     std::string damage_;
     bool cut_ = false;
+    std::optional<format::BlobKind> cut_kind_;
 };
 
 }  // namespace strobo::records

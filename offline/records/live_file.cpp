@@ -18,9 +18,8 @@ public:
 
     LiveFile read(uint32_t number) {
         if (table_.magic == 0 && commit_.entries == 0 && commit_.threads == 0) return {};
-        if (table_.magic != LiveTable::kMagic || table_.version != format::kVersion || !has_sound_extent()) {
-            return {.damaged = true};
-        }
+        const bool is_known = table_.magic == LiveTable::kMagic && table_.version <= format::kVersion;
+        if (!is_known || !has_sound_extent()) return {.damaged = true};
         Batch& batch = content_.batches.emplace_back(Batch{number, commit_.batch});
         read_nodes(batch);
         const std::vector<std::optional<uint8_t>> threads = read_threads(batch);

@@ -48,6 +48,7 @@ void add_blob(const BlobReader::Blob& blob, Recording& recording, TableMerger& t
             break;
         case format::BlobKind::resumed:
             recording.end.reset();
+            tables.forget_live_file();
             break;
         case format::BlobKind::jit_map:
             add_jit_piece(decode_jit_piece(blob.message), recording.jit_map);
@@ -68,13 +69,16 @@ bool has_room(std::istream& live_file, uint64_t tables) {
 }
 
 /// What is wrong with a .blobs file whose blobs were all intact; empty if nothing is.
-std::string shortcoming(const Recording& recording, bool cut, bool has_live_file, bool has_gaps) {
+std::string shortcoming(const Recording& recording, const BlobReader& reader, bool has_live_file, bool has_gaps) {
+    const bool cut = reader.ends_inside_blob();
     if (!recording.header && !cut && recording.threads.empty())
         return "is empty: its process ended before it could write";
     if (!recording.header) return "has lost its beginning";
     // A kill in the middle of a write loses nothing while the table is still in the live file.
     if (cut && !has_live_file) return "is cut short, and its last samples are missing";
     if (has_gaps && recording.loss.samples == 0) return "lacks some of its samples";
+    const auto kind = reader.cut_kind();
+    if (kind && kind != format::BlobKind::samples && kind != format::BlobKind::end) return "is cut short";
     if (recording.end || has_live_file) return "";
     if (const auto age = recording.header->flush_age) {
         return fmt::format("is unfinished, and lacks up to {:g} s of each thread's last samples", *age / 1e9);
@@ -106,9 +110,8 @@ Recording read_recording(const std::filesystem::path& name, std::istream& blobs,
         if (!text.empty()) recording.warnings.push_back(fmt::format("{} {}.", file.string(), text));
     };
     if (damage.empty()) damage = blobs.bad() ? "it could not be read to its end" : reader.damage();
-    warn(name, damage.empty()
-                   ? shortcoming(recording, reader.ends_inside_blob(), live_file != nullptr, tables.has_gaps())
-                   : fmt::format("is damaged ({}), and only its intact blobs are shown", damage));
+    warn(name, damage.empty() ? shortcoming(recording, reader, live_file != nullptr, tables.has_gaps())
+                              : fmt::format("is damaged ({}), and only its intact blobs are shown", damage));
     if (tables.has_overdeep_stacks()) warn(name, "has stacks above the limit of 4,096 frames, which are cut");
     if (live.damaged || (live_file != nullptr && !recording.end && !has_room(*live_file, tables.tables_used()))) {
         warn(std::filesystem::path(name).replace_extension(format::kLiveSuffix),

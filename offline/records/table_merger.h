@@ -15,11 +15,13 @@ public:
     void add_stored(Batch batch);
     /// After all stored ones. Left out if it has been stored too.
     void add_live(Batch batch);
+    /// A process removes its live file before an exec. If that fails, only tables that are used again get a new place.
+    void forget_live_file() { tables_used_ = 0; }
 
     /// Whether a batch is known to be missing.
     [[nodiscard]] bool has_gaps() const { return has_gaps_; }
     [[nodiscard]] bool has_overdeep_stacks() const { return has_overdeep_stacks_; }
-    /// One more than the highest number of a table that had entries.
+    /// One more than the highest number of a table that must have a place in the live file.
     [[nodiscard]] uint64_t tables_used() const { return tables_used_; }
 
 private:

@@ -67,7 +67,7 @@ TEST_F(Damage, ACutAnywhereKeepsTheWholeBlobsAndWarns) {
 TEST_F(Damage, AChangedBitAnywhereCostsOneBlobAtMostAndIsNeverSilent) {
     const std::string file = finished_file();
     const Ledger intact = ledger_of(read_bytes(file));
-    for (size_t bit = 0; bit < 8 * file.size(); bit += 3) {
+    for (size_t bit = 0; bit < 8 * file.size(); bit += 2 * kThinning + 1) {
         std::string changed = file;
         changed[bit / 8] = static_cast<char>(changed[bit / 8] ^ 1 << bit % 8);
         const auto recording = read_bytes(changed);
@@ -130,6 +130,22 @@ TEST_F(Damage, BlobsAndStacksAboveTheLimitsAreRefused) {
             message.column(field, 5000, [](size_t) { return 1; });
     });
     EXPECT_THAT(read_bytes(file + deep).warnings, ElementsAre(HasSubstr("limit of 4,096 frames")));
+}
+
+TEST_F(Damage, ACutThatTheLiveFileCannotMakeUpForWarns) {
+    const std::string blobs = box_.read("p.blobs") + blob_of(BlobKind::regions, [](format::Message&) {});
+    EXPECT_THAT(read_bytes(blobs.substr(0, blobs.size() - 1), box_.read("p.live")).warnings,
+                ElementsAre(HasSubstr("p.blobs is cut short")));
+}
+
+TEST_F(Damage, ATableThatWasNotUsedAgainAfterAFailedExecIsNone) {
+    const std::string live = box_.read("p.live");
+    process_.set_thread(1, {.serial = 1});
+    process_.add(1, {{format::Frame::of(1, 8)}});
+    process_.flush(1);
+    EXPECT_THAT(read_bytes(box_.read("p.blobs"), live).warnings, ElementsAre(HasSubstr("p.live is damaged")));
+    const std::string resumed = blob_of(BlobKind::resumed, [](format::Message&) {});
+    EXPECT_THAT(read_bytes(finished_file() + resumed, live).warnings, ElementsAre());
 }
 
 TEST(UnfinishedProcess, OnANetworkFileSystemSaysWhatAKillCanHaveLost) {

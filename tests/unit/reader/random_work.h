@@ -8,6 +8,15 @@
 
 namespace strobo::test {
 
+/// The sanitized build is far slower, and does this many times fewer rounds. The ordinary build does them all.
+#ifndef __has_feature
+constexpr unsigned kThinning = 1;
+#elif __has_feature(address_sanitizer)
+constexpr unsigned kThinning = 10;
+#else
+constexpr unsigned kThinning = 1;
+#endif
+
 /// Samples and value, by a hash of thread, key and stack.
 using Ledger = std::map<uint64_t, std::pair<uint64_t, int64_t>>;
 

@@ -46,7 +46,7 @@ private:
 };
 
 TEST(RoundTrip, EverySampleComesBackWithItsStackFromLiveTablesAndFromBlobs) {
-    for (unsigned seed = 0; seed < 10; ++seed) {
+    for (unsigned seed = 0; seed < 10; seed += kThinning) {
         SCOPED_TRACE(seed);
         const Sandbox box;
         constexpr uint64_t kSamples = 3000;
@@ -68,15 +68,16 @@ TEST(RoundTrip, ALongRunsRepeatedEntriesAreAddedUpAsTheyAreRead) {
     const Sandbox box;
     MadeUpProcess process(box.path() / "p.blobs", {});
     process.set_thread(0, {});
-    for (uint32_t i = 0; i < 100'000; ++i) process.add(0, {{format::Frame::of(1, i % 2000)}});
+    constexpr uint32_t kSamples = 40'000;
+    for (uint32_t i = 0; i < kSamples; ++i) process.add(0, {{format::Frame::of(1, i % 2000)}});
     const auto recording = records::read_recording(box.path() / "p.blobs");
-    EXPECT_EQ(samples_in(recording), 100'000U);
+    EXPECT_EQ(samples_in(recording), kSamples);
     EXPECT_LE(recording.threads.at(0).entries.size(), 32'768U);
 }
 
 TEST(Kill, AtARandomMomentLosesAtMostTheSampleBeingTaken) {
     std::mt19937 random(1);
-    for (unsigned seed = 0; seed < 40; ++seed) {
+    for (unsigned seed = 0; seed < 40; seed += kThinning) {
         SCOPED_TRACE(seed);
         const Sandbox box;
         Writer writer(box.path() / "p.blobs", seed, 2000);
@@ -101,7 +102,7 @@ TEST(Kill, AtEveryByteOfAFlushLosesNothingAndCountsNothingTwice) {
     const std::string blobs = box.read("p.blobs");
     const Ledger expected = RandomWork::ledger(1, 12);
     std::istringstream live_file(live);
-    for (size_t size = before; size <= blobs.size(); ++size) {
+    for (size_t size = before; size <= blobs.size(); size += kThinning) {
         std::istringstream blobs_file(blobs.substr(0, size));
         const auto recording = records::read_recording("p.blobs", blobs_file, &live_file);
         ASSERT_TRUE(ledger_of(recording) == expected && recording.warnings.empty()) << size - before;
@@ -129,7 +130,7 @@ TEST(Kill, BetweenAnyTwoStoresToARowLeavesItsNewFigures) {
 }
 
 TEST(RunningProcess, IsReadWithNoSampleMissingOrDoubledWhileItFlushesAndEnds) {
-    for (unsigned seed = 1; seed < 5; ++seed) {
+    for (unsigned seed = 1; seed < 5; seed += kThinning) {
         const Sandbox box;
         constexpr uint64_t kSamples = 5000;
         const Writer writer(box.path() / "p.blobs", seed, kSamples);

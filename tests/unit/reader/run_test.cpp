@@ -163,6 +163,13 @@ TEST_F(Runs, HoweverTheFilesAreSharedOutTheArchiveIsTheSame) {
     EXPECT_TRUE(archive::pack(archive::unpack(file)) == whole);
 }
 
+TEST_F(Runs, AFileThatHasLostItsModulesIsNamed) {
+    MadeUpProcess process(box_.path() / "run-1/00/p.blobs", {});
+    process.set_thread(0, {});
+    process.add(0, {{format::Frame::of(1, 8)}});
+    EXPECT_THAT(load().run.warnings, ElementsAre(HasSubstr("p.blobs has lost the records of some modules")));
+}
+
 TEST_F(Runs, ADamagedArchiveIsRefusedByNameOrReadsTheSame) {
     add_process("p", {.host = "node"});
     profile::Profile profile = load();
