@@ -15,6 +15,7 @@ Action define_pack(CLI::App& command) {
     command.add_option("DIR", paths->profile, "A directory that 'strobo run' wrote, or one run's folder")->required();
     command.add_option("-o,--output", paths->output, "The archive to write")->type_name("FILE.strobo")->required();
     return [paths] {
+        read::check_destination(paths->output);
         read::save(read::load(paths->profile, {.lines = true, .progress = true}), paths->output);
         return 0;
     };

@@ -7,6 +7,7 @@
 
 #include "offline/merge/messages.h"
 #include "offline/read/save.h"
+#include "offline/table/text.h"
 
 namespace strobo::merge {
 namespace {
@@ -59,6 +60,7 @@ void merge(std::span<char*> arguments, int rank, int ranks) {
     read::RunFiles files;
     if (rank == 0) {
         request = parse(arguments);
+        read::check_destination(request.output);
         files = read::find_run(request.directory);
     }
     broadcast(files);
@@ -79,6 +81,10 @@ int main(int argc, char** argv) {
                     kUsage);
         return 0;
     }
+    if (argc == 2 && argv[1] == std::string_view("--version")) {
+        std::puts("strobo-merge " STROBO_VERSION);
+        return 0;
+    }
     int threading = 0;
     int rank = 0;
     int ranks = 0;
@@ -88,7 +94,7 @@ int main(int argc, char** argv) {
     try {
         merge(std::span(argv + 1, argc - 1), rank, ranks);
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "strobo-merge: %s\n", error.what());
+        std::fprintf(stderr, "strobo-merge: %s\n", strobo::table::printable(error.what()).c_str());
         MPI_Abort(MPI_COMM_WORLD, kFailureStatus);
     }
     MPI_Finalize();

@@ -54,6 +54,10 @@ TEST_F(Reading, WhatIsNoProfileIsRefusedWithWhatWasExpected) {
     }
 }
 
+TEST_F(Reading, PackRefusesItsOutputBeforeItReadsAnything) {
+    EXPECT_THAT(box_.run("strobo pack absent -o no/folder").err, HasSubstr("can't write 'no/folder': No such file"));
+}
+
 /// A zstd frame of `size` zero bytes that takes four bytes for each 128 KiB.
 std::string frame_of_zeros(uint64_t size) {
     constexpr uint32_t kBlock = 128 * 1024;
