@@ -20,9 +20,11 @@ struct TriedEvent {
     std::optional<std::string> refusal;
 };
 
+bool is_glob(const std::string& pattern) { return pattern.find_first_of("*?[") != std::string::npos; }
+
 bool matches(const events::Listing& listing, const std::string& pattern) {
     const std::string name = machine::lower_case(listing.name);
-    if (pattern.find_first_of("*?[") != std::string::npos) return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+    if (is_glob(pattern)) return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
     return name.find(pattern) != std::string::npos ||
            machine::lower_case(listing.description).find(pattern) != std::string::npos;
 }
@@ -46,6 +48,10 @@ std::vector<TriedEvent> try_events(const EventQuery& query) {
     const std::string pattern = machine::lower_case(machine::trimmed(query.pattern));
     std::vector<events::Listing> listings = catalog.list();
     std::erase_if(listings, [&](const events::Listing& listing) { return !matches(listing, pattern); });
+    if (listings.empty() && is_glob(pattern)) {
+        throw std::runtime_error(
+            fmt::format("no event's name matches {}. 'strobo events' lists them.", events::in_quotes(query.pattern)));
+    }
     // No list can hold the raw encodings and the names with modifiers. Anything else gets the nearest match.
     if (listings.empty()) listings.push_back({query.pattern, "custom", catalog.resolve(query.pattern).description});
     // The kernel takes milliseconds to set up for its first event, and would otherwise do so over and over.

@@ -85,6 +85,15 @@ void add_once(std::vector<Event>& events, Event event) {
     throw EventError(name, refusal);
 }
 
+Event resolve_request(const Catalog& catalog, const Request& request) try {
+    Event event = catalog.resolve(request.name);
+    if (request.label != request.name) event.name = request.label;
+    return event;
+} catch (const EventError& error) {
+    if (request.place.empty() || error.kind() != EventError::Kind::unknown) throw;
+    throw EventError(error.kind(), request.place + ": " + error.what());
+}
+
 }  // namespace
 
 Catalog::Catalog(std::filesystem::path sysfs) : sysfs_(std::move(sysfs)), cores_(counters::core_pmus(sysfs_.c_str())) {}
@@ -217,9 +226,7 @@ std::vector<Event> Catalog::resolve_all(const std::vector<Request>& requests) co
                 add_once(events, std::move(*event));
             }
         } else {
-            Event event = resolve(request.name);
-            if (request.label != request.name) event.name = request.label;
-            add_once(events, std::move(event));
+            add_once(events, resolve_request(*this, request));
         }
         if (events.size() > format::kMaxEvents) {
             throw EventError(EventError::Kind::malformed, "too many events: the limit is 32");

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <span>
 
 #include "runtime/events/event.h"
 #include "runtime/machine/text.h"
@@ -81,21 +82,36 @@ std::string raw_name(uint64_t event, uint64_t umask, const std::string& place) {
     return "r" + std::string(digits, std::to_chars(digits, std::end(digits), config, 16).ptr);
 }
 
+/// Whether the line ends in exactly two numbers. A label such as "port 0" must not pass for a third, or the reverse.
+bool is_labelled(std::string_view line, std::span<const std::string_view> words) {
+    if (words.size() < 3 || !hex_field(words.back()) || !hex_field(words[words.size() - 2])) return false;
+    const std::string_view event = words[words.size() - 2];
+    const std::vector<std::string_view> cells = machine::split(line, ",;\t\"");
+    if (cells.size() > 1 && cells[1].data() == event.data()) return true;
+    const auto has_prefix = [](std::string_view word) { return machine::lower_case(word).starts_with("0x"); };
+    return std::ranges::none_of(words.subspan(1, words.size() - 3), [&](std::string_view word) {
+        return hex_field(word) && (has_prefix(word) || !has_prefix(event));
+    });
+}
+
 void add_line(std::vector<Request>& requests, std::string_view line, const std::string& place) {
-    std::vector<std::string> fields;
-    while (skip_separators(line)) fields.push_back(take_name(line));
-    if (fields.size() == 3 && machine::lower_case(fields[2]) == "umask") return;  // a header
-    if (fields.size() < 2 || std::none_of(fields.begin() + 1, fields.end(), hex_field)) {
-        for (const std::string& name : fields) add_request(requests, {name, name});
-        return;
+    const std::vector<std::string_view> words = machine::split(line, kSeparators);
+    if (machine::trimmed(line).starts_with("sep=")) return;                         // Excel's
+    if (words.size() >= 3 && machine::lower_case(words.back()) == "umask") return;  // a header
+    if (is_labelled(line, words)) {
+        const auto event = words.end() - 2;
+        std::string label(words.front());
+        for (auto word = words.begin() + 1; word != event; ++word) label.append(" ").append(*word);
+        const uint64_t umask = hex_field(event[1]).value_or(0);
+        return add_request(requests, {label, raw_name(hex_field(event[0]).value_or(0), umask, place)});
     }
-    const auto event = std::find_if(fields.begin() + 1, fields.end(), hex_field);
-    if (fields.end() - event != 2 || !hex_field(event[1])) {
-        malformed(place + ": expected an event's name, or 'label event umask' with both numbers in hex");
+    for (bool first = true; skip_separators(line); first = false) {
+        const std::string name = take_name(line);
+        if (!first && hex_field(name)) {
+            malformed(place + ": expected an event's name, or 'label event umask' with both numbers in hex");
+        }
+        add_request(requests, {name, name, place});
     }
-    std::string label = fields.front();
-    for (auto word = fields.begin() + 1; word != event; ++word) label += " " + *word;
-    add_request(requests, {label, raw_name(hex_field(event[0]).value_or(0), hex_field(event[1]).value_or(0), place)});
 }
 
 std::string read_event_file(const std::string& path) {

@@ -9,7 +9,8 @@ namespace strobo::events {
 struct Request {
     std::string label;  ///< The column's name. It differs from `name` for a `label event umask` line.
     std::string name;   ///< Of an event or a set.
-    bool operator==(const Request&) const = default;
+    std::string place;  ///< "line 3 of the event file 'f'"; empty outside a file.
+    bool operator==(const Request& other) const { return label == other.label && name == other.name; }
 };
 
 /// Takes apart what `-e` was given, and reads the files that it names with '@'. A repeat counts once.

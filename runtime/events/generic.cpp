@@ -72,6 +72,8 @@ void add_cache_events(std::vector<GenericEvent>& all) {
             add(name + "-" + many, title + " " + many, config);
             add(name + "-" + one + "-misses", title + " " + one + " misses",
                 config | PERF_COUNT_HW_CACHE_RESULT_MISS << 16);
+            // As in perf. "branch-misses" is taken by the generic event, which comes first.
+            if (operation == PERF_COUNT_HW_CACHE_OP_READ) all.back().aliases = machine::lower_case(name) + "-misses";
         }
     }
 }

@@ -50,6 +50,10 @@ std::optional<NativeEvent> find_native(const std::string& name) {
     pfm_perf_encode_arg_t argument{.attr = &attributes, .size = sizeof argument};
     const int result = pfm_get_os_event_encoding(name.c_str(), PFM_PLM3, PFM_OS_PERF_EVENT, &argument);
     if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_ATTR || result == PFM_ERR_INVAL) return std::nullopt;
+    if (result == PFM_ERR_NOTSUPP) {
+        throw EventError(name, {counters::Refusal::Cause::no_such_event, "the kernel offers no PMU for this event",
+                                "'strobo events --available' lists those that open"});
+    }
     if (result != PFM_SUCCESS) {
         throw EventError(EventError::Kind::malformed, "libpfm4 refuses " + in_quotes(name) + ": " +
                                                           pfm_strerror(result) + ". 'strobo events' lists its forms");

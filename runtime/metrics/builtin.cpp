@@ -22,7 +22,7 @@ constexpr std::string_view kInstructions =
     "inst_retired";
 constexpr std::string_view kBranches = "branches branch-instructions papi_br_ins";
 constexpr std::string_view kBranchMisses = "branch-misses papi_br_msp";
-constexpr std::string_view kL1Misses = "l1-dcache-load-misses papi_l1_dcm";
+constexpr std::string_view kL1Misses = "l1-dcache-load-misses l1-dcache-misses papi_l1_dcm";
 constexpr std::string_view kFlops = "fp-ops papi_dp_ops+papi_sp_ops papi_fp_ops papi_dp_ops papi_sp_ops";
 
 // A key that comes twice has two ways to be computed, and the first that fits is taken.
@@ -30,15 +30,15 @@ constexpr Ratio kRatios[] = {
     {"ipc", "IPC", kInstructions, kCycles},
     {"cache_miss_ratio", "cache miss", "cache-misses", "cache-references", 1, true},
     {"cache_mpki", "cache MPKI", "cache-misses", kInstructions, 1000},
-    {"l1_miss_ratio", "L1 miss", "l1-dcache-load-misses", "l1-dcache-loads", 1, true},
+    {"l1_miss_ratio", "L1 miss", "l1-dcache-load-misses l1-dcache-misses", "l1-dcache-loads", 1, true},
     {"l1_miss_ratio", "L1 miss", "papi_l1_dcm", "papi_l1_dca papi_lst_ins", 1, true},
     {"l1_mpki", "L1 MPKI", kL1Misses, kInstructions, 1000},
     {"l2_miss_ratio", "L2 miss", "papi_l2_tcm", "papi_l2_tca", 1, true},
     {"l2_miss_ratio", "L2 miss", "papi_l2_dcm", "papi_l2_dca", 1, true},
     {"l2_mpki", "L2 MPKI", "papi_l2_tcm papi_l2_dcm", kInstructions, 1000},
     {"l3_miss_ratio", "L3 miss", "papi_l3_tcm", "papi_l3_tca", 1, true},
-    {"l3_miss_ratio", "L3 miss", "llc-load-misses", "llc-loads", 1, true},
-    {"l3_mpki", "L3 MPKI", "papi_l3_tcm llc-load-misses", kInstructions, 1000},
+    {"l3_miss_ratio", "L3 miss", "llc-load-misses llc-misses", "llc-loads", 1, true},
+    {"l3_mpki", "L3 MPKI", "papi_l3_tcm llc-load-misses llc-misses", kInstructions, 1000},
     {"branch_miss_ratio", "branch miss", kBranchMisses, kBranches, 1, true},
     {"branch_miss_ratio", "branch miss", "papi_br_msp", "papi_br_cn", 1, true},
     {"branch_mpki", "branch MPKI", kBranchMisses, kInstructions, 1000},
@@ -85,11 +85,20 @@ std::optional<Metric> metric_of(const Ratio& ratio, const std::vector<std::strin
     return std::nullopt;
 }
 
+/// `:p` changes where an event is seen, and not what is counted.
+std::string without_precision(std::string name) {
+    const size_t colon = name.find_last_not_of("ukp");
+    if (colon == std::string::npos || name[colon] != ':') return name;
+    name.erase(std::remove(name.begin() + static_cast<ptrdiff_t>(colon), name.end(), 'p'), name.end());
+    if (name.ends_with(':')) name.pop_back();
+    return name;
+}
+
 }  // namespace
 
 std::vector<Metric> builtin_metrics(std::span<const std::string> event_names) {
     std::vector<std::string> names;
-    for (const std::string& name : event_names) names.push_back(machine::lower_case(name));
+    for (const std::string& name : event_names) names.push_back(without_precision(machine::lower_case(name)));
     std::vector<Metric> metrics;
     for (const Ratio& ratio : kRatios) {
         if (!metrics.empty() && metrics.back().key == ratio.key) continue;

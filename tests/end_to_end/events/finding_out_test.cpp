@@ -75,6 +75,7 @@ TEST(EventsCommand, MatchesPatternsAndSuggestsANameForAMisspeltOne) {
     EXPECT_THAT(sandbox.output_of("without_perf_event strobo events --available"),
                 testing::AllOf(HasSubstr("context-switches"), testing::Not(HasSubstr("task-clock"))));
     EXPECT_THAT(sandbox.run("strobo events PAPI_TOT_CYCC").err, HasSubstr("Did you mean PAPI_TOT_CYC?"));
+    EXPECT_THAT(sandbox.run("strobo events 'zz*'").err, HasSubstr("no event's name matches 'zz*'"));
 }
 
 TEST(InfoCommand, AgreesWithLscpuAndSaysWhatAFilterTakesAway) {

@@ -39,8 +39,19 @@ TEST(EventList, KeepsThePmuTermsOfOneEventTogether) {
 
 TEST(EventList, FileTakesNamesAndLabelledHexInEveryUsualSpelling) {
     for (const char* line : {"L2 miss 24 3f", "L2 miss\t0x24\t0x3F", "\"L2 miss\",24H,3FH", " L2 miss;24;3f; # note"}) {
-        const std::string text = std::string("\xEF\xBB\xBF# mine\r\nLabel Event Umask\r\n\r\ncycles,\r\n") + line;
+        const std::string text =
+            std::string("\xEF\xBB\xBFsep=;\r\n# mine\r\nEvent name;Code;Umask\r\n\r\ncycles,\r\n") + line;
         EXPECT_THAT(parse_event_file(text, "f"), ElementsAre(named("cycles"), Request{"L2 miss", "r3f24"})) << line;
+    }
+}
+
+TEST(EventList, ALabelMayHoldASlashOrAWordThatReadsAsHex) {
+    const std::pair<const char*, const char*> cases[] = {{"hits/misses 24 3f", "hits/misses"},
+                                                         {"FP add 0x24 0x3f", "FP add"},
+                                                         {"port 0,24,3f", "port 0"},
+                                                         {"\"port 0\" 24 3f", "port 0"}};
+    for (const auto& [line, label] : cases) {
+        EXPECT_THAT(parse_event_file(line, "f"), ElementsAre(Request{label, "r3f24"})) << line;
     }
 }
 
@@ -48,6 +59,8 @@ TEST(EventList, FileErrorsNameTheLineAndTheCause) {
     const std::pair<std::string, const char*> cases[] = {
         {"cycles\r\n\r\nmiss 24\n", "line 3 of the event file 'f': expected"},
         {"miss 24 3f 01", "'label event umask'"},
+        {"miss,24,3f,01", "'label event umask'"},
+        {"miss 0x24 0x3f 0x01", "'label event umask'"},
         {"miss 24 100", "too large"},
         {"x 24 01\nX 24 02", "both called 'X'"},
         {"# nothing\n", "names no event"},
@@ -93,6 +106,7 @@ TEST_F(SysfsTree, GenericNamesHaveTheKernelsEncodings) {
     add_amd_core();
     EXPECT_EQ(encoding("Branch-Misses"), counters::hardware_event(PERF_COUNT_HW_BRANCH_MISSES));
     EXPECT_EQ(encoding("llc-store-misses").config, 0x10102);
+    EXPECT_EQ(encoding("L1-dcache-misses"), encoding("L1-dcache-load-misses"));
     EXPECT_EQ(encoding("dTLB-prefetches").config, 0x203);
     EXPECT_EQ(encoding("r1A8:k"), (counters::Encoding{PERF_TYPE_RAW, 0x1a8, 0, 0, Modes::kernel, 0, true}));
     EXPECT_EQ(encoding("cycles:upp").precise, 2);
@@ -122,6 +136,11 @@ TEST_F(SysfsTree, WrongNamesAreRefusedWithTheWayOut) {
     EXPECT_THAT(complaint("cpu/umask=ff/"), HasSubstr("Hex starts with 0x"));
     EXPECT_THAT(complaint("cpu/needy/"), HasSubstr("needs a value for the term 'umask'"));
     EXPECT_THAT(complaint("cs:u"), HasSubstr("one mode alone"));
+}
+
+TEST_F(SysfsTree, AnUnknownNameInAFileIsRefusedWithItsLine) {
+    EXPECT_THAT(complaint_of([&] { return Catalog(tree.path()).resolve_all(parse_event_file("cs\nMy title\n", "f")); }),
+                HasSubstr("line 2 of the event file 'f': unknown event 'My'"));
 }
 
 TEST_F(SysfsTree, AnUncoreEventHasEveryBoxWithItsScaleAndCpus) {
