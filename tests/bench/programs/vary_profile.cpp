@@ -45,7 +45,8 @@ public:
         for (uint32_t copy = 0; copy < factors_.threads; ++copy) {
             for (const auto& [number, thread] : real_.threads) write_thread(thread, serial++);
         }
-        process_.end({.time = real_.end->time * factors_.length, .cpu = real_.end->cpu * factors_.length * factors_.threads});
+        process_.end(
+            {.time = real_.end->time * factors_.length, .cpu = real_.end->cpu * factors_.length * factors_.threads});
     }
 
 private:
@@ -62,7 +63,8 @@ private:
     test::MadeUpProcess::Sample sample_of(const records::Entry& entry) {
         test::MadeUpProcess::Sample sample{{entry.frame}, static_cast<int64_t>(entry.value)};
         uint32_t node = entry.callers;
-        for (; node >= format::kFirstNode; node = real_.nodes[node].parent) sample.frames.push_back(real_.nodes[node].frame);
+        for (; node >= format::kFirstNode; node = real_.nodes[node].parent)
+            sample.frames.push_back(real_.nodes[node].frame);
         const uint32_t shift = random_() % factors_.modules * module_ids_;
         for (format::Frame& frame : sample.frames) {
             if (frame.module() != 0) frame = format::Frame::of(frame.module() + shift, frame.offset());
@@ -83,7 +85,9 @@ private:
         process_.set_thread(0, thread);
 
         const auto& entries = real.entries;
-        const auto is_delta = [&](size_t i) { return i < entries.size() && entries[i].measure >= records::Entry::kDelta; };
+        const auto is_delta = [&](size_t i) {
+            return i < entries.size() && entries[i].measure >= records::Entry::kDelta;
+        };
         std::normal_distribution<double> weight(std::uniform_real_distribution(0.9, 1.0)(random_), 0.01);
         for (uint32_t round = 0; round < factors_.length; ++round) {
             for (size_t i = 0; i < entries.size(); ++i) {
@@ -92,10 +96,13 @@ private:
                 size_t drawn = (i + random_() % kNearby) % entries.size();
                 while (is_delta(drawn)) --drawn;
                 test::MadeUpProcess::Sample sample = sample_of(entries[drawn]);
-                sample.key.slice = format::Slices::at(format::Slices::start_of(entries[i].slice) + round * static_cast<uint64_t>(real_.end->time));
-                if (sample.key.measure == format::Measure::cpu) sample.value = static_cast<int64_t>(entries[drawn].value * weight(random_));
+                sample.key.slice = format::Slices::at(format::Slices::start_of(entries[i].slice) +
+                                                      round * static_cast<uint64_t>(real_.end->time));
+                if (sample.key.measure == format::Measure::cpu)
+                    sample.value = static_cast<int64_t>(entries[drawn].value * weight(random_));
                 for (sample.deltas.resize(thread.events.size()); is_delta(++drawn);) {
-                    sample.deltas[entries[drawn].measure - records::Entry::kDelta] = static_cast<int64_t>(entries[drawn].value);
+                    sample.deltas[entries[drawn].measure - records::Entry::kDelta] =
+                        static_cast<int64_t>(entries[drawn].value);
                 }
                 process_.add(0, sample);
             }
@@ -120,7 +127,8 @@ int main(int argc, char** argv) try {
     for (const fs::path& process : files.processes) real.push_back(records::read_recording(process));
     fs::create_directories(argv[2]);
     fs::copy(files.binaries, fs::path(argv[2]) / format::kBinariesFolder);
-    for (uint32_t rank = 0; rank < factors.ranks; ++rank) Rank(real[rank % real.size()], argv[2], rank, factors).write();
+    for (uint32_t rank = 0; rank < factors.ranks; ++rank)
+        Rank(real[rank % real.size()], argv[2], rank, factors).write();
 } catch (const std::exception& error) {
     std::fprintf(stderr, "vary_profile: %s\n", error.what());
     return 1;
