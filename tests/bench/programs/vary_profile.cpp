@@ -126,7 +126,7 @@ int main(int argc, char** argv) try {
     std::vector<records::Recording> real;
     for (const fs::path& process : files.processes) real.push_back(records::read_recording(process));
     fs::create_directories(argv[2]);
-    fs::copy(files.binaries, fs::path(argv[2]) / format::kBinariesFolder);
+    if (fs::exists(files.binaries)) fs::copy(files.binaries, fs::path(argv[2]) / format::kBinariesFolder);
     for (uint32_t rank = 0; rank < factors.ranks; ++rank)
         Rank(real[rank % real.size()], argv[2], rank, factors).write();
 } catch (const std::exception& error) {
