@@ -50,7 +50,9 @@ profile::NodeId CallTree::add_nodes(profile::NodeId root, const Shape& shape) {
 const std::vector<profile::LocationId>& CallTree::locations_of(const symbols::Site& site, const symbols::Site* caller) {
     // Clang before 17 leaves the function that opened a parallel region out of the body's symbol.
     const std::string& name = site.frames[0].function;
-    if (caller != nullptr && (caller->module != site.module || !name.starts_with(symbols::kRegionWithoutParent))) {
+    // One that ends in a jump to the runtime leaves no frame, and the caller is then some other function.
+    if (caller != nullptr && (caller->module != site.module || !name.starts_with(symbols::kRegionWithoutParent) ||
+                              !caller->callee.starts_with("__kmpc_"))) {
         caller = nullptr;
     }
     const auto [place, added] = locations_.try_emplace({&site, caller});

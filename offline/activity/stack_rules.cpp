@@ -20,6 +20,14 @@ size_t end_of_work(const Steps& steps) {
     return std::find_if(steps.rbegin(), steps.rend(), is_work).base() - steps.begin();
 }
 
+/// Neither runtime reports a wait for one of the program's own locks. Fortran's names end in an underscore.
+bool sets_a_lock(const Step* step) {
+    const auto is_setter = [](std::string_view name) {
+        return name.starts_with("omp_set_lock") || name.starts_with("omp_set_nest_lock");
+    };
+    return step->site != nullptr && (is_setter(step->site->callee) || is_setter(step->site->frames[0].function));
+}
+
 /// The runtime's word holds unless it has handed the thread a task. Without its word, a name can tell.
 OpenMpState wait_of(const Steps& steps, OpenMpState state) {
     const auto tail = steps.begin() + static_cast<ptrdiff_t>(end_of_work(steps));
@@ -28,6 +36,9 @@ OpenMpState wait_of(const Steps& steps, OpenMpState state) {
         const bool in_runtime = in_tail([](const Step* step) { return step->role != Role::c_library; });
         return in_runtime || tail == steps.begin() ? state : OpenMpState::none;
     }
+    // libgomp's function ends in a jump, and then only its caller's instruction names it.
+    if (in_tail(sets_a_lock) || (tail != steps.begin() && tail != steps.end() && sets_a_lock(tail[-1])))
+        return OpenMpState::lock;
     const bool in_barrier = in_tail([](const Step* step) {
         return step->role == Role::openmp_runtime &&
                step->site->frames[0].function.find("barrier") != std::string::npos;

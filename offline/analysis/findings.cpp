@@ -36,7 +36,7 @@ public:
         add(Kind::fact, "Showing", filters());
         add(Kind::insight, "Activity", activity());
         add_mpi_calls();
-        add_imbalance();
+        add_imbalance_lines();
         add_warnings();
         add_notes();
         return std::move(findings_);
@@ -125,7 +125,12 @@ private:
         }
         constexpr double kWorthSaying = 0.02;
         const double off_cpu = summary_.off_cpu_seconds / busy_seconds_;
-        if (off_cpu < kWorthSaying) return summary_.activity_seconds[0] < busy_seconds_ ? joined(parts, ", ") : "";
+        const bool waits = summary_.activity_seconds[0] < busy_seconds_;
+        if (off_cpu < kWorthSaying) return waits ? joined(parts, ", ") : "";
+        if (!waits) {
+            return fmt::format("on the CPU for {}, off it for {} ({})", percent_label(1 - off_cpu),
+                               percent_label(off_cpu), seconds_label(summary_.off_cpu_seconds));
+        }
         return fmt::format("{}; off the CPU for {} ({})", joined(parts, ", "), percent_label(off_cpu),
                            seconds_label(summary_.off_cpu_seconds));
     }
@@ -146,22 +151,37 @@ private:
         }
     }
 
-    void add_imbalance() {
-        if (!summary_.imbalance) return;
-        const Imbalance& imbalance = *summary_.imbalance;
+    /// A difference of less than a sample is chance.
+    [[nodiscard]] bool is_even(const Imbalance& imbalance) const {
+        constexpr double kEven = 0.02;
+        return imbalance.seconds_to_save < kEven * imbalance.work.max ||
+               imbalance.seconds_to_save * profile_.run.rate < 1;
+    }
+
+    void add_imbalance_lines() {
+        const auto& by_wall = summary_.wall_imbalance;
+        const auto& by_clock = summary_.imbalance;
+        if (by_wall && !is_even(*by_wall)) {
+            add_imbalance(*by_wall, "with time off the CPU, ");
+            if (by_clock && !is_even(*by_clock)) add_imbalance(*by_clock, "by CPU time alone, ");
+        } else if (by_clock) {
+            add_imbalance(*by_clock, "");
+        }
+    }
+
+    void add_imbalance(const Imbalance& imbalance, const char* clock) {
         const auto owner = [&](uint32_t id) {
             return imbalance.over_ranks ? fmt::format("rank {}", id) : thread_label(profile_, id);
         };
         const Spread& work = imbalance.work;
-        constexpr double kEven = 0.02;
-        if (imbalance.seconds_to_save < kEven * work.max) {
+        if (is_even(imbalance)) {
             add(Kind::insight, "Imbalance",
                 fmt::format("none to speak of: the slowest, {}, works {} more than the mean", owner(work.max_owner),
                             percent_label(imbalance.seconds_to_save / work.mean)));
             return;
         }
         add(Kind::insight, "Imbalance",
-            fmt::format("{} is slowest ({}, mean {}); balancing could save {}", owner(work.max_owner),
+            fmt::format("{}{} is slowest ({}, mean {}); balancing could save {}", clock, owner(work.max_owner),
                         seconds_label(work.max), seconds_label(work.mean), seconds_label(imbalance.seconds_to_save)));
         if (!imbalance.function) return;
         const Spread& seconds = imbalance.function_seconds;
@@ -221,6 +241,11 @@ private:
             }
             constexpr double kNegligible = 0.001;
             if (!summary_.events[event] || missed <= kNegligible * all) continue;
+            // The reader has a note of its own where the share is large.
+            const auto says_so = [&](const std::string& note) {
+                return note.starts_with(profile_.events[event].name + " was not counted");
+            };
+            if (std::ranges::any_of(profile_.run.notes, says_so)) continue;
             add(Kind::note, "Note",
                 fmt::format("{} was not counted on threads with {} of the CPU time.", profile_.events[event].name,
                             percent_label(missed / all)));

@@ -96,7 +96,7 @@ Summary summarise(const Selection& selection) {
     add_coverage(selection, summary);
     add_events(selection, summary);
     summary.mpi_calls = mpi_calls(selection);
-    summary.imbalance = imbalance_of(selection);
+    add_imbalances(selection, summary);
     return summary;
 }
 

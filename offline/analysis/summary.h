@@ -50,14 +50,16 @@ struct Summary {
     double off_cpu_seconds = 0, helper_sleep_seconds = 0;
     std::vector<std::optional<double>> events;  ///< By the profile's events.
 
-    std::vector<MpiCall> mpi_calls;  ///< The longest first.
-    std::optional<Imbalance> imbalance;
+    std::vector<MpiCall> mpi_calls;      ///< The longest first.
+    std::optional<Imbalance> imbalance;  ///< By the selection's clock.
+    /// With the time off the CPU, where the clock leaves that out and it changes the finding.
+    std::optional<Imbalance> wall_imbalance;
 };
 
 Summary summarise(const Selection& selection);
 std::vector<MpiCall> mpi_calls(const Selection& selection);
-/// Nothing unless several ranks, or several threads of one process, work side by side.
-std::optional<Imbalance> imbalance_of(const Selection& selection);
+/// Adds none unless several ranks, or several threads of one process, work side by side.
+void add_imbalances(const Selection& selection, Summary& summary);
 
 /// One line of the header, in words. Its text is raw: each format escapes it.
 struct Finding {

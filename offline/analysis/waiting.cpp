@@ -37,11 +37,17 @@ bool work_side_by_side(const Selection& selection, const std::vector<Owner>& wor
     return processes.size() <= 1 && (in_teams || steady);
 }
 
-double seconds_of_work(const Selection& selection, const Owner& owner) {
+/// Only MPI and OpenMP say which sleep is waiting for others. Any other thread may sleep for want of work.
+bool sleep_is_work(const profile::Thread& thread, bool over_ranks) {
+    return thread.openmp_number || (over_ranks && thread.main);
+}
+
+double seconds_of_work(const Selection& selection, const Owner& owner, profile::Metric clock, bool over_ranks) {
     double busiest = 0;
     for (const uint32_t thread : owner.threads) {
+        const bool with_sleep = sleep_is_work(selection.profile().threads[thread], over_ranks);
         double seconds = 0;
-        for (const Charge& charge : selection.charges(thread, selection.time())) {
+        for (const Charge& charge : selection.charges(thread, with_sleep ? clock : profile::kCpuTime)) {
             if (charge.activity == profile::Activity::compute) seconds += charge.tally.value;
         }
         busiest = std::max(busiest, seconds);
@@ -49,28 +55,27 @@ double seconds_of_work(const Selection& selection, const Owner& owner) {
     return busiest;
 }
 
-Spread spread_of_work(const Selection& selection, const std::vector<Owner>& owners) {
+Spread spread_of_work(const Selection& selection, const std::vector<Owner>& owners, profile::Metric clock,
+                      bool over_ranks) {
     std::vector<double> seconds;
     double sum = 0;
-    for (const Owner& owner : owners) sum += seconds.emplace_back(seconds_of_work(selection, owner));
+    for (const Owner& owner : owners) sum += seconds.emplace_back(seconds_of_work(selection, owner, clock, over_ranks));
     const auto least = std::ranges::min_element(seconds);
     const auto most = std::ranges::max_element(seconds);
     return {*least, sum / static_cast<double>(owners.size()), *most, owners[least - seconds.begin()].id,
             owners[most - seconds.begin()].id};
 }
 
-}  // namespace
+Imbalance imbalance_of_work(const Selection& selection, const std::vector<Owner>& owners, profile::Metric clock,
+                            bool over_ranks) {
+    const Spread work = spread_of_work(selection, owners, clock, over_ranks);
+    return {.over_ranks = over_ranks, .work = work, .seconds_to_save = std::max(work.max - work.mean, 0.0)};
+}
 
-std::optional<Imbalance> imbalance_of(const Selection& selection) {
-    Imbalance imbalance{.over_ranks = compares_ranks(selection)};
-    const std::vector<Owner> owners = imbalance.over_ranks ? ranks_of(selection) : workers_of(selection);
-    if (owners.size() < 2 || !(imbalance.over_ranks || work_side_by_side(selection, owners))) return {};
-    imbalance.work = spread_of_work(selection, owners);
-    if (imbalance.work.max <= 0) return {};
-    imbalance.seconds_to_save = std::max(imbalance.work.max - imbalance.work.mean, 0.0);
-
+void add_worst_function(const Selection& selection, const std::vector<Owner>& owners, profile::Metric clock,
+                        Imbalance& imbalance) {
     const size_t count = selection.profile().functions.size();
-    const auto functions = spreads(selection, owners, selection.time(), count, [&](const Charge& charge) {
+    const auto functions = spreads(selection, owners, clock, count, [&](const Charge& charge) {
         return charge.activity == profile::Activity::compute ? selection.function_of(charge.node) : UINT32_MAX;
     });
     const auto worst = std::ranges::max_element(functions, {}, [](auto& spread) { return spread.max - spread.mean; });
@@ -78,7 +83,31 @@ std::optional<Imbalance> imbalance_of(const Selection& selection) {
         imbalance.function = static_cast<profile::FunctionId>(worst - functions.begin());
         imbalance.function_seconds = *worst;
     }
-    return imbalance;
+}
+
+/// As when one rank waits for a disk, and the others for it.
+bool sleep_changes_the_finding(const Imbalance& by_cpu, const Imbalance& by_wall) {
+    constexpr double kTelling = 0.1;
+    const bool same_owner = by_cpu.work.max_owner == by_wall.work.max_owner;
+    const double known = same_owner && by_cpu.work.max > 0 ? by_cpu.seconds_to_save / by_cpu.work.max : 0;
+    return by_wall.seconds_to_save > (known + kTelling) * by_wall.work.max;
+}
+
+}  // namespace
+
+void add_imbalances(const Selection& selection, Summary& summary) {
+    const bool over_ranks = compares_ranks(selection);
+    const std::vector<Owner> owners = over_ranks ? ranks_of(selection) : workers_of(selection);
+    if (owners.size() < 2 || !(over_ranks || work_side_by_side(selection, owners))) return;
+    const bool sleep_counts = over_ranks || selection.profile().threads[owners.front().id].openmp_number;
+    const profile::Metric clock = sleep_counts ? selection.time() : profile::kCpuTime;
+    const Imbalance found = imbalance_of_work(selection, owners, clock, over_ranks);
+    if (found.work.max > 0) add_worst_function(selection, owners, clock, summary.imbalance.emplace(found));
+    if (!sleep_counts || clock == kWallTime) return;
+    const Imbalance by_wall = imbalance_of_work(selection, owners, kWallTime, over_ranks);
+    if (sleep_changes_the_finding(found, by_wall)) {
+        add_worst_function(selection, owners, kWallTime, summary.wall_imbalance.emplace(by_wall));
+    }
 }
 
 std::vector<MpiCall> mpi_calls(const Selection& selection) {

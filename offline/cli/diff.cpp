@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
+#include <cmath>
+#include <set>
 
 #include "offline/cli/command.h"
 #include "offline/cli/view_options.h"
@@ -18,9 +20,15 @@ struct DiffOptions {
 
 std::vector<diff::RunCosts> costs_of_runs(const std::vector<std::string>& paths, const analysis::Filters& filters) {
     std::vector<diff::RunCosts> runs;
+    std::set<std::pair<int64_t, std::string>> seen;
     for (const std::string& path : paths) {
         profile::Profile profile = read::load(path, {.inlined = !filters.fold_inlined, .progress = true});
         const profile::Run run = profile.run;
+        // Copies of one run would pass for runs without any noise between them.
+        if (!seen.emplace(run.start_time, run.name).second) {
+            throw std::runtime_error(
+                fmt::format("'{}' is a run that its side already has. Name each run once.", table::printable(path)));
+        }
         try {
             runs.push_back(diff::costs_of(analysis::Selection(std::move(profile), filters), path));
         } catch (const std::runtime_error& error) {
@@ -40,6 +48,9 @@ int print_diff(DiffOptions& options) {
             "B2'.");
     }
     if (!by_sides) options.before = {options.pair[0]}, options.after = {options.pair[1]};
+    if (std::isnan(options.comparing.fail_above_percent.value_or(0))) {
+        throw std::runtime_error("--fail-above takes a percentage, such as 5.");
+    }
     options.comparing.event = options.view.filters.event;
     const diff::Comparison comparison =
         diff::compare(costs_of_runs(options.before, options.view.filters),

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <filesystem>
 #include <sstream>
 
@@ -46,6 +47,9 @@ int print_report(const ReportOptions& options) {
         throw std::runtime_error(fmt::format(
             "{} holds whole stacks, not a table, so it takes no view, --sort, --limit, --metric or --min-share.",
             request.format));
+    }
+    if (request.least_percent && (request.by != "tree" || std::isnan(*request.least_percent))) {
+        throw std::runtime_error("--min-share takes a percentage, and goes with --tree. --limit shortens other views.");
     }
     const read::Options reading{.lines = exporting ? exporter->lines : request.needs_lines(),
                                 .inlined = !options.filters.fold_inlined,

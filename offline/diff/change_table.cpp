@@ -72,7 +72,12 @@ private:
         const auto with_sign = [&](double value) { return (value > 0 ? "+" : "") + table::cell_text(value, unit); };
         add({"", "before" + suffix, unit}, index, [](const Change& change) { return change.before; });
         add({"", "after" + suffix, unit}, index, [](const Change& change) { return change.after; });
-        add({.heading = measure.by_deltas ? "change*" : "change", .unit = Unit::change, .note = note_of(measure)},
+        // The efficiency says the same of time.
+        const int dispensable = comparison_.ranks_differ() && index == 0 ? 1 : 0;
+        add({.heading = measure.by_deltas ? "change*" : "change",
+             .unit = Unit::change,
+             .dispensable = dispensable,
+             .note = note_of(measure)},
             index, growth);
         add({"", "interval" + suffix, Unit::number}, index, [&](const Change& change) {
             return change.tested ? with_sign(change.interval.low) + " to " + with_sign(change.interval.high)

@@ -125,6 +125,19 @@ std::vector<Series> family_of(const Comparison& comparison, const Runs& runs,
     return family;
 }
 
+/// What sampling missed is no function, and varies from run to run. Its change may belong to any of the functions.
+void allow_for_unattributed(const std::vector<Row>& rows, std::vector<Change>& changes) {
+    const auto row = std::ranges::find(rows, profile::kUnattributed, &Row::name);
+    if (row == rows.end()) return;
+    Change& missed = changes[static_cast<size_t>(row - rows.begin())];
+    const double growth = missed.after - missed.before;
+    for (Change& change : std::span(changes).first(rows.size())) {
+        const double shift = &change == &missed ? -growth : growth;
+        (shift > 0 ? change.interval.high : change.interval.low) += shift;
+        if (change.interval.low <= 0 && change.interval.high >= 0) change.verdict = Verdict::unclear;
+    }
+}
+
 void apply_gate(Comparison& comparison, double percent) {
     const double whole = comparison.total.changes[comparison.judged_measure].before;
     const auto check = [&](const Row& row) {
@@ -165,8 +178,9 @@ Comparison compare(std::vector<RunCosts> before, std::vector<RunCosts> after, co
         if (judged) comparison.judged_measure = index;
         const double false_alarms =
             judged ? kFalseAlarmsOfJudged : kFalseAlarmsOfOthers / static_cast<double>(comparison.measures.size() - 1);
-        const auto changes =
-            judge(family_of(comparison, runs, row_numbers, event), {false_alarms, comparison.least_change});
+        auto changes = judge(family_of(comparison, runs, row_numbers, event), {false_alarms, comparison.least_change});
+        // By the wall clock, it is real sleep in calls that aren't timed.
+        if (!event.empty() || !runs.front()->wall_clock) allow_for_unattributed(comparison.functions, changes);
         for (size_t row = 0; row < comparison.functions.size(); ++row)
             comparison.functions[row].changes.push_back(changes[row]);
         comparison.total.changes.push_back(changes.back());

@@ -54,6 +54,7 @@ std::string figure_text(double value, Unit unit) {
         case Unit::share:
             return fmt::format("{:.1f}%", 100 * value);
         case Unit::change:
+            if (size < 0.0005) return "0.0%";
             return fmt::format("{:+.{}f}%", 100 * value, size < 0.9995 ? 1 : 0);
         case Unit::margin:
             return fmt::format("±{:.1f}", 100 * value);

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <set>
+#include <sstream>
 
 #include "offline/table/formats.h"
 #include "offline/table/text.h"
@@ -27,6 +29,18 @@ bool is_plain(const std::string& text) {
            std::string::npos;
 }
 
+/// Brackets and stops around a word stay outside its code span.
+std::string markdown_word(const std::string& word) {
+    const size_t first = std::min(word.find_first_not_of('('), word.size());
+    const size_t end = std::max(word.find_last_not_of(".,:;)") + 1, first);
+    const std::string core = word.substr(first, end - first);
+    const bool is_figure = core.find_first_not_of("0123456789.,%+-kMGTPE") == std::string::npos || core == "±";
+    if (is_figure || is_plain(core)) return word;
+    // A name such as "f(int)" keeps its own bracket.
+    const size_t span_end = core.find('(') != std::string::npos && word[end] == ')' ? end + 1 : end;
+    return word.substr(0, first) + code_span(word.substr(first, span_end - first)) + word.substr(span_end);
+}
+
 std::string markdown_cell(const Cell& cell, Unit unit) {
     const std::string text = cell_text(cell, unit);
     if (unit == Unit::symbol) return code_span(without_template_arguments(text));
@@ -44,7 +58,12 @@ std::string markdown_line(const Table& table, Field field) {
 
 }  // namespace
 
-std::string markdown_text(const std::string& raw) { return markdown_cell(raw, Unit::text); }
+std::string markdown_text(const std::string& raw) {
+    std::istringstream words(printable(raw));
+    std::string text;
+    for (std::string word; std::getline(words, word, ' ');) text += (text.empty() ? "" : " ") + markdown_word(word);
+    return text;
+}
 
 std::string to_markdown(const Table& table) {
     std::string text = markdown_line(table, [](const Column& column, size_t) { return markdown_text(column.heading); });

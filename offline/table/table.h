@@ -31,7 +31,7 @@ Cell or_missing(const std::optional<Value>& value) {
 enum class Unit : uint8_t {
     text,          ///< Left-aligned, and cut at its end when there is no room.
     code,          ///< As text, but it needs more room to be of use: a line of source, or a command.
-    symbol,        ///< As text, but template arguments go first, and then the front: a name ends in what matters.
+    symbol,        ///< As text, but it loses template arguments, then parameters, and then its front.
     integer,       ///< 12345: an id.
     count,         ///< 12,345
     short_count,   ///< 12.3k

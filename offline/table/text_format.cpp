@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <set>
+#include <span>
 
 #include "offline/table/formats.h"
 #include "offline/table/text.h"
@@ -13,7 +14,7 @@ namespace {
 
 constexpr size_t kGap = 2;
 /// Columns are left out before names get narrower than these.
-constexpr size_t kReadableCode = 40;
+constexpr size_t kReadableCode = 36;
 constexpr size_t kReadableSymbol = 26;
 constexpr size_t kReadableText = 14;
 constexpr size_t kNarrowestName = 4;
@@ -34,9 +35,8 @@ struct Strip {
     size_t indent = 0;  ///< The deepest.
 
     [[nodiscard]] size_t needed_width(size_t roominess) const {
-        return holds_words(column->unit)
-                   ? std::min(width, indent + (column->unit == Unit::symbol ? roominess : 1) * readable(column->unit))
-                   : width;
+        if (!holds_words(column->unit)) return width;
+        return std::min(width, indent + (column->unit == Unit::text ? 1 : roominess) * readable(column->unit));
     }
 };
 
@@ -57,7 +57,8 @@ std::array<std::string, 2> heading_lines(const std::string& heading, size_t cell
     constexpr size_t kShortHeading = 7;
     const auto longer_half = [&](size_t at) { return std::max(at + 1, heading.size() - at - 1); };
     size_t best = heading.size();
-    for (size_t at = 1; at + 1 < heading.size(); ++at) {
+    // The unit "s" doesn't get a line to itself.
+    for (size_t at = 1; at + 2 < heading.size(); ++at) {
         const bool breaks = std::string_view(" -_:/.").find(heading[at]) != std::string_view::npos;
         if (breaks && (best == heading.size() || longer_half(at) < longer_half(best))) best = at;
     }
@@ -120,8 +121,24 @@ void narrow_names(std::vector<Strip>& strips, size_t width) {
     }
 }
 
+/// "f(int (*)[2]) const" becomes "f(…) const".
+std::string without_parameters(std::string name) {
+    const size_t end = name.rfind(')');
+    if (end == std::string::npos || (end + 1 < name.size() && name.substr(end + 1) != " const")) return name;
+    int depth = 0;
+    for (size_t at = end; at > 0; --at) {
+        depth += static_cast<int>(name[at] == ')') - static_cast<int>(name[at] == '(');
+        if (depth > 0) continue;
+        // After a space stands a remark, such as "(inlined)".
+        return name[at - 1] == ' ' || at + 1 == end ? name : name.replace(at + 1, end - at - 1, "…");
+    }
+    return name;
+}
+
 /// Indentation, such as a tree's, stays.
-std::string cut_symbol(const std::string& text, size_t width) {
+std::string cut_symbol(const std::string& whole, size_t width) {
+    if (display_width(whole) <= width) return whole;
+    std::string text = without_parameters(whole);
     if (display_width(text) <= width) return text;
     const std::string indent =
         cut_front(indentation(text), std::max(width / 2, width - std::min(width, kReadableSymbol)));
@@ -144,6 +161,17 @@ std::string line_of(const std::vector<Strip>& strips, TextOf text_of) {
     }
     line.erase(line.find_last_not_of(' ') + 1);
     return line;
+}
+
+/// Names as many of the columns as fit on one line.
+std::string hint_of(std::span<const std::string> left_out, size_t width) {
+    std::string hint;
+    for (size_t named = left_out.size(); named > 0 && (hint.empty() || display_width(hint) > width); --named) {
+        const size_t others = left_out.size() - named;
+        hint = fmt::format("A larger --width adds: {}{}.", fmt::join(left_out.first(named), ", "),
+                           others > 0 ? fmt::format(" and {} more", others) : "");
+    }
+    return cut_end(hint, width);
 }
 
 }  // namespace
@@ -169,7 +197,7 @@ std::string to_text(const Table& table, const Style& style) {
                 '\n';
     }
     if (!left_out.empty()) {
-        text += style.dim(cut_end(fmt::format("A larger --width adds: {}.", fmt::join(left_out, ", ")), width)) + '\n';
+        text += style.dim(hint_of(left_out, width)) + '\n';
     }
     std::set<std::string> notes;
     for (const Strip& strip : strips) notes.insert(strip.column->note);

@@ -103,7 +103,9 @@ Json imbalance_json(const profile::Profile& profile, const analysis::Imbalance& 
 std::string report_json(const Subject& subject, const std::string& by, const table::Table& rows) {
     const analysis::Selection& selection = subject.selection;
     const profile::Profile& profile = selection.profile();
-    const auto& imbalance = subject.summary.imbalance;
+    const auto imbalance = [&](const std::optional<analysis::Imbalance>& found) {
+        return found ? imbalance_json(profile, *found) : Json();
+    };
     Json document = {
         {"schema", 1},
         {"by", by},
@@ -111,7 +113,8 @@ std::string report_json(const Subject& subject, const std::string& by, const tab
         {"metric", analysis::is_event(selection.metric()) ? selection.name_of(selection.metric()) : "seconds"},
         {"run", run_json(profile.run)},
         {"totals", totals_json(subject)},
-        {"imbalance", imbalance ? imbalance_json(profile, *imbalance) : Json()},
+        {"imbalance", imbalance(subject.summary.imbalance)},
+        {"wall_imbalance", imbalance(subject.summary.wall_imbalance)},
         {"warnings", profile.run.warnings},
         {"notes", profile.run.notes},
         {"program_notes", profile.run.program_notes}};

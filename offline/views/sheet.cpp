@@ -56,7 +56,8 @@ std::vector<uint32_t> ranked_groups(const analysis::Selection& selection, std::s
     std::vector<uint32_t> groups = every_group(ranking.self.size());
     std::erase_if(groups, [&](uint32_t group) { return !has_costs(sums, group); });
     std::ranges::stable_sort(groups, std::greater{}, [&](uint32_t group) {
-        return std::pair(ranking.self[group].value, ranking.total[group].value);
+        const double asleep = analysis::is_event(ranking.metric) ? 0 : sums.back().self[group].value;
+        return std::tuple(ranking.self[group].value, asleep, ranking.total[group].value);
     });
     return groups;
 }

@@ -194,5 +194,6 @@ check("a profile without samples says so", "empty.html", async () => {
 check("a real run shows its hot function's source", "real.html", async () => {
   assert.equal((await tableNames())[0], "diffuse");
   assert.match(await text("#listing .file"), /heat\.c$/);
+  assert.match(await text("#table-notes"), /^\* Placed by timer samples/);
   assert.match(await text("#listing .hottest"), /\d s\s/);
 });

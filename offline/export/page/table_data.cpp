@@ -1,6 +1,7 @@
 // The function table has the columns of the terminal's, so the two can't disagree.
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "offline/export/page/page_data.h"
 #include "offline/table/formats.h"
@@ -41,8 +42,10 @@ Json table_data(Context& context) {
     const std::vector<uint32_t> row_functions = views::ranked_groups(context.selection, context.function_sums);
     const std::vector<size_t> shown = figure_columns(view.table);
     Json columns = Json::array();
+    std::set<std::string> notes(view.footnotes.begin(), view.footnotes.end());
     for (const size_t index : shown) {
         const table::Column& column = view.table.columns[index];
+        if (!column.note.empty()) notes.insert(column.note);
         columns.push_back({{"heading", table::printable(column.heading)},
                            {"bar", column.key == "share" || column.key == "total_share"}});
     }
@@ -63,7 +66,7 @@ Json table_data(Context& context) {
         rows.push_back({{"function", context.list(row_functions[row])}, {"texts", texts}, {"values", values}});
     }
     const size_t left_out = row_functions.size() - rows.size();
-    return {{"columns", columns}, {"rows", std::move(rows)}, {"leftOut", left_out}, {"footnotes", view.footnotes}};
+    return {{"columns", columns}, {"rows", std::move(rows)}, {"leftOut", left_out}, {"footnotes", notes}};
 }
 
 }  // namespace strobo::exports::page

@@ -97,6 +97,7 @@ TEST(Report, FitsATerminalIsPlainWhenPipedAndKeepsNamesAsText) {
                                              {"--sort size", "no column 'size'"},
                                              {"--metric x=cyclez", "cyclez"},
                                              {"-n -1", "--limit"},
+                                             {"--min-share 3", "--tree"},
                                              {"--tree --format folded", "whole stacks"},
                                              {"-o /dev/full", "No space left"}}) {
         const Outcome outcome = box.run(std::string("strobo report ") + arguments);
@@ -108,8 +109,8 @@ TEST(Report, FitsATerminalIsPlainWhenPipedAndKeepsNamesAsText) {
 TEST(Diff, CallsAFunctionMadeHalfAgainAsSlowSlowerAndItsNeighbourNot) {
     const Sandbox box;
     box.output_of(
-        "for run in 1 2; do strobo run -r 250 -o a$run -- two_phases 0.8 0.6 && "
-        "strobo run -r 250 -o b$run -- two_phases 1.2 0.6 || exit; done");
+        "for run in 1 2; do strobo run -r 250 -o a$run -- two_phases 0.4 0.3 && "
+        "strobo run -r 250 -o b$run -- two_phases 0.6 0.3 || exit; done");
     const auto verdict = [&](const std::string& arguments, const char* function) {
         return row_named(nlohmann::json::parse(box.output_of("strobo diff --format json " + arguments)),
                          function)["verdict"];
@@ -128,7 +129,40 @@ TEST(Diff, CallsAFunctionMadeHalfAgainAsSlowSlowerAndItsNeighbourNot) {
     for (const char* arguments : {"a1 b1 --fail-above 80", "b1 a1 --fail-above 5", "a1 a2 --fail-above 5"}) {
         EXPECT_EQ(box.run(std::string("strobo diff --function compute ") + arguments).status, 0) << arguments;
     }
-    EXPECT_EQ(box.run("strobo diff a1 --fail-above 5").status, 2);
+    for (const char* arguments : {"a1 --fail-above 5", "a1 b1 --fail-above nan", "--before a1 ./a1 --after b1 b2"}) {
+        EXPECT_EQ(box.run(std::string("strobo diff ") + arguments).status, 2) << arguments;
+    }
+}
+
+TEST(Walkthrough, ItsCommandsFindTheSlowSpotAndProveTheGain) {
+    const Sandbox box;
+    box.output_of(fmt::format("mkdir examples && sed 's/STEPS = 20/STEPS = 8/' {} >examples/heat.c",
+                              shell_word(source_dir() / "examples/heat.c")));
+    box.output_of(fmt::format("sed -n 's/^\\$ //p' {} >steps", shell_word(source_dir() / "docs/walkthrough.md")));
+    EXPECT_THAT(box.output_of("bash -e steps"),
+                AllOf(ContainsRegex("%[^\n]* 24 +from\\[row - 1\\]"), ContainsRegex("faster [^\n]*diffuse")));
+    EXPECT_EQ(box.report("before")["rows"][0]["name"], "diffuse");
+}
+
+TEST(Report, WaitingForTheProgramsOwnOpenMpLockIsNotWork) {
+    const Sandbox box;
+    box.write("lock.c", R"(#include <omp.h>
+#include <time.h>
+int main(void) {
+    omp_lock_t lock;
+    omp_init_lock(&lock);
+#pragma omp parallel num_threads(2)
+    {
+        omp_set_lock(&lock);
+        while (clock() < CLOCKS_PER_SEC / 5) {}
+        omp_unset_lock(&lock);
+    }
+})");
+    for (const char* compiler : {"gcc", "clang"}) {
+        box.output_of(fmt::format("{} -O2 -fopenmp lock.c && OMP_WAIT_POLICY=active strobo run -r 250 -o p -- ./a.out",
+                                  compiler));
+        EXPECT_GT(self_seconds(box.report("p --clock wall"), "[OpenMP lock]"), 0.02) << compiler;
+    }
 }
 
 }  // namespace

@@ -55,6 +55,16 @@ TEST(Diff, ComparesSecondsSoAnUntouchedNeighbourStaysUnclear) {
     EXPECT_THAT(printed(comparison, "markdown"), AllOf(HasSubstr("| faster |"), HasSubstr("| `mended` |")));
 }
 
+TEST(Diff, WhatSamplingMissedEarnsNoVerdict) {
+    const auto run = [](uint32_t samples) {
+        MadeUp made = run_of({{"steady", samples}});
+        made.add({.node = made.node({"![unattributed]"}), .value = 10 - samples / 100.0});
+        return made;
+    };
+    EXPECT_THAT(column_of(as_json(compared({run(950)}, {run(700)})), "/verdict"), ElementsAre("unclear", "unclear"));
+    EXPECT_THAT(column_of(as_json(compared({run(700)}, {run(950)})), "/verdict"), ElementsAre("unclear", "unclear"));
+}
+
 TEST(Diff, SeveralRunsASideAllowForRunToRunNoise) {
     const auto run = [](uint32_t samples) { return run_of({{"noisy", samples}, {"steady", 1000}}); };
     EXPECT_EQ(row_named(as_json(compared({run(1000)}, {run(1400)})), "noisy")["verdict"], "slower");

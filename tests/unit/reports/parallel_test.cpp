@@ -63,6 +63,32 @@ TEST(Ranks, WaitingIncludesSleepButNotThatOfHelperThreads) {
     EXPECT_EQ(self_seconds(run.json({}, {.threads = "1002", .clock = "wall"}), "progress"), 6);
 }
 
+TEST(Ranks, OneThatSleepsWhileTheOthersWaitIsSlowest) {
+    MadeUp run;
+    for (const uint32_t rank : {0, 1}) {
+        run.add_thread(rank).main = true;
+        run.sample({"main", "forces"}, 200);
+        if (rank == 0) run.sample({"main", "MPI!MPI_Barrier"}, 400, Activity::mpi);
+        if (rank == 1) run.sleep({"main", "save"}, 4);
+    }
+    EXPECT_THAT(run.text(), AllOf(HasSubstr("with time off the CPU, rank 1 is slowest (6.00 s, mean 4.00 s)"),
+                                  HasSubstr("worst in save: 4.00 s on rank 1"), Not(HasSubstr("none to speak of"))));
+    EXPECT_EQ(run.json()["wall_imbalance"]["seconds_to_save"], 2);
+    EXPECT_THAT(column_of(run.json(), "/name"), ElementsAre("forces", "MPI_Barrier", "save", "main"));
+    EXPECT_EQ(run.json({}, {.clock = "wall"})["imbalance"]["slowest"], 1);
+    EXPECT_EQ(uneven_job().json()["wall_imbalance"], nullptr);
+}
+
+TEST(Threads, SleepForWantOfWorkHidesNoImbalanceFromTheWallClock) {
+    MadeUp run;
+    for (const uint32_t samples : {600, 200}) {
+        run.add_thread({}, samples == 600);
+        run.sample({"work"}, samples);
+        run.sleep({"pthread_barrier_wait"}, 6 - samples / 100.0);
+    }
+    EXPECT_EQ(run.json({}, {.clock = "wall"})["imbalance"]["seconds_to_save"], 2);
+}
+
 TEST(Ranks, AScreenOfALargeJobShowsTheSlowestAndTheFastest) {
     MadeUp run;
     for (uint32_t rank = 0; rank < 2000; ++rank) {

@@ -46,7 +46,15 @@ bool flags_anything(const diff::Comparison& comparison) {
     return flagged(comparison.total) || std::ranges::any_of(comparison.functions, flagged);
 }
 
-TEST(Simulation, IntervalsCoverTheTruthBetween93And99PercentOfTheTime) {
+class Simulation : public testing::Test {
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+    void SetUp() override { GTEST_SKIP() << "They repeat the same arithmetic; the ordinary build runs them."; }
+#endif
+#endif
+};
+
+TEST_F(Simulation, IntervalsCoverTheTruthBetween93And99PercentOfTheTime) {
     constexpr int kTrials = 2000;
     const std::vector<double> seconds = {0.6, 0.28, 0.1, 0.02};
     Random random(1);
@@ -63,7 +71,7 @@ TEST(Simulation, IntervalsCoverTheTruthBetween93And99PercentOfTheTime) {
     }
 }
 
-TEST(Simulation, AtMost5PercentOfDiffsOfOneProgramFlagAnything) {
+TEST_F(Simulation, AtMost5PercentOfDiffsOfOneProgramFlagAnything) {
     constexpr int kTrials = 400;
     std::vector<double> seconds;
     for (int id = 1; id <= 40; ++id) seconds.push_back(2.0 / id);
@@ -79,7 +87,7 @@ TEST(Simulation, AtMost5PercentOfDiffsOfOneProgramFlagAnything) {
     }
 }
 
-TEST(Simulation, AFunctionMadeHalfAgainAsSlowIsCalledSlower) {
+TEST_F(Simulation, AFunctionMadeHalfAgainAsSlowIsCalledSlower) {
     constexpr int kTrials = 200;
     Random random(3);
     for (const auto& [runs, noise] : {std::pair{1, 0.0}, {4, 0.03}}) {

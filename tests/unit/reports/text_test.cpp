@@ -55,6 +55,8 @@ TEST(TextStaysText, InTheTerminalAndInMarkdown) {
             EXPECT_THAT(text, AllOf(HasSubstr("b;\\n\\x1b]0;x\\x07\\x9b\\xff"), Not(HasSubstr("b;\n")))) << request.by;
         }
     }
+    EXPECT_EQ(table::markdown_text("worst in a::f(int): 1.5 s (+2.0%), see www.x.org, #1 or :x:."),
+              "worst in `a::f(int)`: 1.5 s (+2.0%), see `www.x.org`, `#1` or `:x`:.");
     EXPECT_EQ(table::markdown_text("<b>`@user|"), "`` <b>`@user\\| ``");
 }
 
@@ -104,6 +106,14 @@ TEST(Terminal, EveryViewFitsItsWidth) {
     EXPECT_THAT(run.text({.sort = "page-faults"}, {}, {.width = 80}), HasSubstr("faults  function"));
     EXPECT_THAT(run.text({.by = "mpi-call"}), HasSubstr("  名前空間::Solver<…>::a_method"));
     EXPECT_THAT(run.text({.by = "mpi-call"}, {}, {.full_names = true}), HasSubstr("MPI_Send  " + name));
+}
+
+TEST(Terminal, ANameLosesItsParametersBeforeItself) {
+    MadeUp run({"page-faults"});
+    run.sample({"Map::cart_map(int, int*, int*, int (*) [2], int***, double, double) const"}, 100);
+    run.overflow(0, "other", 100, 100);
+    EXPECT_THAT(run.text({}, {}, {.width = 60}), HasSubstr("  Map::cart_map(…) const"));
+    EXPECT_THAT(run.text({}, {}, {.width = 41}), HasSubstr("adds: module and 1 more.\n"));
 }
 
 TEST(Terminal, ShorteningLeavesOperatorsAlone) {

@@ -26,7 +26,8 @@ function showSummary() {
   showActivity();
   const order = ["warning", "insight", "fact", "note"];
   findings.sort((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
-  for (const { kind, label, text } of findings) {
-    byId("findings").append(element("dt", {}, label), element("dd", { className: kind }, text));
-  }
+  findings.forEach(({ kind, label, text }, at) => {
+    if (label !== findings[at - 1]?.label) byId("findings").append(element("dt", {}, label));
+    byId("findings").append(element("dd", { className: kind }, text));
+  });
 }
