@@ -41,9 +41,10 @@ Part read_part(std::span<const std::filesystem::path> processes, const std::file
     });
     Part whole = join(std::move(parts));
     for (const symbols::Binary* binary : binaries.all()) {
-        if (!binary->is_missing()) continue;
-        whole.profile.run.warnings.push_back(fmt::format(
-            "{} is gone or has changed since the run, so its functions are shown as offsets.", binary->module().path));
+        if (!binary->is_missing() && !binary->has_lost_names()) continue;
+        whole.profile.run.warnings.push_back(
+            fmt::format("{} {} since the run, so its functions are shown as offsets.", binary->module().path,
+                        binary->is_missing() ? "is gone or has changed" : "has been stripped or cut"));
     }
     if (options.lines) add_source_text(whole.profile, binaries.all());
     return whole;

@@ -84,7 +84,7 @@ void Binary::open() {
 std::string Binary::name_by_offset(uint64_t offset) const { return fmt::format("{}+{:#x}", module_.name, offset); }
 
 /// Leaves DWARF's name in place if the symbols have none.
-void Binary::name_by_symbol(uint64_t offset, Site& site) const {
+void Binary::name_by_symbol(uint64_t offset, Site& site) {
     std::string& name = site.frames[0].function;
     const Symbol* symbol = contents_->symbols.covering(offset);
     if (const auto stub = symbol != nullptr ? std::nullopt : contents_->linkage.stub_at(offset)) {
@@ -103,6 +103,9 @@ void Binary::name_by_symbol(uint64_t offset, Site& site) const {
         site.mpi_binding = symbol->mpi_binding;
     } else if (name.empty()) {
         name = name_by_offset(start);
+        size_t size = 0;
+        elf_rawfile(contents_->file->elf(), &size);
+        lost_names_ = size < identity_.size;
     }
 }
 

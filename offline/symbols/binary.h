@@ -43,6 +43,8 @@ public:
     [[nodiscard]] bool is_warm() const { return warm_; }
     /// Whether `site_at` found the file gone or changed, so that offsets stand for names.
     [[nodiscard]] bool is_missing() const { return missing_; }
+    /// Whether an offset stands for a name because the file has been stripped or cut since the run.
+    [[nodiscard]] bool has_lost_names() const { return lost_names_; }
 
 private:
     struct Contents;
@@ -50,7 +52,7 @@ private:
     void open();
     const Site& known_site(uint64_t offset);
     Site look_up(uint64_t offset);
-    void name_by_symbol(uint64_t offset, Site& site) const;
+    void name_by_symbol(uint64_t offset, Site& site);
     [[nodiscard]] std::string name_by_offset(uint64_t offset) const;
 
     Identity identity_;
@@ -58,7 +60,7 @@ private:
     Detail detail_;
     profile::Module module_;
     std::atomic<size_t>& opened_;
-    std::atomic<bool> warm_ = false, missing_ = false;
+    std::atomic<bool> warm_ = false, missing_ = false, lost_names_ = false;
 
     std::mutex mutex_;
     std::unique_ptr<Contents> contents_;

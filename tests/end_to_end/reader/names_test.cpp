@@ -66,6 +66,8 @@ TEST_F(Reading, AStrippedCopyKeptByAnEarlierRunDoesNotHideTheNames) {
     sh("gcc -O2 -Wl,--build-id -DNAME=work $src/rebuilt.c -o app; strip app -o stripped; "
        "for program in stripped app; do strobo run -r 250 -o p -- ./$program; done");
     EXPECT_THAT(names_in("p"), Contains("work"));
+    EXPECT_THAT(sh("rm app; strobo report p"), HasSubstr("app has been stripped or cut since the run"));
+    EXPECT_TRUE(box_.report("$(ls -d p/run-* | head -1)")["warnings"].empty());
 }
 
 TEST_F(Reading, NoDebuginfodServerIsAsked) {
