@@ -144,24 +144,29 @@ TEST(Walkthrough, ItsCommandsFindTheSlowSpotAndProveTheGain) {
     EXPECT_EQ(box.report("before")["rows"][0]["name"], "diffuse");
 }
 
-TEST(Report, WaitingForTheProgramsOwnOpenMpLockIsNotWork) {
+TEST(Report, AnOpenMpLockIsWaitingAndARegionNeverTakesAnotherFunctionsName) {
     const Sandbox box;
     box.write("lock.c", R"(#include <omp.h>
 #include <time.h>
-int main(void) {
-    omp_lock_t lock;
-    omp_init_lock(&lock);
+omp_lock_t lock;
+__attribute__((noinline)) void solve(void) {
 #pragma omp parallel num_threads(2)
     {
         omp_set_lock(&lock);
         while (clock() < CLOCKS_PER_SEC / 5) {}
         omp_unset_lock(&lock);
     }
+}
+int main(void) {
+    omp_init_lock(&lock);
+    solve();
 })");
     for (const char* compiler : {"gcc", "clang"}) {
         box.output_of(fmt::format("{} -O2 -fopenmp lock.c && OMP_WAIT_POLICY=active strobo run -r 250 -o p -- ./a.out",
                                   compiler));
         EXPECT_GT(self_seconds(box.report("p --clock wall"), "[OpenMP lock]"), 0.02) << compiler;
+        // solve() ends in a jump to the runtime, so main() is the region's caller on the stack.
+        EXPECT_THAT(box.output_of("strobo report p --format folded"), Not(HasSubstr("main [OpenMP region")));
     }
 }
 

@@ -33,7 +33,8 @@ class FunctionTable {
       this.#show();
     };
     const title = text === "±" ? "Half the width of the 95% interval" : `Sort by ${text}`;
-    const cell = element("th", { className: column < 0 ? "text" : "" }, element("button", { onclick, title }, text));
+    const button = element("button", { onclick, title }, text.replace(/ s$/, "\u00a0s"));
+    const cell = element("th", { className: column < 0 ? "text" : "" }, button);
     this.#headings.set(column, cell);
     return cell;
   }
@@ -96,9 +97,11 @@ class FunctionTable {
   /** @type {(row: TableRow, index: number) => HTMLElement} */
   #row({ function: id, texts, values }, index) {
     const { name, fullName, module } = profile.functions[id];
-    const figures = profile.table.columns.map(({ bar }, at) =>
-      bar ? barCell(texts[at], values[at] ?? 0) : element("td", { className: values[at] ? "" : "muted" }, texts[at]),
-    );
+    const figures = profile.table.columns.map(({ bar, heading }, at) => {
+      if (bar) return barCell(texts[at], values[at] ?? 0);
+      // Under "max on", 0 is a rank and not an amount.
+      return element("td", { className: values[at] || heading.endsWith(" on") ? "" : "muted" }, texts[at]);
+    });
     return element(
       "tr",
       { tabIndex: -1, onclick: () => this.#focus(index), ondblclick: () => showSourceOf(id) },
