@@ -35,7 +35,7 @@ struct Sums {
     /// Empty where that has no meaning.
     std::vector<Tally> total;
     Tally selected;    ///< What shares are shares of.
-    Tally unfiltered;  ///< The known total that intervals rest on.
+    Tally unfiltered;  ///< The known total that the intervals of seconds and counts rest on.
 };
 
 /// The selected costs by node. Helper threads' sleep is left out.

@@ -22,8 +22,9 @@ ByActivity sums_by_activity(const analysis::Selection& selection, profile::Metri
 
 void add_wall_seconds(Sheet& sheet, const Subject& subject, const std::function<analysis::Tally(uint32_t)>& tally_of) {
     const analysis::Tally whole = subject.selection.unfiltered(analysis::kWallTime);
-    const auto& activities = subject.summary.activity_seconds;
-    const double all = activities[0] + activities[1] + activities[2];
+    analysis::Tally selected;
+    for (const analysis::Tally& part : sums_by_activity(subject.selection, analysis::kWallTime)) selected += part;
+    const double all = selected.value;
     const auto interval = [&](uint32_t row) { return analysis::interval_of(tally_of(row), whole); };
     sheet.add({"samples"}, [&](uint32_t row) { return std::lround(tally_of(row).samples); });
     sheet.add({"self_seconds", "seconds", table::Unit::seconds}, [&](uint32_t row) { return tally_of(row).value; });
@@ -31,8 +32,10 @@ void add_wall_seconds(Sheet& sheet, const Subject& subject, const std::function<
     sheet.add({"total_seconds"}, [&](uint32_t row) { return tally_of(row).value; });
     sheet.add({"share", "share", table::Unit::share},
               [&](uint32_t row) { return share_cell(tally_of(row).value, all); });
-    sheet.add({"", "±", table::Unit::margin},
-              [&](uint32_t row) { return share_cell((interval(row).high - interval(row).low) / 2, all); });
+    sheet.add({"", "±", table::Unit::margin}, [&](uint32_t row) {
+        const table::Interval seconds = analysis::interval_of(tally_of(row), selected);
+        return share_cell((seconds.high - seconds.low) / 2, all);
+    });
 }
 
 }  // namespace

@@ -13,14 +13,14 @@ using table::Cell;
 using table::Interval;
 using table::Unit;
 
-double margin_of(const Tally& part, const Sums& sums) {
-    const Interval interval = analysis::interval_of(part, sums.unfiltered);
+double margin_of(const Tally& part, const Tally& whole) {
+    const Interval interval = analysis::interval_of(part, whole);
     return (interval.high - interval.low) / 2;
 }
 
 Cell share_interval(const Tally& part, const Sums& sums) {
     if (sums.selected.value <= 0) return {};
-    const Interval interval = analysis::interval_of(part, sums.unfiltered);
+    const Interval interval = analysis::interval_of(part, sums.selected);
     return Interval{interval.low / sums.selected.value, std::min(interval.high / sums.selected.value, 1.0)};
 }
 
@@ -95,7 +95,7 @@ void Sheet::add_times(std::span<const Sums> sums, Lead lead) {
     }
     add_share(ranking, lead);
     add({"", "±", Unit::margin}, [&](uint32_t group) {
-        return share_cell(margin_of(led_by(ranking, lead)[group], ranking), ranking.selected.value);
+        return share_cell(margin_of(led_by(ranking, lead)[group], ranking.selected), ranking.selected.value);
     });
     add({.key = "share_interval", .interval = true},
         [&](uint32_t group) { return share_interval(ranking.self[group], ranking); });
@@ -180,7 +180,7 @@ void Sheet::add_event(const Sums& sums, Lead lead) {
     if (sums.metric == selection_.metric()) return;
     mark_telling();
     add({"", "±", Unit::count_margin, "", Dispensable::event_margin},
-        [&](uint32_t group) { return shown[group].value > 0 ? margin_of(shown[group], sums) : Cell{}; });
+        [&](uint32_t group) { return shown[group].value > 0 ? margin_of(shown[group], sums.unfiltered) : Cell{}; });
 }
 
 void Sheet::add_events(std::span<const Sums> sums, Lead lead) {

@@ -154,6 +154,13 @@ TEST(Filters, KeepPartOfASliceAndWholeNestedRegions) {
     EXPECT_THAT(column_of(regions, "/events/page-faults"), ElementsAre(70, nullptr, nullptr));
 }
 
+TEST(Filters, LeaveAShareTheIntervalOfTheSelectedSamples) {
+    const auto flux = row_named(small_program().json({}, {.function = "setup"}), "flux");
+    // Wilson's intervals for 100 of the 125 selected samples, and for 100 of all 800.
+    EXPECT_NEAR(flux["share_interval"][1], 0.8607, 0.001);
+    EXPECT_NEAR(flux["self_interval"][1], 8 * 0.1497, 0.001);
+}
+
 TEST(Filters, FindAFunctionByAnyClearPartOfItsNameAndRefuseTheRest) {
     MadeUp run({"cycles"});
     run.sample({"ns::Pair<int>::compute"}, 100);
