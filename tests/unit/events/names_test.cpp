@@ -25,9 +25,7 @@ Request named(const char* name) { return {name, name}; }
 
 TEST(EventList, SpacesCommasRepeatsAndBracesMakeNoDifference) {
     for (const char* list : {"cycles,cs", " cycles , cs ,", "cycles cs\r\n", "{cycles,cs}", "cycles,,cs,CYCLES",
-                             "\xEF\xBB\xBF"
-                             "cycles\xC2\xA0"
-                             "cs # why"}) {
+                             "\uFEFFcycles\u00A0cs # why"}) {
         EXPECT_THAT(parse_event_list(list), ElementsAre(named("cycles"), named("cs"))) << list;
     }
 }
