@@ -17,7 +17,7 @@ bool Image::find(uintptr_t address) noexcept {
     const auto object = object_around(address);
     if (!object || !copy_if_readable(page_, object->header, sizeof page_)) return false;
     object_ = *object;
-    extent_ = {object_.header, object_.header};
+    extent_ = {};
     tables_ = {};
     unchanged_bytes_ = sizeof(ElfW(Ehdr)) + segments().size_bytes();
     uintptr_t unwind_header = 0;
@@ -27,7 +27,7 @@ bool Image::find(uintptr_t address) noexcept {
     for (const auto& segment : segments()) {
         if (segment.p_type != PT_LOAD) continue;
         const AddressRange range{object_.bias + segment.p_vaddr, object_.bias + segment.p_vaddr + segment.p_memsz};
-        extent_.end = std::max(extent_.end, range.end);
+        if ((segment.p_flags & PF_X) != 0) extent_ = {extent_.end == 0 ? range.start : extent_.start, range.end};
         if (range.holds(unwind_header)) tables_ = {unwind_header, range.start & ~uintptr_t{7}, range.end};
         if (segment.p_offset == 0 && segment.p_flags == PF_R) {
             unchanged_bytes_ = std::min<size_t>(segment.p_filesz, sizeof page_);

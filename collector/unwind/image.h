@@ -11,10 +11,11 @@ namespace strobo::collector {
 /// A copy of the start of a loaded ELF file, and what its headers say. Signal-safe; it needs a stack of ours.
 class Image {
 public:
-    /// False if no loaded file holds `address`.
+    /// False if no loaded file has code at `address`.
     [[nodiscard]] bool find(uintptr_t address) noexcept;
 
     [[nodiscard]] const LoadedObject& object() const noexcept { return object_; }
+    /// From its first executable segment to its last. The gaps between other segments can hold foreign mappings.
     [[nodiscard]] AddressRange extent() const noexcept { return extent_; }
     [[nodiscard]] const UnwindTables& tables() const noexcept { return tables_; }
     /// These bytes are the same as in the file.

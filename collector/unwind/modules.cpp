@@ -8,9 +8,8 @@ namespace {
 
 bool is_still_loaded(const Module& module, uintptr_t address) noexcept {
     uint64_t mark[2];
-    const uintptr_t header = module.extent.start;
     return module.unload_count == unload_count.load(std::memory_order_relaxed) &&
-           copy_from_object(header, address, mark, header + module.mark_offset, sizeof mark) &&
+           copy_from_object(module.header, address, mark, module.header + module.mark_offset, sizeof mark) &&
            mark[0] == module.mark[0] && mark[1] == module.mark[1];
 }
 
@@ -48,7 +47,8 @@ const Module* ModuleCache::find_known(uintptr_t address) noexcept {
     const auto vacant = std::ranges::find_if(used, [](const Module& module) { return module.extent.end == 0; });
     Module& module = vacant != used.end() ? *vacant : modules_[added_++ % kCapacity];
     const auto mark_offset = static_cast<uint32_t>(mark_offset_in(image));
-    module = {image.extent(), image.object().bias, id, image.object().permanent, image.tables(), unloads, mark_offset};
+    const LoadedObject& object = image.object();
+    module = {image.extent(), object.header, object.bias, id, object.permanent, image.tables(), unloads, mark_offset};
     std::memcpy(module.mark, image.first_bytes().data() + mark_offset, sizeof module.mark);
     module.checked_in_walk = walk_;
     return &module;

@@ -7,6 +7,7 @@ namespace strobo::collector {
 
 struct Module {
     AddressRange extent;
+    uintptr_t header;
     uintptr_t bias;
     uint32_t id;
     bool permanent;

@@ -37,6 +37,11 @@ Session::Session(Setup setup)
         throw std::runtime_error(fmt::format("{} lists no CPUs. Mount sysfs there.", counters::sysfs_root()));
     }
     allow_all_descriptors();
+    if (setup_.program) {
+        auto faults = attributes_for(counters::software_event(PERF_COUNT_SW_PAGE_FAULTS), counters::Modes::user);
+        faults.disabled = faults.enable_on_exec = 1;
+        first_faults_ = counters::Counter(faults, *setup_.program);
+    }
     std::vector<size_t> events(wanted().size());
     std::iota(events.begin(), events.end(), 0);
     if (setup_.sources == Sources::msr) {
@@ -120,12 +125,14 @@ std::vector<std::string> Session::source_names() const {
     return names;
 }
 
-// The kernel takes the counters off a program that gains privileges, before they have started.
+// The kernel takes the counters off a program that gains privileges, before its first instruction. Any other
+// program takes a page fault to reach that.
 void Session::drop_withheld(Snapshot& snapshot) {
     withheld_.clear();
+    if (const auto faults = first_faults_.read(); !faults || faults->value > 0) return;
     for (size_t index = 0; index < perf_.size(); index++) {
         std::optional<counters::Reading>& reading = snapshot.readings[index];
-        if (channels_[index].cpu >= 0 || !reading || reading->enabled > 0) continue;
+        if (channels_[index].cpu >= 0 || !reading) continue;
         reading.reset();
         withheld_.insert(channels_[index].event);
     }

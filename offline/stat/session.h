@@ -65,6 +65,7 @@ private:
     machine::Topology topology_ = machine::read_topology();
     counters::Modes modes_;
     counting::PerfChannels perf_;
+    counters::Counter first_faults_;
     std::optional<RegisterSource> registers_;
     std::vector<counting::Channel> channels_;
     std::vector<bool> from_usage_;

@@ -63,7 +63,7 @@ double run_case(const Case& hard_case, const Setting& setting) {
     EXPECT_EQ(outcome.status, hard_case.status) << command << outcome;
     EXPECT_EQ(outcome.out, "ok\n") << command << outcome;
     EXPECT_EQ(outcome.err, "") << command;
-    return self_seconds(sandbox.report("p"), "hot_spot");
+    return self_seconds(sandbox.report("p --clock cpu"), "hot_spot");
 }
 
 /// Both rates with and without privileges. The last also takes the ways that older systems have to.

@@ -23,7 +23,8 @@ TEST_F(Arm64, TotalsOfAKnownLoopAreRightWithUserSpaceReadsOnAndOff) {
         EXPECT_EQ(json_of(mode + "/info.json").at("user_reads"), mode == "user_reads");
         EXPECT_NEAR(event_total(report, "instructions") / kLoop, 1, 0.001) << mode;
         EXPECT_NEAR(event_total(report, "cycles") / (2 * kLoop), 1, 0.001) << mode;
-        EXPECT_NEAR(row_named(report, "inner").at("metrics").at("ipc"), 0.5, 0.01) << mode;
+        // Each event overflows 48 times, and the first and the last can fall outside the loop.
+        EXPECT_NEAR(row_named(report, "inner").at("metrics").at("ipc"), 0.5, 0.5 * 2.5 / 48) << mode;
     }
     EXPECT_EQ(text_of("user_reads/descriptors.txt"), "");
     EXPECT_EQ(text_of("kernel_reads/descriptors.txt"), "768\n769\n");
@@ -102,6 +103,20 @@ TEST_F(Arm64, StacksAreWholeWithoutFramePointers) {
         EXPECT_GE(row_named(report, caller).at("total_seconds"), self_seconds(report, "inner")) << caller;
     }
     EXPECT_NEAR(self_seconds(report, "inner"), 0.4, 0.03);
+}
+
+// The kernel can put the vDSO in the gap between the loader's segments.
+TEST_F(Arm64, TheLoaderAndTheVdsoAreNotTakenForEachOther) {
+    const json report = report_of("user_reads/lookups");
+    double in_loader = 0;
+    double in_vdso = 0;
+    for (const json& row : report.at("rows")) {
+        if (row.at("module") == "ld-linux-aarch64.so.1") in_loader += row.at("self_seconds").get<double>();
+        if (row.at("module") == "[vdso]") in_vdso += row.at("self_seconds").get<double>();
+    }
+    EXPECT_GT(in_loader, 0.01);
+    EXPECT_GT(in_vdso, 0.01);
+    EXPECT_THAT(report.at("warnings").dump(), testing::Not(HasSubstr("[vdso]")));
 }
 
 TEST_F(Arm64, ProgramsThatAreHardOnASamplerRunAsUsualAndAreProfiled) {

@@ -7,3 +7,4 @@ STROBO_EVENTS='papi_tot_ins, PAPI_TOT_CYC,' STROBO_OUTPUT=preloaded LD_PRELOAD=/
 strobo run -e cycles,instructions -o descriptors -- open_descriptors >descriptors.txt
 strobo run -e @/checks/twelve_events.txt -o multiplexed -- known_loop 200
 strobo run -e instructions -o family -- family
+strobo run -r 1000 -o lookups -- lookups
