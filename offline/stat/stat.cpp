@@ -71,7 +71,8 @@ int count(Job job, Watch& watch, const StatOptions& options, std::optional<uint3
     output.write(view.summary(figures_between(session, job.split, first, last, watch.usage()),
                               {rank, watch.status(), watch.usage()}));
     // CSV has no place for them, and they must not get into it.
-    if (options.format == "csv" && (!options.output.empty() || options.command.empty())) std::fputs(remarks_on(session).c_str(), stderr);
+    if (options.format == "csv" && (!options.output.empty() || options.command.empty()))
+        std::fputs(remarks_on(session).c_str(), stderr);
     try {
         output.check();
     } catch (const std::system_error& error) {
