@@ -65,6 +65,7 @@ private:
     }
     static int64_t scaled(int64_t count, const Stretch& times) noexcept {
         const double factor = static_cast<double>(times.enabled) / static_cast<double>(times.running);
+        // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is never negative, and llround would need libm.
         return static_cast<int64_t>(static_cast<double>(count) * factor + 0.5);
     }
 

@@ -11,6 +11,7 @@ namespace {
 
 FindRule ask_libunwind;
 Claim libunwind_claim;
+link_map* unwinder_libraries;
 
 Rule rule_for_code(uintptr_t address, Rule described) noexcept {
     const KnownCode code = recognise_code(address);
@@ -28,8 +29,16 @@ const char* load_unwinder() noexcept {
     void* library = dlmopen(LM_ID_NEWLM, "$ORIGIN/libstrobo-unwind.so", RTLD_NOW);
     void* open = library == nullptr ? nullptr : dlsym(library, "strobo_open_unwinder");
     if (open == nullptr) return dlerror();
+    dlinfo(library, RTLD_DI_LINKMAP, &unwinder_libraries);
     ask_libunwind = reinterpret_cast<decltype(&strobo_open_unwinder)>(open)();
     return ask_libunwind == nullptr ? "libunwind did not start" : nullptr;
+}
+
+bool is_part_of_unwinder(const LoadedObject& object) noexcept {
+    const link_map* library = unwinder_libraries;
+    while (library != nullptr && library->l_addr != object.bias) library = library->l_next;
+    // Every namespace lists the one loader.
+    return library != nullptr && !object.permanent;
 }
 
 Rule learn_rule(format::Frame frame, const UnwindTables& tables, uintptr_t address) noexcept {

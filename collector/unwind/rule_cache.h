@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 
+#include "collector/unwind/loader.h"
 #include "collector/unwind/rule.h"
 #include "runtime/format/schema.h"
 
@@ -11,6 +12,9 @@ namespace strobo::collector {
 
 /// Loads libunwind where the program can't see it. Returns the loader's complaint, or null.
 const char* load_unwinder() noexcept;
+
+/// libunwind, or our copy of a library that it needs. Their destructors run at the program's exit.
+bool is_part_of_unwinder(const LoadedObject& object) noexcept;
 
 /// Asks libunwind, and remembers. The rule is unknown, for now, if another thread keeps libunwind busy for long.
 Rule learn_rule(format::Frame frame, const UnwindTables& tables, uintptr_t address) noexcept;

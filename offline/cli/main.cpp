@@ -1,7 +1,10 @@
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
+#include <sstream>
+
 #include "offline/cli/command.h"
+#include "offline/table/text.h"
 
 namespace strobo::cli {
 
@@ -40,6 +43,12 @@ int dispatch(int argc, char** argv) {
     return actions.at(app.get_subcommands().front())();
 }
 
+/// A message can quote names from a profile.
+void tell(const std::exception& error) {
+    std::istringstream lines(std::string("strobo: ") + error.what());
+    for (std::string line; std::getline(lines, line);) std::fprintf(stderr, "%s\n", table::printable(line).c_str());
+}
+
 }  // namespace
 }  // namespace strobo::cli
 
@@ -47,7 +56,7 @@ int main(int argc, char** argv) {
     try {
         return strobo::cli::dispatch(argc, argv);
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "strobo: %s\n", error.what());
+        strobo::cli::tell(error);
         return strobo::cli::kFailureStatus;
     }
 }

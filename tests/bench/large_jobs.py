@@ -36,7 +36,7 @@ def compare(what: str, smaller: tuple[int, ...], larger: tuple[int, ...]) -> lis
 os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
 trial = float(re.findall(r"Loop time of (\S+)", run([*OPEN_MPI, *lammps(100)]))[0])
 run([*OPEN_MPI, "strobo", "run", "-o", "real", *lammps(round(100 * RUN_SECONDS / trial))])
-print(f"From {RUN_SECONDS} s of LAMMPS, on two cores. Targets: ratios of at most 12; 10,000 ranks in 10 s and 1,024 MiB")
+print(f"From {RUN_SECONDS} s of LAMMPS, on two cores. Targets: ratios of at most 12; 10,000 ranks in 10 s and 1 GiB")
 print_table([["ten times the", "samples of larger", "smaller, s", "larger, s", "ratio", "MiB for larger"],
              compare("ranks (1,000 to 10,000)", (1000, 1, 1, 1), (10_000, 1, 1, 1)),
              compare("length (1,000 s to 10,000 s)", (2, 100, 1, 1), (2, 1000, 1, 1)),

@@ -32,7 +32,11 @@ endif()
 
 set(suites unit_reader report_tests)
 set(sanitized "${PROJECT_BINARY_DIR}/sanitized")
-set(flags "-O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all")
+string(JOIN " " flags -O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS
+  -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+  # These halve the code, and make it quicker to build and to fuzz.
+  -fsanitize-address-outline-instrumentation
+  "\"-fsanitize-coverage-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/unexplored.txt\"")
 include(ExternalProject)
 ExternalProject_Add(sanitized
   SOURCE_DIR "${PROJECT_SOURCE_DIR}"
