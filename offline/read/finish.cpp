@@ -10,7 +10,9 @@
 #include "offline/read/part.h"
 #include "offline/read/slices.h"
 #include "offline/read/uncovered_time.h"
+#include "runtime/settings/launchers.h"
 #include "runtime/settings/settings.h"
+#include "runtime/settings/words.h"
 
 namespace strobo::read {
 namespace {
@@ -29,6 +31,15 @@ const records::Header* leading_header(const Images& images) {
         if (image.header && (leader == nullptr || order(*image.header) < order(*leader))) leader = &*image.header;
     }
     return leader;
+}
+
+bool runs_launcher(const records::Header& header) {
+    return !header.command.empty() && settings::is_launcher_program(settings::base_name(header.command.front()));
+}
+
+/// A program that is started without a launcher has no rank, and Open MPI then starts a daemon for it.
+bool only_launches(const records::Header& header, const records::Header& leader) {
+    return leader.rank ? !header.rank : runs_launcher(header) && !runs_launcher(leader);
 }
 
 void describe_run(const records::Header& leader, profile::Run& run) {
@@ -190,7 +201,8 @@ Profile finish(Part whole, const RunFiles& files) {
         describe_run(*leader, run);
         if (leader->rank) find_missing_ranks(*leader, profile);
         for (size_t i = 0; i < whole.images.size(); ++i) {
-            profile.processes[i].launcher = leader->rank && whole.images[i].header && !profile.processes[i].rank;
+            const auto& header = whole.images[i].header;
+            profile.processes[i].launcher = header && only_launches(*header, *leader);
         }
     }
     count_from_start_of_run(whole.images, profile);

@@ -68,6 +68,13 @@ protected:
     const Mpi& mpi = GetParam();
 };
 
+TEST_P(Launchers, AProgramStartedWithoutOneIsReportedWithoutItsDaemon) {
+    build_uneven_ranks(mpi);
+    launch("strobo run -o p ./app");
+    const Json totals = box.report("p")["totals"];
+    EXPECT_EQ(totals["processes"], 1);
+}
+
 TEST_P(Launchers, RanksAgreeOnADefaultDirectoryAndOneOfThemTellsIt) {
     build_uneven_ranks(mpi);
     const Outcome outcome = launch(mpi.launcher + " -n 1 strobo run -r 250 ./app : -n 1 strobo run -r 250 env ./app");
