@@ -45,8 +45,9 @@ public:
     /// At the thread's start. `usage` is the thread's, and is zero for a new thread. Opens only the events that the
     /// user named; the default ones wait for `open_defaults`, which keeps thread creation cheap.
     void start(int tid, const rusage& usage) noexcept;
-    /// At the thread's first sample, right after an update.
+    /// At the thread's first signal, right after an update.
     void open_defaults() noexcept;
+    [[nodiscard]] bool is_open() const noexcept { return opened_; }
 
     /// Brings the totals up to date. `cpu` is the nanoseconds that the thread has run since `start`.
     void update(const rusage& usage, uint64_t cpu) noexcept;

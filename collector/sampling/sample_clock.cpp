@@ -82,10 +82,18 @@ bool SampleClock::start_timer() noexcept {
     const auto [period, tick, quiet, page_size] = clock_plan;
     const uint64_t random = (static_cast<uint64_t>(monotonic_now()) + tid_) * 0x9e3779b97f4a7c15 >> 16;
     const Nanoseconds first = std::max(static_cast<Nanoseconds>(random % period) - tick, kMicrosecond);
-    // An interval of a whole tick would miss each tick that the thread had not run all of.
-    const itimerspec times{timespec_of(period > tick ? period : tick / 8), timespec_of(first)};
-    raw_call(SYS_timer_settime, timer_, 0, &times, nullptr);
+    first_due_ = weighed_ + first;
+    // An early signal of no weight lets a thread that lasts open its counters, however low the rate.
+    constexpr Nanoseconds kLasting = 1000 * kMicrosecond;
+    arm_timer(std::min(first, kLasting));
     return true;
+}
+
+void SampleClock::arm_timer(Nanoseconds first) const noexcept {
+    // An interval of a whole tick would miss each tick that the thread had not run all of.
+    const Nanoseconds interval = clock_plan.period > clock_plan.tick ? clock_plan.period : clock_plan.tick / 8;
+    const itimerspec times{timespec_of(interval), timespec_of(first)};
+    raw_call(SYS_timer_settime, timer_, 0, &times, nullptr);
 }
 
 void SampleClock::start_task_clock(Nanoseconds cpu) noexcept {
@@ -121,6 +129,10 @@ Nanoseconds SampleClock::weigh_timer(Nanoseconds cpu) noexcept {
         const Nanoseconds missed = std::max<Nanoseconds>(cpu - clock_plan.period / 2 - weighed_, 0);
         weighed_ += missed;
         return missed;
+    }
+    if (cpu < first_due_) {
+        arm_timer(std::exchange(first_due_, 0) - cpu);
+        return 0;
     }
     const Nanoseconds elapsed = cpu - std::exchange(weighed_, cpu);
     if (std::exchange(has_sampled_, true)) return elapsed;

@@ -30,6 +30,7 @@ public:
 
 private:
     bool start_timer() noexcept;
+    void arm_timer(Nanoseconds first) const noexcept;
     void start_task_clock(Nanoseconds cpu) noexcept;
     Nanoseconds weigh_timer(Nanoseconds cpu) noexcept;
     Nanoseconds weigh_task_clock(Nanoseconds cpu) noexcept;
@@ -41,6 +42,7 @@ private:
     bool has_sampled_;
     uint32_t flags_;
     void* task_clock_;  ///< The mapping that keeps the event alive.
+    Nanoseconds first_due_;
     Nanoseconds weighed_;
     Nanoseconds last_task_signal_;
     Nanoseconds last_system_ticks_;

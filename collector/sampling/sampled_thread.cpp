@@ -28,7 +28,6 @@ void SampledThread::begin(const ThreadOrigin& origin) noexcept {
     cpu_at_start_ = origin.cpu_clock;
     overhead_ = 0;
     unloads_seen_ = unload_count;
-    has_sampled_ = false;
     std::fill_n(sampled_totals_, event_names().size(), 0);
     program_region = 0;
     team.number_plus_one = team.open_barriers = team.depth = 0;
@@ -46,9 +45,10 @@ void SampledThread::take_sample(const siginfo_t& info, const ucontext_t& context
     const Nanoseconds cpu = read_clock(thread_clock(0)) - cpu_at_start_;
     errand_time = 0;
     const Nanoseconds weight = clock_.weigh(info, cpu);
-    if (weight == 0) return;
+    if (weight == 0 && (counters_.is_open() || sampling_is_paused)) return;
     const rusage usage = own_usage();
-    const bool touched_new_pages = record_sample(registers_of(context), usage, weight, cpu, now);
+    if (weight == 0) update_counters(usage, cpu);
+    const bool touched_new_pages = weight == 0 || record_sample(registers_of(context), usage, weight, cpu, now);
 
     // Time on the wall is cheaper to read, but a long stretch of it may include another process's turn.
     Nanoseconds spent = this_process.age() - now;
@@ -65,6 +65,11 @@ void SampledThread::take_sample(const siginfo_t& info, const ucontext_t& context
     overhead_ += spent + errand_time;
 }
 
+void SampledThread::update_counters(const rusage& usage, Nanoseconds cpu) noexcept {
+    counters_.update(usage, cpu);
+    counters_.open_defaults();
+}
+
 bool SampledThread::record_sample(const Registers& registers, const rusage& usage, Nanoseconds weight, Nanoseconds cpu,
                                   Nanoseconds now) noexcept {
     if (sampling_is_paused.load(std::memory_order_relaxed)) [[unlikely]] {
@@ -72,8 +77,7 @@ bool SampledThread::record_sample(const Registers& registers, const rusage& usag
         describe_if_stale(now);
         return table.add({{&format::kNoFrame, 1}, false}, key_for(Measure::paused, now), {1, weight}, now);
     }
-    counters_.update(usage, cpu);
-    if (!std::exchange(has_sampled_, true)) counters_.open_defaults();
+    update_counters(usage, cpu);
     int64_t deltas[format::kMaxEvents];
     const std::span totals = counters_.totals();
     for (size_t i = 0; i < totals.size(); ++i) {
@@ -111,7 +115,7 @@ bool SampledThread::record_overflows(format::Frame here, Nanoseconds now) noexce
 }
 
 void SampledThread::collect_overflows() noexcept {
-    if (!has_sampled_ || sampling_is_paused) return;
+    if (!counters_.is_open() || sampling_is_paused) return;
     const Nanoseconds now = this_process.age();
     counters_.update(own_usage(), cpu_now());
     describe_if_stale(now);

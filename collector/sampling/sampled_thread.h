@@ -66,6 +66,7 @@ private:
     static constexpr size_t kOwnFrames = 256;
 
     [[nodiscard]] Nanoseconds cpu_now() const noexcept { return read_clock(thread_clock(tid_)) - cpu_at_start_; }
+    void update_counters(const rusage& usage, Nanoseconds cpu) noexcept;
     bool record_overflows(format::Frame here, Nanoseconds now) noexcept;
     void record_asleep(format::Stack stack, format::OpenMpState state, Nanoseconds from, Nanoseconds to) noexcept;
     format::Stack with_opener(Walk walk, std::span<format::Frame> frames) const noexcept;
@@ -80,7 +81,6 @@ private:
     Nanoseconds overhead_;
     uint32_t described_slice_;
     uint32_t unloads_seen_;
-    bool has_sampled_;
     SampleClock clock_;
     int64_t sampled_totals_[format::kMaxEvents];
     ThreadCounters counters_;

@@ -51,6 +51,11 @@ TEST_F(Counting, ByDefaultFaultsLandOnTheShortFunctionThatCausesThem) {
     EXPECT_NEAR(report.at("totals").at("metrics").at("rate").get<double>() / total("page-faults"), 1, 0.05);
 }
 
+TEST_F(Counting, DefaultEventsAreAttributedLongBeforeTheFirstSample) {
+    profile("strobo run -r 1 -o p -- early_faults");
+    EXPECT_NEAR(count("touch_pages", "page-faults"), 20'000, 1000);
+}
+
 TEST_F(Counting, NamedEventsWorkUnderPlainPreloadAndKeepTheirNames) {
     sandbox.write("my events", "\xEF\xBB\xBF# mine\r\n\r\nMinor-Faults \r\nfaults:u,\r\n");
     const double faults = std::stod(profile("STROBO_EVENTS='@my events, TASK-CLOCK,' " + preloaded() + "alternate"));

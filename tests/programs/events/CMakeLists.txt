@@ -1,4 +1,4 @@
-foreach(name alternate fault_phases open_descriptors without_perf_event)
+foreach(name alternate early_faults fault_phases open_descriptors without_perf_event)
   strobo_test_program(${name}.c)
 endforeach()
 strobo_test_program(pfm_encode.c)

@@ -45,7 +45,7 @@ TEST_F(Arm64, PresetsAreCountedUnderPlainPreload) {
     EXPECT_NEAR(event_total(report, "PAPI_TOT_CYC") / (2 * kLoop), 1, 0.001);
 }
 
-TEST_F(Arm64, DefaultEventsStartAtTheFirstSampleAndAreScaledToTheWholeRun) {
+TEST_F(Arm64, DefaultEventsStartAtTheFirstTickAndAreScaledToTheWholeRun) {
     const json report = report_of("user_reads/defaults");
     EXPECT_NEAR(event_total(report, "instructions") / kLoop, 1, 0.02);
     EXPECT_EQ(event_details(report, "cycles").at("attribution"), "overflows");
