@@ -25,7 +25,7 @@ profile::Profile empty_profile() {
     profile::Profile made;
     made.run = {.command = {"./solver", "--steps", "20"}, .seconds = 2, .rate = 100};
     made.events = {{.name = "page-faults"}};
-    made.modules = {{}, {"solver", "/work/solver", "abcd"}, {"MPI"}};
+    made.modules = {{}, {"solver", "/opt/solver", "abcd"}, {"MPI"}};
     made.files = {{"solver.c", kSolverSource}};
     made.nodes.resize(Node::kFirst);
     made.regions.resize(1);
