@@ -1,4 +1,4 @@
-find_package(Boost REQUIRED COMPONENTS serialization)
+find_package(Boost CONFIG REQUIRED COMPONENTS serialization)
 
 strobo_folder_library(strobo_archive)
 target_link_libraries(strobo_archive PUBLIC strobo_records Boost::serialization PRIVATE fmt::fmt)
