@@ -33,7 +33,7 @@ pkg_check_modules(LIBUNWIND REQUIRED IMPORTED_TARGET libunwind-generic)
 add_library(strobo-unwind SHARED unwind/rules/find_rule.cpp unwind/rules/libc_stand_ins.cpp)
 target_link_libraries(strobo-unwind PRIVATE strobo_conventions strobo_libc_only PkgConfig::LIBUNWIND)
 target_link_options(strobo-unwind PRIVATE LINKER:--as-needed,--no-undefined,-z,now)
-set_target_properties(strobo-unwind PROPERTIES UNITY_BUILD OFF INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(strobo-unwind PROPERTIES UNITY_BUILD OFF)
 add_dependencies(strobo-preload strobo-unwind)
 
 install(TARGETS strobo-preload strobo-unwind LIBRARY DESTINATION lib)

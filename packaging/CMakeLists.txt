@@ -16,7 +16,9 @@ install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" DESTINATION share/doc/strobo)
 # covers those libraries' own needs, and comes before whatever a cluster's modules put in LD_LIBRARY_PATH.
 foreach(target IN ITEMS strobo_command strobo_resolve strobo_merge strobo_library strobo-unwind)
   if(TARGET ${target})
-    set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/strobo" INSTALL_RPATH_USE_LINK_PATH ON)
+    # In the build tree too, where CMake would pad the path with empty entries, which mean the current directory.
+    set_target_properties(${target} PROPERTIES
+      INSTALL_RPATH "$ORIGIN/../lib/strobo" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
     target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
   endif()
 endforeach()

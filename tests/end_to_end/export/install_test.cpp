@@ -56,6 +56,15 @@ TEST(Installation, StillWorksAfterAMoveWithItsManPageCompletionAndModule) {
     EXPECT_EQ(completions("run -- ls --"), "");
 }
 
+TEST(Installation, InTheBuildTreeTakesNoLibraryFromTheCurrentDirectory) {
+    const Sandbox sandbox;
+    for (const char* name : {"libstdc++.so.6", "libdw.so.1", "libpfm.so.4", "libunwind.so.8", "liblzma.so.5"}) {
+        sandbox.write(name, "not a library");
+    }
+    sandbox.output_of("strobo run -r 250 -e page-faults -o p -- baseline");
+    EXPECT_GT(sandbox.report("p")["totals"]["complete_stack_share"], 0.9);
+}
+
 TEST(Installation, FromTheTarballNeedsOnlyTheHostsCLibrary) {
     const Sandbox sandbox;
     sandbox.output_of(make_package("TGZ") + " && mkdir 'my tools' && tar xf made/*.tar.gz -C 'my tools' --strip 1");
