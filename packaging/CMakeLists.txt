@@ -25,6 +25,9 @@ endforeach()
 
 # Only the tarball, or `cmake --install --component dependencies`, fills lib/strobo. The C library is the host's.
 install(CODE [[
+  if(POLICY CMP0207)
+    cmake_policy(SET CMP0207 NEW)
+  endif()
   file(GET_RUNTIME_DEPENDENCIES RESOLVED_DEPENDENCIES_VAR libraries
     EXECUTABLES "$<TARGET_FILE:strobo_command>" "$<TARGET_FILE:strobo_resolve>"
     LIBRARIES "$<TARGET_FILE:strobo_library>" "$<TARGET_FILE:strobo-unwind>"
