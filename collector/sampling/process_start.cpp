@@ -101,6 +101,7 @@ void start_profiling() noexcept {
 }
 
 void start_profiling_main_thread() noexcept {
+    libc_is_initialised = true;
     start_profiling();
     if (run_entry[0] != '\0') put_in_environment(run_entry);
     if (this_process.is_profiled()) begin_main_thread();

@@ -19,17 +19,19 @@ constexpr Nanoseconds kSecond = 1000 * kMillisecond;
 constexpr Nanoseconds nanoseconds_of(const timespec& time) noexcept { return time.tv_sec * kSecond + time.tv_nsec; }
 constexpr timespec timespec_of(Nanoseconds time) noexcept { return {time / kSecond, time % kSecond}; }
 
-/// Takes no system call.
-inline Nanoseconds monotonic_now() noexcept {
-    timespec time{};
-    libc.clock_gettime(CLOCK_MONOTONIC, &time);
-    return nanoseconds_of(time);
-}
-
 /// Negative if the clock is not there, as for a thread of another process.
 inline Nanoseconds read_clock(clockid_t clock) noexcept {
     timespec time{};
     return raw_call(SYS_clock_gettime, clock, &time) == 0 ? nanoseconds_of(time) : -1;
+}
+
+/// Takes no system call, once the program has started.
+inline Nanoseconds monotonic_now() noexcept {
+    if (!libc_is_initialised.load(std::memory_order_acquire)) [[unlikely]]
+        return read_clock(CLOCK_MONOTONIC);
+    timespec time{};
+    libc.clock_gettime(CLOCK_MONOTONIC, &time);
+    return nanoseconds_of(time);
 }
 
 /// The first two advance a tick at a time, by what the tick interrupted.

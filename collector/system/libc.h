@@ -2,6 +2,7 @@
 // libc's own functions, for use in a signal handler. The plain names may lead to a sanitizer, a tool that fakes the
 // time or our own wrappers.
 
+#include <atomic>
 #include <csignal>
 #include <ctime>
 
@@ -14,6 +15,10 @@ struct Libc {
 };
 
 inline constinit Libc libc{};
+
+/// Set by our constructor. A program can start threads before libc's has run, and until then the clock_gettime of
+/// glibc 2.30 and older crashes.
+inline constinit std::atomic<bool> libc_is_initialised{false};
 
 /// Fills in `libc`. Not signal-safe.
 bool find_libc() noexcept;
