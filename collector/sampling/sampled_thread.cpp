@@ -26,7 +26,7 @@ void SampledThread::begin(const ThreadOrigin& origin) noexcept {
     serial_ = origin.serial;
     started_ = this_process.age();
     cpu_at_start_ = origin.cpu_clock;
-    overhead_ = 0;
+    overhead_ = last_deep_walk_ = 0;
     unloads_seen_ = unload_count;
     std::fill_n(sampled_totals_, event_names().size(), 0);
     program_region = 0;
@@ -59,9 +59,11 @@ void SampledThread::take_sample(const siginfo_t& info, const ucontext_t& context
         counters_.skip_all(after, cpu + spent);
         collector_faults += after.ru_minflt - usage.ru_minflt;
     }
-    // Walking a very deep stack must not crowd out the program.
+    // Walking a very deep stack must not crowd out the program. One slow sample may only have had more to set up.
     constexpr int kRestFactor = 20;
-    if (was_slow && frames_[kOwnFrames / 2] == format::kElidedFrames) clock_.rest_until(cpu + kRestFactor * spent);
+    const Nanoseconds deep_walk =
+        weight > 0 && was_slow && frames_[kOwnFrames / 2] == format::kElidedFrames ? spent : 0;
+    clock_.rest_until(cpu + kRestFactor * std::min(deep_walk, std::exchange(last_deep_walk_, deep_walk)));
     overhead_ += spent + errand_time;
 }
 

@@ -79,6 +79,7 @@ private:
     Nanoseconds started_;
     Nanoseconds cpu_at_start_;
     Nanoseconds overhead_;
+    Nanoseconds last_deep_walk_;
     uint32_t described_slice_;
     uint32_t unloads_seen_;
     SampleClock clock_;
