@@ -19,6 +19,12 @@ using BlockingCall = long (*)(long, long, long, long, long, long);
     return next(a, b, c, d, e, f);
 }
 
+/// A program of very short threads joins them tens of thousands of times a second.
+[[gnu::noinline]] long timed_join(long thread, long result, long (*next)(long, long)) {
+    const WaitScope wait(next, !waits_on_io_are_timed);
+    return next(thread, result);
+}
+
 }  // namespace
 
 #define STROBO_WAIT_VERSION(version, name, is_timed)                                           \
@@ -55,16 +61,17 @@ STROBO_MASKED_WAIT(epoll_pwait, e)
 STROBO_WAIT_VERSION("GLIBC_2.3.2", pthread_cond_wait, true)
 STROBO_WAIT_VERSION("GLIBC_2.3.2", pthread_cond_timedwait, true)
 STROBO_WAIT(pthread_barrier_wait)
-STROBO_WAIT(pthread_join)
 STROBO_WAIT(cnd_wait)
 STROBO_WAIT(cnd_timedwait)
-STROBO_WAIT(thrd_join)
 STROBO_WAIT(sem_wait)
 STROBO_WAIT(sem_timedwait)
 #if __GLIBC_PREREQ(2, 30)
 STROBO_WAIT(pthread_cond_clockwait)
 STROBO_WAIT(sem_clockwait)
 #endif
+
+STROBO_WRAP(long, pthread_join, long thread, long result) { return timed_join(thread, result, next_pthread_join()); }
+STROBO_WRAP(long, thrd_join, long thread, long result) { return timed_join(thread, result, next_thrd_join()); }
 
 STROBO_WAIT(wait)
 STROBO_WAIT(waitpid)

@@ -15,14 +15,14 @@ struct OpenWait {
     Registers registers;  ///< Of the caller; all zero if its frame does not last.
     Nanoseconds began;
     Nanoseconds unplaced_before;
+    bool skipped_if_brief;  ///< Its time then stays unattributed, which saves a system call.
 };
 
 /// How much of a thread's time off the CPU has been given a place. Times count from the process's start.
 /// Signal-safe, and safe to interrupt. For the owning thread, except as the process ends.
 class OffCpuAccount {
 public:
-    void start(int tid, Nanoseconds now, Nanoseconds cpu_clock) noexcept {
-        tid_ = tid;
+    void start(Nanoseconds now, Nanoseconds cpu_clock) noexcept {
         origin_ = now - cpu_clock;
         read_at_ = now;
         total_ = placed_ = crumbs_ = unplaced_at_sample_ = 0;
@@ -33,15 +33,17 @@ public:
     void begin(OpenWait& opened, Nanoseconds now) noexcept {
         // Reading the CPU clock is a system call, and waits can follow each other closely.
         constexpr Nanoseconds kFreshEnough = 200 * kMicrosecond;
-        if (now - read_at_ > kFreshEnough) read(now);
+        if (now - read_at_ > kFreshEnough) read(now, 0);
         opened.began = now;
         opened.unplaced_before = total_ - placed_.load(std::memory_order_relaxed);
     }
 
     /// The time to record for the wait. Short ones are sampled: now and then one stands for those before it.
-    Nanoseconds end(const OpenWait& opened, Nanoseconds now) noexcept {
+    /// The owner passes no `tid`, which spares the kernel a search.
+    Nanoseconds end(const OpenWait& opened, Nanoseconds now, int tid = 0) noexcept {
         constexpr Nanoseconds kTooShortToSleep = 5 * kMicrosecond;
-        if (now - opened.began < kTooShortToSleep || !read(now)) return 0;
+        constexpr Nanoseconds kBrief = 100 * kMicrosecond;
+        if (now - opened.began < (opened.skipped_if_brief ? kBrief : kTooShortToSleep) || !read(now, tid)) return 0;
         const Nanoseconds unplaced = total_ - placed_.load(std::memory_order_relaxed);
         const Nanoseconds asleep = std::clamp<Nanoseconds>(unplaced - opened.unplaced_before, 0, now - opened.began);
         placed_.fetch_add(asleep, std::memory_order_relaxed);
@@ -68,15 +70,14 @@ public:
 private:
     static constexpr Nanoseconds kWorthRecording = 500 * kMicrosecond;
 
-    bool read(Nanoseconds now) noexcept {
-        const Nanoseconds cpu_clock = read_clock(thread_clock(tid_));
+    bool read(Nanoseconds now, int tid) noexcept {
+        const Nanoseconds cpu_clock = read_clock(thread_clock(tid));
         if (cpu_clock < 0) return false;
         total_ = now - cpu_clock - origin_;
         read_at_ = now;
         return true;
     }
 
-    int tid_;
     Nanoseconds origin_;
     Nanoseconds read_at_;
     Nanoseconds total_;

@@ -33,7 +33,7 @@ void SampledThread::begin(const ThreadOrigin& origin) noexcept {
     team.number_plus_one = team.open_barriers = team.depth = 0;
     team.waiting = OpenMpState::none;
     team.membership = {};
-    off_cpu.start(tid_, started_, origin.cpu_clock);
+    off_cpu.start(started_, origin.cpu_clock);
     unwinder_.set_stack(origin.stack);
     counters_.start(tid_, origin.usage);
     debug("thread ", tid_, " begins");
@@ -222,7 +222,7 @@ void SampledThread::settle(const rusage* usage, std::string_view name) noexcept 
     if (!sampling_is_paused) counters_.update_from_outside(usage, cpu);
     describe(now, cpu, name, 0);
     if (const OpenWait wait = off_cpu.wait; wait.function != 0) {
-        if (const Nanoseconds asleep = off_cpu.end(wait, now); asleep > 0) record_wait(wait, asleep, now);
+        if (const Nanoseconds asleep = off_cpu.end(wait, now, tid_); asleep > 0) record_wait(wait, asleep, now);
     }
     if (!sampling_is_paused) record_overflows(format::kNoFrame, now);
 }

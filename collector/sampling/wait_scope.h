@@ -18,10 +18,12 @@ void close_wait(SampledThread& thread, const OpenWait& wait, const OpenWait& out
 class WaitScope {
 public:
     template <typename Function>
-    [[gnu::always_inline]] explicit WaitScope(Function* function) noexcept : thread_(this_thread) {
+    [[gnu::always_inline]] explicit WaitScope(Function* function, bool skipped_if_brief = false) noexcept
+        : thread_(this_thread) {
         if (thread_ == nullptr) return;
         outer_ = thread_->off_cpu.wait;
         wait_ = {reinterpret_cast<uintptr_t>(function), current_registers()};
+        wait_.skipped_if_brief = skipped_if_brief;
         open_wait(*thread_, wait_);
     }
     ~WaitScope() {
