@@ -46,7 +46,7 @@ public:
         if (now - opened.began < (opened.skipped_if_brief ? kBrief : kTooShortToSleep) || !read(now, tid)) return 0;
         const Nanoseconds unplaced = total_ - placed_.load(std::memory_order_relaxed);
         const Nanoseconds asleep = std::clamp<Nanoseconds>(unplaced - opened.unplaced_before, 0, now - opened.began);
-        placed_.fetch_add(asleep, std::memory_order_relaxed);
+        place(asleep);
         if (asleep >= kWorthRecording) return asleep;
         crumbs_ += asleep;
         if (crumbs_ < kWorthRecording) return 0;
@@ -54,13 +54,15 @@ public:
         return kWorthRecording;
     }
 
+    void place(Nanoseconds asleep) noexcept { placed_.fetch_add(asleep, std::memory_order_relaxed); }
+
     /// At a sample: the time that the thread has spent waiting for a CPU, if it has not slept since the last one.
     Nanoseconds take_preempted(Nanoseconds now, Nanoseconds cpu_clock, long sleeps) noexcept {
         const Nanoseconds unplaced = now - cpu_clock - origin_ - placed_.load(std::memory_order_relaxed);
         if (std::exchange(sleeps_, sleeps) != sleeps) unplaced_at_sample_ = unplaced;
         const Nanoseconds preempted = unplaced - unplaced_at_sample_;
         if (preempted < 4 * kWorthRecording) return 0;
-        placed_.fetch_add(preempted, std::memory_order_relaxed);
+        place(preempted);
         return preempted;
     }
 

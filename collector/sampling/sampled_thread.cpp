@@ -51,10 +51,12 @@ void SampledThread::take_sample(const siginfo_t& info, const ucontext_t& context
     const bool touched_new_pages = weight == 0 || record_sample(registers_of(context), usage, weight, cpu, now);
 
     // Time on the wall is cheaper to read, but a long stretch of it may include another process's turn.
-    Nanoseconds spent = this_process.age() - now;
+    const Nanoseconds elapsed = this_process.age() - now;
+    Nanoseconds spent = elapsed;
     const bool was_slow = spent > 30 * kMicrosecond;
     if (was_slow) spent = cpu_now() - cpu;
     if (touched_new_pages || was_slow) {
+        if (elapsed - spent > kMillisecond && errand_time > 0) record_own_sleep(now, elapsed - spent);
         const rusage after = own_usage();
         counters_.skip_all(after, cpu + spent);
         collector_faults += after.ru_minflt - usage.ru_minflt;
@@ -163,6 +165,14 @@ void SampledThread::record_asleep(format::Stack stack, OpenMpState state, Nanose
         table.add(stack, key, {waits, until - from}, to);
         from = until;
     }
+}
+
+void SampledThread::record_own_sleep(Nanoseconds from, Nanoseconds asleep) noexcept {
+    if (sampling_is_paused.load(std::memory_order_relaxed)) return;
+    describe_if_stale(from + asleep);
+    const format::Frame collector = unwinder_.frame_at(reinterpret_cast<uintptr_t>(&handle_sample_signal));
+    off_cpu.place(asleep);
+    record_asleep({{&collector, 1}, false}, OpenMpState::none, from, from + asleep);
 }
 
 void SampledThread::record_wait(const OpenWait& wait, Nanoseconds asleep, Nanoseconds now) noexcept {

@@ -69,6 +69,8 @@ private:
     void update_counters(const rusage& usage, Nanoseconds cpu) noexcept;
     bool record_overflows(format::Frame here, Nanoseconds now) noexcept;
     void record_asleep(format::Stack stack, format::OpenMpState state, Nanoseconds from, Nanoseconds to) noexcept;
+    /// The wait for an errand is not the program's. The first perf_event_open on a system takes many milliseconds.
+    void record_own_sleep(Nanoseconds from, Nanoseconds asleep) noexcept;
     format::Stack with_opener(Walk walk, std::span<format::Frame> frames) const noexcept;
     [[nodiscard]] format::EntryKey key_for(format::Measure measure, Nanoseconds time) const noexcept;
     void describe_if_stale(Nanoseconds now) noexcept;
