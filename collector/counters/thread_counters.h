@@ -47,6 +47,8 @@ public:
     void start(int tid, const rusage& usage) noexcept;
     /// At the thread's first signal, right after an update.
     void open_defaults() noexcept;
+    /// After the counters have opened. Their times are estimated from the thread's, which had begun before them.
+    void count_from(uint64_t cpu) noexcept { cpu_ = cpu; }
     [[nodiscard]] bool is_open() const noexcept { return opened_; }
 
     /// Brings the totals up to date. `cpu` is the nanoseconds that the thread has run since `start`.

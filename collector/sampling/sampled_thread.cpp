@@ -36,6 +36,7 @@ void SampledThread::begin(const ThreadOrigin& origin) noexcept {
     off_cpu.start(started_, origin.cpu_clock);
     unwinder_.set_stack(origin.stack);
     counters_.start(tid_, origin.usage);
+    if (counters_.is_open()) counters_.count_from(cpu_now());
     debug("thread ", tid_, " begins");
     clock_.start(tid_, 0);
 }
@@ -71,7 +72,9 @@ void SampledThread::take_sample(const siginfo_t& info, const ucontext_t& context
 
 void SampledThread::update_counters(const rusage& usage, Nanoseconds cpu) noexcept {
     counters_.update(usage, cpu);
+    if (counters_.is_open()) return;
     counters_.open_defaults();
+    counters_.count_from(cpu_now());
 }
 
 bool SampledThread::record_sample(const Registers& registers, const rusage& usage, Nanoseconds weight, Nanoseconds cpu,
