@@ -63,19 +63,20 @@ protected:
     const Sandbox box;
 };
 
-class Launchers : public Job, public testing::WithParamInterface<Mpi> {
+// Two ranks need both cores: a rank that shares one and polls its CPU clock can miss every tick.
+class LaunchersAlone : public Job, public testing::WithParamInterface<Mpi> {
 protected:
     const Mpi& mpi = GetParam();
 };
 
-TEST_P(Launchers, AProgramStartedWithoutOneIsReportedWithoutItsDaemon) {
+TEST_P(LaunchersAlone, AProgramStartedWithoutOneIsReportedWithoutItsDaemon) {
     build_uneven_ranks(mpi);
     launch("strobo run -o p ./app");
     const Json totals = box.report("p")["totals"];
     EXPECT_EQ(totals["processes"], 1);
 }
 
-TEST_P(Launchers, RanksAgreeOnADefaultDirectoryAndOneOfThemTellsIt) {
+TEST_P(LaunchersAlone, RanksAgreeOnADefaultDirectoryAndOneOfThemTellsIt) {
     build_uneven_ranks(mpi);
     const Outcome outcome = launch(mpi.launcher + " -n 1 strobo run -r 250 ./app : -n 1 strobo run -r 250 env ./app");
     EXPECT_EQ(outcome.out, "sum 1\n");
@@ -87,14 +88,14 @@ TEST_P(Launchers, RanksAgreeOnADefaultDirectoryAndOneOfThemTellsIt) {
     EXPECT_EQ(report["totals"]["ranks"], 2);
 }
 
-TEST_P(Launchers, BeforeTheLauncherItProfilesTheRanksAndLeavesTheLauncherOut) {
+TEST_P(LaunchersAlone, BeforeTheLauncherItProfilesTheRanksAndLeavesTheLauncherOut) {
     build_uneven_ranks(mpi);
     EXPECT_EQ(launch("strobo run -r 250 -o p -- " + mpi.launcher + " -n 2 ./app").out, "sum 1\n");
     expect_uneven_ranks(box.report("p"));
     EXPECT_EQ(box.output_of("find p -name '*.live'"), "");
 }
 
-TEST_P(Launchers, RanksOnAnotherHostGetTheVariables) {
+TEST_P(LaunchersAlone, RanksOnAnotherHostGetTheVariables) {
     box.write("remote-shell",
               "#!/bin/sh\nshift; touch used; exec env -i PATH=\"$PATH\" TMPDIR=\"$PWD\" sh -c \"$*\"\n");
     launch(fmt::format(
@@ -107,7 +108,7 @@ TEST_P(Launchers, RanksOnAnotherHostGetTheVariables) {
     EXPECT_TRUE(report["totals"]["events"].contains("minor-faults"));
 }
 
-TEST_P(Launchers, EachJobAndEachRunInAJobIsKeptApart) {
+TEST_P(LaunchersAlone, EachJobAndEachRunInAJobIsKeptApart) {
     launch(mpi.launcher + " -n 3 sh -c 'strobo run -o p burn 0.02; true'");
     launch(mpi.launcher + " -n 2 strobo run -o p burn 0.03");
     launch(plain_preload() + "; export STROBO_OUTPUT=p; " + mpi.launcher +
@@ -121,7 +122,7 @@ TEST_P(Launchers, EachJobAndEachRunInAJobIsKeptApart) {
     EXPECT_THAT(processes, testing::UnorderedElementsAre(3, 2));
 }
 
-TEST_P(Launchers, RanksLeftOutByChoiceAreNotMissingButOthersAreNamed) {
+TEST_P(LaunchersAlone, RanksLeftOutByChoiceAreNotMissingButOthersAreNamed) {
     const Outcome subset = launch(mpi.launcher + " -n 4 strobo run --ranks 1-2,100 -o subset burn 0.02");
     EXPECT_EQ(count_of(subset.out, "ok\n"), 4);
     const Json chosen = box.report("subset --by rank");
@@ -136,7 +137,7 @@ TEST_P(Launchers, RanksLeftOutByChoiceAreNotMissingButOthersAreNamed) {
                 testing::ContainsRegex("[Rr]ank 2[^\n]*(missing|no )|(issing|no )[^\n]*ank 2"));
 }
 
-TEST_P(Launchers, OneRankSpeaksOfBadInput) {
+TEST_P(LaunchersAlone, OneRankSpeaksOfBadInput) {
     for (const char* words : {"-r fast burn", "no-such-program"}) {
         const Outcome outcome =
             box.run(fmt::format("{} TMPDIR=$PWD {} -n 3 strobo run {}", kLoopback, mpi.launcher, words));
@@ -145,7 +146,7 @@ TEST_P(Launchers, OneRankSpeaksOfBadInput) {
     }
 }
 
-TEST_P(Launchers, PcontrolPausesAndAProgramsOwnPmpiToolStillSeesEveryCall) {
+TEST_P(LaunchersAlone, PcontrolPausesAndAProgramsOwnPmpiToolStillSeesEveryCall) {
     launch(fmt::format("mpicc.{} -shared -fPIC {} -o libtool.so", mpi.name, launch_file("pmpi_tool.c")));
     build_uneven_ranks(mpi, "-L. -ltool -Wl,-rpath,$PWD");
     const Outcome outcome = launch(mpi.launcher + " -n 2 strobo run -r 250 -o p ./app pause");
@@ -156,7 +157,7 @@ TEST_P(Launchers, PcontrolPausesAndAProgramsOwnPmpiToolStillSeesEveryCall) {
     EXPECT_THAT(report["totals"]["paused_seconds"].get<double>(), about_seconds(0.4));
 }
 
-TEST_P(Launchers, AHybridFortranProgramShowsItsThreadsImbalanceAndMpiCall) {
+TEST_P(LaunchersAlone, AHybridFortranProgramShowsItsThreadsImbalanceAndMpiCall) {
     launch(fmt::format("mpif90.{} -O1 -g -fno-inline -fopenmp {} -o app", mpi.name, launch_file("hybrid.f90")));
     EXPECT_EQ(launch(mpi.launcher + " -n 2 strobo run -r 250 -o p ./app").out, "sum 1\n");
     const Json report = box.report("p");
@@ -170,7 +171,7 @@ TEST_P(Launchers, AHybridFortranProgramShowsItsThreadsImbalanceAndMpiCall) {
     EXPECT_EQ(wait["caller"], "solver::exchange");
 }
 
-class Slurm : public Launchers {
+class SlurmAlone : public LaunchersAlone {
 protected:
     void SetUp() override {
         if (geteuid() != 0) GTEST_SKIP() << "Slurm's daemons need root";
@@ -181,7 +182,7 @@ protected:
     }
 };
 
-TEST_P(Slurm, AJobEndedByScancelReportsEveryRank) {
+TEST_P(SlurmAlone, AJobEndedByScancelReportsEveryRank) {
     build_uneven_ranks(mpi);
     in_slurm(fmt::format(R"(touch out; srun --mpi={} -n 2 strobo run -r 250 -o p ./app hang > out &
         until grep -q sum out; do kill -0 $!; sleep 0.05; done; scancel 1; ! wait $!)",
@@ -193,7 +194,7 @@ TEST_P(Slurm, AJobEndedByScancelReportsEveryRank) {
     EXPECT_EQ(report["totals"]["unfinished_processes"], 2);
 }
 
-TEST_P(Slurm, InABatchScriptRanksComeFromTheInnermostLauncher) {
+TEST_P(SlurmAlone, InABatchScriptRanksComeFromTheInnermostLauncher) {
     box.write("job", fmt::format(R"(#!/bin/sh -e
         strobo run -o serial burn 0.02
         strobo run -o before-srun -- srun --export=NONE -n 2 {0} 0.02
@@ -215,8 +216,8 @@ TEST_P(Slurm, InABatchScriptRanksComeFromTheInnermostLauncher) {
 }
 
 const auto kMpiName = [](const auto& test) { return test.param.name; };
-INSTANTIATE_TEST_SUITE_P(, Launchers, testing::Values(kOpenMpi, kMpich), kMpiName);
-INSTANTIATE_TEST_SUITE_P(, Slurm, testing::Values(kOpenMpi, kMpich), kMpiName);
+INSTANTIATE_TEST_SUITE_P(, LaunchersAlone, testing::Values(kOpenMpi, kMpich), kMpiName);
+INSTANTIATE_TEST_SUITE_P(, SlurmAlone, testing::Values(kOpenMpi, kMpich), kMpiName);
 
 using LammpsAlone = Job;
 constexpr char kPairForces[] = "LAMMPS_NS::PairLJCut::compute";
