@@ -1,8 +1,7 @@
 #include "offline/read/part.h"
 
-#include <fmt/core.h>
-
 #include "offline/profile/builder.h"
+#include "offline/read/binary_warnings.h"
 #include "offline/read/parallel.h"
 #include "offline/read/process_adder.h"
 #include "offline/read/progress.h"
@@ -40,12 +39,7 @@ Part read_part(std::span<const std::filesystem::path> processes, const std::file
         }
     });
     Part whole = join(std::move(parts));
-    for (const symbols::Binary* binary : binaries.all()) {
-        if (!binary->is_missing() && !binary->has_lost_names()) continue;
-        whole.profile.run.warnings.push_back(
-            fmt::format("{} {} since the run, so its functions are shown as offsets.", binary->module().path,
-                        binary->is_missing() ? "is gone or has changed" : "has been stripped or cut"));
-    }
+    add_binary_warnings(whole.profile.run, binaries.all());
     if (options.lines) add_source_text(whole.profile, binaries.all());
     return whole;
 }

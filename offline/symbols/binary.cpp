@@ -10,29 +10,6 @@
 #include "offline/symbols/names.h"
 
 namespace strobo::symbols {
-namespace {
-
-/// A kept file may be a hard link, and change with the original: it is checked like any other.
-std::unique_ptr<ElfFile> open_if_same(const std::filesystem::path& path, const Identity& identity) {
-    auto file = ElfFile::open(path, identity.path);
-    if (!file || file->build_id() != identity.build_id) return nullptr;
-    if (!identity.build_id.empty()) return file;
-    struct stat status {};
-    const bool same = stat(path.c_str(), &status) == 0 && static_cast<uint64_t>(status.st_size) == identity.size &&
-                      mtime_of(status) == identity.mtime;
-    return same ? std::move(file) : nullptr;
-}
-
-/// Stripping keeps the build id, and so can renaming a function, so the kept file may be another run's.
-bool original_is_better(const std::filesystem::path& kept, const Identity& identity) {
-    struct stat original {};
-    struct stat copy {};
-    if (stat(identity.path.c_str(), &original) != 0 || stat(kept.c_str(), &copy) != 0) return false;
-    if (static_cast<uint64_t>(original.st_size) != identity.size) return false;
-    return copy.st_size == original.st_size ? mtime_of(original) == identity.mtime : copy.st_size < original.st_size;
-}
-
-}  // namespace
 
 struct Binary::Contents {
     explicit Contents(std::unique_ptr<ElfFile> opened)
@@ -58,12 +35,12 @@ struct Binary::Contents {
     }
 };
 
-Binary::Binary(Identity identity, std::filesystem::path kept, Detail detail, std::atomic<size_t>& opened)
+Binary::Binary(Identity identity, const BinaryFinder& finder, Detail detail, std::atomic<size_t>& opened)
     : identity_(std::move(identity)),
-      kept_(std::move(kept)),
+      finder_(finder),
       detail_(detail),
       module_{identity_.path.substr(identity_.path.rfind('/') + 1), identity_.path, identity_.build_id,
-              is_system_path(identity_.path)},
+              is_system_path(identity_.mapped_path())},
       opened_(opened) {
     // The insides of these libraries are of no use to their callers, and glibc's DWARF takes long to unpack.
     if (library_named(module_.name) != Library::other) detail_.inlined = false;
@@ -72,9 +49,7 @@ Binary::Binary(Identity identity, std::filesystem::path kept, Detail detail, std
 Binary::~Binary() = default;
 
 void Binary::open() {
-    const bool original_first = original_is_better(kept_, identity_);
-    auto file = open_if_same(original_first ? identity_.path : kept_.native(), identity_);
-    if (!file) file = open_if_same(original_first ? kept_.native() : identity_.path, identity_);
+    auto file = finder_.open(identity_);
     missing_ = !file;
     if (!file) return;
     contents_ = std::make_unique<Contents>(std::move(file));
@@ -144,10 +119,9 @@ void Binary::prepare(const std::vector<uint64_t>& offsets) {
 }
 
 Binary& Binaries::get(const Identity& identity) {
-    const std::string key =
-        identity.build_id.empty() ? fmt::format("{}-{}", identity.size, identity.mtime) : identity.build_id;
+    const std::array key{identity.path, kept_name(identity), identity.real_path};
     const std::lock_guard lock(mutex_);
-    return binaries_.try_emplace({identity.path, key}, identity, kept_folder_ / key, detail_, opened_).first->second;
+    return binaries_.try_emplace(key, identity, finder_, detail_, opened_).first->second;
 }
 
 std::vector<const Binary*> Binaries::all() {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <sys/stat.h>
-
+#include <array>
 #include <atomic>
 #include <filesystem>
 #include <map>
@@ -10,27 +9,16 @@
 #include <set>
 #include <unordered_map>
 
+#include "offline/symbols/binary_finder.h"
 #include "offline/symbols/site.h"
 
 namespace strobo::symbols {
 
-/// A module as the collector saw it.
-struct Identity {
-    std::string path;
-    std::string build_id;  ///< Hex. Without one, the size and the time identify the file.
-    uint64_t size = 0;
-    uint64_t mtime = 0;  ///< Nanoseconds since 1970.
-};
-
-inline uint64_t mtime_of(const struct stat& file) {
-    return static_cast<uint64_t>(file.st_mtim.tv_sec) * 1'000'000'000 + file.st_mtim.tv_nsec;
-}
-
 /// Names the addresses of one module, each once. Any thread may call it, and its Sites last as long as it does.
 class Binary {
 public:
-    /// `kept` is the profile's own copy, which need not exist. `opened` counts the binaries that have been opened.
-    Binary(Identity identity, std::filesystem::path kept, Detail detail, std::atomic<size_t>& opened);
+    /// `opened` counts the binaries that have been opened.
+    Binary(Identity identity, const BinaryFinder& finder, Detail detail, std::atomic<size_t>& opened);
     ~Binary();
 
     const Site& site_at(uint64_t offset);
@@ -56,7 +44,7 @@ private:
     [[nodiscard]] std::string name_by_offset(uint64_t offset) const;
 
     Identity identity_;
-    std::filesystem::path kept_;
+    const BinaryFinder& finder_;
     Detail detail_;
     profile::Module module_;
     std::atomic<size_t>& opened_;
@@ -72,18 +60,17 @@ private:
 class Binaries {
 public:
     /// `kept_folder` holds the files that the collector kept.
-    Binaries(std::filesystem::path kept_folder, Detail detail)
-        : kept_folder_(std::move(kept_folder)), detail_(detail) {}
+    Binaries(const std::filesystem::path& kept_folder, Detail detail) : finder_(kept_folder), detail_(detail) {}
 
     Binary& get(const Identity& identity);
     [[nodiscard]] std::vector<const Binary*> all();
 
 private:
-    std::filesystem::path kept_folder_;
+    BinaryFinder finder_;
     Detail detail_;
     std::atomic<size_t> opened_ = 0;
     std::mutex mutex_;
-    std::map<std::pair<std::string, std::string>, Binary> binaries_;  ///< By path and the kept file's name.
+    std::map<std::array<std::string, 3>, Binary> binaries_;  ///< By both paths and the kept file's name.
 };
 
 }  // namespace strobo::symbols

@@ -38,14 +38,16 @@ bool is_debug_file_of(int descriptor, const std::string& build_id, GElf_Word crc
     return bytes != nullptr && crc32_z(0, reinterpret_cast<const Bytef*>(bytes), size) == crc;
 }
 
-std::vector<fs::path> debug_file_places(const fs::path& origin, const std::string& build_id, const char* link) {
+std::vector<fs::path> debug_file_places(const std::vector<fs::path>& origins, const std::string& build_id,
+                                        const char* link) {
     const fs::path system = "/usr/lib/debug";
-    const fs::path folder = origin.parent_path();
     std::vector<fs::path> places;
     if (build_id.size() > 2) {
         places.push_back(system / ".build-id" / build_id.substr(0, 2) / (build_id.substr(2) + ".debug"));
     }
-    if (link != nullptr || !build_id.empty()) {
+    if (link == nullptr && build_id.empty()) return places;
+    for (const fs::path& origin : origins) {
+        const fs::path folder = origin.parent_path();
         const std::string name = link != nullptr ? link : origin.filename().string() + ".debug";
         places.insert(places.end(), {folder / name, folder / ".debug" / name, system / folder.relative_path() / name});
     }
@@ -73,7 +75,7 @@ int ElfFile::find_debug_file(Dwfl_Module*, void** self, const char*, Dwarf_Addr,
     // A second call asks for the file that dwz shares among packages, which libdw finds locally by itself.
     if (std::exchange(file.searched_, true)) return -1;
     const std::string build_id = file.build_id();
-    for (const fs::path& place : debug_file_places(file.origin_, build_id, link)) {
+    for (const fs::path& place : debug_file_places(file.origins_, build_id, link)) {
         const int descriptor = open_regular_file(place);
         if (descriptor < 0) continue;
         if (is_debug_file_of(descriptor, build_id, crc)) {
@@ -85,10 +87,10 @@ int ElfFile::find_debug_file(Dwfl_Module*, void** self, const char*, Dwarf_Addr,
     return -1;
 }
 
-std::unique_ptr<ElfFile> ElfFile::open(const fs::path& path, const fs::path& origin) {
+std::unique_ptr<ElfFile> ElfFile::open(const fs::path& path, std::vector<fs::path> origins) {
     static constexpr Dwfl_Callbacks kCallbacks{.find_debuginfo = find_debug_file};
     auto file = std::make_unique<ElfFile>();
-    file->origin_ = origin;
+    file->origins_ = std::move(origins);
     file->session_.reset(dwfl_begin(&kCallbacks));
     const int descriptor = file->session_ ? open_regular_file(path) : -1;
     if (descriptor < 0) return nullptr;

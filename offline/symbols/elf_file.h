@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace strobo::symbols {
 
@@ -13,8 +14,9 @@ namespace strobo::symbols {
 /// Debug files are looked for on this machine alone, never through debuginfod.
 class ElfFile {
 public:
-    /// Null unless `path` is a regular ELF file. `origin` is where it lay when it ran; debug files may be beside that.
-    static std::unique_ptr<ElfFile> open(const std::filesystem::path& path, const std::filesystem::path& origin);
+    /// Null unless `path` is a regular ELF file. `origins` are its paths when it ran, beside which debug files may lie.
+    static std::unique_ptr<ElfFile> open(const std::filesystem::path& path,
+                                         std::vector<std::filesystem::path> origins = {});
 
     /// In hex; empty if it has none.
     [[nodiscard]] std::string build_id() const;
@@ -35,7 +37,7 @@ private:
     std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_{nullptr, dwfl_end};
     Dwfl_Module* module_ = nullptr;
     Elf* elf_ = nullptr;
-    std::filesystem::path origin_;
+    std::vector<std::filesystem::path> origins_;
     bool searched_ = false;
 };
 

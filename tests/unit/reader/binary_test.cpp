@@ -47,13 +47,15 @@ protected:
         }
     }
 
-    symbols::Binary& open(const std::string& name) {
+    [[nodiscard]] symbols::Identity identity_of(const std::string& name) const {
         const auto path = box_.path() / name;
         struct stat status {};
         stat(path.c_str(), &status);
-        return binaries_.get({path, symbols::ElfFile::open(path, path)->build_id(),
-                              static_cast<uint64_t>(status.st_size), symbols::mtime_of(status)});
+        return {path, symbols::ElfFile::open(path)->build_id(), static_cast<uint64_t>(status.st_size),
+                symbols::mtime_of(status)};
     }
+
+    symbols::Binary& open(const std::string& name) { return binaries_.get(identity_of(name)); }
 
     /// Each different stack of frames within `hidden`.
     std::set<std::string> lines_in_hidden(symbols::Binary& binary) {
@@ -114,6 +116,23 @@ TEST_P(BuiltLibrary, HasInlinedFramesAndLinesAlsoFromItsOwnDebugFileAndNoOthers)
                   .status,
               0);
     EXPECT_THAT(lines_in_hidden(open("later.so")), testing::ElementsAre(testing::StartsWith("later.so+0x")));
+}
+
+TEST_P(BuiltLibrary, IsFoundWithItsDebugFileWhereItWasMappedAndAmongAnotherUsersKeptFiles) {
+    const std::set<std::string> lines = lines_in_hidden(open("full.so"));
+    box_.output_of(fmt::format(
+        "mkdir real && {0}objcopy --only-keep-debug full.so real/lib.dbg && "
+        "{0}objcopy --add-gnu-debuglink=real/lib.dbg stripped.so real/lib.so.1.2 && ln -s /bin/sh moved_link.so",
+        GetParam().prefix));
+    symbols::Identity identity = identity_of("real/lib.so.1.2");
+    identity.real_path = std::exchange(identity.path, box_.path() / "moved_link.so");
+    EXPECT_EQ(lines_in_hidden(binaries_.get(identity)), lines);
+    EXPECT_EQ(binaries_.get(identity).module().name, "moved_link.so");
+
+    box_.output_of(fmt::format("mkdir kept kept-1001 && touch kept/{0} && mv real/lib.so.1.2 kept-1001/{0}",
+                               symbols::kept_name(identity)));
+    symbols::Binaries later(box_.path() / "kept", {.inlined = true, .lines = true});
+    EXPECT_EQ(lines_in_hidden(later.get(identity)), lines);
 }
 
 INSTANTIATE_TEST_SUITE_P(By, BuiltLibrary,
