@@ -124,7 +124,7 @@ void LiveCounter::keep(int descriptor) noexcept {
 
 std::optional<Stretch> LiveCounter::read(uint64_t ran, bool own_thread) noexcept {
     counters::PageReading seen{{}, State::elsewhere};
-    if (page_ != nullptr) seen = counters::read_page(*page_, own_thread);
+    if (page_ != nullptr) seen = counters::read_page(*page_, meter_.last_value(), own_thread);
     if (seen.state == State::live || !descriptor_.kept()) {
         // A thread that another one finds without its counters, and that was never multiplexed, is asleep.
         return meter_.advance(seen, ran, !own_thread && seen.reading.enabled == seen.reading.running);

@@ -14,6 +14,7 @@ class StretchMeter {
 public:
     /// `ran` is the thread's CPU time since the last call. `exact` is for times that are known not to lag.
     Stretch advance(const counters::PageReading& seen, uint64_t ran, bool exact) noexcept;
+    [[nodiscard]] uint64_t last_value() const noexcept { return last_.value; }
 
 private:
     counters::Reading last_;

@@ -1,6 +1,9 @@
 #include "offline/read/event_costs.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include "runtime/counters/reading.h"
 
 namespace strobo::read {
 namespace {
@@ -13,9 +16,16 @@ double sum_of_costs(const std::vector<profile::Cost>& costs) {
 
 }  // namespace
 
+bool is_possible(const EventEvidence& evidence, double cpu_seconds) {
+    const auto possible = [&](double count) { return counters::count_is_possible(count, cpu_seconds * 1e9); };
+    // One bad reading leaves the total right, but gives two functions huge deltas of opposite signs.
+    const auto possible_delta = [&](const profile::Cost& delta) { return possible(std::abs(delta.value)); };
+    return possible(evidence.total.total) && std::ranges::all_of(evidence.deltas, possible_delta);
+}
+
 EventCosts share_out(EventEvidence evidence) {
     const bool by_overflows = (evidence.total.status & format::event_overflows) != 0;
-    EventCosts costs{std::max(evidence.total.total, 0.0)};
+    EventCosts costs{evidence.total.total};
     if (!evidence.total_is_final) costs.total = std::max(costs.total, sum_of_costs(evidence.deltas));
     costs.placed = std::move(by_overflows ? evidence.overflows : evidence.deltas);
     // A multiplexed counter's estimate can go down as well as up.

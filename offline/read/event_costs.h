@@ -23,6 +23,9 @@ struct EventCosts {
     bool by_deltas = false;
 };
 
+/// False if the total is negative, or if it or the deltas are far more than a thread can count in that CPU time.
+bool is_possible(const EventEvidence& evidence, double cpu_seconds);
+
 /// Shares out the exact total by the overflows where the counter has them, and by the deltas where it doesn't.
 EventCosts share_out(EventEvidence evidence);
 

@@ -199,6 +199,13 @@ void ProcessAdder::add_event(size_t column, EventEvidence evidence, profile::Thr
     profile::Event& event = part_.profile.events[number];
     thread.event_totals.resize(part_.profile.events.size());
     if ((evidence.total.status & format::event_counted) == 0 || thread.event_totals[number]) return;
+    if (!is_possible(evidence, thread.cpu_seconds)) {
+        add_once(part_.profile.run.warnings,
+                 fmt::format("The count of {} is impossible on some threads, and is left out there: it is negative, or "
+                             "far more than their CPU time allows.",
+                             event.name));
+        return;
+    }
     if ((evidence.total.status & format::event_lost) != 0) {
         add_once(part_.profile.run.warnings,
                  fmt::format("Counting of {} stopped early on some threads, so its figures are too low.", event.name));

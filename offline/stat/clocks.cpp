@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "offline/stat/layout.h"
-#include "offline/stat/rows.h"
+#include "offline/stat/remarks.h"
 
 namespace strobo::stat {
 namespace {
@@ -75,6 +75,7 @@ public:
         : session_(session), format_(std::move(format)), style_(style) {}
 
     std::string reading(const Figures& figures) {
+        remarks_.note(figures);
         const bool first = !std::exchange(begun_, true);
         const double time = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
         const double seconds = figures.total.sums.seconds;
@@ -97,19 +98,20 @@ public:
             return to_csv(table, first);
         }
         const bool by_ticks = !figures.total.sums.events[1] && figures.total.sums.cpu_seconds;
-        const std::string remarks = remarks_on(session_) + (by_ticks ? "The busy share is from /proc/stat.\n" : "");
+        const std::string remarks = remarks_.text() + (by_ticks ? "The busy share is from /proc/stat.\n" : "");
         return fmt::format("{}\nOver {:.2f} s:\n{}", first ? remarks : "", seconds, compact_text(table, 1, style_));
     }
 
     [[nodiscard]] std::string end() const {
         if (format_ != "json") return "";
         nlohmann::ordered_json document = {{"schema", 1}};
-        add_remarks(document, session_);
+        remarks_.add_to(document);
         return json_.end(document);
     }
 
 private:
     const Session& session_;
+    Remarks remarks_{session_};
     std::string format_;
     table::Style style_;
     JsonSeries json_{"readings"};
@@ -128,7 +130,8 @@ int run_clocks(const ClocksOptions& options) {
     Output output(options.output, stdout);
     ClocksView view(session, options.format, output.style());
     const bool gaps = session.channels().size() < kClockEvents.size() * session.topology().cpus.size();
-    if (gaps && (options.format == "terse" || options.format == "csv")) std::fputs(remarks_on(session).c_str(), stderr);
+    if (gaps && (options.format == "terse" || options.format == "csv"))
+        std::fputs(Remarks(session).text().c_str(), stderr);
 
     Schedule schedule{.interval = options.interval.value_or(kSingleReading), .readings = options.count};
     if (!options.interval && !options.count) schedule.readings = 1;

@@ -1,13 +1,8 @@
 #include "offline/stat/layout.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "offline/table/text.h"
-#include "runtime/machine/text.h"
 
 namespace strobo::stat {
 namespace {
@@ -49,31 +44,6 @@ std::string compact_text(const table::Table& table, size_t leading, table::Style
         block.push_back(column);
     }
     return text + text_of_columns(table, block, style);
-}
-
-std::string remarks_on(const Session& session) {
-    const bool some_in_user_mode = session.user_mode_only() && !session.channels().empty();
-    std::string text = fmt::format("Source: {}.{}\n", fmt::join(session.source_names(), ", "),
-                                   some_in_user_mode ? " perf_event counted user mode only." : "");
-    std::map<std::string, std::vector<std::string>> names_by_problem;
-    for (size_t event = 0; event < session.wanted().size(); event++) {
-        const std::string problem = session.problem(event);
-        if (!problem.empty()) names_by_problem[problem].push_back(table::printable(session.wanted()[event].event.name));
-    }
-    for (const auto& [problem, names] : names_by_problem) {
-        text += fmt::format("Not counted: {}.\n  {}\n", fmt::join(names, ", "),
-                            fmt::join(machine::split(problem, "\n"), "\n  "));
-    }
-    return text;
-}
-
-void add_remarks(nlohmann::ordered_json& document, const Session& session) {
-    document["sources"] = session.source_names();
-    auto& missing = document["missing"] = nlohmann::ordered_json::object();
-    for (size_t event = 0; event < session.wanted().size(); event++) {
-        const std::string problem = session.problem(event);
-        if (!problem.empty()) missing[session.wanted()[event].event.name] = problem;
-    }
 }
 
 }  // namespace strobo::stat

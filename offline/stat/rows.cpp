@@ -28,9 +28,10 @@ public:
         const auto channels = session_.channels();
         const auto included = [&](size_t index) { return includes(channels[index]); };
         for (size_t event = 0; event < session_.wanted().size(); event++) {
-            const auto found = estimate(event, channels, deltas_, included);
-            place.sums.events.push_back(found ? std::optional(found->value) : std::nullopt);
-            place.counted_shares.push_back(found ? std::optional(found->counted_share) : std::nullopt);
+            const counting::Estimate found = estimate(event, channels, deltas_, included);
+            place.sums.events.push_back(found.value);
+            place.counted_shares.push_back(found.value ? std::optional(found.counted_share) : std::nullopt);
+            if (found.impossible) place.impossible_events.insert(event);
         }
         place.sums.seconds = seconds(included);
         if (!cpus.empty()) add_busy_time(place.sums, cpus);

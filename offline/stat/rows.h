@@ -1,6 +1,8 @@
 #pragma once
 // From two snapshots to the figures of each CPU, socket or box.
 
+#include <set>
+
 #include "offline/stat/session.h"
 #include "runtime/counting/derived.h"
 
@@ -13,6 +15,7 @@ struct Place {
     std::optional<int> socket, core;
     counting::Sums sums;
     std::vector<std::optional<double>> counted_shares;  ///< By event.
+    std::set<size_t> impossible_events;
 };
 
 struct Figures {

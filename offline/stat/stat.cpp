@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "offline/stat/layout.h"
 #include "offline/stat/node_leader.h"
 #include "offline/stat/stat_view.h"
 
@@ -72,7 +71,7 @@ int count(Job job, Watch& watch, const StatOptions& options, std::optional<uint3
                               {rank, watch.status(), watch.usage()}));
     // CSV has no place for them, and they must not get into it.
     if (options.format == "csv" && (!options.output.empty() || options.command.empty()))
-        std::fputs(remarks_on(session).c_str(), stderr);
+        std::fputs(view.remarks().text().c_str(), stderr);
     try {
         output.check();
     } catch (const std::system_error& error) {

@@ -126,6 +126,7 @@ Json StatView::json_of(const Figures& figures) const {
 }
 
 std::string StatView::interval(double time, const Figures& figures) {
+    remarks_.note(figures);
     if (options_.format == "csv") return to_csv(table_of(figures, time), !std::exchange(begun_, true));
     if (options_.format == "json") {
         Json element = {{"time", time}};
@@ -154,6 +155,7 @@ std::string StatView::series_text(Table table) {
 }
 
 std::string StatView::summary(const Figures& figures, const Ending& ending) {
+    remarks_.note(figures);
     if (options_.format == "json") return json_.end(json_summary(figures, ending));
     if (options_.format == "text") return (begun_ ? "\n" : "") + text_summary(figures, ending);
     Table table = table_of(figures);
@@ -172,7 +174,7 @@ Json StatView::json_summary(const Figures& figures, const Ending& ending) const 
     document["command"] = options_.command;
     document["exit_status"] = options_.command.empty() ? Json() : Json(ending.status);
     document["user_mode_only"] = session_.user_mode_only();
-    add_remarks(document, session_);
+    remarks_.add_to(document);
     document["units"] = Json::object();
     for (const counting::Wanted& wanted : session_.wanted()) {
         if (!wanted.event.unit.empty()) document["units"][wanted.event.name] = wanted.event.unit;
@@ -211,7 +213,7 @@ Table StatView::listing(const Place& total) const {
         const events::Event& event = session_.wanted()[index].event;
         const Cell count = count_cell(event, total.sums.events[index]);
         add_line(listing, event.name, count, is_whole(event) ? Unit::count : Unit::number, note_on(index, total));
-        if (!total.sums.events[index] && session_.problem(index).empty()) {
+        if (!total.sums.events[index] && remarks_.problem(index).empty()) {
             listing.rows.push_back({Cell(), event.name, "never had a counter; count fewer events, or for longer"});
         }
     }
@@ -245,7 +247,7 @@ std::string StatView::text_summary(const Figures& figures, const Ending& ending)
                      index == 0 && split_ != Split::program ? "this and the rest are the program's own" : "");
         }
     }
-    return text + without_headings(lines) + '\n' + remarks_on(session_);
+    return text + without_headings(lines) + '\n' + remarks_.text();
 }
 
 }  // namespace strobo::stat

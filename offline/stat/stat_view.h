@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "offline/stat/remarks.h"
 #include "offline/stat/stat.h"
 
 namespace strobo::stat {
@@ -22,6 +23,7 @@ public:
     /// `time` is the end of the interval, in seconds since the start.
     std::string interval(double time, const Figures& figures);
     std::string summary(const Figures& figures, const Ending& ending);
+    [[nodiscard]] const Remarks& remarks() const { return remarks_; }
 
 private:
     [[nodiscard]] table::Table table_of(const Figures& figures, std::optional<double> time = std::nullopt) const;
@@ -34,6 +36,7 @@ private:
     [[nodiscard]] std::string title(const Ending& ending) const;
 
     const Session& session_;
+    Remarks remarks_{session_};
     Split split_;
     std::vector<counting::DerivedMetric> metrics_;
     const StatOptions& options_;

@@ -20,6 +20,7 @@ public:
     Counter& operator=(Counter&& other) noexcept {
         std::swap(descriptor_, other.descriptor_);
         std::swap(page_, other.page_);
+        std::swap(last_value_, other.last_value_);
         return *this;
     }
     ~Counter();
@@ -34,13 +35,14 @@ public:
     void forget_page() noexcept { page_ = nullptr; }
     /// Whether `read` would need no system call just now.
     [[nodiscard]] bool reads_in_user_space() const noexcept {
-        return page_ != nullptr && read_page(*page_).state == PageReading::State::live;
+        return page_ != nullptr && read_page(*page_, last_value_).state == PageReading::State::live;
     }
 
     /// From user space if the page allows that at this moment, and otherwise through the kernel.
     [[nodiscard]] std::optional<Reading> read() const noexcept {
         if (page_ != nullptr) {
-            const PageReading seen = read_page(*page_);
+            const PageReading seen = read_page(*page_, last_value_);
+            if (seen.state != PageReading::State::elsewhere) last_value_ = seen.reading.value;
             if (seen.state == PageReading::State::live) return seen.reading;
         }
         return read_descriptor(descriptor_);
@@ -49,6 +51,7 @@ public:
 private:
     int descriptor_ = -1;
     Page* page_ = nullptr;
+    mutable uint64_t last_value_ = 0;  ///< As the page gave it. Only the counted thread touches it.
 };
 
 size_t page_size() noexcept;

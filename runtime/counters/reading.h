@@ -15,14 +15,13 @@ struct Reading {
     uint64_t value = 0, enabled = 0, running = 0;
 };
 
-/// The count between two readings, scaled up if the event was multiplexed. Missing if it never had a counter.
-inline std::optional<double> scaled_delta(const Reading& before, const Reading& after) noexcept {
-    const auto count = static_cast<double>(static_cast<int64_t>(after.value - before.value));
-    const auto enabled = static_cast<int64_t>(after.enabled - before.enabled);
-    const auto running = static_cast<int64_t>(after.running - before.running);
-    if (running >= enabled) return count;
-    if (running <= 0) return std::nullopt;
-    return count * static_cast<double>(enabled) / static_cast<double>(running);
+/// Whether one CPU's counter can have counted that many events in that time. A count that fails is a fault of the
+/// hardware, the kernel or this code, and must be reported as missing.
+constexpr bool count_is_possible(double count, double nanoseconds) noexcept {
+    // The widest events add 255 in a cycle. The time is read at other moments than the count, and may lag by a tick.
+    constexpr double kMostPerNanosecond = 2048;
+    constexpr double kLagNanoseconds = 1e7;
+    return count >= 0 && count <= kMostPerNanosecond * (nanoseconds + kLagNanoseconds);
 }
 
 /// Through the kernel. Any thread may call it.
@@ -49,8 +48,24 @@ struct PageReading {
 /// The nanoseconds since the kernel updated the page, by the cycle clock.
 uint64_t page_age(Page& page) noexcept;
 
-/// Reads an event without a system call. Only the thread that it counts may pass `own`.
-inline PageReading read_page(Page& page, bool own = true) noexcept {
+/// The count that the page's `offset` and a register of `width` bits stand for, given an earlier count.
+///
+/// The offset is meant to be added to the sign-extended register. But when x86 restarts a counter without reloading it,
+/// as it does to a sampled event after a tick with no events, it makes the offset from the unextended register. The sum
+/// is then 2^width too low until the next reload. Counts never fall, so a fall of about that size is undone. A plain
+/// difference modulo 2^width would not do: Arm's 32-bit counters can wrap several times between two readings.
+constexpr uint64_t count_from_register(uint64_t offset, uint64_t bits, int width, uint64_t earlier) noexcept {
+    const int unused_bits = 64 - width;
+    const uint64_t sum = offset + (static_cast<int64_t>(bits << unused_bits) >> unused_bits);
+    const uint64_t half_range = uint64_t{1} << (width - 1);
+    const bool fell_by_range = sum - earlier > INT64_MAX && earlier - sum > half_range;
+    return fell_by_range ? sum + 2 * half_range : sum;
+}
+
+/// Reads an event without a system call. `earlier` is its value at the last reading, or 0 at the first. Only the thread
+/// that it counts may pass `own`.
+template <auto kReadRegister = read_counter_register>
+PageReading read_page(Page& page, uint64_t earlier, bool own = true) noexcept {
     using State = PageReading::State;
     // Another thread's update may be cut short by the scheduler, and must not be waited for.
     constexpr int kAttempts = 100;
@@ -62,8 +77,7 @@ inline PageReading read_page(Page& page, bool own = true) noexcept {
         const uint32_t index = page.index;
         State state = index == 0 ? State::parked : State::elsewhere;
         if (own && index != 0 && page.cap_user_rdpmc) {
-            const int unused_bits = 64 - page.pmc_width;
-            reading.value += static_cast<int64_t>(read_counter_register(index - 1) << unused_bits) >> unused_bits;
+            reading.value = count_from_register(reading.value, kReadRegister(index - 1), page.pmc_width, earlier);
             state = reading.enabled == reading.running || page.cap_user_time ? State::live : State::live_with_old_times;
             if (state == State::live && reading.enabled != reading.running) {
                 const uint64_t age = page_age(page);

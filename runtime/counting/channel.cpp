@@ -3,10 +3,27 @@
 #include <algorithm>
 
 namespace strobo::counting {
+namespace {
 
-std::optional<Estimate> estimate(size_t event, std::span<const Channel> channels, std::span<const Delta> deltas,
-                                 const std::function<bool(size_t)>& includes) {
-    std::optional<Estimate> sum;
+bool is_possible(const Channel& channel, const Delta& delta, int64_t wall_ns) {
+    // An uncore count has no such limit: energy comes in steps of 2^-32 J.
+    if (channel.uncore) return delta.value >= 0;
+    return counters::count_is_possible(static_cast<double>(delta.value),
+                                       static_cast<double>(std::max(delta.enabled, wall_ns)));
+}
+
+/// The counters of a difference are not read at one instant, so a true zero can come out a little lower.
+bool is_zero_within_skew(double difference, double sum_of_positive_terms) {
+    constexpr double kEventsBetweenReads = 1000;
+    return -difference <= kEventsBetweenReads + sum_of_positive_terms / 1000;
+}
+
+}  // namespace
+
+Estimate estimate(size_t event, std::span<const Channel> channels, std::span<const Delta> deltas,
+                  const std::function<bool(size_t)>& includes, int64_t wall_ns) {
+    Estimate sum;
+    double positive_terms = 0;
     for (size_t index = 0; index < channels.size(); index++) {
         const Channel& channel = channels[index];
         if (channel.event != event || !includes(index)) continue;
@@ -19,14 +36,18 @@ std::optional<Estimate> estimate(size_t event, std::span<const Channel> channels
                      delta.lost || other.lost};
         }
         const bool multiplexed = delta.running < delta.enabled;
-        if (delta.lost || (multiplexed && delta.running <= 0)) return std::nullopt;
+        if (delta.lost || (multiplexed && delta.running <= 0)) return {};
+        if (!is_possible(channel, delta, wall_ns)) return {.impossible = true};
         const double share = multiplexed ? static_cast<double>(delta.running) / static_cast<double>(delta.enabled) : 1;
-        if (!sum) sum.emplace();
-        sum->value += channel.weight * static_cast<double>(delta.value) / (channel.partial ? 1 : share);
-        sum->counted_share = std::min(sum->counted_share, share);
+        const double term = channel.weight * static_cast<double>(delta.value) / (channel.partial ? 1 : share);
+        sum.value = sum.value.value_or(0) + term;
+        positive_terms += std::max(term, 0.0);
+        sum.counted_share = std::min(sum.counted_share, share);
     }
-    // A difference of counters that were not read at one instant can come out below zero.
-    if (sum) sum->value = std::max(sum->value, 0.0);
+    if (sum.value && *sum.value < 0) {
+        if (!is_zero_within_skew(*sum.value, positive_terms)) return {.impossible = true};
+        sum.value = 0;
+    }
     return sum;
 }
 

@@ -38,13 +38,17 @@ struct Delta {
 };
 
 struct Estimate {
-    double value = 0;
+    std::optional<double> value;
     double counted_share = 1;  ///< Below 1 if the event was multiplexed; `value` is then scaled up.
+    bool impossible = false;   ///< The reason that `value` is missing is `kImpossibleCount`.
 };
 
+inline constexpr char kImpossibleCount[] = "its count is impossible: negative, or far more than the time allows";
+
 /// The event's count over the channels whose index `includes` takes. Missing if it has none of them, or if one was
-/// lost or never had a counter. The channels of one term must be neighbours.
-std::optional<Estimate> estimate(size_t event, std::span<const Channel> channels, std::span<const Delta> deltas,
-                                 const std::function<bool(size_t)>& includes);
+/// lost, never had a counter or counted the impossible. The channels of one term must be neighbours. `wall_ns` is the
+/// time that the deltas cover, for channels that are read in user space: their own times lag.
+Estimate estimate(size_t event, std::span<const Channel> channels, std::span<const Delta> deltas,
+                  const std::function<bool(size_t)>& includes, int64_t wall_ns = 0);
 
 }  // namespace strobo::counting

@@ -171,6 +171,7 @@ int64_t ProcessRegions::count_of(const char* name, const char* event) {
         if (machine::lower_case(known) != machine::lower_case(machine::trimmed(event))) continue;
         if (totals.events[index]) return std::llround(*totals.events[index]);
         std::string problem = problem_of(index, std::ranges::find(regions_, name, &Region::name)->scope);
+        if (totals.impossible_events.contains(index)) problem = counting::kImpossibleCount;
         if (problem.empty()) problem = "it never had a counter, or its descriptor was closed";
         throw Failure(STROBO_ERROR_NOT_COUNTED, "'" + known + "' was not counted: " + problem);
     }
@@ -218,6 +219,8 @@ Results ProcessRegions::results() {
         row.totals.events.resize(wanted_.size());
         for (size_t event = 0; event < wanted_.size(); event++) {
             if (results.events[event].problem.empty()) results.events[event].problem = problem_of(event, region->scope);
+            if (row.totals.impossible_events.contains(event))
+                results.events[event].problem = counting::kImpossibleCount;
         }
     }
     return results;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@ struct Totals {
     int64_t calls = 0, wall_ns = 0, cpu_ns = 0;
     /// By event. Empty while there are no calls.
     std::vector<std::optional<double>> events;
+    std::set<size_t> impossible_events;  ///< Missing for that reason.
 
     /// An event that either side lacks is missing from the sum.
     void add(const Totals& other) {
@@ -26,6 +28,7 @@ struct Totals {
             if (!other.events[event]) events[event].reset();
             if (events[event]) *events[event] += *other.events[event];
         }
+        impossible_events.insert(other.impossible_events.begin(), other.impossible_events.end());
         calls += other.calls;
         wall_ns += other.wall_ns;
         cpu_ns += other.cpu_ns;

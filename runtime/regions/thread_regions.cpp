@@ -266,9 +266,11 @@ Totals ThreadRegions::totals_of(const Frame& frame, const Tally& tally) const {
         std::optional<double>& count = totals.events.emplace_back();
         if (const Usage usage = wanted_[event].event.usage; own && usage != Usage::none) {
             count = usage_count(tally.basics, usage);
-        } else if (const auto found =
-                       estimate(event, (own ? perf_ : frame.node->perf).channels(), tally.deltas, was_read)) {
-            count = found->value;
+        } else {
+            const auto channels = (own ? perf_ : frame.node->perf).channels();
+            const counting::Estimate found = estimate(event, channels, tally.deltas, was_read, tally.basics.wall);
+            count = found.value;
+            if (found.impossible) totals.impossible_events.insert(event);
         }
     }
     return totals;
@@ -299,6 +301,11 @@ void ThreadRegions::store() {
         const Tally sum = copy_of_sum(frame);
         if (std::exchange(frame.stored_calls, sum.calls) == sum.calls || frame.region->collector_id == 0) continue;
         const Totals totals = totals_of(frame, sum);
+        for (const size_t event : totals.impossible_events) {
+            if (!noted_as_impossible_.insert(event).second) continue;
+            const std::string note = wanted_[event].event.name + " is missing from some regions: ";
+            hooks_->add_note((note + counting::kImpossibleCount).c_str());
+        }
         auto& [names, pointers, counts] = all_columns.emplace_back();
         for (size_t event = 0; event < totals.events.size(); event++) {
             if (!totals.events[event]) continue;

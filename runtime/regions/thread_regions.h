@@ -121,6 +121,7 @@ private:
     int tid_ = 0;
     counting::PerfChannels perf_;
     Problems problems_;
+    std::set<size_t> noted_as_impossible_;
     bool reads_usage_ = false;
     ThreadClock clock_;
     Frame root_;

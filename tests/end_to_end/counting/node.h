@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "runtime/counters/counter.h"
 #include "runtime/machine/machine.h"
+#include "tests/support/kernel_probe.h"
 #include "tests/support/sandbox.h"
 
 namespace strobo::test {
@@ -16,16 +16,10 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-inline bool may_count(counters::Modes modes, bool whole_cpu = false) {
-    const auto attributes = attributes_for(counters::software_event(PERF_COUNT_SW_CPU_CLOCK), modes);
-    const int cpu = machine::read_topology().cpus.front().number;
-    return counters::Counter(attributes, whole_cpu ? -1 : 0, whole_cpu ? cpu : -1).error() == 0;
-}
-
 #define SKIP_UNLESS_PERF_EVENT() \
-    if (!may_count(counters::Modes::user)) GTEST_SKIP() << "perf_event is not allowed here"
+    if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here"
 #define SKIP_UNLESS_WHOLE_CPUS() \
-    if (!may_count(counters::Modes::both, true)) GTEST_SKIP() << "this user may not count whole CPUs"
+    if (!perf_event_is_allowed(PerfReach::whole_cpu)) GTEST_SKIP() << "this user may not count whole CPUs"
 
 inline double number(const json& value) { return value.get<double>(); }
 

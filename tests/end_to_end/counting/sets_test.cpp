@@ -114,8 +114,7 @@ TEST(Sets, EachSetsMetricsComeFromItsCounts) {
 TEST(Estimates, MultiplexingIsScaledAndHybridCoresAreSummed) {
     const auto value_of = [](const std::vector<counting::Channel>& channels,
                              const std::vector<counting::Delta>& deltas) {
-        const auto found = estimate(0, channels, deltas, [](size_t /*any*/) { return true; });
-        return found ? std::optional(found->value) : std::nullopt;
+        return estimate(0, channels, deltas, [](size_t /*any*/) { return true; }).value;
     };
     const std::vector<counting::Channel> two_cpus{{.cpu = 0}, {.cpu = 1}};
     EXPECT_EQ(value_of(two_cpus, {{100, 10, 5}, {100, 10, 10}}), 300);
@@ -125,6 +124,29 @@ TEST(Estimates, MultiplexingIsScaledAndHybridCoresAreSummed) {
     EXPECT_EQ(value_of({{}, {}}, {{100, 10, 2}, {50, 10, 3}}), 300);
     EXPECT_EQ(value_of({{.partial = true}}, {{100, 10, 5}}), 100);
     EXPECT_EQ(value_of({{.weight = 4}, {.term = 1, .weight = -1}}, {{100, 10, 5}, {100, 10, 10}}), 700);
+}
+
+TEST(Estimates, AnImpossibleCountIsMissingAndNeverZero) {
+    const auto outcome = [](const std::vector<counting::Channel>& channels, const std::vector<counting::Delta>& deltas,
+                            int64_t wall_ns = 0) {
+        const auto found = estimate(
+            0, channels, deltas, [](size_t /*any*/) { return true; }, wall_ns);
+        return std::pair(found.value, found.impossible);
+    };
+    const auto counted = [](double value) { return std::pair(std::optional(value), false); };
+    const auto impossible = std::pair(std::optional<double>(), true);
+    constexpr int64_t kSecond = 1'000'000'000;
+    constexpr int64_t kRange = int64_t{1} << 48;
+    EXPECT_EQ(outcome({{}}, {{5000 - kRange, kSecond, kSecond}}), impossible);
+    EXPECT_EQ(outcome({{}}, {{kRange, kSecond, kSecond}}), impossible);
+    EXPECT_EQ(outcome({{.cpu = 0}, {.cpu = 1}}, {{-1, kSecond, kSecond}, {900, kSecond, kSecond}}), impossible);
+    // A day of cycles, read in user space, where the counter's own times have not moved.
+    EXPECT_EQ(outcome({{}}, {{kRange, 0, 0}}, 86'400 * kSecond), counted(kRange));
+    EXPECT_EQ(outcome({{.weight = 0x1p-32, .cpu = 0, .uncore = true}}, {{kRange / 32, kSecond, kSecond}}),
+              counted(2048));
+    const std::vector<counting::Channel> difference{{}, {.term = 1, .weight = -1}};
+    EXPECT_EQ(outcome(difference, {{70'000, kSecond, kSecond}, {70'020, kSecond, kSecond}}), counted(0));
+    EXPECT_EQ(outcome(difference, {{70'000, kSecond, kSecond}, {90'000, kSecond, kSecond}}), impossible);
 }
 
 TEST(Estimates, EachKindOfRegisterWrapsAtItsOwnWidth) {

@@ -16,7 +16,7 @@ double sum_over(const json& rows, const std::string& pointer) {
 // perf runs strobo, so both see the same run of the program. perf's counts include strobo's own, which a run of
 // `true` measures.
 TEST(Stat, AgreesWithPerfStatOnSoftwareEventsAndTsc) {
-    if (!may_count(counters::Modes::both)) GTEST_SKIP() << "this user may not count kernel mode";
+    if (!perf_event_is_allowed(PerfReach::own_kernel_mode)) GTEST_SKIP() << "this user may not count kernel mode";
     const Sandbox box;
     if (box.run("perf stat -e task-clock true").status != 0) GTEST_SKIP() << "perf does not work here";
     std::string events = "page-faults,minor-faults,task-clock";
@@ -215,9 +215,9 @@ TEST(Stat, RefusesBadRequestsBeforeTheProgramStarts) {
 
 TEST(Stat, WithoutPermissionNamesTheSourceAndWhatToChange) {
     SKIP_UNLESS_PERF_EVENT();
-    if (counters::read_number("/proc/sys/kernel/perf_event_paranoid") <= 0)
-        GTEST_SKIP() << "anyone may count CPUs here";
-    const Outcome outcome = Sandbox().run_unprivileged("strobo stat --source perf --per-cpu -- echo ran");
+    const Sandbox box;
+    if (std::stoi(box.read("/proc/sys/kernel/perf_event_paranoid")) <= 0) GTEST_SKIP() << "anyone may count CPUs here";
+    const Outcome outcome = box.run_unprivileged("strobo stat --source perf --per-cpu -- echo ran");
     EXPECT_EQ(outcome.status, 2);
     EXPECT_EQ(outcome.out, "");
     EXPECT_THAT(outcome.err, AllOf(HasSubstr("perf_event: "), HasSubstr("sysctl kernel.perf_event_paranoid=0")));

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "tests/support/kernel_probe.h"
 #include "tests/support/sandbox.h"
 
 namespace strobo::test {
@@ -11,12 +12,9 @@ using testing::HasSubstr;
 class Counting : public testing::Test {
 protected:
     void SetUp() override {
-        if (!opens("task-clock")) GTEST_SKIP() << "perf_event is not allowed here";
+        if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here";
     }
 
-    [[nodiscard]] bool opens(const std::string& event) const {
-        return row_named(json::parse(sandbox.output_of("strobo events --format json " + event)), event).at("opens");
-    }
     /// Runs a command that leaves a profile in p, and returns what it printed.
     std::string profile(const std::string& command) {
         std::string printed = sandbox.output_of("rm -rf p; " + command);
@@ -116,7 +114,7 @@ TEST_F(Counting, WithoutPerfEventFaultsAreExactAndMarkedAsDeltas) {
 }
 
 TEST_F(Counting, OnARealPmuTotalsAgreeWithStatAndTheIpcIsDerived) {
-    if (!opens("instructions")) GTEST_SKIP() << "this machine has no PMU that we may use";
+    if (!hardware_events_are_allowed()) GTEST_SKIP() << "this machine has no PMU that we may use";
     const std::string work = " -- awk 'BEGIN { for (i = 0; i < 2e7; i++) sum += i }'";
     const json counted = json::parse(sandbox.output_of("strobo stat -e instructions:u --format json -o -" + work));
     profile("strobo run -e ipc -o p" + work);

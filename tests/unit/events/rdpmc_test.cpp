@@ -60,10 +60,10 @@ TEST_F(Rdpmc, AddsTheOffsetAndFollowsTheCounterThroughItsWrap) {
     page.index = 0x40000002;  // a fixed counter
     page.offset = 5000;
     counter = (uint64_t{1} << 48) - 1000;
-    EXPECT_EQ(read_page(page).reading.value, 4000);
+    EXPECT_EQ(read_page(page, 0).reading.value, 4000);
     counter = 0x100000007;
-    EXPECT_EQ(read_page(page).reading.value, 0x100000007 + 5000);
-    EXPECT_EQ(read_page(page).state, State::live);
+    EXPECT_EQ(read_page(page, 0).reading.value, 0x100000007 + 5000);
+    EXPECT_EQ(read_page(page, 0).state, State::live);
     EXPECT_EQ(asked_for, 0x40000001);
 }
 
@@ -75,30 +75,30 @@ TEST_F(Rdpmc, StartsAgainWhenTheKernelMovesTheEventInMidRead) {
         page.offset = 1000;
         counter = 2;
     };
-    EXPECT_EQ(read_page(page).reading.value, 1002);
+    EXPECT_EQ(read_page(page, 0).reading.value, 1002);
     EXPECT_EQ(std::pair(traps, asked_for), std::pair(2, 4U));
 }
 
 TEST_F(Rdpmc, IsNotRunUnlessThisVeryReadAllowsIt) {
-    EXPECT_EQ(read_page(page, false).state, State::elsewhere);
+    EXPECT_EQ(read_page(page, 0, false).state, State::elsewhere);
     page.index = 0;
-    EXPECT_EQ(read_page(page).state, State::parked);
+    EXPECT_EQ(read_page(page, 0).state, State::parked);
     page.index = 1;
     page.cap_user_rdpmc = 0;
-    EXPECT_EQ(read_page(page).state, State::elsewhere);
+    EXPECT_EQ(read_page(page, 0).state, State::elsewhere);
     EXPECT_EQ(traps, 0);
 }
 
 TEST_F(Rdpmc, BringsTheTimesOfAMultiplexedEventUpToDate) {
     page.time_enabled = 9000;
     page.time_running = 4000;
-    EXPECT_EQ(read_page(page).state, State::live_with_old_times);
+    EXPECT_EQ(read_page(page, 0).state, State::live_with_old_times);
     page.cap_user_time = 1;
     page.time_mult = 512;
     page.time_shift = 10;
     const uint64_t start = read_cycle_clock();
     page.time_offset = 1'000'000 - start / 2;
-    const Reading reading = read_page(page).reading;
+    const Reading reading = read_page(page, 0).reading;
     EXPECT_GE(reading.running, 1'004'000);
     EXPECT_LE(reading.running, 1'004'001 + (read_cycle_clock() - start) / 2);
     EXPECT_EQ(reading.enabled - reading.running, 5000);

@@ -28,7 +28,6 @@ TEST(Scaling, NoRunningTimeIsMissingAndNotZero) {
     ScaledCount count{};
     count.add({0, 10 * kMillisecond, 0});
     EXPECT_FALSE(count.known());
-    EXPECT_EQ(counters::scaled_delta({5, 10, 3}, {5, 20, 3}), std::nullopt);
     count.add({100, 10 * kMillisecond, 10 * kMillisecond});
     EXPECT_TRUE(count.known());
     EXPECT_EQ(count.total(), 200);
