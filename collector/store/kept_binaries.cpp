@@ -58,10 +58,8 @@ std::optional<LoadedFile> find_loaded_file(const Image& image, const Path& path)
 void keep_binary(const Image& image, const Path& path, const LoadedFile& file) noexcept {
     if (is_system_file(path.view())) return;
     const Path kept = kept_path(image, file);
-    const long linked = raw_call(SYS_linkat, AT_FDCWD, file.source, AT_FDCWD, kept.c_str(), AT_SYMLINK_FOLLOW);
-    if (linked == 0 || linked == -EEXIST) return;
     const File source(file.source, O_RDONLY);
-    write_kept_file(kept, source.status().st_mode & 0666, [&](const File& copy) {
+    write_kept_file(kept, 0600, [&](const File& copy) {
         debug("copying ", path.view());
         char buffer[32 * 1024];
         for (uint64_t done = 0; done < file.size;) {

@@ -47,6 +47,7 @@ void describe_process(const ProcessFacts& facts) noexcept {
     message.text(host, system.nodename);
     if (facts.placement.rank) message.number(rank, *facts.placement.rank);
     if (facts.placement.size) message.number(job_size, *facts.placement.size);
+    if (facts.placement.step) message.number(step, *facts.placement.step);
     if (!facts.placement.launcher.empty()) message.text(launcher, facts.placement.launcher);
     if (!facts.settings.ranks.empty()) message.text(rank_list, facts.settings.ranks);
     message.text(ProcessField::cpu_model, collector::cpu_model().view());

@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <sys/auxv.h>
 
-#include <cstring>
-
 #include "collector/system/fallbacks.h"
 
 namespace strobo::collector {
@@ -76,12 +74,9 @@ std::optional<LoadedObject> object_around(uintptr_t address) noexcept {
     return describe_object(found.map, map, found.start);
 }
 
-bool copy_from_object(uintptr_t header, uintptr_t address, void* copy, uintptr_t from, size_t bytes) noexcept {
-    if (find_object == nullptr) return copy_if_readable(copy, from, bytes);
+bool may_still_hold(uintptr_t header, uintptr_t address) noexcept {
     FoundObject found;
-    if (find_object(address, &found) != 0 || found.start != header) return false;
-    std::memcpy(copy, pointer_to<void>(from), bytes);
-    return true;
+    return find_object == nullptr || (find_object(address, &found) == 0 && found.start == header);
 }
 
 bool program_uses_libc() noexcept {

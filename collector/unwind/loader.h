@@ -23,8 +23,9 @@ void meet_loader() noexcept;
 /// The only object that can hold `address`. Its program headers say whether it does.
 std::optional<LoadedObject> object_around(uintptr_t address) noexcept;
 
-/// Copies bytes of the object at `header` that held `address`. False if that object is no longer there.
-bool copy_from_object(uintptr_t header, uintptr_t address, void* copy, uintptr_t from, size_t bytes) noexcept;
+/// False if the loader says that `address` is no longer in the object at `header`. True is no licence to read it: the
+/// loader unmaps an object before it forgets it.
+bool may_still_hold(uintptr_t header, uintptr_t address) noexcept;
 
 /// False for a program that has an interpreter but no libraries: it may use the thread pointer for something else.
 bool program_uses_libc() noexcept;

@@ -6,11 +6,13 @@
 namespace strobo::collector {
 namespace {
 
-bool is_still_loaded(const Module& module, uintptr_t address) noexcept {
+bool is_still_loaded(const Module& module, uintptr_t address, ModuleCache::Check check) noexcept {
+    if (module.unload_count != unload_count.load(std::memory_order_relaxed)) return false;
+    if (!may_still_hold(module.header, address)) return false;
+    if (check == ModuleCache::Check::by_loader) return true;
     uint64_t mark[2];
-    return module.unload_count == unload_count.load(std::memory_order_relaxed) &&
-           copy_from_object(module.header, address, mark, module.header + module.mark_offset, sizeof mark) &&
-           mark[0] == module.mark[0] && mark[1] == module.mark[1];
+    return copy_if_readable(mark, module.header + module.mark_offset, sizeof mark) && mark[0] == module.mark[0] &&
+           mark[1] == module.mark[1];
 }
 
 /// The build id where the first page has one. Otherwise the place of the section table, which moves
@@ -27,7 +29,7 @@ const Module* ModuleCache::find_known(uintptr_t address) noexcept {
     for (Module& module : std::span(modules_, std::min(added_, kCapacity))) {
         if (!module.extent.holds(address)) continue;
         if (module.permanent || module.checked_in_walk == walk_) return &module;
-        if (is_still_loaded(module, address)) {
+        if (is_still_loaded(module, address, check_)) {
             module.checked_in_walk = walk_;
             return &module;
         }

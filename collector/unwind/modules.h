@@ -30,9 +30,15 @@ inline constinit NameModule name_module = nullptr;
 /// The modules that one thread has met. Zeroed memory is an empty one. Signal-safe.
 class ModuleCache {
 public:
+    /// Reading a module's content takes a system call, and also notices an unloading that passed no wrapper.
+    enum class Check : uint8_t { by_loader, by_content };
+
     /// From here on, each module that can be unloaded is checked again before it is believed.
-    void begin_walk() noexcept { ++walk_; }
-    /// Null unless the cache has it. This needs little stack, and no system call.
+    void begin_walk(Check check) noexcept {
+        ++walk_;
+        check_ = check;
+    }
+    /// Null unless the cache has it. This needs little stack.
     const Module* find_known(uintptr_t address) noexcept;
     /// Null if no module holds `address`. This needs a stack of ours, with all signals blocked.
     const Module* find(uintptr_t address) noexcept;
@@ -41,6 +47,7 @@ private:
     static constexpr size_t kCapacity = 32;
 
     uint64_t walk_;
+    Check check_;
     size_t added_;
     Module modules_[kCapacity];
 };

@@ -88,7 +88,7 @@ Walk walk_stack(Cursor cursor, ModuleCache& modules, FrameList frames) noexcept 
     constexpr size_t kMaxDepth = size_t{1} << 20;
     Guesses guesses;
     const Module* module = nullptr;
-    modules.begin_walk();
+    modules.begin_walk(kMayLearn ? ModuleCache::Check::by_content : ModuleCache::Check::by_loader);
     while (frames.depth() < kMaxDepth) {
         const uintptr_t address = cursor.address();
         if (module == nullptr || !module->extent.holds(address)) [[unlikely]] {
@@ -163,7 +163,7 @@ Walk Unwinder::walk_if_known(const Registers& registers, std::span<Frame> frames
 }
 
 Frame Unwinder::frame_at(uintptr_t address, bool maybe_unloaded) noexcept {
-    modules_.begin_walk();
+    modules_.begin_walk(ModuleCache::Check::by_content);
     const Module* module = modules_.find(address);
     if (maybe_unloaded && (module == nullptr || !module->permanent)) return format::kNoFrame;
     return module != nullptr ? module->frame_at(address) : Frame::of(0, address);

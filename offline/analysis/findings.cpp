@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "offline/analysis/cost_and_loss.h"
 #include "offline/analysis/labels.h"
 #include "offline/analysis/summary.h"
 #include "offline/table/formats.h"
@@ -76,11 +77,7 @@ private:
         if (const auto share = summary_.accounted_share) parts.push_back(percent_label(*share) + " of the CPU time");
         const auto whole = summary_.complete_stack_share;
         parts.push_back(whole ? percent_label(*whole) + " whole stacks" : "no stacks");
-        if (summary_.overhead_seconds > 0 && summary_.kernel_cpu_seconds > 0) {
-            constexpr double kLeastShown = 0.01;
-            const double percent = 100 * summary_.overhead_seconds / summary_.kernel_cpu_seconds;
-            parts.push_back(percent < kLeastShown ? "cost <0.01%" : fmt::format("cost {:.2f}%", percent));
-        }
+        if (std::string cost = cost_phrase(summary_); !cost.empty()) parts.push_back(std::move(cost));
         return joined(parts, ", ");
     }
 
@@ -197,11 +194,7 @@ private:
                 fmt::format("{} {} left no profile, and {} in no figure", missing.size() == 1 ? "rank" : "ranks",
                             number_list(missing), missing.size() == 1 ? "is" : "are"));
         }
-        if (summary_.lost_samples > 0) {
-            add(Kind::warning, "Lost",
-                fmt::format("{}, worth {} of CPU time", counted(summary_.lost_samples, "sample"),
-                            seconds_label(summary_.lost_seconds)));
-        }
+        for (std::string& loss : loss_lines(selection_, summary_)) add(Kind::warning, "Lost", std::move(loss));
         add_some(Kind::warning, "Warning", profile_.run.warnings);
     }
 

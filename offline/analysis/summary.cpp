@@ -12,9 +12,10 @@ void add_processes(const Selection& selection, Summary& summary) {
     std::map<uint32_t, double> thread_seconds;
     for (const uint32_t id : selection.threads()) {
         const profile::Thread& thread = profile.threads[id];
-        thread_seconds[thread.process] += thread.cpu_seconds + thread.startup_seconds;
+        thread_seconds[thread.process] += thread.cpu_seconds + thread.startup_seconds + thread.collector_seconds;
         summary.paused_seconds += thread.paused_seconds;
         summary.overhead_seconds += thread.overhead_seconds;
+        summary.calibrated_overhead_seconds += thread.calibrated_overhead_seconds;
     }
     std::set<std::string_view> hosts;
     for (const auto& [id, seconds] : thread_seconds) {

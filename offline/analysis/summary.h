@@ -40,7 +40,8 @@ struct Summary {
     Tally time;  ///< The same by the selection's clock.
     /// These describe the selected threads whole, whatever filters their costs.
     double kernel_cpu_seconds = 0, paused_seconds = 0, overhead_seconds = 0;
-    std::optional<double> accounted_share;  ///< Of the kernel's CPU time, pauses aside, that is in the profile.
+    double calibrated_overhead_seconds = 0;  ///< The part of `overhead_seconds` that was not measured in this run.
+    std::optional<double> accounted_share;   ///< Of the kernel's CPU time, pauses aside, that is in the profile.
     std::optional<double> achieved_rate;
     std::optional<double> complete_stack_share;
     uint64_t lost_samples = 0;

@@ -1,5 +1,5 @@
-// The layout of each class in an archive. A new member goes last, under `if (version >= N)`, with the class's version
-// and format::kVersion raised.
+// The layout of each class in an archive. A new member goes last, in STROBO_SINCE, with the class's version and
+// format::kVersion raised.
 
 #include "offline/archive/transfer.h"
 
@@ -12,25 +12,35 @@
     }                                                                              \
     }
 
+/// A member that older versions of its class lack.
+#define STROBO_SINCE(first_version, member) \
+    archive::Since { version >= (first_version), member }
+
 STROBO_ARCHIVE_CLASS(Module, 1, x.name, x.path, x.build_id, x.system)
 STROBO_ARCHIVE_CLASS(SourceFile, 1, x.path, x.text)
 STROBO_ARCHIVE_CLASS(Function, 1, x.name, x.module, x.file, x.line)
 STROBO_ARCHIVE_CLASS(Location, 1, x.function, x.file, x.line, x.inlined)
 STROBO_ARCHIVE_CLASS(Node, 1, x.parent, x.location)
-STROBO_ARCHIVE_CLASS(Process, 1, x.host, x.pid, x.rank, x.command, x.launcher, x.ending, x.start, x.end, x.cpu_seconds,
-                     x.lost_samples, x.lost_seconds)
+STROBO_ARCHIVE_CLASS(Process, 2, x.host, x.pid, x.rank, x.command, x.launcher, x.ending, x.start, x.end, x.cpu_seconds,
+                     x.lost_samples, x.lost_seconds, STROBO_SINCE(2, x.step))
 STROBO_ARCHIVE_CLASS(Event, 1, x.name, x.by_deltas, x.counted_share)
 STROBO_ARCHIVE_CLASS(RegionTotals, 1, x.thread, x.calls, x.wall_seconds, x.cpu_seconds, x.events)
 STROBO_ARCHIVE_CLASS(Region, 1, x.name, x.parent, x.totals)
-STROBO_ARCHIVE_CLASS(Run, 1, x.name, x.other_runs, x.command, x.start_time, x.seconds, x.cpu_model, x.launcher,
+STROBO_ARCHIVE_CLASS(Run, 2, x.name, x.other_runs, x.command, x.start_time, x.seconds, x.cpu_model, x.launcher,
                      x.source, x.rate, x.wall_clock, x.stacks, x.job_size, x.missing_ranks, x.notes, x.warnings,
-                     x.program_notes)
+                     x.program_notes, STROBO_SINCE(2, x.steps))
 STROBO_ARCHIVE_CLASS(Profile, 1, x.run, x.events, x.modules, x.files, x.functions, x.locations, x.nodes, x.regions,
                      x.processes, x.threads)
 
-BOOST_CLASS_VERSION(strobo::profile::Thread, 1)
+BOOST_CLASS_VERSION(strobo::profile::Step, 1)
+BOOST_CLASS_VERSION(strobo::profile::Thread, 2)
 
 namespace strobo::profile {
+
+template <typename Archive>
+void serialize(Archive& stream, Step& x, [[maybe_unused]] unsigned version) {
+    x.archived_members([&](auto&... members) { archive::transfer_all(stream, members...); });
+}
 
 /// One member of every cost. Columns compress better than rows, and take one call each.
 template <typename Stored, typename Archive, typename Member>
@@ -59,6 +69,7 @@ void serialize(Archive& stream, Thread& x, [[maybe_unused]] unsigned version) {
     transfer_column<uint16_t>(stream, x.costs, &Cost::region);
     transfer_column<uint8_t>(stream, x.costs, &Cost::metric);
     transfer_column<uint8_t>(stream, x.costs, &Cost::activity);
+    archive::transfer_all(stream, STROBO_SINCE(2, x.calibrated_overhead_seconds), STROBO_SINCE(2, x.collector_seconds));
 }
 
 }  // namespace strobo::profile

@@ -38,8 +38,22 @@ concept Number = std::is_arithmetic_v<T> && !std::is_same_v<T, bool>;
 template <typename Archive, typename T>
 void transfer(Archive& archive, T& value);
 
+/// A member that keeps its default where the archive is too old to have it.
+template <typename T>
+struct Since {
+    bool is_stored;
+    T& member;
+};
+template <typename T>
+Since(bool, T&) -> Since<T>;
+
+template <typename Archive, typename T>
+void transfer(Archive& archive, Since<T>& value) {
+    if (value.is_stored) transfer(archive, value.member);
+}
+
 template <typename Archive, typename... T>
-void transfer_all(Archive& archive, T&... values) {
+void transfer_all(Archive& archive, T&&... values) {
     (transfer(archive, values), ...);
 }
 

@@ -58,7 +58,7 @@ void validate_thread(const Thread& thread, const Profile& profile) {
     require(thread.process < profile.processes.size() && thread.event_totals.size() == profile.events.size(),
             "a thread");
     require_amounts({thread.start, thread.end, thread.cpu_seconds, thread.startup_seconds, thread.paused_seconds,
-                     thread.overhead_seconds});
+                     thread.overhead_seconds, thread.calibrated_overhead_seconds, thread.collector_seconds});
     for (const auto total : thread.event_totals) require_amounts({total.value_or(0)});
     for (const Cost& cost : thread.costs) {
         require(cost.node >= Node::kFirst && cost.node < profile.nodes.size() && cost.slice <= format::Slices::kLast &&

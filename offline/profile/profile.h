@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "offline/profile/step.h"
+
 namespace strobo::profile {
 
 /// Every id indexes the Profile's vector of that name.
@@ -103,6 +105,10 @@ struct Thread {
     double overhead_seconds = 0;
     std::vector<std::optional<double>> event_totals;
     std::vector<Cost> costs;
+    double calibrated_overhead_seconds = 0;  ///< The part of `overhead_seconds` that was not measured in this run.
+    /// What the collector used to start and end the process, and on threads of its own. The main thread has it, as a
+    /// "[strobo]" cost. It is part of `overhead_seconds`, and no part of `cpu_seconds`.
+    double collector_seconds = 0;
 };
 
 struct Process {
@@ -118,6 +124,7 @@ struct Process {
     std::optional<double> cpu_seconds;  ///< By the kernel's clock; missing if it did not finish.
     uint64_t lost_samples = 0;
     double lost_seconds = 0;
+    std::optional<uint32_t> step;  ///< Indexes the run's steps. Missing for a process that is no rank.
 };
 
 struct Event {
@@ -158,6 +165,7 @@ struct Run {
     std::vector<std::string> notes;       ///< What was not measured, and why.
     std::vector<std::string> warnings;    ///< What was lost or damaged.
     std::vector<std::string> program_notes;
+    std::vector<Step> steps;  ///< In the order of their starts.
 };
 
 struct Profile {

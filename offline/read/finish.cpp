@@ -9,9 +9,9 @@
 #include "offline/read/parallel.h"
 #include "offline/read/part.h"
 #include "offline/read/slices.h"
+#include "offline/read/steps.h"
 #include "offline/read/uncovered_time.h"
 #include "runtime/settings/launchers.h"
-#include "runtime/settings/settings.h"
 #include "runtime/settings/words.h"
 
 namespace strobo::read {
@@ -52,27 +52,6 @@ void describe_run(const records::Header& leader, profile::Run& run) {
     run.wall_clock = leader.wall_clock;
     run.stacks = leader.stacks;
     run.job_size = leader.job_size;
-}
-
-void find_missing_ranks(const records::Header& leader, Profile& profile) {
-    std::unordered_set<uint32_t> present;
-    uint32_t highest = 0;
-    for (const Process& process : profile.processes) {
-        if (!process.rank) continue;
-        present.insert(*process.rank);
-        highest = std::max(highest, *process.rank);
-    }
-    const uint32_t size = std::max(leader.job_size.value_or(0), highest);
-    if (size > records::kMaxRanks) {
-        profile.run.warnings.emplace_back(
-            "The job is above the limit of 16,777,216 ranks, so missing ranks are not named.");
-        return;
-    }
-    for (uint32_t rank = 0; rank < size; ++rank) {
-        if (!present.contains(rank) && settings::is_selected({.ranks = leader.rank_list}, {.rank = rank})) {
-            profile.run.missing_ranks.push_back(rank);
-        }
-    }
 }
 
 void count_from_start_of_run(const Images& images, Profile& profile) {
@@ -197,15 +176,16 @@ Profile finish(Part whole, const RunFiles& files) {
     }
     run.name = std::filesystem::canonical(files.folder).filename();
     run.other_runs = files.other_runs;
-    if (const records::Header* leader = leading_header(whole.images)) {
+    const records::Header* leader = leading_header(whole.images);
+    if (leader != nullptr) {
         describe_run(*leader, run);
-        if (leader->rank) find_missing_ranks(*leader, profile);
         for (size_t i = 0; i < whole.images.size(); ++i) {
             const auto& header = whole.images[i].header;
             profile.processes[i].launcher = header && only_launches(*header, *leader);
         }
     }
     count_from_start_of_run(whole.images, profile);
+    if (leader != nullptr) find_steps(whole.images, *leader, profile);
     share_process_clocks(whole.images, profile);
     describe_events(whole.images, profile);
     describe_clock_failures(whole.images, run);

@@ -85,6 +85,7 @@ Header decode_header(std::string_view message) {
             case forked:        header.forked = value.number != 0; break;
             case flush_age:     header.flush_age = value.amount(); break;
             case note:          header.notes.push_back(value.text()); break;
+            case step:          header.step = value.number; break;
             default:            break;
         }
     });

@@ -45,6 +45,7 @@ struct Header {
     double cpu_at_start = 0, cpu_at_launch = 0;
     std::optional<double> flush_age;
     std::vector<std::string> notes;
+    std::optional<uint64_t> step;
 };
 
 struct Module {

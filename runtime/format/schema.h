@@ -69,6 +69,7 @@ enum class ProcessField : uint32_t {
     flush_age,   ///< Nanoseconds of samples that a kill can lose. Absent when tables are kept in the live file.
     written_by,  ///< Text: strobo's version.
     note,        ///< Repeated text: what can't be measured, and why.
+    step,        ///< Tells one launch of ranks from the others in the run. Absent outside a parallel job.
 };
 
 enum class ModulesField : uint32_t { module = 1 };  // repeated ModuleField

@@ -43,6 +43,8 @@ struct Placement {
     std::optional<uint32_t> rank;
     std::optional<uint32_t> size;
     std::string_view launcher;
+    /// The same for the ranks of one launch, and different for any other launch of the run.
+    std::optional<uint64_t> step;
 };
 
 /// A launcher's own processes have no rank, even where another launcher started them.

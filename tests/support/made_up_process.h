@@ -132,6 +132,7 @@ private:
         message.number(pid, header.pid);
         if (header.rank) message.number(rank, *header.rank);
         if (header.job_size) message.number(job_size, *header.job_size);
+        if (header.step) message.number(step, *header.step);
         message.text(launcher, header.launcher);
         message.text(rank_list, header.rank_list);
         for (const std::string& word : header.command) message.text(argument, word);
