@@ -7,12 +7,18 @@ else()
 endif()
 
 # The collector's own code, which benchmarks link too.
-file(GLOB core_sources CONFIGURE_DEPENDS sampling/*.cpp signals/*.cpp store/*.cpp system/*.cpp unwind/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS sampling/*.cpp signals/*.cpp store/*.cpp system/*.cpp unwind/*.cpp
+  unwind/libunwind/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "/(${other_architecture}|string_functions)\\.cpp$")
 add_library(strobo_collector STATIC ${core_sources})
 target_link_libraries(strobo_collector PUBLIC
   strobo_conventions strobo_collector_counters strobo_format strobo_settings Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE strobo_libc_only)
+# libunwind is embedded and not linked: see unwind/libunwind/embedded.h.
+pkg_check_modules(LIBUNWIND REQUIRED libunwind-generic)
+find_library(STROBO_LIBUNWIND_FILE libunwind-generic.so HINTS ${LIBUNWIND_LIBRARY_DIRS} REQUIRED)
+target_include_directories(strobo_collector SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIRS})
+target_compile_definitions(strobo_collector PRIVATE STROBO_LIBUNWIND_FILE="${STROBO_LIBUNWIND_FILE}")
 # Any other model of thread-local storage can call malloc. Fortified calls can abort.
 target_compile_options(strobo_collector PUBLIC -ftls-model=initial-exec -U_FORTIFY_SOURCE)
 
@@ -28,12 +34,4 @@ target_link_options(strobo-preload PRIVATE
   # zstd would otherwise call the tracing hooks of a program that has them.
   $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:LINKER:-z,nodynamic-undefined-weak>)
 
-# libunwind, behind a library of ours that the collector opens in a namespace of its own.
-pkg_check_modules(LIBUNWIND REQUIRED IMPORTED_TARGET libunwind-generic)
-add_library(strobo-unwind SHARED unwind/rules/find_rule.cpp unwind/rules/libc_stand_ins.cpp)
-target_link_libraries(strobo-unwind PRIVATE strobo_conventions strobo_libc_only PkgConfig::LIBUNWIND)
-target_link_options(strobo-unwind PRIVATE LINKER:--as-needed,--no-undefined,-z,now)
-set_target_properties(strobo-unwind PROPERTIES UNITY_BUILD OFF)
-add_dependencies(strobo-preload strobo-unwind)
-
-install(TARGETS strobo-preload strobo-unwind LIBRARY DESTINATION lib)
+install(TARGETS strobo-preload LIBRARY DESTINATION lib)

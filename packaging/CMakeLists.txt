@@ -14,7 +14,7 @@ install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" DESTINATION share/doc/strobo)
 
 # Others' libraries are looked for in lib/strobo, and then where the build found them. The old kind of run path also
 # covers those libraries' own needs, and comes before whatever a cluster's modules put in LD_LIBRARY_PATH.
-foreach(target IN ITEMS strobo_command strobo_resolve strobo_merge strobo_library strobo-unwind)
+foreach(target IN ITEMS strobo_command strobo_resolve strobo_merge strobo_library)
   if(TARGET ${target})
     # In the build tree too, where CMake would pad the path with empty entries, which mean the current directory.
     set_target_properties(${target} PROPERTIES
@@ -30,7 +30,7 @@ install(CODE [[
   endif()
   file(GET_RUNTIME_DEPENDENCIES RESOLVED_DEPENDENCIES_VAR libraries
     EXECUTABLES "$<TARGET_FILE:strobo_command>" "$<TARGET_FILE:strobo_resolve>"
-    LIBRARIES "$<TARGET_FILE:strobo_library>" "$<TARGET_FILE:strobo-unwind>"
+    LIBRARIES "$<TARGET_FILE:strobo_library>"
     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|util)\\.so")
   file(INSTALL ${libraries} DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/strobo" FOLLOW_SYMLINK_CHAIN)
 ]] COMPONENT dependencies EXCLUDE_FROM_ALL)

@@ -52,9 +52,8 @@ void tell_once(const settings::Problem& problem) noexcept {
 
 void open_profile(const settings::Settings& settings, const settings::Placement& placement,
                   const settings::RunFolder& run) noexcept {
-    const char* no_stacks = prepare_unwinding(settings.stacks);
-    const Text<512> stacks_note("there are no call stacks: ", no_stacks != nullptr ? no_stacks : "");
-    const std::string_view notes[] = {missing_events_note(), no_stacks != nullptr ? stacks_note.view() : ""};
+    prepare_unwinding(settings.stacks);
+    const std::string_view notes[] = {missing_events_note()};
     const std::string_view source = plan_clocks(settings.rate);
     name_module = record_module;
     waits_on_io_are_timed = settings.wall_clock;

@@ -64,8 +64,7 @@ void find_mapped_path(uintptr_t address, Path& path) noexcept {
 
 int write_module(uint32_t id, const Image& image, Path& path) noexcept {
     const bool is_vdso = image.object().header == getauxval(AT_SYSINFO_EHDR);
-    const bool is_collector =
-        image.extent().holds(reinterpret_cast<uintptr_t>(&record_module)) || is_part_of_unwinder(image.object());
+    const bool is_collector = image.extent().holds(reinterpret_cast<uintptr_t>(&record_module));
     const bool is_roundabout = !path.view().starts_with('/') || path.view().starts_with("/proc/");
     if (!is_vdso && is_roundabout) find_mapped_path(image.object().header, path);
     const auto file = is_vdso ? std::nullopt : find_loaded_file(image, path);

@@ -12,6 +12,12 @@ constexpr uintptr_t kRedZone = 0;
 constexpr bool kHasLinkRegister = true;
 /// Where the ucontext lies above the stack pointer, in the trampoline that a handler returns to.
 constexpr uintptr_t kSignalContextOffset = sizeof(siginfo_t);
+constexpr uintptr_t place_in_context(int index) noexcept {
+    return offsetof(ucontext_t, uc_mcontext) + offsetof(mcontext_t, regs) + index * sizeof(uint64_t);
+}
+/// Where they lie in a ucontext. The stack pointer and the program counter follow x30.
+constexpr Registers kSavedRegisters = {place_in_context(32), place_in_context(31), place_in_context(29),
+                                       place_in_context(30)};
 constexpr char kFirstLibcVersion[] = "GLIBC_2.17";
 /// From this kernel on, a CPU timer's signal is raised on the way back to user mode, and interrupts no system call.
 constexpr int kFirstKernelWithQuietTimers[] = {5, 16};

@@ -39,4 +39,12 @@ bool copy_if_readable(void* copy, uintptr_t address, size_t bytes) noexcept {
     return true;
 }
 
+bool MemoryReader::read_checked(uintptr_t address, uintptr_t& word) noexcept {
+    const uintptr_t start = address & ~(kBlockBytes - 1);
+    if (start != block_start_) block_start_ = copy_if_readable(block_, start, kBlockBytes) ? start : 0;
+    if (block_start_ == 0) return false;
+    word = block_[(address - start) / sizeof word];
+    return true;
+}
+
 }  // namespace strobo::collector

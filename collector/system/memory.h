@@ -3,11 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 namespace strobo::collector {
 
 /// No page is smaller.
 constexpr uintptr_t kSmallestPage = 4096;
+/// This system's, once the collector has started.
+inline constinit uintptr_t page_bytes = kSmallestPage;
 
 inline uintptr_t address_of(const void* pointer) noexcept { return reinterpret_cast<uintptr_t>(pointer); }
 
@@ -35,5 +38,40 @@ Value read_or_zero(uintptr_t address) noexcept {
     Value value{};
     return copy_if_readable(&value, address, sizeof value) ? value : Value{};
 }
+
+/// Reads many values that lie near each other: directly within `trusted`, and elsewhere through the kernel, a block at
+/// a time.
+class MemoryReader {
+public:
+    explicit MemoryReader(AddressRange trusted = {}) noexcept : trusted_(trusted) {}
+    void trust(AddressRange range) noexcept { trusted_ = range; }
+
+    /// `address` is aligned, so the word lies in one page.
+    [[nodiscard, gnu::always_inline]] bool read_word(uintptr_t address, uintptr_t& word) noexcept {
+        if (trusted_.holds(address)) [[likely]] {
+            word = *pointer_to<const uintptr_t>(address);
+            return true;
+        }
+        return read_checked(address, word);
+    }
+
+    template <typename Value>
+    [[nodiscard]] bool read(uintptr_t address, Value& value) noexcept {
+        if (!trusted_.holds(address) || !trusted_.holds(address + sizeof value - 1)) {
+            return copy_if_readable(&value, address, sizeof value);
+        }
+        std::memcpy(&value, pointer_to<const void>(address), sizeof value);
+        return true;
+    }
+
+private:
+    static constexpr uintptr_t kBlockBytes = 512;
+
+    bool read_checked(uintptr_t address, uintptr_t& word) noexcept;
+
+    AddressRange trusted_;
+    uintptr_t block_start_ = 0;
+    uintptr_t block_[kBlockBytes / sizeof(uintptr_t)];
+};
 
 }  // namespace strobo::collector

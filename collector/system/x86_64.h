@@ -11,6 +11,12 @@ constexpr uintptr_t kRedZone = 128;
 constexpr bool kHasLinkRegister = false;
 /// Where the ucontext lies above the stack pointer, in the trampoline that a handler returns to.
 constexpr uintptr_t kSignalContextOffset = 0;
+constexpr uintptr_t place_in_context(int index) noexcept {
+    return offsetof(ucontext_t, uc_mcontext) + index * sizeof(greg_t);
+}
+/// Where they lie in a ucontext.
+constexpr Registers kSavedRegisters = {place_in_context(REG_RIP), place_in_context(REG_RSP), place_in_context(REG_RBP),
+                                       place_in_context(REG_RBX)};
 constexpr char kFirstLibcVersion[] = "GLIBC_2.2.5";
 /// From this kernel on, a CPU timer's signal is raised on the way back to user mode, and interrupts no system call.
 constexpr int kFirstKernelWithQuietTimers[] = {5, 10};

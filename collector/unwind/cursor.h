@@ -10,13 +10,16 @@ namespace strobo::collector {
 /// Everything is inlined, so that it lives in registers.
 class Cursor {
 public:
-    Cursor(const Registers& registers, AddressRange thread_stack) noexcept : thread_stack_(thread_stack) {
+    Cursor(const Registers& registers, AddressRange thread_stack, MemoryReader& elsewhere) noexcept
+        : thread_stack_(thread_stack), elsewhere_(&elsewhere) {
         start_at(registers);
     }
 
     [[nodiscard]] uintptr_t pc() const noexcept { return now_.pc; }
     [[nodiscard]] uintptr_t sp() const noexcept { return now_.sp; }
     [[nodiscard]] uintptr_t fp() const noexcept { return now_.fp; }
+    /// Whether the thread was running this frame's code, and not only due to return to it.
+    [[nodiscard]] bool was_interrupted() const noexcept { return interrupted_; }
     /// An address inside the instruction that this frame is at.
     [[nodiscard]] uintptr_t address() const noexcept { return interrupted_ ? now_.pc : now_.pc - 1; }
 
@@ -64,11 +67,10 @@ private:
     }
 
     [[gnu::always_inline]] bool leave_handler() noexcept {
-        const auto* context = pointer_to<const ucontext_t>(now_.sp + kSignalContextOffset);
-        constexpr uintptr_t kRegisterBytes = 36 * sizeof(uintptr_t);
-        const uintptr_t saved = address_of(&context->uc_mcontext);
-        if (!can_read(saved) || !can_read(saved + kRegisterBytes) || ++stack_changes_ > kMaxStackChanges) return false;
-        start_at(registers_of(*context));
+        if (++stack_changes_ > kMaxStackChanges) return false;
+        const uintptr_t context = now_.sp + kSignalContextOffset;
+        start_at({word_at(context + kSavedRegisters.pc), word_at(context + kSavedRegisters.sp),
+                  word_at(context + kSavedRegisters.fp), word_at(context + kSavedRegisters.extra)});
         return now_.pc >= kSmallestPage;
     }
 
@@ -88,26 +90,20 @@ private:
         return word_at((saved == Rule::Saved::near_return ? return_place : now_.fp) + offset);
     }
 
-    /// Off the thread's own stack, as on a fiber, the kernel is asked once a page.
-    [[gnu::always_inline]] bool can_read(uintptr_t address) noexcept {
-        if (address % sizeof address != 0) return false;
-        if (readable_.holds(address)) [[likely]] {
-            return true;
-        }
-        const uintptr_t page = address & ~(kSmallestPage - 1);
-        if (page == 0 || (page != checked_page_ && !is_readable(page))) return false;
-        checked_page_ = page;
-        return true;
-    }
-
+    /// Off the thread's own stack, as on a fiber, the kernel does the reading.
     [[gnu::always_inline]] uintptr_t word_at(uintptr_t address) noexcept {
-        return can_read(address) ? *pointer_to<uintptr_t>(address) : 0;
+        if (address % sizeof address != 0) return 0;
+        if (readable_.holds(address)) [[likely]] {
+            return *pointer_to<uintptr_t>(address);
+        }
+        uintptr_t word = 0;
+        return elsewhere_->read_word(address, word) ? word : 0;
     }
 
     Registers now_{};
     AddressRange thread_stack_;
     AddressRange readable_{};
-    uintptr_t checked_page_ = 0;
+    MemoryReader* elsewhere_;
     int stack_changes_ = 0;
     bool interrupted_ = true;
     bool sp_is_exact_ = true;

@@ -1,5 +1,4 @@
 #pragma once
-// What the collector and libstrobo-unwind.so say to each other.
 
 #include <cstdint>
 
@@ -32,11 +31,5 @@ struct UnwindTables {
     uintptr_t header;      ///< Its .eh_frame_hdr; 0 if it has none.
     uintptr_t start, end;  ///< The segment around that. Nothing else is read.
 };
-
-/// Signal-safe, for one thread at a time.
-using FindRule = Rule (*)(const UnwindTables& tables, uintptr_t address) noexcept;
-
-/// The one function of libstrobo-unwind.so. Returns null on failure.
-extern "C" [[gnu::visibility("default")]] FindRule strobo_open_unwinder() noexcept;
 
 }  // namespace strobo::collector

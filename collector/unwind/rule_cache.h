@@ -1,5 +1,5 @@
 #pragma once
-// The rules found so far, shared by all threads. All but `load_unwinder` is signal-safe.
+// The rules found so far, shared by all threads. All of it is signal-safe.
 
 #include <atomic>
 #include <bit>
@@ -10,14 +10,9 @@
 
 namespace strobo::collector {
 
-/// Loads libunwind where the program can't see it. Returns the loader's complaint, or null.
-const char* load_unwinder() noexcept;
-
-/// libunwind, or our copy of a library that it needs. Their destructors run at the program's exit.
-bool is_part_of_unwinder(const LoadedObject& object) noexcept;
-
 /// Asks libunwind, and remembers. The rule is unknown, for now, if another thread keeps libunwind busy for long.
-Rule learn_rule(format::Frame frame, const UnwindTables& tables, uintptr_t address) noexcept;
+/// `stays_mapped` says that no other thread can unload the module meanwhile.
+Rule learn_rule(format::Frame frame, const UnwindTables& tables, uintptr_t address, bool stays_mapped) noexcept;
 
 void release_unwinder_after_fork() noexcept;
 

@@ -102,8 +102,9 @@ Walk walk_stack(Cursor cursor, ModuleCache& modules, FrameList frames) noexcept 
             frame = module->frame_at(address);
             if (walks_stacks && !rule_cache.find(frame, rule)) [[unlikely]] {
                 if (!kMayLearn) return {};
+                const bool stays_mapped = module->permanent || (frames.depth() == 0 && cursor.was_interrupted());
                 rule = address + 1 == fiber_start ? Rule{Rule::Kind::outermost}
-                                                  : learn_rule(frame, module->tables, address);
+                                                  : learn_rule(frame, module->tables, address, stays_mapped);
             }
         } else if (frames.depth() > 0 && !is_readable(address)) {
             break;
@@ -130,13 +131,10 @@ Walk walk_stack(Cursor cursor, ModuleCache& modules, FrameList frames) noexcept 
 
 }  // namespace
 
-const char* prepare_unwinding(bool stacks) noexcept {
+void prepare_unwinding(bool stacks) noexcept {
     meet_loader();
-    if (!stacks) return nullptr;
     fiber_start = fiber_start_address();
-    const char* complaint = load_unwinder();
-    walks_stacks = complaint == nullptr;
-    return complaint;
+    walks_stacks = stacks;
 }
 
 AddressRange main_thread_stack() noexcept {
@@ -155,11 +153,13 @@ AddressRange created_thread_stack(size_t size) noexcept {
 }
 
 Walk Unwinder::walk(const Registers& registers, std::span<Frame> frames) noexcept {
-    return walk_stack<true>(Cursor(registers, stack_), modules_, FrameList(frames));
+    MemoryReader elsewhere;
+    return walk_stack<true>(Cursor(registers, stack_, elsewhere), modules_, FrameList(frames));
 }
 
 Walk Unwinder::walk_if_known(const Registers& registers, std::span<Frame> frames) noexcept {
-    return walk_stack<false>(Cursor(registers, stack_), modules_, FrameList(frames));
+    MemoryReader elsewhere;
+    return walk_stack<false>(Cursor(registers, stack_, elsewhere), modules_, FrameList(frames));
 }
 
 Frame Unwinder::frame_at(uintptr_t address, bool maybe_unloaded) noexcept {

@@ -7,8 +7,8 @@
 
 namespace strobo::collector {
 
-/// Once, at the start. Without `stacks`, a walk stops at its first frame. Returns why stacks can't be had, or null.
-const char* prepare_unwinding(bool stacks) noexcept;
+/// Once, at the start. Without `stacks`, a walk stops at its first frame.
+void prepare_unwinding(bool stacks) noexcept;
 
 /// The first thread's stack, and any other thread's, called on that thread with the size it was created with.
 AddressRange main_thread_stack() noexcept;

@@ -16,25 +16,11 @@ namespace strobo::run {
 namespace {
 
 constexpr char kPreloadVariable[] = "LD_PRELOAD";
-constexpr char kTunablesVariable[] = "GLIBC_TUNABLES";
 constexpr char kAsanVariable[] = "ASAN_OPTIONS";
 
 void append_setting(const char* name, const std::string& setting) {
     const std::string list = value_of(name);
     set_variable(name, list.empty() ? setting : list + ":" + setting);
-}
-
-/// The collector's own namespace takes some of the static TLS that the loader sets aside for plugins. The last value
-/// of a tunable is the one that counts. It grows no more than it must, since it comes out of every thread's stack.
-void give_back_static_tls() {
-    constexpr std::string_view kTunable = "glibc.rtld.optional_static_tls=";
-    constexpr uint64_t kGlibcDefault = 512;
-    constexpr uint64_t kTaken = 256;
-    const std::string tunables = value_of(kTunablesVariable);
-    const size_t at = tunables.rfind(kTunable);
-    const uint64_t before =
-        at == std::string::npos ? kGlibcDefault : std::strtoull(&tunables[at + kTunable.size()], nullptr, 0);
-    append_setting(kTunablesVariable, std::string(kTunable) + std::to_string(before + kTaken));
 }
 
 std::string output_of(const Words& command) {
@@ -77,7 +63,6 @@ std::string with_collector(std::string_view list, const std::filesystem::path& c
 
 void preload(const std::filesystem::path& collector) {
     set_variable(kPreloadVariable, with_collector(value_of(kPreloadVariable), collector));
-    give_back_static_tls();
     // GCC's ASan stops a program in which it isn't the first library, lest that one have a malloc. The collector has
     // none. This is set for every program, since any may start one that is built with ASan.
     constexpr char kAnyOrder[] = "verify_asan_link_order=0";
@@ -96,7 +81,7 @@ Words collector_variables() {
     for (char** entry = environ; *entry != nullptr; ++entry) {
         std::string_view text = *entry;
         const std::string_view name = settings::take_field(text, '=');
-        const bool for_loading = name == kPreloadVariable || name == kTunablesVariable || name == kAsanVariable;
+        const bool for_loading = name == kPreloadVariable || name == kAsanVariable;
         if (for_loading || name.starts_with("STROBO_") || name.starts_with("CBTF_HWCSAMP_")) names.emplace_back(name);
     }
     return names;

@@ -31,6 +31,4 @@ foreach(source IN LISTS sources)
 endforeach()
 target_link_libraries(bench_regions PRIVATE strobo_library)
 
-# The collector's code looks for its unwinder beside the file that it is in.
 target_link_libraries(bench_handler PRIVATE strobo_collector)
-file(CREATE_LINK "${PROJECT_BINARY_DIR}/lib/libstrobo-unwind.so" "${CMAKE_CURRENT_BINARY_DIR}/libstrobo-unwind.so" SYMBOLIC)

@@ -20,7 +20,7 @@ void expect_to_profile(const Sandbox& sandbox, const std::string& prefix, const 
     EXPECT_GT(report["totals"]["samples"], 0);
     EXPECT_GT(report["totals"]["complete_stack_share"], 0.5);
     const std::string loaded = "sed -n 's/.*calling init: //p' loaded.* | grep . | xargs -d '\\n' realpath | sort -u";
-    EXPECT_THAT(sandbox.output_of(loaded), AllOf(HasSubstr("libstrobo-unwind.so"), Not(HasSubstr(build_dir()))));
+    EXPECT_THAT(sandbox.output_of(loaded), AllOf(HasSubstr("libstrobo-preload.so"), Not(HasSubstr(build_dir()))));
     EXPECT_EQ(sandbox.run(loaded + " | grep -vE " + shell_word(allowed_libraries)).out, "");
 }
 

@@ -1,12 +1,15 @@
 // libunwind takes steps, and has no way to ask for a rule. So it is made to take one step on a made-up thread whose
 // registers and stack hold tags, and the rule is read off the tags that come out.
 
+#include "collector/unwind/libunwind/find_rule.h"
+
 #include <libunwind.h>
 
 #include <cstring>
 #include <limits>
 
-#include "collector/unwind/rule.h"
+#include "collector/system/memory.h"
+#include "collector/unwind/libunwind/embedded.h"
 
 // Exported by libunwind for its own ptrace and core-file libraries, but in no header.
 extern "C" int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t*, unw_proc_info_t*, int,
@@ -20,6 +23,20 @@ constexpr int kSp = UNW_X86_64_RSP, kFp = UNW_X86_64_RBP, kExtra = UNW_X86_64_RB
 #else
 constexpr int kSp = UNW_AARCH64_SP, kFp = UNW_AARCH64_X29, kExtra = UNW_AARCH64_X30, kPc = UNW_AARCH64_PC;
 #endif
+
+struct Libunwind {
+    bool was_tried;
+    unw_addr_space_t made_up_thread;  ///< Null if libunwind did not start.
+    decltype(&unw_init_remote) init_remote;
+    decltype(&unw_step) step;
+    decltype(&unw_get_reg) get_reg;
+    decltype(&UNW_OBJ(dwarf_search_unwind_table)) search_table;
+} libunwind;
+
+#define STROBO_QUOTED(name) #name
+/// libunwind's headers turn each name into one that has the architecture in it.
+#define STROBO_FROM_LIBUNWIND(function) \
+    reinterpret_cast<decltype(&(function))>(pointer_to<void>(libunwind_symbol(STROBO_QUOTED(function))))
 
 /// Something unknown plus an offset. Its bits lie above every real address, and survive libunwind's additions.
 struct Tag {
@@ -40,6 +57,7 @@ struct Step {
     static constexpr int kMaxLoads = 64;
     const UnwindTables& tables;
     uintptr_t address;
+    MemoryReader memory;
     bool described = false;
     int load_count = 0;
     Tag loads[kMaxLoads];
@@ -56,7 +74,7 @@ int read_word(unw_addr_space_t /*space*/, unw_word_t address, unw_word_t* value,
     if (write != 0 || step.load_count == Step::kMaxLoads) return -UNW_EINVAL;
     *value = 0;
     if (address >= step.tables.start && address < step.tables.end && address % sizeof *value == 0) {
-        std::memcpy(value, reinterpret_cast<const void*>(address), sizeof *value);  // NOLINT(performance-no-int-to-ptr)
+        if (!step.memory.read_word(address, *value)) return -UNW_EINVAL;
     } else if (const Tag place = Tag::of(address); place.origin >= 0) {
         *value = Tag::word_for(Tag::kFirstLoad + step.load_count);
         step.loads[step.load_count++] = place;
@@ -80,16 +98,19 @@ int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t* 
         uint32_t count;
     };
     auto& step = *static_cast<Step*>(argument);
-    const auto* header = reinterpret_cast<const Header*>(step.tables.header);  // NOLINT(performance-no-int-to-ptr)
+    Header header{};
     // Any error but "no information", which would set libunwind guessing.
-    if (address != step.address || std::memcmp(header, kUsualStart, sizeof kUsualStart) != 0) return -UNW_EINVAL;
+    if (address != step.address || !step.memory.read(step.tables.header, header) ||
+        std::memcmp(header.start, kUsualStart, sizeof kUsualStart) != 0) {
+        return -UNW_EINVAL;
+    }
     unw_dyn_info_t table{};
     table.format = UNW_INFO_FORMAT_REMOTE_TABLE;
     table.end_ip = std::numeric_limits<unw_word_t>::max();
     table.u.rti.segbase = step.tables.header;
     table.u.rti.table_data = step.tables.header + sizeof(Header);
-    table.u.rti.table_len = header->count * (2 * sizeof(int32_t)) / sizeof(unw_word_t);
-    step.described = UNW_OBJ(dwarf_search_unwind_table)(space, address, &table, procedure, need_rules, argument) >= 0;
+    table.u.rti.table_len = header.count * (2 * sizeof(int32_t)) / sizeof(unw_word_t);
+    step.described = libunwind.search_table(space, address, &table, procedure, need_rules, argument) >= 0;
     return step.described ? 0 : -UNW_EINVAL;
 }
 
@@ -101,7 +122,7 @@ bool narrow(int64_t value, Narrow& result) noexcept {
 
 Tag register_after(unw_cursor_t& cursor, int number) noexcept {
     unw_word_t value = 0;
-    return Tag::of(unw_get_reg(&cursor, number, &value) == 0 ? value : 0);
+    return Tag::of(libunwind.get_reg(&cursor, number, &value) == 0 ? value : 0);
 }
 
 Rule::Saved find_saved(const Step& step, Tag value, int number, Tag return_place, int16_t& offset) noexcept {
@@ -141,29 +162,38 @@ Rule rule_of(const Step& step, unw_cursor_t& caller) noexcept {
     return rule;
 }
 
-unw_addr_space_t made_up_thread;
-
-Rule find_rule(const UnwindTables& tables, uintptr_t address) noexcept {
-    Step step{tables, address};
-    unw_cursor_t cursor;
-    if (tables.header == 0 || unw_init_remote(&cursor, made_up_thread, &step) != 0) return {};
-    const int outcome = unw_step(&cursor);
-    if (outcome < 0 || !step.described) return {};
-    return outcome == 0 ? Rule{Rule::Kind::outermost} : rule_of(step, cursor);
-}
-
-}  // namespace
-
-FindRule strobo_open_unwinder() noexcept {
+void start_libunwind() noexcept {
+    libunwind = {true};
+    const auto create = STROBO_FROM_LIBUNWIND(unw_create_addr_space);
+    const auto set_caching = STROBO_FROM_LIBUNWIND(unw_set_caching_policy);
+    libunwind.init_remote = STROBO_FROM_LIBUNWIND(unw_init_remote);
+    libunwind.step = STROBO_FROM_LIBUNWIND(unw_step);
+    libunwind.get_reg = STROBO_FROM_LIBUNWIND(unw_get_reg);
+    libunwind.search_table = STROBO_FROM_LIBUNWIND(UNW_OBJ(dwarf_search_unwind_table));
+    if (libunwind.search_table == nullptr || !relocate_libunwind()) return;
     unw_accessors_t accessors{};
     accessors.find_proc_info = find_procedure;
     accessors.put_unwind_info = [](unw_addr_space_t, unw_proc_info_t*, void*) {};
     accessors.get_dyn_info_list_addr = [](unw_addr_space_t, unw_word_t*, void*) { return -UNW_ENOINFO; };
     accessors.access_mem = read_word;
     accessors.access_reg = read_register;
-    made_up_thread = unw_create_addr_space(&accessors, 0);
-    if (made_up_thread == nullptr || unw_set_caching_policy(made_up_thread, UNW_CACHE_NONE) != 0) return nullptr;
-    return find_rule;
+    unw_addr_space_t space = create(&accessors, 0);
+    if (space != nullptr && set_caching(space, UNW_CACHE_NONE) == 0) libunwind.made_up_thread = space;
 }
+
+}  // namespace
+
+Rule find_rule(const UnwindTables& tables, uintptr_t address, bool stays_mapped) noexcept {
+    if (!libunwind.was_tried) start_libunwind();
+    if (libunwind.made_up_thread == nullptr || tables.header == 0) return {};
+    Step step{tables, address, MemoryReader(stays_mapped ? AddressRange{tables.start, tables.end} : AddressRange{})};
+    unw_cursor_t cursor;
+    if (libunwind.init_remote(&cursor, libunwind.made_up_thread, &step) != 0) return {};
+    const int outcome = libunwind.step(&cursor);
+    if (outcome < 0 || !step.described) return {};
+    return outcome == 0 ? Rule{Rule::Kind::outermost} : rule_of(step, cursor);
+}
+
+void restart_libunwind() noexcept { libunwind = {}; }
 
 }  // namespace strobo::collector
