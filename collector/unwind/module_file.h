@@ -1,0 +1,13 @@
+#pragma once
+// Unwind information that can only be found from a module's file.
+
+#include <cstdint>
+
+namespace strobo::collector {
+
+/// Looks in the file for `.debug_frame`, and for an `.eh_frame` that has no search table. The writer calls it soon
+/// after a sample first meets the module, while other threads walk their stacks. It makes raw system calls only, uses
+/// no thread-local storage, and leaves `descriptor` open. A second call for a module does nothing.
+void read_module_file(uint32_t module_id, uintptr_t bias, long descriptor) noexcept;
+
+}  // namespace strobo::collector
