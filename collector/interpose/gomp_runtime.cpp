@@ -1,60 +1,97 @@
 #include "collector/interpose/gomp_runtime.h"
 
-#include <algorithm>
+#include <link.h>
+
+#include <cerrno>
 
 #include "collector/interpose/next_symbol.h"
-#include "collector/system/own_stack.h"
-#include "collector/unwind/image.h"
 
 namespace strobo::collector {
 namespace {
 
-struct Binding {
-    std::atomic<bool> ready;
-    AddressRange module;
-    uint32_t unloads;
-    bool permanent;
-    GompRuntime runtime;
+/// What one pass over the loaded modules finds. It does not wait for a dlopen that is running constructors.
+struct ModuleSurvey {
+    uintptr_t caller;
+    AddressRange callers_code;
+    size_t runtimes = 0;
+    const void* in_a_runtime = nullptr;  ///< An address in libgomp if there is one, or else in another runtime.
 };
 
-/// A ring, long enough that nobody still uses the entry that is overwritten.
-constexpr size_t kBindings = 1024;
-Binding bindings[kBindings];
-std::atomic<size_t> bindings_made;
+int survey_module(dl_phdr_info* module, size_t /*size*/, void* argument) noexcept {
+    auto& survey = *static_cast<ModuleSurvey*>(argument);
+    AddressRange code{};
+    for (size_t i = 0; i < module->dlpi_phnum; ++i) {
+        const ElfW(Phdr)& segment = module->dlpi_phdr[i];
+        if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
+        code.start = module->dlpi_addr + segment.p_vaddr;
+        code.end = code.start + segment.p_memsz;
+        if (code.holds(survey.caller)) survey.callers_code = code;
+    }
+    std::string_view name = module->dlpi_name;
+    name.remove_prefix(name.rfind('/') + 1);
+    const bool is_gnu = name.starts_with("libgomp");
+    if (is_gnu || name.starts_with("libomp.") || name.starts_with("libomp-") || name.starts_with("libiomp") ||
+        name.starts_with("libnvomp") || name.starts_with("libcraymp")) {
+        ++survey.runtimes;
+        if (is_gnu || survey.in_a_runtime == nullptr) survey.in_a_runtime = pointer_to<void>(code.start);
+    }
+    return 0;
+}
+
+/// Each distinct runtime once, so that a long region can outlast its binding. A ring, since a library can be loaded
+/// again and again at new addresses.
+constinit GompRuntime distinct_runtimes[256]{};
+constinit std::atomic<size_t> runtimes_found{0};
+
+const GompRuntime& look_up_runtime(const void* caller) noexcept {
+    GompRuntime runtime{};
+    for (size_t index = 0; index < std::size(kGompNames); ++index) {
+        runtime.functions[index] = find_for_caller(kGompNames[index], caller);
+    }
+    runtime.has_ompt = find_beside("__kmpc_fork_call", runtime.functions[gomp_index("GOMP_barrier")]) != nullptr;
+    for (size_t index = 0; index < std::min(runtimes_found.load(), std::size(distinct_runtimes)); ++index) {
+        if (distinct_runtimes[index] == runtime) return distinct_runtimes[index];
+    }
+    return distinct_runtimes[runtimes_found++ % std::size(distinct_runtimes)] = runtime;
+}
+
+const GompRuntime& choose_runtime(const void* caller, const ModuleSurvey& survey) noexcept {
+    // A worker must not want the loader's lock, which its opener holds if it is a library's constructor.
+    if (team_runtime != nullptr && survey.runtimes == 1) return *team_runtime;
+    const GompRuntime& found = look_up_runtime(caller);
+    if (std::ranges::any_of(found.functions, [](const void* function) { return function != nullptr; })) return found;
+    // A tail call hides the true caller, and the module in its place may know of no runtime.
+    if (team_runtime != nullptr) return *team_runtime;
+    return survey.runtimes > 0 ? look_up_runtime(survey.in_a_runtime) : found;
+}
+
+bool stays_loaded(const void* address) noexcept {
+    const auto object = address != nullptr ? object_around(address_of(address)) : std::nullopt;
+    return object && object->permanent;
+}
 
 }  // namespace
 
-const GompRuntime* known_gomp_runtime(const void* caller) noexcept {
-    constexpr size_t kSearched = 64;
-    const size_t made = bindings_made.load(std::memory_order_relaxed);
-    for (size_t age = 1; age <= std::min(made, kSearched); ++age) {
-        const Binding& binding = bindings[(made - age) % kBindings];
-        if (binding.ready.load(std::memory_order_acquire) && binding.module.holds(address_of(caller)) &&
-            (binding.permanent || binding.unloads == unload_count.load(std::memory_order_relaxed))) {
-            return &binding.runtime;
-        }
-    }
-    return nullptr;
-}
+const GompRuntime& bind_gomp_runtime(const void* caller) noexcept {
+    const uint32_t unloads = unload_count;
+    ModuleSurvey survey{address_of(caller), {address_of(caller), address_of(caller) + 1}};
+    dl_iterate_phdr(survey_module, &survey);
+    // We run the bodies of every runtime, so a tail call from one says nothing about the next.
+    const bool from_a_body = survey.callers_code.holds(reinterpret_cast<uintptr_t>(&bind_gomp_runtime));
+    if (from_a_body && team_runtime != nullptr) return *team_runtime;
+    const int saved_errno = errno;
+    const GompRuntime& runtime = choose_runtime(caller, survey);
+    errno = saved_errno;
+    if (from_a_body) return runtime;
 
-const GompRuntime& gomp_runtime_for(const void* caller) noexcept {
-    if (const GompRuntime* known = known_gomp_runtime(caller)) return *known;
-    Binding& binding = bindings[bindings_made++ % kBindings];
+    GompBinding& binding = gomp_bindings[gomp_bindings_made++ % std::size(gomp_bindings)];
     binding.ready = false;
-    binding.unloads = unload_count;
-    binding.module = {address_of(caller), address_of(caller) + 1};
-    binding.permanent = false;
-    run_aside([&] {
-        if (Image image; image.find(address_of(caller))) {
-            binding.module = image.extent();
-            binding.permanent = image.object().permanent;
-        }
-    });
-    auto& functions = binding.runtime.functions;
-    std::ranges::transform(kGompNames, functions, [&](const char* name) { return find_for_caller(name, caller); });
-    binding.runtime.has_ompt = find_beside("__kmpc_fork_call", functions[gomp_index("GOMP_barrier")]) != nullptr;
+    binding.permanent = stays_loaded(caller) && stays_loaded(runtime.functions[gomp_index("GOMP_barrier")]);
+    binding.unloads = unloads;
+    binding.module = survey.callers_code;
+    binding.runtime = &runtime;
     binding.ready = true;
-    return binding.runtime;
+    return runtime;
 }
 
 }  // namespace strobo::collector

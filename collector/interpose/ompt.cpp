@@ -12,15 +12,17 @@ namespace strobo::collector {
 namespace {
 
 enum OmptEvent : uint8_t {
+    ompt_thread_begin = 1,
     ompt_parallel_begin = 3,
     ompt_parallel_end = 4,
+    ompt_task_schedule = 6,
     ompt_implicit_task = 7,
     ompt_sync_region_wait = 16,
     ompt_mutex_acquire = 26,
     ompt_mutex_acquired = 27,
 };
 constexpr int kScopeBegin = 1;
-constexpr int kCriticalMutex = 5, kOrderedMutex = 7;
+constexpr int kCriticalMutex = 5, kOrderedMutex = 7;  // Atomic updates lie between them.
 
 using OmptLookup = void* (*)(const char*);
 struct OmptTool {
@@ -29,47 +31,67 @@ struct OmptTool {
     uint64_t data;
 };
 
+void set_waiting(format::OpenMpState state) noexcept {
+    if (this_thread != nullptr) this_thread->team.waiting = state;
+}
+
+/// A new worker waits for its team to start.
+void on_thread_begin(int kind) {
+    constexpr int kWorker = 2;
+    if (kind == kWorker) set_waiting(format::OpenMpState::barrier);
+}
+
 void on_parallel_begin(void* /*task*/, const void* /*frame*/, const Opening** region) {
     *region = open_parallel_region(current_registers());
+    set_waiting(format::OpenMpState::barrier);
     asm volatile("");  // No tail call: the walk starts in this frame.
+}
+
+void on_parallel_end() {
+    close_parallel_region();
+    set_waiting(format::OpenMpState::none);
 }
 
 void on_implicit_task(int endpoint, const Opening** region, void* /*task*/, unsigned /*size*/, unsigned number,
                       int flags) {
     constexpr int kInitialTask = 1;
-    if (this_thread == nullptr || endpoint != kScopeBegin || number == 0 || (flags & kInitialTask) != 0) return;
-    this_thread->team.join(region != nullptr ? *region : nullptr, number);
+    if (this_thread == nullptr) return;
+    const bool is_worker = number != 0 && (flags & kInitialTask) == 0;
+    // Where a region had tasks, a worker leaves the closing barrier before it idles, and otherwise after.
+    set_waiting(is_worker && endpoint != kScopeBegin ? format::OpenMpState::barrier : format::OpenMpState::none);
+    if (is_worker && endpoint == kScopeBegin) this_thread->team.join(region != nullptr ? *region : nullptr, number);
 }
 
-void show_waiting(Team& team, bool for_lock) noexcept {
-    using enum format::OpenMpState;
-    team.waiting = for_lock ? lock : team.open_barriers > 0 ? barrier : none;
+/// A task's word of data keeps its state while the thread runs another. A new task's is zero.
+void on_task_switch(uint64_t* suspended, int /*status*/, const uint64_t* resumed) {
+    // There is no switch when a detached task's event is fulfilled.
+    if (this_thread == nullptr || suspended == nullptr || resumed == nullptr) return;
+    const auto state = static_cast<format::OpenMpState>(*resumed & 3);
+    *suspended = static_cast<uint64_t>(std::exchange(this_thread->team.waiting, state));
 }
 
 void on_barrier_wait(int /*kind*/, int endpoint) {
-    if (this_thread == nullptr) return;
-    Team& team = this_thread->team;
-    team.open_barriers = endpoint == kScopeBegin ? team.open_barriers + 1 : std::max(team.open_barriers, 1U) - 1;
-    show_waiting(team, false);
+    set_waiting(endpoint == kScopeBegin ? format::OpenMpState::barrier : format::OpenMpState::none);
 }
 
-/// The program's own locks are left out: a failed test of one has no event to end it.
-template <bool kWaits>
+/// The program's own locks are left to their stacks: a failed test of one has no event to end it.
+template <format::OpenMpState kState>
 void on_mutex(int kind) {
-    if (this_thread != nullptr && (kind == kCriticalMutex || kind == kOrderedMutex))
-        show_waiting(this_thread->team, kWaits);
+    if (kind >= kCriticalMutex && kind <= kOrderedMutex) set_waiting(kState);
 }
 
 int initialize_tool(OmptLookup lookup, int /*device*/, void* /*data*/) {
     const auto set_callback = reinterpret_cast<int (*)(int, void*)>(lookup("ompt_set_callback"));
     const auto set = [&](OmptEvent event, auto* callback) { set_callback(event, reinterpret_cast<void*>(callback)); };
     if (set_callback == nullptr) return 0;
+    set(ompt_thread_begin, on_thread_begin);
     set(ompt_parallel_begin, on_parallel_begin);
-    set(ompt_parallel_end, close_parallel_region);
+    set(ompt_parallel_end, on_parallel_end);
+    set(ompt_task_schedule, on_task_switch);
     set(ompt_implicit_task, on_implicit_task);
     set(ompt_sync_region_wait, on_barrier_wait);
-    set(ompt_mutex_acquire, on_mutex<true>);
-    set(ompt_mutex_acquired, on_mutex<false>);
+    set(ompt_mutex_acquire, on_mutex<format::OpenMpState::lock>);
+    set(ompt_mutex_acquired, on_mutex<format::OpenMpState::none>);
     return 1;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "offline/activity/mpi_names.h"
+#include "offline/activity/openmp_waits.h"
 #include "offline/symbols/libraries.h"
 
 namespace strobo::activity {
@@ -12,39 +13,6 @@ using format::OpenMpState;
 using Steps = std::vector<const Step*>;
 
 constexpr std::string_view kStubSuffix = "@plt";
-
-bool is_work(const Step* step) { return step->role == Role::program || step->role == Role::mpi_library; }
-
-/// Where the frames begin that are all the OpenMP runtime's or the C library's.
-size_t end_of_work(const Steps& steps) {
-    return std::find_if(steps.rbegin(), steps.rend(), is_work).base() - steps.begin();
-}
-
-/// Neither runtime reports a wait for one of the program's own locks. Fortran's names end in an underscore.
-bool sets_a_lock(const Step* step) {
-    const auto is_setter = [](std::string_view name) {
-        return name.starts_with("omp_set_lock") || name.starts_with("omp_set_nest_lock");
-    };
-    return step->site != nullptr && (is_setter(step->site->callee) || is_setter(step->site->frames[0].function));
-}
-
-/// The runtime's word holds unless it has handed the thread a task. Without its word, a name can tell.
-OpenMpState wait_of(const Steps& steps, OpenMpState state) {
-    const auto tail = steps.begin() + static_cast<ptrdiff_t>(end_of_work(steps));
-    const auto in_tail = [&](auto test) { return std::any_of(tail, steps.end(), test); };
-    if (state != OpenMpState::none) {
-        const bool in_runtime = in_tail([](const Step* step) { return step->role != Role::c_library; });
-        return in_runtime || tail == steps.begin() ? state : OpenMpState::none;
-    }
-    // libgomp's function ends in a jump, and then only its caller's instruction names it.
-    if (in_tail(sets_a_lock) || (tail != steps.begin() && tail != steps.end() && sets_a_lock(tail[-1])))
-        return OpenMpState::lock;
-    const bool in_barrier = in_tail([](const Step* step) {
-        return step->role == Role::openmp_runtime &&
-               step->site->frames[0].function.find("barrier") != std::string::npos;
-    });
-    return in_barrier ? OpenMpState::barrier : OpenMpState::none;
-}
 
 /// Leaves a region's body directly under the function that opened it, on every thread of the team.
 void drop_team_start(Steps& steps) {
@@ -114,7 +82,7 @@ Shape shape_of(Steps steps, OpenMpState state) {
     Shape shape;
     const Role innermost = steps.back()->role;
     std::erase_if(steps, [](const Step* step) { return step->role == Role::collector; });
-    if (const OpenMpState wait = wait_of(steps, state); wait != OpenMpState::none) {
+    if (const OpenMpState wait = openmp_wait_of(steps, state); wait != OpenMpState::none) {
         steps.resize(end_of_work(steps));
         shape.activity = profile::Activity::openmp_wait;
         shape.last = wait == OpenMpState::barrier ? profile::kOpenMpBarrier

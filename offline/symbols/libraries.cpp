@@ -21,11 +21,12 @@ Library library_named(std::string_view file_name) {
     if (file_name == kVdso) return Library::c;
     if (file_name.find(".so") == std::string_view::npos) return Library::other;
     if (is({"libc", "libpthread", "librt", "libdl", "ld"})) return Library::c;
-    if (is({"libgomp", "libomp", "libiomp5", "libnvomp"})) return Library::openmp;
+    if (is({"libgomp", "libomp", "libiomp5", "libnvomp", "libcraymp"})) return Library::openmp;
     if (is({"libmpi", "libmpich", "libmpifort", "libmpichfort", "libmpicxx", "libmpichcxx"}) ||
-        starts_with_any(file_name, {"libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpi_gnu", "libmpi_cray",
-                                    "libmpi_intel", "libmpi_ibm", "libmpi_abi", "libmpifort_", "libopen-pal",
-                                    "libopen-rte", "libmca_common", "mca_"})) {
+        starts_with_any(file_name,
+                        {"libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpi_gnu", "libmpi_cray", "libmpi_intel",
+                         "libmpi_nvidia", "libmpi_aocc", "libmpi_amd", "libmpi_ibm", "libmpi_abi", "libmpifort_",
+                         "libopen-pal", "libopen-rte", "libmca_common", "mca_"})) {
         return Library::mpi;
     }
     return Library::other;

@@ -1,0 +1,16 @@
+#pragma once
+// Whether a stack is a wait in an OpenMP runtime. Stacks are outermost first, and without the collector's frames.
+
+#include <span>
+
+#include "offline/activity/stack_rules.h"
+
+namespace strobo::activity {
+
+/// Where the frames begin that are all the OpenMP runtime's or the C library's.
+size_t end_of_work(std::span<const Step* const> steps);
+
+/// `state` is what the collector was told. Where that is nothing, the names of the frames can tell.
+format::OpenMpState openmp_wait_of(std::span<const Step* const> steps, format::OpenMpState state);
+
+}  // namespace strobo::activity
