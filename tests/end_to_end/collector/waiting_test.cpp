@@ -1,6 +1,7 @@
 // Time that threads spend waiting, in OpenMP and elsewhere.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include "tests/support/sandbox.h"
@@ -9,9 +10,25 @@ namespace strobo::test {
 namespace {
 
 /// Leaves the program as ./team.
-void build_team(const Sandbox& sandbox, const std::string& compiler) {
+void build_team(const Sandbox& sandbox, const std::string& compiler, const std::string& source = "uneven_team.c") {
     const std::string programs = shell_word(source_dir() / "tests/programs");
-    sandbox.output_of(fmt::format("{0} -O2 -g -fopenmp -I{1} {1}/collector/uneven_team.c -o team", compiler, programs));
+    sandbox.output_of(
+        fmt::format("{0} -O2 -g -fopenmp -rdynamic -I{1} {1}/collector/{2} -o team", compiler, programs, source));
+}
+
+double waiting_under(const Sandbox& sandbox, const std::string& function) {
+    return self_seconds(sandbox.report("p --by activity --function " + function), "openmp-wait");
+}
+
+/// Runs those functions of every_wait.c, in each of which a thread waits for `seconds`.
+void expect_waits(const Sandbox& sandbox, const std::vector<std::string>& functions, double seconds) {
+    for (const std::string policy : {"active", "passive"}) {
+        sandbox.output_of(
+            fmt::format("OMP_WAIT_POLICY={} strobo run -r 250 -o p -- ./team {}", policy, fmt::join(functions, " ")));
+        for (const std::string& function : functions) {
+            EXPECT_NEAR(waiting_under(sandbox, function), seconds, 0.07) << function << ", " << policy;
+        }
+    }
 }
 
 double seconds_with_sleep(const nlohmann::json& report, const std::string& name) {
@@ -50,8 +67,64 @@ TEST_P(OpenMpAlone, IdleTimeIsToldFromTimeAtABarrier) {
     }
 }
 
+TEST_P(OpenMpAlone, EveryKindOfWaitIsWaitingWhetherThreadsSpinOrSleep) {
+    const Sandbox sandbox;
+    build_team(sandbox, GetParam(), "every_wait.c");
+    expect_waits(sandbox,
+                 {"copyprivate", "copyprivate_early", "taskloop", "taskwait_depend", "undeferred_task",
+                  "task_reduction", "doacross", "ordered_skipped", "critical", "atomic", "nested_team", "split_region"},
+                 0.2);
+}
+
+TEST_P(OpenMpAlone, TasksThatAWaitingThreadRunsAreWork) {
+    const Sandbox sandbox;
+    build_team(sandbox, GetParam(), "every_wait.c");
+    expect_waits(sandbox, {"tasks_that_block", "tasks_that_end_in_libc", "tasks_that_call_the_runtime"}, 0);
+}
+
+TEST_P(OpenMpAlone, AWorkerIsIdleAfterARegionThatHadTasks) {
+    const Sandbox sandbox;
+    build_team(sandbox, GetParam(), "every_wait.c");
+    for (const std::string policy : {"active", "passive"}) {
+        sandbox.output_of("OMP_WAIT_POLICY=" + policy + " strobo run -r 250 -o p -- ./team idle_after_tasks");
+        EXPECT_NEAR(seconds_with_sleep(sandbox.report("p"), "[OpenMP idle]"), 0.2, 0.07) << policy;
+    }
+}
+
+TEST_P(OpenMpAlone, ThreadsWaitForTheirTeamToStart) {
+    const Sandbox sandbox;
+    build_team(sandbox, GetParam(), "slow_team_start.c");
+    for (const std::string policy : {"active", "passive"}) {
+        sandbox.output_of("OMP_WAIT_POLICY=" + policy + " strobo run -r 250 -o p -- ./team");
+        const auto report = sandbox.report("p --by activity --thread 0,1");
+        EXPECT_NEAR(self_seconds(report, "openmp-wait"), 0.6, 0.12) << policy;
+    }
+}
+
+TEST_P(OpenMpAlone, OnlyUnevenWorkWithinATeamIsImbalance) {
+    const Sandbox sandbox;
+    build_team(sandbox, GetParam(), "team_shapes.c");
+    const auto imbalance_of = [&](const std::string& arguments) {
+        sandbox.output_of("OMP_WAIT_POLICY=passive strobo run -r 250 -o p -- ./team " + arguments);
+        return sandbox.report("p")["imbalance"];
+    };
+    for (const std::string shape : {"nested", "resized", "serial"}) {
+        EXPECT_LT(imbalance_of(shape)["seconds_to_save"], 0.03) << shape;
+        // With the serial code the main thread has the most work, and yet it is the one that waits.
+        const auto uneven = imbalance_of(shape + " uneven");
+        EXPECT_EQ(uneven["slowest"], 1) << shape;
+        EXPECT_NEAR(uneven["seconds_to_save"], 0.15, 0.07) << shape;
+    }
+}
+
 INSTANTIATE_TEST_SUITE_P(Runtimes, OpenMpAlone, testing::Values("gcc", "clang"),
                          [](const auto& compiler) { return compiler.param; });
+
+TEST(OpenMp, TasksGetAllTheirArguments) {
+    const Sandbox sandbox;
+    build_team(sandbox, "gcc", "task_arguments.c -O0");
+    EXPECT_EQ(sandbox.output_of("OMP_WAIT_POLICY=passive strobo run -o p -- ./team"), "ok\n");
+}
 
 TEST(OpenMp, WorksInALocallyOpenedLibraryWhileItsConstructorRuns) {
     const Sandbox sandbox;

@@ -129,5 +129,40 @@ TEST(Threads, ThoseThatComeAndGoAreNoImbalance) {
     EXPECT_THAT(run.text(), Not(HasSubstr("Imbalance")));
 }
 
+TEST(Threads, WhatTheMainOneDoesBeforeTheOthersStartIsNoImbalance) {
+    MadeUp run;
+    run.add_thread();
+    run.sample({"read_input"}, 400).slice = 20;
+    run.sample({"work"}, 600).slice = 100;
+    run.add_thread({}, false).start = 4;
+    run.sample({"work"}, 600).slice = 100;
+    EXPECT_EQ(run.json()["imbalance"]["seconds_to_save"], 0);
+}
+
+TEST(Ranks, AreComparedOnlyWithinAStep) {
+    MadeUp run;
+    run.profile.run.steps.resize(2);
+    const auto add_rank = [&](uint32_t step, uint32_t rank, uint32_t samples) {
+        run.add_thread(rank);
+        run.profile.processes.back().step = step;
+        run.sample({"main"}, samples);
+    };
+    for (const uint32_t rank : {0, 1}) add_rank(0, rank, 800);
+    for (const uint32_t rank : {0, 1, 2}) add_rank(1, rank, 200);
+    EXPECT_EQ(run.json()["imbalance"]["seconds_to_save"], 0);
+    add_rank(1, 3, 600);
+    EXPECT_EQ(run.json()["imbalance"]["slowest"], 3);
+    EXPECT_EQ(run.json()["imbalance"]["seconds_to_save"], 3);
+}
+
+TEST(Ranks, ThatRanOneAfterAnotherAreNoImbalance) {
+    MadeUp run;
+    run.add_thread(0).end = 2;
+    run.sample({"main"}, 200);
+    run.add_thread(1).start = 3;
+    run.sample({"main"}, 700);
+    EXPECT_EQ(run.json()["imbalance"], nullptr);
+}
+
 }  // namespace
 }  // namespace strobo::test

@@ -1,0 +1,129 @@
+// How much time uneven work costs, among ranks or threads that ran side by side.
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "offline/analysis/shared_work.h"
+#include "offline/analysis/summary.h"
+
+namespace strobo::analysis {
+namespace {
+
+/// The extremes are estimates of the true ones. Their owners are the likeliest.
+Spread spread_beyond_noise(const std::vector<Measurement>& figures, const std::vector<Owner>& owners) {
+    const auto least = std::ranges::min_element(figures, {}, &Measurement::value);
+    const auto most = std::ranges::max_element(figures, {}, &Measurement::value);
+    return {true_smallest(figures), mean_of(figures), true_largest(figures), owners[least - figures.begin()].id,
+            owners[most - figures.begin()].id};
+}
+
+/// Teams differ in size from region to region, so a thread may have less work only because it was in fewer of them. Its
+/// shortfall counts as far as it spent that much longer waiting than the slowest thread did, and the rest is filled in.
+/// Returns how many threads the teams had on average.
+double allow_for_absence(const Selection& selection, const std::vector<Owner>& places, std::vector<Measurement>& work) {
+    const auto slowest = static_cast<size_t>(std::ranges::max_element(work, {}, &Measurement::value) - work.begin());
+    const double most = work[slowest].value;
+    const double slowest_wait = seconds_held_up(selection, places[slowest]);
+    double size = 0;
+    for (size_t i = 0; i < places.size(); ++i) {
+        const double extra_wait = std::max(seconds_held_up(selection, places[i]) - slowest_wait, 0.0);
+        const double present = work[i].value + extra_wait;
+        size += present < most ? present / most : 1;
+        work[i].value = std::max(work[i].value, most - extra_wait);
+    }
+    return size;
+}
+
+Imbalance imbalance_among(const Selection& selection, const Peers& peers, const SharedWork& shared) {
+    std::vector<Measurement> work = shared.work();
+    const auto owners = static_cast<double>(work.size());
+    const uint32_t slowest = peers.owners[std::ranges::max_element(work, {}, &Measurement::value) - work.begin()].id;
+    const double sharers = peers.kind == Peers::Kind::team ? allow_for_absence(selection, peers.owners, work) : owners;
+    Spread spread = spread_beyond_noise(work, peers.owners);
+    spread.max_owner = slowest;
+    const double saving = (spread.max - spread.mean) * (owners / sharers);
+    if (sharers < owners) {
+        spread.mean = spread.max - saving;
+        spread.min = std::min(spread.min, spread.mean);
+    }
+    return {.over_ranks = peers.kind == Peers::Kind::ranks, .work = spread, .seconds_to_save = saving};
+}
+
+/// Those that are furthest above their mean on some owner, whether by chance or not.
+std::vector<profile::FunctionId> suspect_functions(const Selection& selection, const Peers& peers,
+                                                   const SharedWork& shared) {
+    constexpr size_t kSuspects = 8;
+    std::vector<Spread> functions(selection.profile().functions.size());
+    for (const Owner& owner : peers.owners) {
+        std::unordered_map<profile::FunctionId, double> seconds;
+        for (const uint32_t id : owner.threads) {
+            for (const Charge& charge : shared.charges(id))
+                seconds[selection.function_of(charge.node)] += charge.tally.value;
+        }
+        for (const auto& [function, value] : seconds) {
+            functions[function].max = std::max(functions[function].max, value);
+            functions[function].mean += value / static_cast<double>(peers.owners.size());
+        }
+    }
+    const auto excess = [&](profile::FunctionId id) { return functions[id].max - functions[id].mean; };
+    std::vector<profile::FunctionId> suspects;
+    for (profile::FunctionId id = 0; id < functions.size(); ++id) {
+        if (excess(id) > 0) suspects.push_back(id);
+    }
+    std::ranges::stable_sort(suspects, std::greater{}, excess);
+    suspects.resize(std::min(suspects.size(), kSuspects));
+    return suspects;
+}
+
+void add_worst_function(const Selection& selection, const Peers& peers, const SharedWork& shared,
+                        Imbalance& imbalance) {
+    const std::vector<profile::FunctionId> suspects = suspect_functions(selection, peers, shared);
+    const auto seconds = shared.work_in(suspects);
+    for (size_t i = 0; i < suspects.size(); ++i) {
+        const Spread spread = spread_beyond_noise(seconds[i], peers.owners);
+        if (spread.max - spread.mean <= imbalance.function_seconds.max - imbalance.function_seconds.mean) continue;
+        imbalance.function = suspects[i];
+        imbalance.function_seconds = spread;
+    }
+}
+
+/// That of the step, or of the process, where balancing would save most.
+std::optional<Imbalance> worst_imbalance(const Selection& selection, const std::vector<Peers>& groups,
+                                         profile::Metric clock,
+                                         const std::function<bool(const Imbalance&)>& is_wanted) {
+    const bool in_teams = std::ranges::count(groups, Peers::Kind::team, &Peers::kind) > 0;
+    const RegionNodes regions = in_teams ? RegionNodes(selection.profile()) : RegionNodes();
+    std::optional<Imbalance> worst;
+    const Peers* worst_peers = nullptr;
+    for (const Peers& peers : groups) {
+        const Imbalance found = imbalance_among(selection, peers, {selection, peers, clock, regions});
+        if (found.work.max <= 0 || (worst && found.seconds_to_save <= worst->seconds_to_save)) continue;
+        worst = found;
+        worst_peers = &peers;
+    }
+    if (!worst || !is_wanted(*worst)) return std::nullopt;
+    if (worst->seconds_to_save > 0)
+        add_worst_function(selection, *worst_peers, {selection, *worst_peers, clock, regions}, *worst);
+    return worst;
+}
+
+/// As when one rank waits for a disk, and the others for it.
+bool sleep_changes_the_finding(const std::optional<Imbalance>& by_cpu, const Imbalance& by_wall) {
+    constexpr double kTelling = 0.1;
+    const bool same_owner = by_cpu && by_cpu->work.max_owner == by_wall.work.max_owner;
+    const double known = same_owner ? by_cpu->seconds_to_save / by_cpu->work.max : 0;
+    return by_wall.seconds_to_save > (known + kTelling) * by_wall.work.max;
+}
+
+}  // namespace
+
+void add_imbalances(const Selection& selection, Summary& summary) {
+    const std::vector<Peers> groups = peers_of(selection);
+    summary.imbalance = worst_imbalance(selection, groups, selection.time(), [](const Imbalance&) { return true; });
+    if (selection.time() == kWallTime) return;
+    summary.wall_imbalance = worst_imbalance(selection, groups, kWallTime, [&](const Imbalance& by_wall) {
+        return sleep_changes_the_finding(summary.imbalance, by_wall);
+    });
+}
+
+}  // namespace strobo::analysis

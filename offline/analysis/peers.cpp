@@ -1,0 +1,122 @@
+#include "offline/analysis/peers.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+namespace strobo::analysis {
+namespace {
+
+Interval life_of(const profile::Profile& profile, const Owner& owner) {
+    Interval life{std::numeric_limits<double>::infinity(), 0};
+    for (const uint32_t id : owner.threads) {
+        life = {std::min(life.low, profile.threads[id].start), std::max(life.high, profile.threads[id].end)};
+    }
+    return life;
+}
+
+double cpu_seconds_of(const profile::Profile& profile, const Owner& owner) {
+    double seconds = 0;
+    for (const uint32_t id : owner.threads) seconds += profile.threads[id].cpu_seconds;
+    return seconds;
+}
+
+std::vector<Peers> ranks_by_step(const Selection& selection) {
+    const profile::Profile& profile = selection.profile();
+    std::map<std::optional<uint32_t>, std::map<uint32_t, std::vector<uint32_t>>> steps;
+    for (const uint32_t id : selection.threads()) {
+        const profile::Process& process = profile.processes[profile.threads[id].process];
+        if (process.rank) steps[process.step][*process.rank].push_back(id);
+    }
+    std::vector<Peers> all;
+    for (auto& [step, threads_by_rank] : steps) {
+        std::vector<Owner> ranks;
+        for (auto& [rank, threads] : threads_by_rank) ranks.push_back({rank, std::move(threads)});
+        // A rank number alone, as a script can set it, doesn't make two processes run at the same time.
+        const auto cpu_seconds = [&](const Owner& rank) { return cpu_seconds_of(profile, rank); };
+        const Interval busiest = life_of(profile, *std::ranges::max_element(ranks, {}, cpu_seconds));
+        std::erase_if(ranks, [&](const Owner& rank) {
+            const Interval life = life_of(profile, rank);
+            return life.low > busiest.high || life.high < busiest.low;
+        });
+        all.push_back({Peers::Kind::ranks, std::move(ranks)});
+    }
+    return all;
+}
+
+std::vector<Owner> places_in_team(const profile::Profile& profile, std::vector<Owner> workers) {
+    std::ranges::stable_sort(workers, {}, [&](const Owner& worker) { return profile.threads[worker.id].start; });
+    std::vector<Owner> places;
+    // By OpenMP number, and then by when the place's last thread ended.
+    std::map<std::optional<uint32_t>, std::multimap<double, size_t>> vacancies;
+    for (const Owner& worker : workers) {
+        const profile::Thread& thread = profile.threads[worker.id];
+        auto& vacant = vacancies[thread.openmp_number];
+        size_t place = places.size();
+        if (!vacant.empty()) {
+            // A dismissed thread can still be on its way out when its successor starts.
+            const profile::Thread& last = profile.threads[places[vacant.begin()->second].threads.back()];
+            const double shorter_life = std::min(thread.end - thread.start, last.end - last.start);
+            if (last.end - thread.start < shorter_life / 2) place = vacant.extract(vacant.begin()).mapped();
+        }
+        if (place == places.size()) places.push_back({worker.id, {}});
+        places[place].threads.push_back(worker.id);
+        vacant.emplace(thread.end, place);
+    }
+    return places;
+}
+
+/// Threads that come and go have nothing to balance.
+bool work_steadily(const profile::Profile& profile, const std::vector<Owner>& workers, double all_work) {
+    constexpr double kLongLived = 0.5;
+    constexpr double kNearlyAll = 0.9;
+    double last_start = 0;
+    double first_end = profile.run.seconds;
+    double longest_life = 0;
+    double work = 0;
+    for (const Owner& worker : workers) {
+        const profile::Thread& thread = profile.threads[worker.id];
+        last_start = std::max(last_start, thread.start);
+        first_end = std::min(first_end, thread.end);
+        if (!thread.main) longest_life = std::max(longest_life, thread.end - thread.start);
+        work += thread.cpu_seconds;
+    }
+    return last_start < first_end && longest_life >= kLongLived * profile.run.seconds && work >= kNearlyAll * all_work;
+}
+
+std::vector<Peers> threads_by_process(const Selection& selection) {
+    const profile::Profile& profile = selection.profile();
+    std::map<uint32_t, std::vector<Owner>> processes;
+    for (Owner& worker : workers_of(selection))
+        processes[profile.threads[worker.id].process].push_back(std::move(worker));
+    // A script's programs have nothing to do with each other, and no one of them speaks for the run.
+    const auto is_no_rank = [&](const auto& entry) { return !profile.processes[entry.first].rank; };
+    if (std::ranges::count_if(processes, is_no_rank) > 1) return {};
+
+    std::vector<double> work(profile.processes.size());
+    double all_work = 0;
+    for (const uint32_t id : selection.threads()) {
+        work[profile.threads[id].process] += profile.threads[id].cpu_seconds;
+        all_work += profile.threads[id].cpu_seconds;
+    }
+    std::vector<Peers> all;
+    for (auto& [process, workers] : processes) {
+        const auto in_team = [&](const Owner& worker) { return profile.threads[worker.id].openmp_number.has_value(); };
+        if (std::ranges::all_of(workers, in_team)) {
+            all.push_back({Peers::Kind::team, places_in_team(profile, std::move(workers))});
+        } else if (work_steadily(profile, workers, profile.processes[process].rank ? work[process] : all_work)) {
+            all.push_back({Peers::Kind::threads, std::move(workers)});
+        }
+    }
+    return all;
+}
+
+}  // namespace
+
+std::vector<Peers> peers_of(const Selection& selection) {
+    std::vector<Peers> all = compares_ranks(selection) ? ranks_by_step(selection) : threads_by_process(selection);
+    std::erase_if(all, [](const Peers& peers) { return peers.owners.size() < 2; });
+    return all;
+}
+
+}  // namespace strobo::analysis

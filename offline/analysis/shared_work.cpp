@@ -1,0 +1,138 @@
+#include "offline/analysis/shared_work.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "runtime/format/schema.h"
+
+namespace strobo::analysis {
+namespace {
+
+/// How far sampling can move any part of one thread's time.
+class SamplingNoise {
+public:
+    SamplingNoise(const profile::Profile& profile, const profile::Thread& thread, bool with_sleep) {
+        for (const profile::Cost& cost : thread.costs) {
+            if (cost.metric == profile::kCpuTime) whole_ += Tally::of(cost.value, cost.samples);
+        }
+        period_ = whole_.samples > 0 ? whole_.squares / whole_.sampled() : 1.0 / std::max(profile.run.rate, 1U);
+        if (with_sleep) stretch_ = stretch_by_queuing(thread);
+    }
+
+    [[nodiscard]] Measurement of(const Tally& part) const {
+        // Each end of a stretch of time is known only to a period, even if no sample could have fallen elsewhere.
+        return {part.value, (variance_of(part, whole_) + period_ * period_ / 4) * stretch_ * stretch_};
+    }
+
+private:
+    /// The wait for a CPU is charged to the next sample, so it has the samples' noise.
+    static double stretch_by_queuing(const profile::Thread& thread) {
+        std::unordered_set<profile::NodeId> sampled;
+        double running = 0;
+        double queuing = 0;
+        for (const profile::Cost& cost : thread.costs) {
+            if (cost.metric != profile::kCpuTime || cost.samples == 0 || cost.activity != profile::Activity::compute)
+                continue;
+            sampled.insert(cost.node);
+            running += cost.value;
+        }
+        for (const profile::Cost& cost : thread.costs) {
+            if (cost.metric == profile::kOffCpuTime && sampled.contains(cost.node)) queuing += cost.value;
+        }
+        return running > 0 ? 1 + queuing / running : 1;
+    }
+
+    Tally whole_;
+    double period_;
+    double stretch_ = 1;
+};
+
+Measurement sum_of(const std::vector<Measurement>& parts) {
+    Measurement sum;
+    for (const Measurement& part : parts) sum = {sum.value + part.value, sum.variance + part.variance};
+    return sum;
+}
+
+}  // namespace
+
+SharedWork::SharedWork(const Selection& selection, const Peers& peers, profile::Metric clock,
+                       const RegionNodes& regions)
+    : selection_(selection),
+      peers_(peers),
+      clock_(clock),
+      regions_(regions),
+      company_{selection.profile().run.seconds, 0} {
+    const profile::Profile& profile = selection.profile();
+    if (peers.kind == Peers::Kind::ranks) return;
+    for (const Owner& owner : peers.owners) {
+        const profile::Thread& thread = profile.threads[owner.id];
+        if (!thread.main) company_ = {std::min(company_.low, thread.start), std::max(company_.high, thread.end)};
+        if (peers.kind != Peers::Kind::team || thread.openmp_number != 0) continue;
+        const double share = share_in_unknown_regions(selection, peers, owner, clock, regions);
+        for (const uint32_t id : owner.threads) unknown_shares_[id] = share;
+    }
+}
+
+profile::Metric SharedWork::clock_of(uint32_t id) const {
+    // Only MPI and OpenMP say which sleep is waiting for others. Any other thread may sleep for want of work.
+    const profile::Thread& thread = selection_.profile().threads[id];
+    return thread.openmp_number || (peers_.kind == Peers::Kind::ranks && thread.main) ? clock_ : profile::kCpuTime;
+}
+
+double SharedWork::shared_part(uint32_t id, const Charge& charge) const {
+    if (charge.activity != profile::Activity::compute) return 0;
+    if (const auto opener = unknown_shares_.find(id); opener != unknown_shares_.end()) {
+        return regions_.inside[charge.node] ? 1 : opener->second;
+    }
+    const profile::Thread& thread = selection_.profile().threads[id];
+    if (peers_.kind != Peers::Kind::threads || !thread.main) return 1;
+    const auto start_of = [](uint32_t slice) { return static_cast<double>(format::Slices::start_of(slice)) * 1e-9; };
+    const double from = std::max(start_of(charge.slice), thread.start);
+    const double to = std::min(start_of(charge.slice + 1U), thread.end);
+    return to > from ? std::max(std::min(to, company_.high) - std::max(from, company_.low), 0.0) / (to - from) : 1;
+}
+
+std::vector<Charge> SharedWork::charges(uint32_t id) const {
+    std::vector<Charge> charges = selection_.charges(id, clock_of(id));
+    for (Charge& charge : charges) charge.tally = charge.tally.scaled(shared_part(id, charge));
+    std::erase_if(charges, [](const Charge& charge) { return charge.tally.empty(); });
+    return charges;
+}
+
+std::vector<Measurement> SharedWork::work() const {
+    const profile::Profile& profile = selection_.profile();
+    std::vector<Measurement> owners;
+    for (const Owner& owner : peers_.owners) {
+        std::vector<Measurement> threads;
+        for (const uint32_t id : owner.threads) {
+            Tally seconds;
+            for (const Charge& charge : charges(id)) seconds += charge.tally;
+            threads.push_back(SamplingNoise(profile, profile.threads[id], clock_of(id) == kWallTime).of(seconds));
+        }
+        const Measurement busiest = std::ranges::max(threads, {}, &Measurement::value);
+        owners.push_back(peers_.kind == Peers::Kind::ranks ? Measurement{true_largest(threads), busiest.variance}
+                                                           : sum_of(threads));
+    }
+    return owners;
+}
+
+std::vector<std::vector<Measurement>> SharedWork::work_in(const std::vector<profile::FunctionId>& functions) const {
+    const profile::Profile& profile = selection_.profile();
+    std::vector<std::vector<Measurement>> all(functions.size());
+    for (const Owner& owner : peers_.owners) {
+        std::vector<std::vector<Measurement>> threads(functions.size());
+        for (const uint32_t id : owner.threads) {
+            std::vector<Tally> seconds(functions.size());
+            for (const Charge& charge : charges(id)) {
+                const auto found = std::ranges::find(functions, selection_.function_of(charge.node));
+                if (found != functions.end()) seconds[found - functions.begin()] += charge.tally;
+            }
+            const SamplingNoise noise(profile, profile.threads[id], clock_of(id) == kWallTime);
+            for (size_t i = 0; i < functions.size(); ++i) threads[i].push_back(noise.of(seconds[i]));
+        }
+        for (size_t i = 0; i < functions.size(); ++i) all[i].push_back(sum_of(threads[i]));
+    }
+    return all;
+}
+
+}  // namespace strobo::analysis

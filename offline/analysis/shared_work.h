@@ -1,0 +1,38 @@
+#pragma once
+// The work that ranks or threads did side by side, and how far sampling can have moved each one's figure.
+
+#include <map>
+#include <vector>
+
+#include "offline/analysis/extremes.h"
+#include "offline/analysis/team_work.h"
+
+namespace strobo::analysis {
+
+/// Its arguments must outlive it.
+class SharedWork {
+public:
+    SharedWork(const Selection& selection, const Peers& peers, profile::Metric clock, const RegionNodes& regions);
+
+    /// The thread's computing, less what it did alone.
+    [[nodiscard]] std::vector<Charge> charges(uint32_t thread) const;
+
+    /// Of each owner, for all the work and then for the self time of each of `functions`.
+    /// A rank's work is that of its busiest thread.
+    [[nodiscard]] std::vector<Measurement> work() const;
+    [[nodiscard]] std::vector<std::vector<Measurement>> work_in(
+        const std::vector<profile::FunctionId>& functions) const;
+
+private:
+    [[nodiscard]] profile::Metric clock_of(uint32_t thread) const;
+    [[nodiscard]] double shared_part(uint32_t thread, const Charge& charge) const;
+
+    const Selection& selection_;
+    const Peers& peers_;
+    profile::Metric clock_;
+    const RegionNodes& regions_;
+    std::map<uint32_t, double> unknown_shares_;  ///< By thread, for those that open regions.
+    Interval company_{};                         ///< From the first start of a thread but the main one to the last end.
+};
+
+}  // namespace strobo::analysis

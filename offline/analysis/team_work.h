@@ -1,0 +1,27 @@
+#pragma once
+// What an OpenMP team's threads did inside its regions, as opposed to the serial code between them.
+
+#include <vector>
+
+#include "offline/analysis/peers.h"
+
+namespace strobo::analysis {
+
+/// Which stacks are known to lie in a parallel region, by node.
+struct RegionNodes {
+    RegionNodes() = default;
+    explicit RegionNodes(const profile::Profile& profile);
+
+    std::vector<bool> named;   ///< Under a function that is named as a region's body.
+    std::vector<bool> inside;  ///< Those, and the ones at or under a place where a worker was sampled.
+};
+
+/// Seconds at OpenMP's barriers and locks, but not those between regions.
+double seconds_held_up(const Selection& selection, const Owner& place);
+
+/// Of the computing that `opener` did outside the nodes that are known to be in regions, the share that was in them all
+/// the same. A body has no name in a stripped program, and no frame if it ends in a jump.
+double share_in_unknown_regions(const Selection& selection, const Peers& team, const Owner& opener,
+                                profile::Metric clock, const RegionNodes& regions);
+
+}  // namespace strobo::analysis
