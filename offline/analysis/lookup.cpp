@@ -10,6 +10,8 @@
 #include <stdexcept>
 
 #include "offline/analysis/labels.h"
+#include "offline/symbols/name_warnings.h"
+#include "offline/symbols/names.h"
 #include "offline/table/text.h"
 
 namespace strobo::analysis {
@@ -91,30 +93,88 @@ std::string bare_name(std::string_view name) {
     return bare;
 }
 
+/// The whole name, and each of those that it joins.
+std::vector<std::string> names_within(const std::string& name) {
+    constexpr std::string_view kSeparator = symbols::kBetweenFoldedNames;
+    std::vector<std::string> names;
+    for (size_t start = 0, end = 0; end != std::string::npos; start = end + kSeparator.size()) {
+        end = name.find(kSeparator, start);
+        names.push_back(name.substr(start, end - start));
+    }
+    if (names.size() > 1) names.push_back(name);
+    return names;
+}
+
+bool is_about_names(const std::string& warning) {
+    return warning.ends_with(symbols::kShownAsOffsets) || boost::contains(warning, symbols::kUnreadableDebugInfo);
+}
+
+/// Why a function that did run might not be found under its name; or empty.
+std::string reasons_for_lost_names(const Profile& profile) {
+    std::set<std::string> reasons;
+    for (const std::string& warning : profile.run.warnings) {
+        if (is_about_names(warning)) reasons.insert(warning);
+    }
+    for (const profile::Function& function : profile.functions) {
+        const profile::Module& module = profile.modules[function.module];
+        if (module.system || !function.name.starts_with(module.name + "+0x")) continue;
+        const auto next = reasons.lower_bound(module.path + " ");
+        if (next != reasons.end() && next->starts_with(module.path + " ")) continue;
+        reasons.insert(
+            fmt::format("{} has functions without a symbol, which {}", module.path, symbols::kShownAsOffsets));
+    }
+    constexpr size_t kMostGiven = 3;
+    std::string text;
+    size_t given = 0;
+    for (const std::string& reason : reasons) {
+        if (given++ == kMostGiven)
+            return fmt::format("{} {} more files lack names.", text, reasons.size() - kMostGiven);
+        text += " " + reason;
+    }
+    return text;
+}
+
+[[noreturn]] void refuse_function(const Profile& profile, const std::string& name) {
+    const std::string reasons = reasons_for_lost_names(profile);
+    throw std::runtime_error(table::printable(
+        reasons.empty()
+            ? fmt::format("no sample was taken in a function '{}'. 'strobo report --limit 0' lists them all.", name)
+            : fmt::format("no sampled function has the name '{}', but some names were lost.{}", name, reasons)));
+}
+
 }  // namespace
 
 std::vector<bool> functions_named(const Profile& profile, const std::string& name) {
     const std::string wanted(trimmed(name));
     const std::string bare = bare_name(wanted);
-    const std::function<bool(const profile::Function&)> tests[] = {
-        [&](const auto& function) { return function.name == wanted; },
-        [&](const auto& function) { return bare_name(function.name) == bare; },
-        [&](const auto& function) { return boost::iends_with("::" + bare_name(function.name), "::" + bare); },
-        [&](const auto& function) { return boost::icontains(bare_name(function.name), bare); },
+    const std::function<bool(const std::string&)> tests[] = {
+        [&](const auto& known) { return known == wanted; },
+        [&](const auto& known) { return bare_name(known) == bare; },
+        [&](const auto& known) { return boost::iends_with("::" + bare_name(known), "::" + bare); },
+        [&](const auto& known) { return boost::icontains(bare_name(known), bare); },
     };
     for (const auto& test : tests) {
-        std::vector<bool> marked = marks(profile.functions, test);
         std::set<std::string> names;
-        for (size_t id = 0; id < marked.size(); ++id) {
-            if (marked[id]) names.insert(bare_name(profile.functions[id].name));
-        }
+        std::vector<bool> marked = marks(profile.functions, [&](const profile::Function& function) {
+            const std::vector<std::string> known = names_within(function.name);
+            const auto match = std::ranges::find_if(known, test);
+            if (match != known.end()) names.insert(bare_name(*match));
+            return match != known.end();
+        });
         if (names.size() == 1) return marked;
         if (names.empty()) continue;
         throw std::runtime_error(
             table::printable(fmt::format("'{}' could be {}. Give more of the name.", wanted, some_of(names))));
     }
-    throw std::runtime_error(table::printable(
-        fmt::format("no sample was taken in a function '{}'. 'strobo report --limit 0' lists them all.", wanted)));
+    refuse_function(profile, wanted);
+}
+
+std::string warning_about_names(const Profile& profile, const profile::Module& module) {
+    const auto& warnings = profile.run.warnings;
+    const auto found = std::ranges::find_if(warnings, [&](const std::string& warning) {
+        return is_about_names(warning) && warning.starts_with(module.path + " ");
+    });
+    return found != warnings.end() ? *found : "";
 }
 
 std::vector<bool> modules_named(const Profile& profile, const std::string& name) {

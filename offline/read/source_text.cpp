@@ -1,12 +1,48 @@
 #include "offline/read/source_text.h"
 
-#include <sys/stat.h>
-
 #include <fstream>
 
+#include "offline/read/source_finder.h"
 #include "offline/symbols/libraries.h"
+#include "offline/symbols/names.h"
 
 namespace strobo::read {
+namespace {
+
+/// For each source file and each module that was built from it.
+auto evidence_by_use(const profile::Profile& profile) {
+    std::map<std::pair<profile::FileId, profile::ModuleId>, SourceEvidence> uses;
+    for (const profile::Function& function : profile.functions) {
+        if (!function.file) continue;
+        SourceEvidence& evidence = uses[{*function.file, function.module}];
+        const bool folded = function.name.find(symbols::kBetweenFoldedNames) != std::string::npos;
+        if (function.line > 0 && !folded) evidence.definitions.emplace_back(function.name, function.line);
+    }
+    for (const profile::Location& location : profile.locations) {
+        if (!location.file) continue;
+        uint32_t& last_line = uses[{*location.file, profile.functions[location.function].module}].last_line;
+        last_line = std::max(last_line, location.line);
+    }
+    return uses;
+}
+
+/// `copies` are those of one binary. The oldest says most about when it was built.
+std::optional<std::string> text_in(const std::vector<const symbols::Binary*>& copies, const std::string& path,
+                                   const SourceEvidence& evidence) {
+    uint64_t built = UINT64_MAX;
+    for (const symbols::Binary* copy : copies) built = std::min(built, copy->identity().mtime);
+    for (const symbols::Binary* copy : copies) {
+        const auto& sources = copy->debug_findings().sources;
+        const auto source = sources.find(path);
+        if (source == sources.end()) continue;
+        symbols::Identity identity = copy->identity();
+        identity.mtime = built;
+        return compiled_text(source->second, identity, evidence);
+    }
+    return {};
+}
+
+}  // namespace
 
 std::optional<std::string> text_of_file(const std::filesystem::path& path, size_t limit) {
     std::error_code error;
@@ -18,30 +54,21 @@ std::optional<std::string> text_of_file(const std::filesystem::path& path, size_
 }
 
 void add_source_text(profile::Profile& profile, const std::vector<const symbols::Binary*>& binaries) {
-    constexpr size_t kLargestSource = size_t{4} << 20;
-    std::map<std::pair<std::string, std::string>, uint64_t> built;
-    for (const symbols::Binary* binary : binaries) {
-        const symbols::Identity& identity = binary->identity();
-        uint64_t& earliest = built.try_emplace({identity.path, identity.build_id}, identity.mtime).first->second;
-        earliest = std::min(earliest, identity.mtime);
-    }
-    std::vector<uint64_t> first_built(profile.files.size(), UINT64_MAX);
-    for (const profile::Location& location : profile.locations) {
-        const profile::Function& function = profile.functions[location.function];
-        const profile::Module& module = profile.modules[function.module];
-        const uint64_t time = module.system ? 0 : built[{module.path, module.build_id}];
-        for (const auto file : {location.file, function.file}) {
-            if (file) first_built[*file] = std::min(first_built[*file], time);
+    std::map<std::pair<std::string, std::string>, std::vector<const symbols::Binary*>> copies;
+    for (const symbols::Binary* binary : binaries)
+        copies[{binary->module().path, binary->module().build_id}].push_back(binary);
+
+    std::vector<bool> seen(profile.files.size());
+    for (const auto& [use, evidence] : evidence_by_use(profile)) {
+        profile::SourceFile& file = profile.files[use.first];
+        const profile::Module& module = profile.modules[use.second];
+        std::optional<std::string> text;
+        if (!module.system && !symbols::is_system_path(file.path)) {
+            text = text_in(copies[{module.path, module.build_id}], file.path, evidence);
         }
-    }
-    for (size_t i = 0; i < profile.files.size(); ++i) {
-        profile::SourceFile& file = profile.files[i];
-        struct stat status {};
-        // A relative path would depend on where the report is made.
-        if (!file.path.starts_with('/') || symbols::is_system_path(file.path) || stat(file.path.c_str(), &status) != 0)
-            continue;
-        if (first_built[i] != 0 && symbols::mtime_of(status) <= first_built[i])
-            file.text = text_of_file(file.path, kLargestSource);
+        // One path has one text, so binaries that were built from different ones leave it without.
+        file.text = !seen[use.first] || file.text == text ? std::move(text) : std::nullopt;
+        seen[use.first] = true;
     }
 }
 

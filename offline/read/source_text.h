@@ -4,7 +4,7 @@
 
 namespace strobo::read {
 
-/// Reads the user's own source files into the profile, except those that changed after their binary was made.
+/// Reads the user's own source files into the profile, where they are still those that were compiled.
 void add_source_text(profile::Profile& profile, const std::vector<const symbols::Binary*>& binaries);
 
 /// The whole of a regular file, or nothing if it is larger than `limit` or can't be read.

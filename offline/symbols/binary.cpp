@@ -12,8 +12,8 @@
 namespace strobo::symbols {
 
 struct Binary::Contents {
-    explicit Contents(std::unique_ptr<ElfFile> opened)
-        : file(std::move(opened)), symbols(*file), linkage(*file, symbols) {}
+    Contents(std::unique_ptr<ElfFile> opened, std::string_view file_name)
+        : file(std::move(opened)), symbols(*file, folding_of(*file, file_name)), linkage(*file, symbols) {}
 
     std::unique_ptr<ElfFile> file;
     SymbolTable symbols;
@@ -23,8 +23,17 @@ struct Binary::Contents {
 
     const std::string& name_of(const Symbol& symbol) {
         const auto [place, added] = names.try_emplace(&symbol);
-        if (added) place->second = symbols.distinct_name(symbol.name, symbol.source);
+        if (added) place->second = symbols.full_name(symbol);
         return place->second;
+    }
+
+    /// Assembly code may have neither sizes nor unwind entries, and then runs from one label to the next.
+    [[nodiscard]] const Symbol* label_of(uint64_t address) const {
+        const Symbol* label = symbols.label_before(address);
+        // The start-up code that compilers add has such symbols too, and may precede a stripped object's code.
+        const bool fits =
+            label != nullptr && !label->source.starts_with("crt") && file->in_one_section(label->address, address);
+        return fits ? label : nullptr;
     }
 
     /// The vDSO's entry points can be bare jumps to functions that have no symbol.
@@ -50,10 +59,13 @@ Binary::~Binary() = default;
 
 void Binary::open() {
     auto file = finder_.open(identity_);
-    missing_ = !file;
-    if (!file) return;
-    contents_ = std::make_unique<Contents>(std::move(file));
-    if (detail_.inlined || detail_.lines) contents_->debug_info.emplace(*contents_->file, contents_->symbols);
+    if (!file) {
+        loss_ = Loss::file_gone;
+        return;
+    }
+    contents_ = std::make_unique<Contents>(std::move(file), module_.name);
+    if (detail_.inlined || detail_.lines)
+        contents_->debug_info.emplace(*contents_->file, contents_->symbols, debug_findings_);
 }
 
 std::string Binary::name_by_offset(uint64_t offset) const { return fmt::format("{}+{:#x}", module_.name, offset); }
@@ -66,27 +78,34 @@ void Binary::name_by_symbol(uint64_t offset, Site& site) {
         name = stub->empty() ? "[plt]" : readable_name(*stub).function + "@plt";
         return;
     }
-    const uint64_t start =
-        symbol != nullptr ? symbol->address : contents_->file->unwind_entry_start(offset).value_or(offset);
+    const auto entry_start = symbol != nullptr ? symbol->address : contents_->file->unwind_entry_start(offset);
+    const uint64_t start = entry_start.value_or(offset);
     if (symbol == nullptr) {
         symbol = contents_->symbols.starting_at(start);
         if (symbol != nullptr && symbol->size != 0) symbol = nullptr;
     }
+    if (symbol == nullptr && !entry_start && name.empty()) symbol = contents_->label_of(offset);
     if (symbol == nullptr && module_.name == kVdso) symbol = contents_->only_jump_to(start);
     if (symbol != nullptr) {
         name = contents_->name_of(*symbol);
         site.mpi_binding = symbol->mpi_binding;
+        // What is inlined into one of the folded functions need not have that name in the one that was called.
+        if (!symbol->folded.empty()) site.frames.resize(1);
     } else if (name.empty()) {
         name = name_by_offset(start);
         size_t size = 0;
         elf_rawfile(contents_->file->elf(), &size);
-        lost_names_ = size < identity_.size;
+        if (contents_->file->is_memory_image()) {
+            loss_ = Loss::only_in_memory;
+        } else if (size < identity_.size) {
+            loss_ = Loss::file_stripped;
+        }
     }
 }
 
 Site Binary::look_up(uint64_t offset) {
-    if (!contents_ && !missing_) open();
-    if (missing_) return {&module_, {{name_by_offset(offset)}}};
+    if (!contents_ && loss_ != Loss::file_gone) open();
+    if (!contents_) return {&module_, {{name_by_offset(offset)}}};
     Site site{&module_};
     if (contents_->debug_info) site.frames = contents_->debug_info->frames_at(offset);
     if (site.frames.empty() || !detail_.inlined) site.frames.resize(1);
@@ -114,7 +133,7 @@ void Binary::prepare(const std::vector<uint64_t>& offsets) {
     constexpr size_t kMostKeptOpen = 200;
     const std::lock_guard lock(mutex_);
     for (const uint64_t offset : offsets) known_site(offset);
-    if (!warm_) warm_ = missing_ || opened_++ < kMostKeptOpen;
+    if (!warm_) warm_ = loss_ == Loss::file_gone || opened_++ < kMostKeptOpen;
     if (!warm_) contents_.reset();
 }
 

@@ -10,7 +10,7 @@
 #include <unordered_map>
 
 #include "offline/symbols/binary_finder.h"
-#include "offline/symbols/site.h"
+#include "offline/symbols/debug_units.h"
 
 namespace strobo::symbols {
 
@@ -29,10 +29,12 @@ public:
     [[nodiscard]] const Identity& identity() const { return identity_; }
     /// Whether `site_at` has done its slow work for good, so that there is no need to prepare.
     [[nodiscard]] bool is_warm() const { return warm_; }
-    /// Whether `site_at` found the file gone or changed, so that offsets stand for names.
-    [[nodiscard]] bool is_missing() const { return missing_; }
-    /// Whether an offset stands for a name because the file has been stripped or cut since the run.
-    [[nodiscard]] bool has_lost_names() const { return lost_names_; }
+
+    /// Why `site_at` gave an offset for a function that had a name when it ran.
+    enum class Loss : uint8_t { none, file_gone, file_stripped, only_in_memory };
+    [[nodiscard]] Loss loss() const { return loss_; }
+    /// Only for when no thread calls `site_at` any more.
+    [[nodiscard]] const DebugFindings& debug_findings() const { return debug_findings_; }
 
 private:
     struct Contents;
@@ -48,9 +50,11 @@ private:
     Detail detail_;
     profile::Module module_;
     std::atomic<size_t>& opened_;
-    std::atomic<bool> warm_ = false, missing_ = false, lost_names_ = false;
+    std::atomic<bool> warm_ = false;
+    std::atomic<Loss> loss_ = Loss::none;
 
     std::mutex mutex_;
+    DebugFindings debug_findings_;
     std::unique_ptr<Contents> contents_;
     std::set<Site> sites_;
     std::unordered_map<uint64_t, const Site*> by_offset_;

@@ -23,7 +23,8 @@ auto preference_of(const Candidate& file, const Identity& identity) {
     return std::tuple(!has_more_names, !file.unchanged, has_fewer_names, !file.kept);
 }
 
-/// Where the file lay, for finding what lies beside it.
+}  // namespace
+
 std::vector<std::filesystem::path> origins_of(const Identity& identity) {
     std::vector<std::filesystem::path> origins{identity.mapped_path()};
     std::error_code ignored;
@@ -33,8 +34,6 @@ std::vector<std::filesystem::path> origins_of(const Identity& identity) {
     }
     return origins;
 }
-
-}  // namespace
 
 std::string kept_name(const Identity& identity) {
     return identity.build_id.empty() ? fmt::format("{}-{}", identity.size, identity.mtime) : identity.build_id;
@@ -70,6 +69,12 @@ std::unique_ptr<ElfFile> BinaryFinder::open(const Identity& identity) const {
     for (const Candidate& candidate : candidates) {
         if (identity.build_id.empty() && !candidate.unchanged) continue;
         auto file = ElfFile::open(candidate.path, origins);
+        if (file && file->build_id() == identity.build_id) return file;
+    }
+    // With neither a build id nor a size, the kept name would be that of every such library.
+    if (identity.build_id.empty() && identity.size == 0) return nullptr;
+    for (const auto& folder : kept_folders_) {
+        auto file = ElfFile::open_memory_image(folder / (kept_name(identity) + ".memory"), origins);
         if (file && file->build_id() == identity.build_id) return file;
     }
     return nullptr;

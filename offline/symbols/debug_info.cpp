@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include <algorithm>
+
 #include "offline/symbols/names.h"
 
 namespace strobo::symbols {
@@ -10,45 +12,9 @@ namespace {
 /// Bounds the walks through a damaged file.
 constexpr int kDeepestScope = 200;
 
-/// These follow an entry's references to its declaration.
-std::string_view text_attribute(Dwarf_Die entry, unsigned name) {
-    Dwarf_Attribute attribute;
-    const char* text = dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
-    return text != nullptr ? text : "";
-}
-
 std::string_view linkage_name(Dwarf_Die entry) {
     const std::string_view name = text_attribute(entry, DW_AT_linkage_name);
     return name.empty() ? text_attribute(entry, DW_AT_MIPS_linkage_name) : name;
-}
-
-std::string absolute_source_path(Dwarf_Die unit, const char* file) {
-    if (file == nullptr) return "";
-    const std::filesystem::path folder = text_attribute(unit, DW_AT_comp_dir);
-    // libdw has already put a relative folder, as distributions' builds have, before the name.
-    return (folder.is_absolute() ? folder / file : std::filesystem::path(file)).lexically_normal();
-}
-
-SourceLine line_attribute(Dwarf_Die entry, unsigned file_name, unsigned line_name) {
-    Dwarf_Attribute attribute;
-    Dwarf_Word line = 0;
-    Dwarf_Word file = 0;
-    Dwarf_Die unit;
-    Dwarf_Files* files = nullptr;
-    if (dwarf_formudata(dwarf_attr_integrate(&entry, line_name, &attribute), &line) != 0 ||
-        dwarf_formudata(dwarf_attr_integrate(&entry, file_name, &attribute), &file) != 0 ||
-        dwarf_cu_die(attribute.cu, &unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) == nullptr ||
-        dwarf_getsrcfiles(&unit, &files, nullptr) != 0) {
-        return {};
-    }
-    return {absolute_source_path(unit, dwarf_filesrc(files, file, nullptr, nullptr)), static_cast<uint32_t>(line)};
-}
-
-SourceLine line_at(Dwarf_Die unit, uint64_t address) {
-    Dwarf_Line* line = dwarf_getsrc_die(&unit, address);
-    int number = 0;
-    if (line == nullptr || dwarf_lineno(line, &number) != 0 || number <= 0) return {};
-    return {absolute_source_path(unit, dwarf_linesrc(line, nullptr, nullptr)), static_cast<uint32_t>(number)};
 }
 
 Dwarf_Die declaration_of(Dwarf_Die entry) {
@@ -63,46 +29,30 @@ Dwarf_Die declaration_of(Dwarf_Die entry) {
     return entry;
 }
 
-/// With -gsplit-dwarf, a unit's functions are described in a file of their own.
-Dwarf_Die full_unit(Dwarf_Die unit) {
-    uint8_t type = 0;
-    Dwarf_Die split{};
-    dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
-    return type == DW_UT_skeleton && split.cu != nullptr ? split : unit;
+}  // namespace
+
+// Clang writes no .debug_aranges, so libdw's own search for a unit would find nothing.
+DebugInfo::DebugInfo(const ElfFile& file, const SymbolTable& symbols, DebugFindings& findings)
+    : symbols_(symbols), dwarf_(file, findings) {
+    for (const Dwarf_Die& unit : dwarf_.all()) add_extents(unit, units_);
+}
+
+void DebugInfo::add_extents(Dwarf_Die entry, Extents& extents) const {
+    for (const auto [start, end] : dwarf_.ranges_of(entry)) extents.try_emplace(start, Extent{end, entry});
 }
 
 /// The inlined call directly inside `scope` that holds `address`.
-std::optional<Dwarf_Die> inlined_call(Dwarf_Die scope, uint64_t address, int depth = 0) {
+std::optional<Dwarf_Die> DebugInfo::inlined_call(Dwarf_Die scope, uint64_t address, int depth) const {
+    const auto holds = [&](AddressRange range) { return range.start <= address && address < range.end; };
     Dwarf_Die child;
     if (depth == kDeepestScope || dwarf_child(&scope, &child) != 0) return {};
     do {
         const int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&child, address) > 0) return child;
+        if (tag == DW_TAG_inlined_subroutine && std::ranges::any_of(dwarf_.ranges_of(child), holds)) return child;
         if (tag != DW_TAG_lexical_block) continue;
         if (auto call = inlined_call(child, address, depth + 1)) return call;
     } while (dwarf_siblingof(&child, &child) == 0);
     return {};
-}
-
-}  // namespace
-
-// Clang writes no .debug_aranges, so libdw's own search for a unit would find nothing.
-DebugInfo::DebugInfo(const ElfFile& file, const SymbolTable& symbols) : symbols_(symbols) {
-    Dwarf* dwarf = dwfl_module_getdwarf(file.module(), &bias_);
-    Dwarf_Die unit;
-    for (Dwarf_CU* next = nullptr; dwarf_get_units(dwarf, next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
-        if (unit.cu != nullptr) add_extents(unit, units_);
-    }
-}
-
-void DebugInfo::add_extents(Dwarf_Die entry, Extents& extents) {
-    Dwarf_Addr base = 0;
-    Dwarf_Addr start = 0;
-    Dwarf_Addr end = 0;
-    for (ptrdiff_t next = 0; (next = dwarf_ranges(&entry, next, &base, &start, &end)) > 0;) {
-        // Code that the linker discarded is left at address 0 or 1.
-        if (start > 1 && start < end) extents.try_emplace(start, Extent{end, entry});
-    }
 }
 
 Dwarf_Die* DebugInfo::entry_at(Extents& extents, uint64_t address) {
@@ -151,14 +101,13 @@ std::string DebugInfo::name_of(Dwarf_Die function) {
 }
 
 SourceFrame DebugInfo::frame_of(Dwarf_Die function) {
-    return {name_of(function), line_attribute(function, DW_AT_decl_file, DW_AT_decl_line)};
+    return {name_of(function), dwarf_.line_attribute(function, DW_AT_decl_file, DW_AT_decl_line)};
 }
 
 std::vector<SourceFrame> DebugInfo::frames_at(uint64_t address) {
-    address -= bias_;
     const Dwarf_Die* unit = entry_at(units_, address);
     if (unit == nullptr) return {};
-    index_unit(full_unit(*unit));
+    index_unit(dwarf_.full_unit(*unit));
     std::vector<SourceFrame> frames(1);
     if (const Dwarf_Die* function = entry_at(functions_, address)) {
         frames[0] = frame_of(*function);
@@ -166,11 +115,11 @@ std::vector<SourceFrame> DebugInfo::frames_at(uint64_t address) {
             SourceFrame inner = frame_of(*call);
             // With -g, Clang wraps a parallel region's body in a second outlined function.
             if (inner.function.empty() || inner.function.find(kRegionWithoutParent) != std::string::npos) continue;
-            frames.back().line = line_attribute(*call, DW_AT_call_file, DW_AT_call_line);
+            frames.back().line = dwarf_.line_attribute(*call, DW_AT_call_file, DW_AT_call_line);
             frames.push_back(std::move(inner));
         }
     }
-    frames.back().line = line_at(*unit, address);
+    frames.back().line = dwarf_.line_at(*unit, address);
     return frames;
 }
 

@@ -5,7 +5,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "offline/symbols/site.h"
+#include "offline/symbols/debug_units.h"
 #include "offline/symbols/symbol_table.h"
 
 namespace strobo::symbols {
@@ -13,7 +13,7 @@ namespace strobo::symbols {
 /// The DWARF of one file. A compilation unit is indexed when an address first falls in it.
 class DebugInfo {
 public:
-    DebugInfo(const ElfFile& file, const SymbolTable& symbols);
+    DebugInfo(const ElfFile& file, const SymbolTable& symbols, DebugFindings& findings);
 
     /// The function that holds `address` and those inlined into it, each with its line. Empty if DWARF doesn't say.
     std::vector<SourceFrame> frames_at(uint64_t address);
@@ -26,15 +26,16 @@ private:
     };
     using Extents = std::map<uint64_t, Extent>;
 
-    static void add_extents(Dwarf_Die entry, Extents& extents);
+    void add_extents(Dwarf_Die entry, Extents& extents) const;
     static Dwarf_Die* entry_at(Extents& extents, uint64_t address);
+    [[nodiscard]] std::optional<Dwarf_Die> inlined_call(Dwarf_Die scope, uint64_t address, int depth = 0) const;
     void index_unit(Dwarf_Die unit);
     void index_scope(Dwarf_Die parent, const std::string& scope, int depth);
     std::string name_of(Dwarf_Die function);
     SourceFrame frame_of(Dwarf_Die function);
 
     const SymbolTable& symbols_;
-    Dwarf_Addr bias_ = 0;
+    DebugUnits dwarf_;
     Extents units_, functions_;
     std::unordered_set<const void*> indexed_units_;
     /// The namespaces and classes around a function that has no mangled name to tell them, by its entry.

@@ -1,58 +1,19 @@
 #include "offline/symbols/elf_file.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
-#include <fcntl.h>
-#include <fmt/core.h>
+#include <sys/mman.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
-#include <vector>
+#include <fstream>
+
+#include "offline/symbols/memory_image.h"
 
 namespace strobo::symbols {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Opening a device or a pipe could block, or do something.
-int open_regular_file(const fs::path& path) {
-    std::error_code ignored;
-    return fs::is_regular_file(path, ignored) ? ::open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1;
-}
-
-std::string build_id_of(Elf* elf) {
-    const void* bytes = nullptr;
-    const ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
-    return size > 0 ? to_hex({static_cast<const char*>(bytes), static_cast<size_t>(size)}) : "";
-}
-
-bool is_debug_file_of(int descriptor, const std::string& build_id, GElf_Word crc) {
-    const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_begin(descriptor, ELF_C_READ_MMAP, nullptr), elf_end);
-    if (!elf) return false;
-    if (!build_id.empty()) return build_id_of(elf.get()) == build_id;
-    size_t size = 0;
-    const char* bytes = elf_rawfile(elf.get(), &size);
-    return bytes != nullptr && crc32_z(0, reinterpret_cast<const Bytef*>(bytes), size) == crc;
-}
-
-std::vector<fs::path> debug_file_places(const std::vector<fs::path>& origins, const std::string& build_id,
-                                        const char* link) {
-    const fs::path system = "/usr/lib/debug";
-    std::vector<fs::path> places;
-    if (build_id.size() > 2) {
-        places.push_back(system / ".build-id" / build_id.substr(0, 2) / (build_id.substr(2) + ".debug"));
-    }
-    if (link == nullptr && build_id.empty()) return places;
-    for (const fs::path& origin : origins) {
-        const fs::path folder = origin.parent_path();
-        const std::string name = link != nullptr ? link : origin.filename().string() + ".debug";
-        places.insert(places.end(), {folder / name, folder / ".debug" / name, system / folder.relative_path() / name});
-    }
-    return places;
-}
 
 int32_t int32_at(std::string_view bytes, size_t offset) {
     int32_t value = 0;
@@ -62,39 +23,55 @@ int32_t int32_at(std::string_view bytes, size_t offset) {
 
 }  // namespace
 
-std::string to_hex(std::string_view bytes) {
-    std::string hex;
-    for (const char byte : bytes) hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-    return hex;
+const DebugFile& ElfFile::debug_file() const {
+    if (!debug_file_) debug_file_ = find_debug_file(elf_, origins_);
+    return *debug_file_;
 }
 
 // libdw's own search ends at the servers of DEBUGINFOD_URLS, which would tell them what the user runs.
-int ElfFile::find_debug_file(Dwfl_Module*, void** self, const char*, Dwarf_Addr, const char*, const char* link,
-                             GElf_Word crc, char** found) {
-    auto& file = *static_cast<ElfFile*>(*self);
-    // A second call asks for the file that dwz shares among packages, which libdw finds locally by itself.
-    if (std::exchange(file.searched_, true)) return -1;
-    const std::string build_id = file.build_id();
-    for (const fs::path& place : debug_file_places(file.origins_, build_id, link)) {
-        const int descriptor = open_regular_file(place);
-        if (descriptor < 0) continue;
-        if (is_debug_file_of(descriptor, build_id, crc)) {
-            *found = strdup(place.c_str());
-            return descriptor;
-        }
-        close(descriptor);
-    }
-    return -1;
+int ElfFile::open_debug_file(Dwfl_Module*, void** self, const char*, Dwarf_Addr, const char*, const char*, GElf_Word,
+                             char** found) {
+    const DebugFile& file = static_cast<ElfFile*>(*self)->debug_file();
+    const int descriptor = file.sections && !file.sections->is_cut_short() ? open_regular_file(file.path) : -1;
+    if (descriptor >= 0) *found = strdup(file.path.c_str());
+    return descriptor;
 }
 
 std::unique_ptr<ElfFile> ElfFile::open(const fs::path& path, std::vector<fs::path> origins) {
-    static constexpr Dwfl_Callbacks kCallbacks{.find_debuginfo = find_debug_file};
+    return adopt(open_regular_file(path), std::move(origins));
+}
+
+std::unique_ptr<ElfFile> ElfFile::open_memory_image(const fs::path& path, std::vector<fs::path> origins) {
+    std::error_code error;
+    const uintmax_t size = fs::file_size(path, error);
+    if (error) return nullptr;
+    std::string image(size, '\0');
+    if (!std::ifstream(path, std::ios::binary).read(image.data(), static_cast<std::streamsize>(size)) ||
+        !restore_memory_image(image)) {
+        return nullptr;
+    }
+    // libdwfl takes only descriptors.
+    const int descriptor = memfd_create("restored", MFD_CLOEXEC);
+    for (std::string_view rest = image; descriptor >= 0 && !rest.empty();) {
+        const ssize_t written = write(descriptor, rest.data(), rest.size());
+        if (written <= 0) {
+            close(descriptor);
+            return nullptr;
+        }
+        rest.remove_prefix(written);
+    }
+    auto file = adopt(descriptor, std::move(origins));
+    if (file) file->memory_image_ = true;
+    return file;
+}
+
+std::unique_ptr<ElfFile> ElfFile::adopt(int descriptor, std::vector<fs::path> origins) {
+    static constexpr Dwfl_Callbacks kCallbacks{.find_debuginfo = open_debug_file};
+    if (descriptor < 0) return nullptr;
     auto file = std::make_unique<ElfFile>();
     file->origins_ = std::move(origins);
     file->session_.reset(dwfl_begin(&kCallbacks));
-    const int descriptor = file->session_ ? open_regular_file(path) : -1;
-    if (descriptor < 0) return nullptr;
-    file->module_ = dwfl_report_elf(file->session_.get(), "", path.c_str(), descriptor, 0, true);
+    if (file->session_) file->module_ = dwfl_report_elf(file->session_.get(), "", "", descriptor, 0, true);
     if (file->module_ == nullptr) {
         close(descriptor);
         return nullptr;
@@ -132,6 +109,15 @@ std::string_view ElfFile::bytes_at(uint64_t address, size_t size) const {
     const uint64_t offset = load->p_offset + within;
     if (size > load->p_filesz - within || offset > file_size || size > file_size - offset) return {};
     return {image + offset, size};
+}
+
+bool ElfFile::in_one_section(uint64_t first, uint64_t second) const {
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_, section)) != nullptr;) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) == nullptr || (header.sh_flags & SHF_EXECINSTR) == 0) continue;
+        if (first - header.sh_addr < header.sh_size) return second - header.sh_addr < header.sh_size;
+    }
+    return false;
 }
 
 std::optional<uint64_t> ElfFile::unwind_entry_start(uint64_t address) const {

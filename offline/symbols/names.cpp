@@ -8,6 +8,8 @@
 #include <memory>
 #include <optional>
 
+#include "offline/symbols/rust_names.h"
+
 namespace strobo::symbols {
 namespace {
 
@@ -59,15 +61,6 @@ size_t end_of_return_type(std::string_view name) {
     return end;
 }
 
-/// Rust's first mangling scheme is that of C++, with a hash as the last part.
-std::string_view without_rust_hash(std::string_view name) {
-    constexpr size_t kLength = std::string_view("::h0123456789abcdef").size();
-    if (name.size() <= kLength) return name;
-    const std::string_view tail = name.substr(name.size() - kLength);
-    const bool is_hash = tail.starts_with("::h") && tail.find_first_not_of("0123456789abcdef", 3) == kNowhere;
-    return is_hash ? name.substr(0, name.size() - kLength) : name;
-}
-
 std::optional<std::string> fortran_name(std::string_view symbol) {
     const auto split = [&](std::string_view prefix, std::string_view middle, std::string_view suffix) {
         std::optional<std::string> name;
@@ -86,9 +79,10 @@ std::optional<std::string> fortran_name(std::string_view symbol) {
 }
 
 ReadableName plain_name(std::string_view symbol) {
+    if (auto name = rust_name(symbol)) return {*std::move(name)};
     if (const auto name = demangled(symbol)) {
         const size_t parameters = start_of_parameters(*name);
-        const std::string_view head = without_rust_hash(std::string_view(*name).substr(0, parameters));
+        const std::string_view head = std::string_view(*name).substr(0, parameters);
         return {std::string(head.substr(end_of_return_type(head))), name->substr(parameters)};
     }
     // glibc's names for calling itself without the PLT.

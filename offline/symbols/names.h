@@ -20,4 +20,7 @@ ReadableName readable_name(std::string_view symbol);
 /// How the name of a parallel region's body begins if its symbol does not say which function it was taken from.
 constexpr std::string_view kRegionWithoutParent = "[OpenMP region ";
 
+/// Joins the names of functions that share one copy of their code.
+constexpr std::string_view kBetweenFoldedNames = " or ";
+
 }  // namespace strobo::symbols

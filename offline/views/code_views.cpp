@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 
+#include "offline/analysis/lookup.h"
 #include "offline/views/function_columns.h"
 #include "offline/views/spread_columns.h"
 
@@ -28,6 +29,23 @@ std::vector<double> seconds_in_mpi(const Subject& subject) {
         if (call.caller) seconds[*call.caller] += call.seconds.value;
     }
     return seconds;
+}
+
+/// `costs` are those without a line, by module. Advice to build with -g is only for modules that were not.
+void explain_missing_lines(Sheet& sheet, const profile::Profile& profile,
+                           const std::map<profile::ModuleId, double>& costs, double total) {
+    double unexplained = 0;
+    for (const auto& [module, cost] : costs) {
+        const std::string warning = analysis::warning_about_names(profile, profile.modules[module]);
+        if (warning.empty()) {
+            unexplained += cost;
+        } else if (cost > 0) {
+            sheet.add_footnote("? " + warning);
+        }
+    }
+    if (unexplained > total / 2) {
+        sheet.add_footnote("? No source lines here. Build with -g, or install the debug symbols.");
+    }
 }
 
 }  // namespace
@@ -102,12 +120,11 @@ View line_view(const Subject& subject) {
     sheet.add({"", "function", table::Unit::symbol}, [&](uint32_t group) { return function(group).name; });
 
     const analysis::Sums& ranking = ranking_sums(subject.selection, sums);
-    double without_lines = 0;
-    for (uint32_t group = 0; group < lines.size(); ++group)
-        without_lines += path(group).empty() ? ranking.self[group].value : 0;
-    if (without_lines > ranking.selected.value / 2) {
-        sheet.add_footnote("? No source lines here. Build with -g, or install the debug symbols.");
+    std::map<profile::ModuleId, double> without_lines;
+    for (uint32_t group = 0; group < lines.size(); ++group) {
+        if (path(group).empty()) without_lines[function(group).module] += ranking.self[group].value;
     }
+    explain_missing_lines(sheet, profile, without_lines, ranking.selected.value);
     return std::move(sheet).finish();
 }
 

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "offline/analysis/lookup.h"
+#include "offline/symbols/names.h"
 #include "offline/table/text.h"
 #include "offline/views/function_columns.h"
 
@@ -82,6 +83,16 @@ void blank_idle_lines(View& view, size_t first_figure, size_t end_of_figures, co
     }
 }
 
+[[noreturn]] void refuse_without_lines(const profile::Profile& profile, const std::string& function,
+                                       const std::vector<bool>& chosen) {
+    std::string reason;
+    for (size_t id = 0; id < chosen.size() && reason.empty(); ++id) {
+        if (chosen[id]) reason = analysis::warning_about_names(profile, profile.modules[profile.functions[id].module]);
+    }
+    if (reason.empty()) reason = "Build it with -g, or install its debug symbols.";
+    throw std::runtime_error(table::printable(fmt::format("'{}' has no source lines. {}", function, reason)));
+}
+
 }  // namespace
 
 View source_view(const Subject& subject, const std::string& function) {
@@ -93,10 +104,7 @@ View source_view(const Subject& subject, const std::string& function) {
         if (!chosen[location.function] || !location.file || location.line == 0) return analysis::Grouping::kNone;
         return listing.group_of({*location.file, location.line});
     });
-    if (listing.places.empty()) {
-        throw std::runtime_error(fmt::format(
-            "'{}' has no source lines. Build it with -g, or install its debug symbols.", table::printable(function)));
-    }
+    if (listing.places.empty()) refuse_without_lines(profile, function, chosen);
     for (size_t id = 0; id < chosen.size(); ++id) {
         const profile::Function& record = profile.functions[id];
         if (chosen[id] && record.file && record.line > 0) listing.group_of({*record.file, record.line});
@@ -125,8 +133,15 @@ View source_view(const Subject& subject, const std::string& function) {
     sheet.add({"", listing.texts.size() == 1 ? "" : "line"}, place);
     sheet.add({"source", "source", table::Unit::code}, [&](uint32_t group) { return listing.text(group); });
     for (const auto& [file, lines] : listing.texts) {
-        sheet.add_footnote(profile.files[file].path +
-                           (lines.empty() ? " is not shown: it is missing, or newer than the program." : ""));
+        sheet.add_footnote(
+            profile.files[file].path +
+            (lines.empty() ? " is not shown: it is missing, or may have changed since it was compiled." : ""));
+    }
+    for (size_t id = 0; id < chosen.size(); ++id) {
+        const std::string& name = profile.functions[id].name;
+        if (!chosen[id] || name.find(symbols::kBetweenFoldedNames) == std::string::npos) continue;
+        sheet.add_footnote(
+            fmt::format("The time is that of {}, which share their code. The lines are those of one.", name));
     }
     View view = std::move(sheet).finish(View::Keep::all);
     if (subject.abridged) blank_idle_lines(view, 2, view.table.columns.size() - 3, idle);

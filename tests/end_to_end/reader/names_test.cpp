@@ -70,6 +70,85 @@ TEST_F(Reading, AStrippedCopyKeptByAnEarlierRunDoesNotHideTheNames) {
     EXPECT_TRUE(box_.report("$(ls -d p/run-* | head -1)")["warnings"].empty());
 }
 
+class Sources : public Reading {
+protected:
+    /// The program is in scratch/src. Another checkout, in which `relax` starts on the same line, is in home/src.
+    void SetUp() override {
+        sh("mkdir -p scratch/src scratch/build home/src; ln -s ../scratch/build home/build");
+        box_.write("scratch/src/m.c", program("/* compiled */"));
+        box_.write("home/src/m.c", program("/* another */"));
+        sh("touch -d '1 minute ago' */src/m.c");
+    }
+
+    static std::string program(const std::string& comment) {
+        return "#include <time.h>\n__attribute__((noinline)) void relax(void) {\n"
+               "    while (clock() < CLOCKS_PER_SEC / 10) for (volatile int i = 0; i < 1000000; i++); " +
+               comment + "\n}\nint main(void) { relax(); }\n";
+    }
+
+    [[nodiscard]] std::string listing() const { return sh("COLUMNS=300 strobo report p --source relax"); }
+    [[nodiscard]] std::string refusal(const std::string& arguments) const {
+        return sh(fmt::format("! strobo report p {} 2>&1", arguments));
+    }
+};
+
+TEST_F(Sources, AreFoundThroughALinkedBuildFolderAndNotMistakenWhenTheLinkChanges) {
+    sh("(cd home/build; gcc -O2 -g ../src/m.c -o m); strobo run -r 250 -o p -- home/build/m");
+    EXPECT_THAT(listing(), testing::AllOf(HasSubstr("/* compiled */"), HasSubstr("scratch/src/m.c")));
+    for (const char* change : {"ln -sfn ../home/src home/build", "rm home/build"}) {
+        sh(change);
+        EXPECT_THAT(listing(), Not(HasSubstr("/* another */"))) << change;
+    }
+}
+
+TEST_F(Sources, AreFoundWhenTheBuildFolderIsRemovedButNotWhenAnOlderFileTakesTheirPlace) {
+    sh("(cd scratch/build; gcc -O2 -g ../src/m.c -o m); strobo run -r 250 -o p -- scratch/build/m; "
+       "mv scratch/build gone");
+    EXPECT_THAT(listing(), HasSubstr("/* compiled */"));
+    sh("mv gone scratch/build; sed -i '1i // a line more' home/src/m.c; touch -d '1 minute ago' home/src/m.c; "
+       "mv home/src/m.c scratch/src");
+    EXPECT_THAT(listing(), HasSubstr("m.c is not shown"));
+}
+
+TEST_F(Sources, AreFoundWhenTheirPathsWereRemapped) {
+    for (const char* build :
+         {"gcc -ffile-prefix-map=$top=. $top/src/m.c", "clang -fdebug-prefix-map=$top=/b/x ../src/m.c",
+          "gcc -fdebug-prefix-map=$top/= -gdwarf-4 ../src/m.c"}) {
+        sh(
+            fmt::format("top=$PWD/scratch; (cd scratch/build; {} -O2 -g -o m); rm -rf p; "
+                        "strobo run -r 250 -o p -- scratch/build/m",
+                        build));
+        EXPECT_THAT(listing(), HasSubstr("/* compiled */")) << build;
+    }
+    sh("cp home/src/m.c scratch/src");
+    EXPECT_THAT(listing(), HasSubstr("m.c is not shown"));
+}
+
+TEST_F(Sources, WhoseDebugInformationCannotBeReadAreNotSaidToNeedIt) {
+    sh("gcc -O2 -g scratch/src/m.c -o m; strobo run -r 250 -o p -- ./m; rm -r p/binaries; "
+       "objcopy --only-keep-debug m m.debug; strip -g m; truncate -s -100 m.debug");
+    for (const std::string& text : {sh("COLUMNS=300 strobo report p --by line"), refusal("--source relax")}) {
+        EXPECT_THAT(text, testing::AllOf(HasSubstr("m.debug is cut short"), Not(HasSubstr("with -g"))));
+    }
+}
+
+TEST_F(Sources, AFunctionThatIsNotFoundIsNotSaidToBeIdleIfNamesWereLost) {
+    sh("gcc -O2 scratch/src/m.c -o m; strobo run -r 250 -o p -- ./m");
+    EXPECT_THAT(refusal("--callers absent"), HasSubstr("no sample was taken in a function 'absent'"));
+    sh("rm -r m p/binaries");
+    EXPECT_THAT(refusal("--callers relax"), testing::AllOf(HasSubstr("names were lost"), HasSubstr("m is gone")));
+    sh("rm -r p; gcc -O2 -s scratch/src/m.c -o m; strobo run -r 250 -o p -- ./m");
+    EXPECT_THAT(refusal("--callers relax"), HasSubstr("m has functions without a symbol"));
+}
+
+TEST_F(Sources, AFoldedFunctionAnswersToEachOfItsNames) {
+    sh("sed -n '2,4{s/relax/never_run/;p}' scratch/src/m.c | cat scratch/src/m.c - >m.c; "
+       "clang -O2 -g -ffunction-sections -fuse-ld=lld -Wl,--icf=all m.c -o m; strobo run -r 250 -o p -- ./m");
+    EXPECT_THAT(names_in("p"), Contains("never_run or relax"));
+    EXPECT_THAT(listing(), HasSubstr("never_run or relax, which share their code"));
+    EXPECT_THAT(sh("strobo report p --callers never_run"), HasSubstr("main"));
+}
+
 TEST_F(Reading, NoDebuginfodServerIsAsked) {
     const int server = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};

@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "offline/symbols/binary.h"
-#include "offline/symbols/elf_file.h"
-#include "tests/support/sandbox.h"
+#include "tests/unit/reader/built_files.h"
 
 namespace strobo::test {
 namespace {
@@ -16,7 +14,7 @@ struct Toolchain {
 
 std::ostream& operator<<(std::ostream& out, const Toolchain& tools) { return out << tools.prefix << tools.compile; }
 
-class BuiltLibrary : public testing::TestWithParam<Toolchain> {
+class BuiltLibrary : public BuiltFiles, public testing::WithParamInterface<Toolchain> {
 protected:
     struct Instruction {
         uint64_t function_start, address;
@@ -47,16 +45,6 @@ protected:
         }
     }
 
-    [[nodiscard]] symbols::Identity identity_of(const std::string& name) const {
-        const auto path = box_.path() / name;
-        struct stat status {};
-        stat(path.c_str(), &status);
-        return {path, symbols::ElfFile::open(path)->build_id(), static_cast<uint64_t>(status.st_size),
-                symbols::mtime_of(status)};
-    }
-
-    symbols::Binary& open(const std::string& name) { return binaries_.get(identity_of(name)); }
-
     /// Each different stack of frames within `hidden`.
     std::set<std::string> lines_in_hidden(symbols::Binary& binary) {
         std::set<std::string> stacks;
@@ -72,9 +60,7 @@ protected:
         return stacks;
     }
 
-    Sandbox box_;
     std::vector<Instruction> code_;
-    symbols::Binaries binaries_{box_.path() / "kept", {.inlined = true, .lines = true}};
 };
 
 TEST_P(BuiltLibrary, WhenStrippedHasNamedStubsAndOneRowForAStaticFunction) {
@@ -144,6 +130,52 @@ INSTANTIATE_TEST_SUITE_P(By, BuiltLibrary,
                                                    "gcc -fcf-protection -Wl,-z,ibtplt,-z,now"},
                                          Toolchain{"GccForArm", "aarch64-linux-gnu-", "gcc"}),
                          [](const auto& toolchain) { return toolchain.param.name; });
+
+class FoldedFunctions : public BuiltFiles {
+protected:
+    std::string names_at(const std::string& file, const std::string& function) {
+        std::set<std::string> stacks;
+        for (const uint64_t address : addresses_of(file, function)) {
+            std::string stack;
+            for (const auto& frame : open(file).site_at(address).frames) stack += frame.function + ";";
+            stacks.insert(stack);
+        }
+        return stacks.size() == 1 ? *stacks.begin() : testing::PrintToString(stacks);
+    }
+};
+
+TEST_F(FoldedFunctions, ShowAllTheirNamesAndAliasesDoNot) {
+    const std::string source = shell_word(source_dir() / "tests/programs/reader/folded.cpp");
+    for (const std::string linker : {"gold", "lld"}) {
+        box_.output_of(fmt::format("g++ -O2 -g -fno-ipa-icf -ffunction-sections -fuse-ld={0} -Wl,--icf=all {1} -o {0}",
+                                   linker, source));
+        EXPECT_EQ(names_at(linker, "zap_cells"), "add_halo or zap_cells;");
+        EXPECT_EQ(names_at(linker, "_Z5twiceIj.*"), "twice<int> or twice<unsigned int>;");
+        EXPECT_EQ(names_at(linker, "_ZN4GridC1Ev"), "Grid::Grid;");
+        EXPECT_EQ(names_at(linker, "solve_"), "SOLVE;");
+    }
+    box_.output_of(fmt::format("g++ -O2 -g -fno-ipa-icf -fuse-ld=bfd {} -o bfd", source));
+    EXPECT_EQ(names_at("bfd", "old_name"), "new_name;");
+}
+
+TEST_F(FoldedFunctions, ThatGccFoldedByDefaultShowAllTheirNames) {
+    box_.write("m.c",
+               "volatile int x;\n"
+               "static __attribute__((noinline)) void first(void) { x = 1; }\n"
+               "static __attribute__((noinline)) void second(void) { x = 1; }\n"
+               "int main(int count, char** words) { if (count > 7) first(); second(); }\n");
+    box_.output_of("gcc -O2 m.c -o app");
+    EXPECT_EQ(names_at("app", "second"), "first or second;");
+}
+
+TEST_F(BuiltFiles, AssemblyWithoutSizesIsNamedByItsLabelsUnlessSomeAreStripped) {
+    box_.write("kernel.s", ".text\n.globl kernel\nkernel: .fill 64\ninner: .fill 64\n");
+    box_.output_of("gcc -shared -Wl,-z,noexecstack kernel.s -o full.so; strip full.so -o stripped.so");
+    const uint64_t start = std::stoull(box_.output_of("nm full.so | grep ' T kernel'"), nullptr, 16);
+    EXPECT_EQ(open("full.so").site_at(start + 60).frames[0].function, "kernel");
+    EXPECT_EQ(open("full.so").site_at(start + 68).frames[0].function, "inner");
+    EXPECT_EQ(open("stripped.so").site_at(start + 68).frames[0].function, fmt::format("stripped.so+{:#x}", start + 68));
+}
 
 }  // namespace
 }  // namespace strobo::test

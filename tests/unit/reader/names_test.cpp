@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <deque>
+#include <random>
 
 #include "offline/activity/call_tree.h"
 #include "offline/activity/mpi_names.h"
@@ -42,6 +43,40 @@ TEST(Names, AreReadableInEveryLanguage) {
          }) {
         const symbols::ReadableName name = symbols::readable_name(symbol);
         EXPECT_EQ(name.function + name.region, expected);
+    }
+}
+
+const Examples kRustNames{
+    {"_RNvMCsdx3jSK6XUgV_4heatINtB2_4GridhKj4_E5firstB2_", "<heat::Grid<u8, 4>>::first"},
+    {"_RNvXs_Csdx3jSK6XUgV_4heatINtB4_4GridaKj2_ENtNtNtCsgEmfK2I1SDS_4core3ops5arith3Neg3negB4_.llvm.123",
+     "<heat::Grid<i8, 2> as core::ops::arith::Neg>::neg"},
+    {"_RNCNvCsdx3jSK6XUgV_4heat4mains_0B3_", "heat::main::{closure#1}"},
+    {"_RNvCsdx3jSK6XUgV_4heatu19gre__wna1l6986dfdsa", "heat::größe_変換"},
+    {"_RINvCsdx3jSK6XUgV_4heat2ofAcj3_EB2_", "heat::of<[char; 3]>"},
+    {"_RINvCsdx3jSK6XUgV_4heat4withKb1_Kce9_Kln5_EB2_", "heat::with<true, 'é', -5>"},
+    {"_RINvCsdx3jSK6XUgV_4heat2ofFG_UKCQL0_SdPuERL0_eEB2_",
+     "heat::of<for<'a> unsafe extern \"C\" fn(&'a mut [f64], *const ()) -> &'a str>"},
+    {"_RINvCsdx3jSK6XUgV_4heat2ofDINtNtNtCsgEmfK2I1SDS_4core3ops8function2FnThEEp6OutputbNtNtBw_6marker4SendEL_EB2_",
+     "heat::of<dyn core::ops::function::Fn<(u8,), Output = bool> + core::marker::Send>"},
+    {"_ZN4heat28gr$uf6$$udf$e_$u5909$$u63db$17h626dc4610e6131b3E", "heat::größe_変換"},
+    {"_ZN4heat4main28_$u7b$$u7b$closure$u7d$$u7d$17h11c99104038f15beE.42", "heat::main::{{closure}}"},
+    {"_ZN66_$LT$heat..Grid$LT$i8$C$_$GT$$u20$as$u20$core..ops..arith..Neg$GT$3neg17h2a51fad1fda4fdedE",
+     "<heat::Grid<i8,_> as core::ops::arith::Neg>::neg"},
+    {"_RESET_all", "_RESET_all"},
+    {"_RNvB_1f", "_RNvB_1f"},  // It refers to itself.
+};
+
+TEST(Names, OfRustAreDemangledInBothSchemes) {
+    for (const auto& [symbol, expected] : kRustNames) EXPECT_EQ(symbols::readable_name(symbol).function, expected);
+}
+
+TEST(Names, OfRustThatAreDamagedStayShortAndAreNeverEmpty) {
+    std::mt19937 random(1);
+    for (int round = 0; round < 20'000; ++round) {
+        std::string symbol = kRustNames[random() % kRustNames.size()].first;
+        for (int i = 0; i < 2; ++i) symbol[2 + random() % (symbol.size() - 2)] = symbol[random() % symbol.size()];
+        const size_t size = symbols::readable_name(symbol).function.size();
+        EXPECT_TRUE(size > 0 && size < 100'000) << symbol;
     }
 }
 
