@@ -26,6 +26,8 @@ Processor Processor::here() {
         if (line.starts_with("vendor_id")) {
             if (says("GenuineIntel")) processor.vendor = Vendor::intel;
             if (says("AuthenticAMD") || says("HygonGenuine")) processor.vendor = Vendor::amd;
+        } else if (line.starts_with("cpu family")) {
+            processor.family = std::strtoul(value.c_str(), nullptr, 10);
         } else if (line.starts_with("model\t")) {
             processor.model = std::strtoul(value.c_str(), nullptr, 10);
         } else if (line.starts_with("flags")) {

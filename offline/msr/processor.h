@@ -11,7 +11,7 @@ struct Processor {
     enum class Vendor : uint8_t { other, intel, amd };
 
     Vendor vendor = Vendor::other;
-    unsigned model = 0;
+    unsigned family = 0, model = 0;
     bool has_counters = false;
     bool has_global_control = false;
 

@@ -5,6 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+
+#include "offline/msr/counter_placement.h"
 
 namespace strobo::msr {
 namespace {
@@ -18,6 +21,9 @@ constexpr unsigned kFirstFixedEnableBit = 32;
 /// The two enabling bits of each fixed counter's field.
 constexpr uint64_t kFixedEnables = 0x3333'3333'3333'3333;
 
+/// AMD's event 0xFFF, which joins an odd counter to the one before it.
+constexpr uint64_t kMergeEvent = 0xF'0000'00FF;
+
 constexpr uint64_t kInstructions = 0xC0;
 constexpr uint64_t kIntelCycles = 0x3C;
 /// Linux's code for what only the third fixed counter counts.
@@ -26,6 +32,48 @@ constexpr std::array<uint64_t, intel::kMostFixedCounters> kFixedEvents{kInstruct
                                                                        kIntelReferenceCycles};
 
 bool is_intel(const Processor& processor) { return processor.vendor == Processor::Vendor::intel; }
+
+/// libpfm4 names the first two fixed counters by codes that no selector knows.
+CoreEvent with_selectable_code(const Processor& processor, CoreEvent event) {
+    if (is_intel(processor) && event.code == 0x100) event.code = kInstructions;
+    if (is_intel(processor) && event.code == 0x200) event.code = kIntelCycles;
+    return event;
+}
+
+uint64_t selector_for(const CoreEvent& event) {
+    const uint64_t modes = (event.user ? kCountUser : 0) | (event.kernel ? kCountKernel : 0);
+    return (event.code & ~(kCountUser | kCountKernel | kInterrupt)) | modes;
+}
+
+struct Reach {
+    unsigned counters = 0;
+    std::string refusal;  ///< Of the next counter's registers, if the CPU may have one.
+};
+
+Reach general_counters_in_reach(const Device& device, const Processor& processor) {
+    const auto& unreadable = device.unreadable();
+    for (unsigned index = 0; index < processor.most_general_counters(); index++) {
+        for (const Address address : {processor.selector(index), processor.counter(index)}) {
+            if (unreadable.contains(address)) return {index, unreadable.at(address)};
+        }
+    }
+    return {processor.most_general_counters()};
+}
+
+std::string shortage_text(const CounterNeed& need, const Reach& reach) {
+    if (need.allowed == 0)
+        return "no general counter can count it, and strobo sets no other; leave out '--source msr'.";
+    const auto usable = static_cast<unsigned>(std::popcount(need.allowed & ((1U << reach.counters) - 1)));
+    std::string cause = fmt::format("the {} general counters in reach are taken", reach.counters);
+    if (need.merged) {
+        cause = fmt::format("it needs a pair of the {} general counters in reach, none is free", reach.counters);
+    } else if (usable < reach.counters) {
+        cause = fmt::format("only {} of the {} general counters in reach can count it, none is free", usable,
+                            reach.counters);
+    }
+    return cause + ", and registers can't be multiplexed. Count fewer events in one run." +
+           (reach.refusal.empty() ? "" : " " + reach.refusal);
+}
 
 std::vector<Access> on_each(std::span<const unsigned> cpus, const std::vector<Address>& addresses) {
     std::vector<Access> accesses;
@@ -107,45 +155,54 @@ ProgrammedPmu::ProgrammedPmu(const Device& device, const Processor& processor, s
     }
 }
 
-void ProgrammedPmu::assign(const Processor& processor, std::span<const CoreEvent> events) {
-    const auto& unreadable = device_.unreadable();
-    unsigned available = 0;
-    for (; available < processor.most_general_counters(); available++) {
-        auto refused = unreadable.find(processor.selector(available));
-        if (refused == unreadable.end()) refused = unreadable.find(processor.counter(available));
-        if (refused == unreadable.end()) continue;
-        shortage_ = " " + refused->second;
-        break;
-    }
-    shortage_.insert(0, fmt::format("the {} general counters in reach are taken, and registers can't be multiplexed. "
-                                    "Count fewer events in one run.",
-                                    available));
+void ProgrammedPmu::set(Address address, uint64_t bits, uint64_t mask) {
+    settings_[address].bits |= bits;
+    settings_[address].mask |= mask;
+}
 
-    const auto set = [&](Address address, uint64_t bits, uint64_t mask) {
-        settings_[address].bits |= bits;
-        settings_[address].mask |= mask;
-    };
-    const auto enable = [&](unsigned bit) {
-        if (processor.has_global_control) set(processor.global_control(), uint64_t{1} << bit, uint64_t{1} << bit);
-    };
-    unsigned next = 0;
-    for (const CoreEvent& event : events) {
-        const auto fixed = static_cast<unsigned>(std::ranges::find(kFixedEvents, event.code) - kFixedEvents.begin());
-        const bool has_fixed = is_intel(processor) && fixed < kFixedEvents.size();
-        if (has_fixed && std::ranges::count(counters_, intel::kFirstFixedCounter + fixed) == 0) {
-            const unsigned shift = fixed * kFixedFieldBits;
-            set(intel::kFixedControl, ((event.user ? 2U : 0U) | (event.kernel ? 1U : 0U)) << shift, 0xFU << shift);
-            enable(kFirstFixedEnableBit + fixed);
-            counters_.emplace_back(intel::kFirstFixedCounter + fixed);
-        } else if (next < available && !(has_fixed && event.code == kIntelReferenceCycles)) {
-            const uint64_t modes = (event.user ? kCountUser : 0) | (event.kernel ? kCountKernel : 0);
-            const uint64_t code = event.code & ~(kCountUser | kCountKernel | kInterrupt);
-            set(processor.selector(next), code | modes | kEnable, ~uint64_t{0});
-            enable(next);
-            counters_.emplace_back(processor.counter(next++));
-        } else {
-            counters_.emplace_back();
+void ProgrammedPmu::enable(const Processor& processor, unsigned bit) {
+    if (processor.has_global_control) set(processor.global_control(), uint64_t{1} << bit, uint64_t{1} << bit);
+}
+
+void ProgrammedPmu::select(const Processor& processor, unsigned counter, uint64_t selector) {
+    set(processor.selector(counter), selector | kEnable, ~uint64_t{0});
+    enable(processor, counter);
+}
+
+bool ProgrammedPmu::assign_fixed(const Processor& processor, size_t index, const CoreEvent& event) {
+    const auto fixed = static_cast<unsigned>(std::ranges::find(kFixedEvents, event.code) - kFixedEvents.begin());
+    if (!is_intel(processor) || fixed == kFixedEvents.size()) return false;
+    if (std::ranges::count(counters_, intel::kFirstFixedCounter + fixed) > 0) return false;
+    const unsigned shift = fixed * kFixedFieldBits;
+    set(intel::kFixedControl, ((event.user ? 2U : 0U) | (event.kernel ? 1U : 0U)) << shift, 0xFU << shift);
+    enable(processor, kFirstFixedEnableBit + fixed);
+    counters_[index] = intel::kFirstFixedCounter + fixed;
+    return true;
+}
+
+void ProgrammedPmu::assign(const Processor& processor, std::span<const CoreEvent> events) {
+    const Reach reach = general_counters_in_reach(device_, processor);
+    counters_.resize(events.size());
+    // The events that go on general counters. A later one may move the earlier ones, but never pushes one out.
+    std::vector<std::pair<size_t, CoreEvent>> general;
+    std::vector<CounterNeed> needs;
+    for (size_t index = 0; index < events.size(); index++) {
+        const CoreEvent event = with_selectable_code(processor, events[index]);
+        if (assign_fixed(processor, index, event)) continue;
+        needs.push_back(counter_need(processor, event.code));
+        if (!place_on_counters(needs, reach.counters).empty()) {
+            general.emplace_back(index, event);
+            continue;
         }
+        shortages_[index] = shortage_text(needs.back(), reach);
+        needs.pop_back();
+    }
+    const std::vector<unsigned> places = place_on_counters(needs, reach.counters);
+    for (size_t at = 0; at < places.size(); at++) {
+        const auto& [index, event] = general[at];
+        select(processor, places[at], selector_for(event));
+        if (needs[at].merged) select(processor, places[at] + 1, kMergeEvent);
+        counters_[index] = processor.counter(places[at]);
     }
 }
 

@@ -29,15 +29,16 @@ public:
     /// The registers that the device should be able to read.
     static std::vector<Address> registers(const Processor& processor);
 
-    /// Events take counters in order, for as long as there are any. Throws a Refusal, with every register as it was,
-    /// if anything else is counting or a register can't be set. The device must outlive this object.
+    /// Events get counters in order, as long as all fit on those that can count them. Throws a Refusal, with every
+    /// register as it was, if anything else is counting or a register can't be set. The device must outlive this
+    /// object.
     ProgrammedPmu(const Device& device, const Processor& processor, std::span<const unsigned> cpus,
                   std::span<const CoreEvent> events);
 
     /// The register that counts the event; none if the counters ran out.
     [[nodiscard]] std::optional<Address> counter_of(size_t event) const { return counters_.at(event); }
-    /// Says how many general counters there are, and why not more.
-    [[nodiscard]] const std::string& shortage() const { return shortage_; }
+    /// Why an event has no counter.
+    [[nodiscard]] const std::string& shortage(size_t event) const { return shortages_.at(event); }
     /// Empty while the counters count what we set; else says which register something else has changed.
     [[nodiscard]] std::string disturbance() const;
 
@@ -49,12 +50,17 @@ private:
     };
 
     void assign(const Processor& processor, std::span<const CoreEvent> events);
+    /// False if no free fixed counter counts the event.
+    bool assign_fixed(const Processor& processor, size_t index, const CoreEvent& event);
+    void set(Address address, uint64_t bits, uint64_t mask);
+    void enable(const Processor& processor, unsigned bit);
+    void select(const Processor& processor, unsigned counter, uint64_t selector);
     void refuse_if_in_use(const Processor& processor, std::span<const unsigned> cpus) const;
     [[nodiscard]] std::optional<Access> first_difference() const;
 
     const Device& device_;
     std::vector<std::optional<Address>> counters_;
-    std::string shortage_;
+    std::map<size_t, std::string> shortages_;
     std::map<Address, Setting> settings_;
     std::vector<Access> written_;
     std::optional<SavedRegisters> saved_;

@@ -108,7 +108,7 @@ void RegisterSource::program_counters(const std::vector<unsigned>& cpus) {
     for (const auto& [index, terms] : programmed_) {
         for (const auto& [core_event, weight] : terms) {
             const auto counter = pmu_->counter_of(core_event);
-            if (!counter) failures_[index] = pmu_->shortage();
+            if (!counter) failures_[index] = pmu_->shortage(core_event);
             if (counter && device_->unreadable().contains(*counter))
                 failures_[index] = device_->unreadable().at(*counter);
         }

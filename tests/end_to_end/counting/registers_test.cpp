@@ -49,6 +49,38 @@ protected:
         add_devices(devices);
     }
 
+    /// An Intel CPU with eight general counters. `limits` has a bit for each counter that can count an event.
+    void be_intel_with_limits(int model, const std::map<uint32_t, uint32_t>& limits) const {
+        be_intel();
+        box.write("model/cpuinfo",
+                  fmt::format("vendor_id\t: GenuineIntel\nmodel\t\t: {}\nflags\t\t: arch_perfmon\n", model));
+        for (uint32_t index = 4; index < 8; index++) add(0xC1 + index, 0), add(0x186 + index, 0, 0xFFFFFFFF);
+        allow(0x38F, 0x7000000FF);
+        for (const auto& [code, counters] : limits) add(0xEEEE0000 + code, counters);
+    }
+
+    void be_zen() const {
+        box.write("model/cpuinfo",
+                  "vendor_id\t: AuthenticAMD\ncpu family\t: 25\nmodel\t\t: 17\nflags\t\t: perfctr_core perfmon_v2\n");
+        for (uint32_t index = 0; index < 6; index++)
+            add(0xC0010200 + 2 * index, 0, UINT64_MAX), add(0xC0010201 + 2 * index, kAboutToWrap);
+        add(0xC0000301, 0, 0x3F);
+        add(0xC0010299, 0xA1003);
+        add(0xC001029B, 1);
+        add_devices("msr_safe");
+    }
+
+    /// The model counts three of an event's code on each of four CPUs, if the event is on a counter that suits it.
+    void expect_right_counts(const std::vector<uint32_t>& codes) const {
+        std::string list;
+        json expected;
+        for (const uint32_t code : codes) {
+            list += fmt::format("r{:x},", code);
+            expected[fmt::format("r{:x}", code)] = 4 * 3 * code;
+        }
+        EXPECT_EQ(counted("--source msr -e " + list)["totals"]["events"], expected);
+    }
+
     [[nodiscard]] static std::string modelled(const std::string& arguments) {
         return "STROBO_SYSFS=sys MSR_MODEL=model LD_PRELOAD=./model.so strobo " + arguments;
     }
@@ -101,13 +133,7 @@ TEST_F(Registers, EachDeviceInTurnProgramsCountsAcrossTheWrapAndRestores) {
 }
 
 TEST_F(Registers, AmdsCountersAndEnergyAreCounted) {
-    box.write("model/cpuinfo", "vendor_id\t: AuthenticAMD\nmodel\t\t: 17\nflags\t\t: perfctr_core perfmon_v2\n");
-    for (uint32_t index = 0; index < 6; index++)
-        add(0xC0010200 + 2 * index, 0, UINT64_MAX), add(0xC0010201 + 2 * index, kAboutToWrap);
-    add(0xC0000301, 0, 0x3F);
-    add(0xC0010299, 0xA1003);
-    add(0xC001029B, 1);
-    add_devices("msr_safe");
+    be_zen();
     const json events = counted("--source msr -e ipc,energy")["totals"]["events"];
     EXPECT_EQ(events, json({{"instructions", 3000 * kSquares},
                             {"cycles", 3000 * kSizes},
@@ -116,6 +142,32 @@ TEST_F(Registers, AmdsCountersAndEnergyAreCounted) {
     EXPECT_EQ(box.output_of(
                   "cat model/*/c001020[02468a] model/*/c0000301 2>&1 | grep -x '.\\{16\\}' | grep -v '^f' | sort -u"),
               "0000000000000000\n");
+}
+
+TEST_F(Registers, EachIntelEventGoesOnACounterThatCanCountIt) {
+    constexpr int kSapphireRapids = 0x8F;
+    be_intel_with_limits(kSapphireRapids, {{0x3F24, 0xF}, {0x1D1, 0xF}, {0x151, 0xF}, {0x4A4, 0x1}});
+    expect_right_counts({0x1C7, 0x4C7, 0x10C7, 0x412E, 0x3F24, 0x1D1, 0x151, 0x4A4});
+    expect_refusal("-e r3f24,r1d1,r151,r4a4,r8d1",
+                   AllOf(HasSubstr("can't count 'r8d1'"), HasSubstr("only 4 of the 8 general counters")));
+    expect_refusal("-e r400", HasSubstr("no general counter can count it"));
+    EXPECT_EQ(counted("--source msr -e r100")["totals"]["events"]["r100"], 3000 * kSquares);
+
+    constexpr int kIceLake = 0x6A;
+    be_intel_with_limits(kIceLake, {{0x6A3, 0xF}, {0x1F1, 0xF}});
+    expect_right_counts({0x1C7, 0x4C7, 0x10C7, 0x14A3, 0x6A3, 0x1F1});
+    constexpr int kHaswell = 0x3F;
+    be_intel_with_limits(kHaswell, {{0x148, 0x4}});
+    expect_right_counts({0x148, 0x1D1, 0x3F24});
+}
+
+TEST_F(Registers, ZensFlopEventHasAPairOfCountersWithMergeOnTheSecond) {
+    be_zen();
+    expect_right_counts({0xC2, 0xF03, 0x103, 0xC3});
+    EXPECT_EQ(box.output_of("cat model/6*/c001020[02468a] | sort -u"), "0000000000000000\n");
+    const Outcome outcome = run(modelled("stat --source msr -e rc2,rf03,r103,r203 -- true"));
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, AllOf(HasSubstr("can't count 'r203'"), HasSubstr("needs a pair")));
 }
 
 TEST_F(Registers, WithoutTheOptionClocksAndEnergyAreReadAndNothingIsWritten) {

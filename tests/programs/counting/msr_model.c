@@ -3,6 +3,7 @@
 //   dev/cpu/...          an empty file for each device that exists
 //   allowlist/ADDRESS    the write mask of each register that msr-safe lets through
 //   CPU/ADDRESS          the value of each register that the CPU has
+//   CPU/eeeeCODE         a bit for each general counter that can count that umask and event, if not all can
 //   log                  gets a line for each write, each device opened for writing and each malformed batch
 // Numbers are hex, but for the CPU's. A register that is counting goes up by a fixed step each time it is read.
 #define NO_BURNERS
@@ -13,6 +14,7 @@
 #include <sys/syscall.h>
 
 enum { kNone, kBatch, kSafe, kPlain };
+static const uint32_t kCountersOfEvent = 0xEEEE0000;
 static struct { int kind, cpu, writable; } devices[1024];
 
 static const char* in_model(const char* format, ...) {
@@ -63,7 +65,12 @@ static uint64_t events_per_read(int cpu, uint64_t code, int user, int kernel) {
 static uint64_t general_step(int cpu, uint32_t selector_address, uint32_t global_address, int index) {
     const uint64_t selector = value_or(cpu, selector_address, 0);
     if (!(selector >> 22 & 1) || !(value_or(cpu, global_address, ~0ULL) >> index & 1)) return 0;
-    return events_per_read(cpu, selector & 0xFFFF, selector >> 16 & 1, selector >> 17 & 1);
+    if (!(value_or(cpu, kCountersOfEvent + (selector & 0xFFFF), ~0ULL) >> index & 1)) return 0;
+    const uint64_t events = events_per_read(cpu, selector & 0xFFFF, selector >> 16 & 1, selector >> 17 & 1);
+    // Zen's FLOP event loses counts unless it is on an even counter, with Merge enabled on the next.
+    const int is_flops = selector_address >= 0xC0010200 && (selector & 0xF000000FF) == 3;
+    const int merged = index % 2 == 0 && value_or(cpu, selector_address + 2, 0) == 0xF004000FF;
+    return is_flops && !merged ? events / 4 : events;
 }
 
 static uint64_t advanced(int cpu, uint32_t address, uint64_t value) {
