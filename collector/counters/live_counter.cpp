@@ -74,7 +74,6 @@ bool LiveCounter::map(int descriptor, size_t data_size) noexcept {
     for (size_t at = 0; at < size; at += process_plan.page_size) static_cast<void>(words[at / sizeof(uint64_t)] + 0);
     page_ = reinterpret_cast<counters::Page*>(words);
     mapped_size_ = size;
-    if (data_size > 0) ring_.attach(*page_, words + process_plan.page_size / sizeof(uint64_t), data_size);
     return true;
 }
 
@@ -87,7 +86,6 @@ void LiveCounter::unmap() noexcept {
 int LiveCounter::open_with_ring(const Request& request) noexcept {
     const counters::Encoding& encoding = request.counter.encoding;
     perf_event_attr attributes = counters::thread_attributes_for(encoding);
-    OverflowRing::configure(attributes);
     if (request.only_overflows) attributes.read_format = 0;
     if (encoding.on_core) {
         if (process_plan.overflow_rate == 0) return -1;
@@ -99,9 +97,15 @@ int LiveCounter::open_with_ring(const Request& request) noexcept {
         if (step_ == 0) step_ = first_step(lowest_step_);
         attributes.sample_period = fixed_period();
     }
+    OverflowRing::configure(attributes);
     const int descriptor = open_in_group(attributes, request);
     if (descriptor < 0) return descriptor;
-    if (map(descriptor, std::max(process_plan.page_size, encoding.on_core ? 0 : kFaultRingSize))) return descriptor;
+    const size_t ring_size = std::max(process_plan.page_size, encoding.on_core ? 0 : kFaultRingSize);
+    if (map(descriptor, ring_size)) {
+        const auto* words = reinterpret_cast<const volatile uint64_t*>(page_);
+        ring_.attach(*page_, words + process_plan.page_size / sizeof(uint64_t), ring_size, attributes.freq);
+        return descriptor;
+    }
     raw_call(SYS_close, descriptor);
     return -1;
 }

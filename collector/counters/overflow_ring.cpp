@@ -3,8 +3,17 @@
 #include <asm/perf_regs.h>
 
 #include <bit>
+#include <utility>
 
 namespace strobo::collector {
+namespace {
+
+/// Whether a count is a whole period, give or take the events that pass before an interrupt arrives.
+bool is_whole_period(uint64_t events, uint64_t period) noexcept {
+    return (events > period ? events - period : period - events) <= period / 1024 + 4;
+}
+
+}  // namespace
 
 void OverflowRing::configure(perf_event_attr& attributes) noexcept {
 #if defined(__x86_64__)
@@ -14,15 +23,19 @@ void OverflowRing::configure(perf_event_attr& attributes) noexcept {
 #endif
     // Not PERF_SAMPLE_IP, which is the kernel's when the interrupt comes late or the event counts in kernel mode.
     attributes.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER;
+    // With a fixed period, this would make a software event record every single occurrence.
+    if (attributes.freq) attributes.sample_type |= PERF_SAMPLE_PERIOD;
     attributes.sample_regs_user = uint64_t{1} << kProgramCounter;
     attributes.write_backward = 1;
 }
 
-void OverflowRing::attach(counters::Page& page, const volatile uint64_t* data, size_t size) noexcept {
+void OverflowRing::attach(counters::Page& page, const volatile uint64_t* data, size_t size,
+                          bool frequency_mode) noexcept {
     *this = {};
     page_ = &page;
     data_ = data;
     size_ = size;
+    frequency_mode_ = frequency_mode;
 }
 
 bool OverflowRing::intact(uint64_t end) const noexcept {
@@ -37,8 +50,10 @@ bool OverflowRing::header_at(uint64_t position, perf_event_header& header) const
 
 bool OverflowRing::read_older(Sample& sample) noexcept {
     for (perf_event_header header{}; cursor_ != end_ && header_at(cursor_, header);) {
-        // The value comes first. The last word is the register, or 0 where the kernel had none.
-        sample = {word_at(cursor_ + header.size - 8), word_at(cursor_ + 8)};
+        // The period comes first if it is there, and then the value. The last word is the register, or 0 where the
+        // kernel had none.
+        sample = {word_at(cursor_ + header.size - 8), word_at(cursor_ + (frequency_mode_ ? 16 : 8)),
+                  frequency_mode_ ? word_at(cursor_ + 8) : 0};
         if (!intact(cursor_ + header.size)) break;
         cursor_ += header.size;
         if (header.type == PERF_RECORD_SAMPLE) return true;
@@ -50,8 +65,9 @@ size_t OverflowRing::start_at(uint64_t head) noexcept {
     std::atomic_thread_fence(std::memory_order_acquire);
     cursor_ = newest_ = head;
     floor_ = ceiling_;
-    if (!read_older(held_)) held_.value = floor_;
-    ceiling_ = held_.value;
+    carried_ = 0;
+    if (!read_older(held_)) held_ = floor_;
+    ceiling_ = held_;
     return end_ - head;
 }
 
@@ -63,22 +79,29 @@ bool OverflowRing::throttled() const noexcept {
     return false;
 }
 
+void OverflowRing::step_to(const Sample& older, Placed& placed) noexcept {
+    const uint64_t events = held_.value - older.value;
+    // A record has the period that has just ended, but on Intel it can have the one that begins.
+    const bool period_was_dropped = frequency_mode_ && older.address != 0 && events > held_.period &&
+                                    !is_whole_period(events, held_.period) && !is_whole_period(events, older.period);
+    const uint64_t own = period_was_dropped ? held_.period : events;
+    placed.count += own + std::exchange(carried_, events - own);
+    ++placed.samples;
+    held_ = older;
+}
+
 bool OverflowRing::take(Placed& placed) noexcept {
-    placed = {held_.address, 0, 0};
-    for (Sample older{}; held_.address == placed.address && read_older(older); held_ = older) {
-        placed.count += held_.value - older.value;
-        ++placed.samples;
-    }
+    placed = {held_.address, std::exchange(carried_, 0), 0};
+    if (held_.value == floor_.value) return true;
+    for (Sample older{}; held_.address == placed.address && read_older(older);) step_to(older, placed);
     if (held_.address != placed.address) return true;
     // The oldest record stands for everything since the previous batch, unless others between were overwritten.
-    if (cursor_ != end_ && placed.samples > 0) return true;
-    placed.count += held_.value - floor_;
     if (cursor_ == end_) {
-        ++placed.samples;
-    } else {
-        placed.address = 0;
+        step_to(floor_, placed);
+    } else if (placed.count == 0) {
+        placed = {0, held_.value - floor_.value, 0};
+        held_ = floor_;
     }
-    held_.value = floor_;
     return true;
 }
 
