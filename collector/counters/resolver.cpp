@@ -72,7 +72,7 @@ void choose_environment(char** environment, Resolution& resolution) noexcept {
     for (; *environment != nullptr && count + 1 < std::size(resolution.environment); ++environment) {
         const std::string_view entry = *environment;
         if (entry.starts_with("LIBPFM_") || entry.starts_with("STROBO_SYSFS=") ||
-            entry.starts_with("LD_LIBRARY_PATH=")) {
+            entry.starts_with("STROBO_PAPI_TABLE=") || entry.starts_with("LD_LIBRARY_PATH=")) {
             resolution.environment[count++] = *environment;
         }
     }

@@ -42,7 +42,11 @@ Job plan_job(const StatOptions& options) {
     job.setup.wanted = resolve_wanted(options.events.empty() ? "default" : options.events,
                                       whole_node ? Subject::node : Subject::program, events::Catalog());
     const Split usual = whole_node ? Split::system : Split::program;
-    job.split = options.split.value_or(std::ranges::all_of(job.setup.wanted, is_uncore) ? Split::socket : usual);
+    if (job.setup.wanted.empty() && whole_node) {
+        throw std::runtime_error("'-e none' leaves nothing to count on the node. Name an event or a set.");
+    }
+    const bool only_uncore = !job.setup.wanted.empty() && std::ranges::all_of(job.setup.wanted, is_uncore);
+    job.split = options.split.value_or(only_uncore ? Split::socket : usual);
     if (job.split == Split::box && std::ranges::none_of(job.setup.wanted, is_uncore)) {
         throw std::runtime_error("--per-box needs an uncore event. Add one, as with '-e memory'.");
     }

@@ -24,7 +24,7 @@ template <typename AnyPlan, typename Visit>
 bool visit_plan(AnyPlan& plan, Visit visit) noexcept {
     bool good = visit(plan.column_count, format::kMaxEvents) && visit(plan.source_count, Plan::kMaxCounters) &&
                 visit(plan.counter_count, Plan::kMaxCounters) && visit(plan.term_count, Plan::kMaxTerms) &&
-                plan.column_count > 0 && plan.source_count > 0;
+                (plan.term_count == 0 || (plan.column_count > 0 && plan.source_count > 0));
     for (size_t index = 0; good && index < plan.source_count; ++index) {
         auto& source = plan.sources[index];
         good = visit(source.usage, static_cast<uint64_t>(Usage::switches)) && visit(source.partial, 1) &&
@@ -43,12 +43,15 @@ bool visit_plan(AnyPlan& plan, Visit visit) noexcept {
                visit(encoding.modes, static_cast<uint64_t>(Modes::both)) && visit(encoding.precise, 3) &&
                visit(encoding.on_core, 1) && visit(leader, index) && visit(overflows, 1);
     }
-    for (size_t column = 0; good && column < plan.column_count; ++column) {
-        auto* name = plan.names[column];
-        for (size_t at = 0; good && (at == 0 || name[at - 1] != '\0'); ++at) {
-            good = visit(name[at], at < Plan::kMaxNameLength ? UINT64_MAX : 0);
+    const auto visit_text = [&](auto* text, size_t longest) {
+        for (size_t at = 0; good && (at == 0 || text[at - 1] != '\0'); ++at) {
+            good = visit(text[at], at < longest ? UINT8_MAX : 0);
         }
+    };
+    for (size_t column = 0; good && column < plan.column_count; ++column) {
+        visit_text(plan.names[column], Plan::kMaxNameLength);
     }
+    visit_text(plan.note, Plan::kMaxNoteLength);
     return good;
 }
 

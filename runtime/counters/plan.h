@@ -15,11 +15,12 @@ namespace strobo::counters {
 constexpr char kPlanVariable[] = "STROBO_EVENT_PLAN";
 
 /// A column is a weighted sum of sources, and a source is a figure of getrusage or the sum of its counters: one for
-/// each kind of core. Columns share the sources that they have in common.
+/// each kind of core. Columns share the sources that they have in common. The plan for `none` has no columns.
 struct Plan {
     static constexpr size_t kMaxCounters = 64;
     static constexpr size_t kMaxTerms = 128;
     static constexpr size_t kMaxNameLength = 127;
+    static constexpr size_t kMaxNoteLength = 255;
     static constexpr size_t kMaxTextLength = 32768;
 
     struct Counter {
@@ -42,6 +43,7 @@ struct Plan {
     Term terms[kMaxTerms];  ///< By column.
     Counter counters[kMaxCounters];
     char names[format::kMaxEvents][kMaxNameLength + 1];
+    char note[kMaxNoteLength + 1];  ///< For the report: what is counted otherwise than the list asked. Often empty.
 };
 
 /// Writes the plan as one word, which is valid for that event list on this host. Returns its length.

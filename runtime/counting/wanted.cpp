@@ -15,7 +15,7 @@ constexpr double kMebibyte = 1 << 20;
 
 struct Member {
     std::string_view set;
-    /// Names separated by spaces. The first that this machine has is taken.
+    /// Names separated by spaces. The first that this machine has is taken. `a+b` is the sum of two events.
     std::string_view choices;
     /// Its name in the output, where the choices' own names would say little.
     std::string_view label = {};
@@ -42,14 +42,15 @@ constexpr Member kMembers[] = {
     {"flops", kLoads, {}, true},
     {"flops", "PAPI_SR_INS L1-dcache-stores", {}, true},
     {"flops", "vector-fp-ops", {}, true},
-    // Intel's servers, its two generations of client, and AMD's from Zen 4 on.
+    // Intel's servers, those from Granite Rapids on with two subchannels, its two generations of client, and AMD's from
+    // Zen 4 on.
     {"memory",
-     "uncore_imc/cas_count_read/ uncore_imc/data_reads/ uncore_imc_free_running/data_read/ "
-     "amd_umc/event=0x0a,rdwrmask=1/",
+     "uncore_imc/cas_count_read/ uncore_imc/cas_count_read_sch0/+uncore_imc/cas_count_read_sch1/ "
+     "uncore_imc/data_reads/ uncore_imc_free_running/data_read/ amd_umc/event=0x0a,rdwrmask=1/",
      "memory-read-bytes"},
     {"memory",
-     "uncore_imc/cas_count_write/ uncore_imc/data_writes/ uncore_imc_free_running/data_write/ "
-     "amd_umc/event=0x0a,rdwrmask=2/",
+     "uncore_imc/cas_count_write/ uncore_imc/cas_count_write_sch0/+uncore_imc/cas_count_write_sch1/ "
+     "uncore_imc/data_writes/ uncore_imc_free_running/data_write/ amd_umc/event=0x0a,rdwrmask=2/",
      "memory-write-bytes"},
     {"energy", kPackageEnergyEvent},
     {"energy", kDramEnergyEvent},
@@ -83,7 +84,14 @@ void convert_to_bytes(events::Event& event) {
     event.unit = "bytes";
 }
 
-EventError absence(const Member& member) {
+EventError absence(const Member& member, const events::Catalog& catalog) {
+    if (member.choices.starts_with("PAPI_") || member.choices.ends_with("fp-ops")) {
+        try {
+            static_cast<void>(catalog.resolve(member.choices.substr(0, member.choices.find(' '))));
+        } catch (const EventError& error) {
+            return {error.kind(), error.cause()};
+        }
+    }
     std::string text = "this CPU has no such event; 'strobo events' lists those that it has";
     if (counters::core_pmus().count == 0) {
         const auto refusal = counters::explain_refusal(ENOENT, counters::hardware_event(PERF_COUNT_HW_CPU_CYCLES));
@@ -95,6 +103,8 @@ EventError absence(const Member& member) {
         text =
             "the kernel's power PMU doesn't offer it; on a physical machine, an administrator can run "
             "'modprobe rapl'";
+    } else if (member.set == "memory" && catalog.find("uncore_imc/config=0/")) {
+        text = "this CPU's memory controllers have no event that strobo knows; 'strobo events imc' lists theirs";
     } else if (member.set == "memory") {
         text =
             "the kernel shows no memory controller (uncore_imc or amd_umc); on a physical machine, an "
@@ -103,16 +113,24 @@ EventError absence(const Member& member) {
     return {EventError::Kind::unavailable, text};
 }
 
-Wanted resolve_member(const Member& member, const events::Catalog& catalog) {
-    Wanted wanted{.unresolved = absence(member), .set = std::string(member.supporting ? "" : member.set)};
-    for (const std::string_view choice : machine::split(member.choices, " ")) {
-        if (auto event = catalog.find(choice)) {
-            wanted.event = std::move(*event);
-            wanted.unresolved.reset();
-            break;
-        }
-        wanted.event.name = choice;
+std::optional<events::Event> find_sum(std::string_view choice, const events::Catalog& catalog) {
+    std::optional<events::Event> sum;
+    for (const std::string_view name : machine::split(choice, "+")) {
+        std::optional<events::Event> event = catalog.find(name);
+        if (!event) return std::nullopt;
+        if (sum) event->terms.insert(event->terms.begin(), sum->terms.begin(), sum->terms.end());
+        sum = std::move(event);
     }
+    return sum;
+}
+
+Wanted resolve_member(const Member& member, const events::Catalog& catalog) {
+    Wanted wanted{.set = std::string(member.supporting ? "" : member.set)};
+    for (const std::string_view choice : machine::split(member.choices, " ")) {
+        wanted.event = find_sum(choice, catalog).value_or(events::Event{.name = std::string(choice)});
+        if (!wanted.event.terms.empty()) break;
+    }
+    if (wanted.event.terms.empty()) wanted.unresolved = absence(member, catalog);
     if (member.set == "memory") convert_to_bytes(wanted.event);
     if (member.set == "energy") wanted.event.unit = "Joules";
     if (!member.label.empty()) wanted.event.name = member.label;
@@ -134,7 +152,10 @@ std::optional<Member> member_named(const std::string& name) {
 std::vector<Wanted> resolve_request(const events::Request& request, Subject subject, const events::Catalog& catalog) {
     const std::string name = machine::lower_case(request.name);
     std::vector<Wanted> wanted;
-    for (const Member& member : members_of(name, subject)) wanted.push_back(resolve_member(member, catalog));
+    // With modifiers, a name stands for the sampler's set. They mean nothing to the sets that count sockets.
+    if (request.group_modifiers.empty() || name == "memory" || name == "energy") {
+        for (const Member& member : members_of(name, subject)) wanted.push_back(resolve_member(member, catalog));
+    }
     if (!wanted.empty()) return wanted;
     if (const auto member = member_named(name)) {
         Wanted& named = wanted.emplace_back(resolve_member(*member, catalog));
@@ -171,7 +192,6 @@ std::vector<Wanted> resolve_wanted(std::string_view list, Subject subject, const
             throw EventError(EventError::Kind::malformed, "at most 32 events can be counted at once; name fewer");
         }
     }
-    if (all.empty()) throw EventError(EventError::Kind::malformed, "the event list is empty; name an event or a set");
     return all;
 }
 

@@ -31,7 +31,8 @@ struct Wanted {
 /// Whether it counts sockets, and so neither a thread nor a CPU.
 bool is_uncore(const Wanted& wanted);
 
-/// Expands the sets and resolves the names. Throws EventError for a malformed list or an unknown name.
+/// Expands the sets and resolves the names. Empty for `none`. Throws EventError for a malformed list or an unknown
+/// name.
 std::vector<Wanted> resolve_wanted(std::string_view list, Subject subject, const events::Catalog& catalog);
 
 /// Throws an EventError for an event that was named and is not counted, and for a set that has none of its own events.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/events/generic.h"
+#include "runtime/events/modifiers.h"
 #include "runtime/events/native.h"
 #include "runtime/events/nearest.h"
 #include "runtime/events/presets.h"
@@ -15,42 +16,12 @@
 namespace strobo::events {
 namespace {
 
-using counters::Modes;
 using machine::lower_case;
 
 constexpr char kFlops[] = "fp-ops";
 constexpr char kFlopsDescription[] = "Floating-point operations of any precision";
 constexpr char kVectorFlops[] = "vector-fp-ops";
 constexpr char kVectorFlopsDescription[] = "Floating-point operations done by vector instructions";
-
-/// Takes perf's `:u`, `:k` and `:p` off the end of a name, or the same letters after `pmu/terms/`.
-std::string take_modifiers(std::string& name) {
-    std::string letters;
-    for (;;) {
-        const size_t mark = name.find_last_not_of("ukp");
-        if (mark == std::string::npos || mark + 1 == name.size() || (name[mark] != ':' && name[mark] != '/')) break;
-        letters += name.substr(mark + 1);
-        name.resize(name[mark] == ':' ? mark : mark + 1);
-    }
-    return letters;
-}
-
-void apply_modifiers(const std::string& letters, std::string_view name, Event& event) {
-    const bool user = std::ranges::count(letters, 'u') > 0;
-    const bool kernel = std::ranges::count(letters, 'k') > 0;
-    for (Term& term : event.terms) {
-        for (Part& part : term.parts) {
-            counters::Encoding& encoding = part.encoding;
-            if (user != kernel && encoding.modes == Modes::both) {
-                throw EventError(EventError::Kind::malformed,
-                                 in_quotes(name) + " can't be counted in one mode alone. Leave out the modifier");
-            }
-            if (user || kernel) encoding.modes = user == kernel ? Modes::both : user ? Modes::user : Modes::kernel;
-            encoding.precise = std::max<long>(encoding.precise, std::min<long>(3, std::ranges::count(letters, 'p')));
-        }
-    }
-    if (user != kernel) event.usage = counters::Usage::none;
-}
 
 /// What `pmu/terms,name=LABEL/` calls itself.
 std::string_view label_in(std::string_view name) {
@@ -79,16 +50,45 @@ void add_once(std::vector<Event>& events, Event event) {
 
 [[noreturn]] void refuse_absent(std::string_view name) {
     counters::Refusal refusal = counters::explain_refusal(ENOENT, counters::hardware_event({}));
-    if (refusal.cause == counters::Refusal::Cause::no_such_event) {
-        refusal.reason = "PAPI defines no such event on this CPU";
-    }
+    if (refusal.cause != counters::Refusal::Cause::no_such_event) throw EventError(name, refusal);
+    const std::vector<std::string> models = native_core_models();
+    const bool known_cpu = !models.empty() && models.front() != "ix86arch";
+    const std::string remedy = std::string("set ") + kPapiTableVariable + " to the papi_events.csv of a newer PAPI" +
+                               (known_cpu ? "" : " and put its libpfm.so.4 in LD_LIBRARY_PATH") +
+                               ", or choose from 'strobo events --available'";
+    refusal.reason = known_cpu ? "PAPI defines no such event on this CPU"
+                               : "PAPI defines no such event on this CPU, which libpfm4 doesn't know";
+    refusal.remedy = remedy.c_str();
     throw EventError(name, refusal);
 }
 
-Event resolve_request(const Catalog& catalog, const Request& request) try {
-    Event event = catalog.resolve(request.name);
+/// The modifiers of a group or a set pass over a member that always counts both modes. Its name then shows none.
+Event resolve_member(const Catalog& catalog, const std::string& name, const std::string& modifiers) {
+    std::string base = name;
+    take_modifiers(base);
+    const bool applies = !modifiers.empty() && can_count_one_mode(catalog.resolve(base));
+    return catalog.resolve(applies ? add_modifiers(name, modifiers) : name);
+}
+
+std::vector<Event> resolve_set(const Catalog& catalog, const metrics::EventSet& set, const std::string& modifiers) {
+    std::vector<Event> events;
+    for (const std::string_view name : machine::split(set.required, " ")) {
+        events.push_back(resolve_member(catalog, std::string(name), modifiers));
+    }
+    for (const std::string_view name : machine::split(set.optional, " ")) {
+        if (!catalog.find(name)) continue;
+        events.emplace_back(resolve_member(catalog, std::string(name), modifiers)).optional = true;
+    }
+    return events;
+}
+
+std::vector<Event> resolve_request(const Catalog& catalog, const Request& request) try {
+    std::string base = request.name;
+    const std::string own_modifiers = take_modifiers(base);
+    if (const auto* set = set_named(base)) return resolve_set(catalog, *set, own_modifiers + request.group_modifiers);
+    Event event = resolve_member(catalog, request.name, request.group_modifiers);
     if (request.label != request.name) event.name = request.label;
-    return event;
+    return {event};
 } catch (const EventError& error) {
     if (request.place.empty() || error.kind() != EventError::Kind::unknown) throw;
     throw EventError(error.kind(), request.place + ": " + error.what());
@@ -125,10 +125,12 @@ std::optional<Event> Catalog::native(const std::string& name) const {
 std::optional<Event> Catalog::preset(const std::string& name) const {
     const std::vector<Listing> presets = list_presets();
     const auto listing = std::ranges::find(presets, name, [](const Listing& one) { return lower_case(one.name); });
-    if (listing == presets.end()) return std::nullopt;
-    Event by_papi{.description = listing->description};
+    const std::vector<WeightedName> definition = preset_terms(native_core_models(), name);
+    // A newer table can define presets that the built-in list lacks.
+    if (listing == presets.end() && definition.empty()) return std::nullopt;
+    Event by_papi{.description = listing != presets.end() ? listing->description : ""};
     Event by_kernel = by_papi;
-    for (const auto& [weight, native_name] : preset_terms(native_core_models(), name)) {
+    for (const auto& [weight, native_name] : definition) {
         const std::optional<Event> term = native(native_name);
         if (!term) {
             by_papi.terms.clear();
@@ -184,9 +186,9 @@ std::optional<Event> Catalog::lookup(const std::string& name) const {
 std::optional<Event> Catalog::with_modifiers(std::string_view name) const {
     constexpr size_t kLongest = 1000;
     if (name.size() > kLongest) return std::nullopt;
-    std::string base = lower_case(machine::trimmed(name));
+    std::string base(machine::trimmed(name));
     const std::string letters = take_modifiers(base);
-    std::optional<Event> event = lookup(base);
+    std::optional<Event> event = lookup(lower_case(base));
     if (!event) return std::nullopt;
     event->name = label_in(machine::trimmed(name));
     apply_modifiers(letters, name, *event);
@@ -199,9 +201,9 @@ Event Catalog::resolve(std::string_view name) const {
     std::optional<Event> event = with_modifiers(name);
     if (event && event->terms.empty()) refuse_absent(name);
     if (event) return std::move(*event);
-    std::string base = lower_case(name);
+    std::string base(name);
     take_modifiers(base);
-    const std::optional<std::string> nearest = nearest_name(base, list());
+    const std::optional<std::string> nearest = nearest_name(lower_case(base), list());
     throw EventError(EventError::Kind::unknown, "unknown event " + in_quotes(name) + ". " +
                                                     (nearest ? "Did you mean " + *nearest + "? " : "") +
                                                     "'strobo events' lists them.");
@@ -217,16 +219,9 @@ std::optional<Event> Catalog::find(std::string_view name) const try {
 std::vector<Event> Catalog::resolve_all(const std::vector<Request>& requests) const {
     std::vector<Event> events;
     for (const Request& request : requests) {
-        if (const metrics::EventSet* set = set_named(request.name)) {
-            for (const std::string_view name : machine::split(set->required, " ")) add_once(events, resolve(name));
-            for (const std::string_view name : machine::split(set->optional, " ")) {
-                std::optional<Event> event = find(name);
-                if (!event) continue;
-                event->optional = true;
-                add_once(events, std::move(*event));
-            }
-        } else {
-            add_once(events, resolve_request(*this, request));
+        for (Event& event : resolve_request(*this, request)) {
+            event.group = request.group;
+            add_once(events, std::move(event));
         }
         if (events.size() > format::kMaxEvents) {
             throw EventError(EventError::Kind::malformed, "too many events: the limit is 32");

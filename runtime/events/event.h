@@ -39,6 +39,7 @@ struct Event {
     counters::Usage usage = counters::Usage::none;
     /// It came from a set that can do without it: leave it out if it can't be counted.
     bool optional = false;
+    size_t group = 0;  ///< As in its `Request`.
 
     [[nodiscard]] bool node_wide() const { return !terms.front().parts.front().cpus.empty(); }
 };

@@ -1,15 +1,16 @@
 #include "runtime/events/event_list.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
-#include <cstdio>
-#include <cstring>
-#include <memory>
+#include <optional>
 #include <span>
+#include <utility>
 
 #include "runtime/events/event.h"
+#include "runtime/events/modifiers.h"
+#include "runtime/events/user_file.h"
 #include "runtime/machine/text.h"
+#include "runtime/metrics/sets.h"
 
 namespace strobo::events {
 namespace {
@@ -21,17 +22,6 @@ constexpr size_t kMostRequests = 256;
 constexpr std::string_view kSeparators = ",; \t\r\n\v\f\"'{}";
 
 [[noreturn]] void malformed(const std::string& text) { throw EventError(EventError::Kind::malformed, text); }
-
-/// Without byte-order marks, and with plain spaces for the no-break ones that come with text from a web page.
-std::string plain_text(std::string_view text) {
-    std::string plain;
-    while (!text.empty()) {
-        const size_t odd = text.starts_with("\xEF\xBB\xBF") ? 3 : text.starts_with("\xC2\xA0") ? 2 : 0;
-        plain += odd > 0 ? ' ' : text.front();
-        text.remove_prefix(std::max<size_t>(odd, 1));
-    }
-    return plain;
-}
 
 /// Takes the next name off the text. Between the slashes of `pmu/terms/`, commas and spaces separate nothing.
 std::string take_name(std::string_view& text) {
@@ -45,21 +35,76 @@ std::string take_name(std::string_view& text) {
     return name;
 }
 
-bool skip_separators(std::string_view& text) {
-    text.remove_prefix(std::min(text.find_first_not_of(kSeparators), text.size()));
-    return !text.empty();
-}
-
-void add_request(std::vector<Request>& requests, const Request& request) {
-    const std::string label = machine::lower_case(request.label);
-    for (const Request& earlier : requests) {
-        if (machine::lower_case(earlier.label) != label) continue;
-        if (machine::lower_case(earlier.name) == machine::lower_case(request.name)) return;
-        malformed("two different events are both called " + in_quotes(request.label) + ". Rename one");
+/// Collects the names of a list and of its files, and follows their braces.
+class RequestList {
+public:
+    void add(Request request) {
+        request.group = group_start_ ? groups_ : 0;
+        requests_.push_back(std::move(request));
     }
-    if (requests.size() == kMostRequests) malformed("too many events: the limit is 32");
-    requests.push_back(request);
-}
+    [[nodiscard]] size_t size() const { return requests_.size(); }
+
+    /// Takes what lies before the next name off the text. False if there is no further name.
+    bool skip_to_name(std::string_view& text) {
+        while (!text.empty() && kSeparators.find(text.front()) != std::string_view::npos) {
+            const char separator = text.front();
+            text.remove_prefix(1);
+            if (separator == '{') {
+                group_start_ = requests_.size();
+                ++groups_;
+            }
+            if (separator == '}') close_group(text);
+        }
+        return !text.empty();
+    }
+
+    [[nodiscard]] std::vector<Request> without_repeats() const {
+        std::vector<Request> distinct;
+        for (const Request& request : requests_) {
+            if (is_repeat(distinct, request)) continue;
+            if (distinct.size() == kMostRequests) malformed("too many events: the limit is 32");
+            distinct.push_back(request);
+        }
+        return distinct;
+    }
+
+private:
+    void close_group(std::string_view& text) {
+        const std::optional<size_t> start = std::exchange(group_start_, std::nullopt);
+        const auto skip_spaces = [&] { text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size())); };
+        skip_spaces();
+        if (!text.starts_with(':')) return;
+        text.remove_prefix(1);
+        skip_spaces();
+        const std::string written = take_name(text);
+        std::string letters = written;
+        std::erase(letters, ':');
+        if (!start) malformed(in_quotes("}:" + written) + " closes no group. Add the '{', and don't nest groups");
+        constexpr size_t kMostLetters = 16;
+        if (!are_modifiers(letters) || letters.size() > kMostLetters) {
+            malformed(in_quotes(":" + written) + " is no modifier for a group. Write ':u', ':k' or ':p'");
+        }
+        for (Request& member : std::span(requests_).subspan(*start)) member.group_modifiers = letters;
+    }
+
+    static bool is_repeat(const std::vector<Request>& earlier_ones, const Request& request) {
+        const std::string label = machine::lower_case(request.label);
+        for (const Request& earlier : earlier_ones) {
+            if (machine::lower_case(earlier.label) != label) continue;
+            const bool same_name = machine::lower_case(earlier.name) == machine::lower_case(request.name);
+            if (same_name && earlier.group_modifiers == request.group_modifiers) return true;
+            // A name gets its group's modifiers, and so becomes another. A label stays as it is.
+            if (!same_name || request.label != request.name) {
+                malformed("two different events are both called " + in_quotes(request.label) + ". Rename one");
+            }
+        }
+        return false;
+    }
+
+    std::vector<Request> requests_;
+    std::optional<size_t> group_start_;
+    size_t groups_ = 0;
+};
 
 /// Also takes the manuals' spelling, "2EH".
 std::optional<uint64_t> hex_field(std::string_view field) {
@@ -94,7 +139,7 @@ bool is_labelled(std::string_view line, std::span<const std::string_view> words)
     });
 }
 
-void add_line(std::vector<Request>& requests, std::string_view line, const std::string& place) {
+void add_line(RequestList& requests, std::string_view line, const std::string& place) {
     const std::vector<std::string_view> words = machine::split(line, kSeparators);
     if (machine::trimmed(line).starts_with("sep=")) return;                         // Excel's
     if (words.size() >= 3 && machine::lower_case(words.back()) == "umask") return;  // a header
@@ -103,36 +148,25 @@ void add_line(std::vector<Request>& requests, std::string_view line, const std::
         std::string label(words.front());
         for (auto word = words.begin() + 1; word != event; ++word) label.append(" ").append(*word);
         const uint64_t umask = hex_field(event[1]).value_or(0);
-        return add_request(requests, {label, raw_name(hex_field(event[0]).value_or(0), umask, place)});
+        return requests.add({label, raw_name(hex_field(event[0]).value_or(0), umask, place)});
     }
-    for (bool first = true; skip_separators(line); first = false) {
+    for (bool first = true; requests.skip_to_name(line); first = false) {
         const std::string name = take_name(line);
         if (!first && hex_field(name)) {
             malformed(place + ": expected an event's name, or 'label event umask' with both numbers in hex");
         }
-        add_request(requests, {name, name, place});
+        requests.add({name, name, place});
     }
 }
 
-std::string read_event_file(const std::string& path) {
-    const auto close = [](FILE* file) { std::fclose(file); };
-    const std::unique_ptr<FILE, decltype(close)> file(std::fopen(path.c_str(), "re"));
-    std::string text(kLongestList + 1, '\0');
-    if (file) text.resize(std::fread(text.data(), 1, text.size(), file.get()));
-    if (!file || std::ferror(file.get()) != 0) {
-        malformed("can't read the event file " + in_quotes(path) + ": " + std::strerror(errno));
-    }
-    return text;
-}
+std::string event_file_named(const std::string& path) { return "the event file " + in_quotes(path); }
 
-}  // namespace
-
-std::vector<Request> parse_event_file(std::string_view text, const std::string& origin) {
-    const std::string file = "the event file " + in_quotes(origin);
+void add_file(RequestList& requests, std::string_view text, const std::string& origin) {
+    const std::string file = event_file_named(origin);
     if (text.size() > kLongestList) malformed(file + " is over 1 MiB. It should have one event a line");
     if (text.find('\0') != std::string_view::npos) malformed(file + " is UTF-16 or binary. Save it as UTF-8 text");
     const std::string plain = plain_text(text);
-    std::vector<Request> requests;
+    const size_t before = requests.size();
     size_t number = 0;
     for (std::string_view rest = plain; !rest.empty();) {
         const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
@@ -143,28 +177,49 @@ std::vector<Request> parse_event_file(std::string_view text, const std::string& 
             add_line(requests, line.substr(0, line.find('#')), "line " + std::to_string(number) + " of " + file);
         }
     }
-    if (requests.empty()) malformed(file + " names no event");
-    return requests;
+    if (requests.size() == before) malformed(file + " names no event");
+}
+
+void refuse_none_among_others(const std::vector<Request>& requests) {
+    const auto is_none = [](const Request& request) {
+        std::string name = request.name;
+        take_modifiers(name);
+        return machine::lower_case(name) == metrics::kNoEvents;
+    };
+    const auto other = std::ranges::find_if_not(requests, is_none);
+    if (other == requests.end() || std::ranges::none_of(requests, is_none)) return;
+    malformed("'none' turns all events off, so it can't stand beside " + in_quotes(other->label) +
+              ". Leave out one of the two");
+}
+
+}  // namespace
+
+std::vector<Request> parse_event_file(std::string_view text, const std::string& origin) {
+    RequestList requests;
+    add_file(requests, text, origin);
+    return requests.without_repeats();
 }
 
 std::vector<Request> parse_event_list(std::string_view list) {
     const std::string plain = plain_text(list);
-    std::vector<Request> requests;
-    for (std::string_view rest = plain; skip_separators(rest);) {
+    RequestList requests;
+    for (std::string_view rest = plain; requests.skip_to_name(rest);) {
         if (rest.starts_with('#')) {
             rest.remove_prefix(std::min(rest.find('\n'), rest.size()));
         } else if (rest.starts_with('@')) {
             const size_t end = std::min(rest.find_first_of(",\n"), rest.size());
             const std::string path(machine::trimmed(rest.substr(1, end - 1)));
-            for (const Request& request : parse_event_file(read_event_file(path), path)) add_request(requests, request);
+            add_file(requests, read_user_file(path, event_file_named(path), kLongestList + 1), path);
             rest.remove_prefix(end);
         } else {
             const std::string name = take_name(rest);
-            add_request(requests, {name, name});
+            requests.add({name, name});
         }
     }
-    if (requests.empty()) malformed("the event list names no event. 'strobo events' lists them");
-    return requests;
+    std::vector<Request> distinct = requests.without_repeats();
+    if (distinct.empty()) malformed("the event list names no event. 'strobo events' lists them");
+    refuse_none_among_others(distinct);
+    return distinct;
 }
 
 }  // namespace strobo::events

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <memory>
 #include <set>
 
 #include "runtime/counters/counter.h"
 #include "runtime/events/catalog.h"
+#include "runtime/events/precision.h"
 #include "runtime/metrics/metric.h"
 
 namespace strobo::events {
@@ -110,10 +112,12 @@ void try_to_group(Plan& plan, const std::set<size_t>& columns, size_t kinds_of_c
     }
 }
 
-// Multiplexing then counts the terms of an event, and the operands of a ratio, over the same stretches of the run.
-void group_operands(Plan& plan) {
+// Multiplexing then counts the terms of an event, the events in braces and the operands of a ratio over the same
+// stretches of the run.
+void group_operands(Plan& plan, const std::map<size_t, std::set<size_t>>& columns_by_braces) {
     const size_t kinds_of_core = counters::core_pmus().count;
     for (size_t column = 0; column < plan.column_count; ++column) try_to_group(plan, {column}, kinds_of_core);
+    for (const auto& [number, columns] : columns_by_braces) try_to_group(plan, columns, kinds_of_core);
     const std::vector<std::string> names(plan.names, plan.names + plan.column_count);
     for (const metrics::Metric& metric : metrics::builtin_metrics(names)) {
         std::set<size_t> columns;
@@ -122,6 +126,23 @@ void group_operands(Plan& plan) {
         }
         try_to_group(plan, columns, kinds_of_core);
     }
+}
+
+/// An event whose precision the CPU can't give would fail to open for sampling, and so lose its overflows altogether.
+void settle_precision(Plan& plan, Event& event) {
+    const auto opens = [](const perf_event_attr& attributes) { return counters::Counter(attributes).error() == 0; };
+    bool lost = false;
+    for (Term& term : event.terms) {
+        for (Part& part : term.parts) {
+            if (!part.encoding.on_core || part.encoding.precise == 0) continue;
+            part.encoding.precise = usable_precision(part.encoding, opens);
+            lost = lost || part.encoding.precise == 0;
+        }
+    }
+    if (!lost || plan.note[0] != '\0') return;
+    const std::string note =
+        event.name + " is placed by ordinary overflows: this CPU's counters can't sample it precisely";
+    note.copy(plan.note, Plan::kMaxNoteLength);
 }
 
 std::optional<EventError> refusal_of_part(const Event& event, const Part& part, counters::Modes usual) {
@@ -147,16 +168,20 @@ std::optional<EventError> refusal_of(const Event& event, counters::Modes usual) 
 
 std::string plan_for_collector(std::string_view list) {
     const auto plan = std::make_unique<Plan>();
-    for (const Event& event : Catalog().resolve_all(parse_event_list(list))) {
+    std::map<size_t, std::set<size_t>> columns_by_braces;
+    for (Event& event : Catalog().resolve_all(parse_event_list(list))) {
         const counters::Encoding& first = event.terms.front().parts.front().encoding;
         if (event.node_wide() || (!first.on_core && event.terms.front().parts.size() > 1)) {
             refuse_plan(in_quotes(event.name) + " counts a whole socket, not a thread. Use 'strobo stat' for it");
         }
         const std::optional<EventError> refusal = refusal_of(event);
         if (refusal && !event.optional) throw EventError(*refusal);
-        if (!refusal) add_column(*plan, event);
+        if (refusal) continue;
+        settle_precision(*plan, event);
+        if (event.group != 0) columns_by_braces[event.group].insert(plan->column_count);
+        add_column(*plan, event);
     }
-    group_operands(*plan);
+    group_operands(*plan, columns_by_braces);
     std::string text(Plan::kMaxTextLength, '\0');
     text.resize(counters::write_plan(*plan, list, std::span<char, Plan::kMaxTextLength>(text.data(), text.size())));
     return text;

@@ -1,9 +1,12 @@
 #include "runtime/events/presets.h"
 
 #include <algorithm>
+#include <cctype>
+#include <cstdlib>
 #include <map>
 
 #include "runtime/events/native.h"
+#include "runtime/events/user_file.h"
 #include "runtime/machine/text.h"
 #include "runtime/metrics/metric.h"
 
@@ -17,18 +20,19 @@ using Fields = std::vector<std::string_view>;
 using Definitions = std::map<std::string, Fields>;
 
 // A run of CPU lines opens a section for those models, and a later definition replaces an earlier one.
-Definitions definitions_for(const std::string& model) {
+Definitions definitions_for(std::string_view table, const std::string& model) {
     Definitions definitions;
     bool applies = false;
     bool in_heading = false;
-    for (const std::string_view line : machine::split(kPapiDefinitions, "\n")) {
-        const bool is_heading = line.starts_with("CPU");
+    for (const std::string_view line : machine::split(table, "\r\n")) {
+        if (line.starts_with('#')) continue;
+        const bool is_heading = !line.starts_with("PRESET") && !line.starts_with("EVENT");
         if (is_heading && !in_heading) applies = false;
         in_heading = is_heading;
         if (!is_heading && !applies) continue;
         Fields fields = machine::split(line.substr(0, line.find('#')), ",");
         if (is_heading) {
-            applies = applies || fields.back() == model;
+            applies = applies || fields == Fields{"CPU", model};
             continue;
         }
         const auto is_remark = [](std::string_view field) { return field == "NOTE" || field.ends_with("DESC"); };
@@ -36,6 +40,45 @@ Definitions definitions_for(const std::string& model) {
         if (fields.size() > 3) definitions[machine::lower_case(fields[1])].assign(fields.begin() + 2, fields.end());
     }
     return definitions;
+}
+
+std::string read_given_table(const std::string& path) {
+    constexpr size_t kLargest = 4 << 20;
+    const std::string what = std::string(kPapiTableVariable) + "'s file " + in_quotes(path);
+    std::string text = plain_text(read_user_file(path, what, kLargest + 1));
+    const auto has_line = [lines = machine::split(text, "\r\n")](std::string_view start) {
+        return std::ranges::any_of(lines, [&](std::string_view line) { return line.starts_with(start); });
+    };
+    if (text.size() > kLargest || !has_line("CPU") || !has_line("PRESET")) {
+        throw EventError(EventError::Kind::malformed,
+                         what + " is no table of presets. Give the file share/papi/papi_events.csv of a PAPI");
+    }
+    return text;
+}
+
+/// Empty if the user gave none.
+std::string_view given_table() {
+    static std::map<std::string, std::string> by_path;
+    const char* value = secure_getenv(kPapiTableVariable);
+    const std::string path(machine::trimmed(value != nullptr ? value : ""));
+    if (path.empty()) return {};
+    if (!by_path.contains(path)) by_path.emplace(path, read_given_table(path));
+    return by_path.at(path);
+}
+
+/// PAPI makes some counts of instructions from events that count more than once for an instruction.
+void refuse_if_miscounted(const std::string& preset, const std::string& native) {
+    const bool counts_flops =
+        native.starts_with("RETIRED_SSE_AVX_FLOPS") || native.starts_with("RETIRED_SSE_AVX_OPERATIONS");
+    // The vector share is this preset over all instructions, and would pass 100% in a loop of fused multiply-adds.
+    const bool counts_fma_twice = preset == "papi_vec_ins" && native.starts_with("FP_ARITH");
+    if (!preset.ends_with("_ins") || (!counts_flops && !counts_fma_twice)) return;
+    std::string name = preset;
+    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::toupper(letter); });
+    throw EventError(name, {counters::Refusal::Cause::no_such_event,
+                            counts_flops ? "on this CPU, PAPI's definition counts operations and not instructions"
+                                         : "on this CPU, PAPI's definition counts a fused multiply-add twice",
+                            "count operations with '-e flops'"});
 }
 
 std::string infix_of(std::string_view postfix) {
@@ -122,11 +165,15 @@ std::vector<Listing> list_presets() {
 
 std::vector<WeightedName> preset_terms(const std::vector<std::string>& models, const std::string& preset) {
     for (const std::string& model : models) {
-        const Definitions definitions = definitions_for(model);
+        Definitions definitions = definitions_for(given_table(), model);
+        if (definitions.empty()) definitions = definitions_for(kPapiDefinitions, model);
         if (definitions.empty()) continue;
         if (!definitions.contains(preset)) break;
         std::vector<WeightedName> terms = expand(definitions, preset);
-        for (WeightedName& term : terms) term.name = known_name_for(term.name);
+        for (WeightedName& term : terms) {
+            refuse_if_miscounted(preset, term.name);
+            term.name = known_name_for(term.name);
+        }
         return terms;
     }
     return {};

@@ -85,20 +85,23 @@ std::optional<Metric> metric_of(const Ratio& ratio, const std::vector<std::strin
     return std::nullopt;
 }
 
-/// `:p` changes where an event is seen, and not what is counted.
-std::string without_precision(std::string name) {
-    const size_t colon = name.find_last_not_of("ukp");
-    if (colon == std::string::npos || name[colon] != ':') return name;
-    name.erase(std::remove(name.begin() + static_cast<ptrdiff_t>(colon), name.end(), 'p'), name.end());
-    if (name.ends_with(':')) name.pop_back();
-    return name;
+/// In lower case, and without the modifiers that change where or how an event is seen, and not what is counted.
+std::string operand_name(std::string name) {
+    const size_t colon = name.find_last_not_of("ukUKpPSDWH");
+    if (colon != std::string::npos && name[colon] == ':') {
+        std::string modes = name.substr(colon + 1);
+        std::erase_if(modes,
+                      [](char letter) { return std::string_view("ukUK").find(letter) == std::string_view::npos; });
+        name.replace(colon, std::string::npos, modes.empty() ? "" : ":" + modes);
+    }
+    return machine::lower_case(name);
 }
 
 }  // namespace
 
 std::vector<Metric> builtin_metrics(std::span<const std::string> event_names) {
     std::vector<std::string> names;
-    for (const std::string& name : event_names) names.push_back(without_precision(machine::lower_case(name)));
+    for (const std::string& name : event_names) names.push_back(operand_name(name));
     std::vector<Metric> metrics;
     for (const Ratio& ratio : kRatios) {
         if (!metrics.empty() && metrics.back().key == ratio.key) continue;

@@ -12,8 +12,11 @@ struct EventSet {
     std::string_view optional;  ///< Counted where the CPU has them.
 };
 
+inline constexpr std::string_view kNoEvents = "none";
+
 inline constexpr EventSet kEventSets[] = {
     {"default", "What is counted without -e", "page-faults context-switches", "cycles instructions"},
+    {kNoEvents, "No events at all: only time", "", ""},
     {"ipc", "Instructions per cycle", "cycles instructions", ""},
     {"cache", "Cache miss ratios, misses per thousand instructions and loads per cycle",
      "instructions cache-references cache-misses", "cycles L1-dcache-loads L1-dcache-load-misses"},

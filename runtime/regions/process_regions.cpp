@@ -33,15 +33,15 @@ bool inside_namesake(const Region& region) {
 }  // namespace
 
 const std::vector<counting::Wanted>& ProcessRegions::wanted() {
-    if (!wanted_.empty()) return wanted_;
+    if (!wanted_.empty() || chosen_by_user_ || chosen_by_program_) return wanted_;
     settings::Settings settings;
     settings::read_settings(environ, settings);
     try {
         if (!settings.events.empty()) wanted_ = resolve_for_regions(settings.events);
+        chosen_by_user_ = !settings.events.empty();
     } catch (const events::EventError& error) {
         setup_problem_ = std::string("STROBO_EVENTS was left aside: ") + error.what();
     }
-    chosen_by_user_ = !wanted_.empty();
     if (!chosen_by_user_) wanted_ = resolve_for_regions("default");
     return wanted_;
 }
@@ -59,6 +59,7 @@ void ProcessRegions::choose_events(const char* list) {
     }
     require_counted(chosen, problems);
     wanted_ = std::move(chosen);
+    chosen_by_program_ = true;
     node_.reset();
 }
 
@@ -69,7 +70,7 @@ const NodeCounters& ProcessRegions::node_counters() {
 
 void ProcessRegions::require_node_counters() {
     const NodeCounters& node = node_counters();
-    if (node.perf.size() > 0) return;
+    if (node.perf.size() > 0 || node.problems.empty()) return;
     // The last of the default events needs no PMU, so its problem is the one to mend first.
     const events::EventError& problem = *node.problems.back();
     throw events::EventError(problem.kind(), std::string("can't count whole CPUs: perf_event: ") + problem.what());
@@ -176,7 +177,8 @@ int64_t ProcessRegions::count_of(const char* name, const char* event) {
         throw Failure(STROBO_ERROR_NOT_COUNTED, "'" + known + "' was not counted: " + problem);
     }
     throw Failure(STROBO_ERROR_UNKNOWN_EVENT, std::string("'") + event + "' is not among the events, which are " +
-                                                  names + (setup_problem_.empty() ? "" : ". " + setup_problem_));
+                                                  (names.empty() ? "none" : names) +
+                                                  (setup_problem_.empty() ? "" : ". " + setup_problem_));
 }
 
 void ProcessRegions::reset(const char* name) {

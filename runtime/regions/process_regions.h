@@ -52,6 +52,7 @@ private:
     const strobo_collector_hooks* hooks_ = strobo_collector_hooks_v1();
     std::vector<counting::Wanted> wanted_;
     bool chosen_by_user_ = false;
+    bool chosen_by_program_ = false;
     bool begun_ = false;
     std::string setup_problem_;
     Problems thread_problems_;  ///< The first that any thread had with each event.

@@ -40,6 +40,17 @@ TEST(Regions, TheEnvironmentChoosesTheEventsAndABadListLosesNothing) {
     EXPECT_NEAR(number(events["page-faults:u"]), 1000, 20);
 }
 
+TEST(Regions, WithNoEventsStillHaveCallsAndTimes) {
+    const Sandbox box;
+    for (const json& result :
+         {regions_of(box, "faults", "STROBO_EVENTS=None"), profiled_regions_of(box, "faults", "-e none")}) {
+        const json row = row_named(result, "touch");
+        EXPECT_EQ(row["calls"], 10);
+        EXPECT_GT(row["cpu_seconds"], 0);
+        EXPECT_THAT(row.dump(), Not(HasSubstr("page-faults")));
+    }
+}
+
 TEST(Regions, ThreadsAreSummedWhileRunningAndAfterTheyEnd) {
     expect_faults(row_named(regions_of(Sandbox(), "threads"), "touch"), 50, 5000);
 }

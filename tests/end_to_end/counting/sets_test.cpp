@@ -63,6 +63,33 @@ TEST(Sets, AnIntelServersUncoreAndEnergyAreReadFromSysfs) {
     expect_boxes(wanted[5], 1, 23, 1, 1);
 }
 
+TEST(Sets, GraniteRapidsMemoryTrafficIsTheSumOfBothSubchannels) {
+    const Sandbox box;
+    const Sysfs sysfs(box, {{0, 1}, {24, 25}});
+    Sysfs::Files files{{"format/event", "config:0-7"}, {"format/umask", "config:8-15"}};
+    sysfs.add_uncore_pmu("uncore_imc_0", 60, files);
+    EXPECT_THAT(resolved_in(box, "memory").at(0).unresolved.value().what(), HasSubstr("'strobo events imc' lists"));
+
+    for (const auto& [direction, umask] : {std::pair("read", "0xcf"), {"write", "0xf0"}}) {
+        for (const int subchannel : {0, 1}) {
+            const std::string name = fmt::format("events/cas_count_{}_sch{}", direction, subchannel);
+            files.emplace_back(name, fmt::format("event={},umask={}", 5 + subchannel, umask));
+            files.emplace_back(name + ".scale", "6.103515625e-5");
+            files.emplace_back(name + ".unit", "MiB");
+        }
+    }
+    for (const int index : {0, 1}) sysfs.add_uncore_pmu(fmt::format("uncore_imc_{}", index), 60 + index, files);
+    EXPECT_EQ(resolved_in(box, "{memory}:u").size(), 2U);
+    const auto wanted = resolved_in(box, "memory");
+    for (const auto& [index, config] : {std::pair(0, 0xCF05), {1, 0xF005}}) {
+        counting::Wanted each = wanted.at(index);
+        ASSERT_EQ(each.event.terms.size(), 2U);
+        expect_boxes(each, 2, 61, config, 64);
+        each.event.terms.erase(each.event.terms.begin());
+        expect_boxes(each, 2, 61, config + 1, 64);
+    }
+}
+
 TEST(Sets, AnAmdServersUncoreAndEnergyAreReadFromSysfs) {
     const Sandbox box;
     const Sysfs sysfs(box, {{0, 1}, {24, 25}});

@@ -66,6 +66,27 @@ TEST_F(Counting, NamedEventsWorkUnderPlainPreloadAndKeepTheirNames) {
     EXPECT_EQ(details("TASK-CLOCK").at("counted_share"), 1);
 }
 
+TEST_F(Counting, AGroupWithAModifierIsCountedByRunAndStat) {
+    const std::string list = " -e '{page-faults,minor-faults,cs}:u' ";
+    profile("strobo run -o p" + list + "-- early_faults");
+    const json counted = json::parse(sandbox.output_of("strobo stat --format json -o -" + list + "-- early_faults"));
+    for (const char* event : {"page-faults:u", "minor-faults:u"}) {
+        EXPECT_NEAR(count("touch_pages", event), 20'000, 1000) << event;
+        EXPECT_NEAR(counted.at("totals").at("events").at(event), 20'000, 1000) << event;
+    }
+    EXPECT_GE(total("cs"), 0);
+}
+
+// The made-up core PMU is really the kernel's software one, so page faults take the path of a hardware event.
+TEST_F(Counting, AnEventInFrequencyModeIsPlacedByTheKernelsRealRecords) {
+    sandbox.write("sys/bus/event_source/devices/cpu/type", "1\n");
+    const double faults =
+        std::stod(profile("STROBO_SYSFS=sys strobo run -r 1000 -e cpu/config=2,name=hw/p -o p -- alternate"));
+    EXPECT_EQ(details("hw").at("attribution"), "overflows");
+    EXPECT_NEAR(total("hw") / faults, 1, 0.01);
+    EXPECT_GE(count("touch_pages", "hw") / faults, 0.95);
+}
+
 TEST_F(Counting, LookingUpNamesUnderPlainPreloadLeavesNoTraceInTheProgram) {
     const std::string show = "grep -E 'SigPnd|ShdPnd|SigIgn' /proc/self/status";
     const std::string blocked = "env --block-signal=CHLD ";

@@ -9,13 +9,18 @@ using nlohmann::json;
 using testing::HasSubstr;
 
 #if defined(__x86_64__)
-json expect_presets_of(const std::string& pmu, const Presets& expected) {
-    const Sandbox sandbox;
+/// The start of a command line on which libpfm4 answers for that model.
+std::string as_model(const std::string& pmu) {
     // A tree with one core PMU, so that a hybrid host makes no difference.
-    const std::string forced =
-        "mkdir -p bus/event_source/devices/cpu; echo 4 >bus/event_source/devices/cpu/type; "
-        "STROBO_SYSFS=. LIBPFM_FORCE_PMU=" +
-        pmu;
+    return "mkdir -p bus/event_source/devices/cpu; echo 4 >bus/event_source/devices/cpu/type; "
+           "STROBO_SYSFS=. LIBPFM_FORCE_PMU=" +
+           pmu;
+}
+
+json expect_presets_of(const std::string& pmu, const Presets& expected, const std::string& table = "") {
+    const Sandbox sandbox;
+    sandbox.write("my table.csv", table);
+    const std::string forced = as_model(pmu) + (table.empty() ? "" : " STROBO_PAPI_TABLE='my table.csv'");
     std::string natives;
     for (const auto& [preset, terms] : expected) {
         for (const auto& term : terms) natives += " " + term.second;
@@ -48,6 +53,55 @@ TEST(Presets, OfAmdZen3HaveLibpfmsEncodingsOrTheKernelsGenericOnes) {
                               {"fp-ops", {{1, "RETIRED_SSE_AVX_FLOPS:ANY"}}}});
     EXPECT_EQ(row_named(listing, "PAPI_L1_ICM").at("terms").at(0).at("native"), "L1-icache-load-misses");
     EXPECT_THAT(row_named(listing, "vector-fp-ops").at("refusal"), HasSubstr("PAPI defines no such event"));
+    for (const char* preset : {"PAPI_VEC_INS", "PAPI_FP_INS", "PAPI_FML_INS"}) {
+        EXPECT_THAT(row_named(listing, preset).at("refusal"), HasSubstr("counts operations and not instructions"));
+    }
+}
+
+const char* const kNewerTable =
+    "\xEF\xBB\xBF# A table as a later PAPI might have it\r\n"
+    "CPU,icl\r\n"
+    "#\r\n"
+    "CPU,some_later_model\r\n"
+    "PRESET,PAPI_DP_OPS,DERIVED_POSTFIX,N0|N1|8|*|+|,FP_ARITH:SCALAR_DOUBLE,FP_ARITH:512B_PACKED_DOUBLE\r\n"
+    "PRESET, PAPI_SP_OPS, NOT_DERIVED, FP_ARITH:SCALAR_SINGLE, NOTE, \"scalars, for now\"\r\n"
+    "PRESET,PAPI_VEC_INS,NOT_DERIVED,FP_ARITH:512B_PACKED_DOUBLE\r\n"
+    "PRESET,PAPI_BRAND_NEW,NOT_DERIVED,L1D:REPLACEMENT\r\n"
+    "cuda,GH100\r\n"
+    "PRESET,PAPI_DP_OPS,NOT_DERIVED,of_a_gpu\r\n";
+
+TEST(Presets, ComeFromANewerTableForTheCpusThatItKnows) {
+    const json listing = expect_presets_of(
+        "icl",
+        {{"fp-ops",
+          {{1, "FP_ARITH:SCALAR_DOUBLE"}, {8, "FP_ARITH:512B_PACKED_DOUBLE"}, {1, "FP_ARITH:SCALAR_SINGLE"}}}},
+        kNewerTable);
+    EXPECT_THAT(row_named(listing, "PAPI_VEC_INS").at("refusal"), HasSubstr("counts a fused multiply-add twice"));
+    expect_presets_of("amd64_fam19h_zen3", {{"fp-ops", {{1, "RETIRED_SSE_AVX_FLOPS:ANY"}}}}, kNewerTable);
+
+    const Sandbox sandbox;
+    sandbox.write("table", kNewerTable);
+    const std::string with_table = as_model("icl") + " STROBO_PAPI_TABLE=table ";
+    const json added = json::parse(sandbox.output_of(with_table + "strobo events PAPI_BRAND_NEW --format json"));
+    EXPECT_EQ(added.at("rows").at(0).at("terms").at(0).at("native"), "L1D:REPLACEMENT");
+}
+
+TEST(Presets, ARefusalSaysHowToGiveANewerTableAndWhatIsWrongWithOne) {
+    const Sandbox sandbox;
+    sandbox.write("notes", "cycles\n");
+    const std::string preloaded =
+        "STROBO_EVENTS=flops STROBO_OUTPUT=p LD_LIBRARY_PATH=" + shell_word(build_dir() / "lib") +
+        " LD_PRELOAD=libstrobo-preload.so cat </dev/null";
+    for (const std::string& command :
+         {std::string("strobo run -e flops -o p -- true"), std::string("strobo stat -e flops -- true"), preloaded}) {
+        const auto complaint = [&](const char* table) {
+            return sandbox.run(fmt::format("{} STROBO_PAPI_TABLE={} {}", as_model("glm"), table, command)).err;
+        };
+        EXPECT_THAT(complaint(""), HasSubstr("set STROBO_PAPI_TABLE to the papi_events.csv of a newer PAPI"))
+            << command;
+        EXPECT_THAT(complaint("absent"), HasSubstr("STROBO_PAPI_TABLE's file 'absent': No such file")) << command;
+        EXPECT_THAT(complaint("notes"), HasSubstr("'notes' is no table of presets")) << command;
+    }
 }
 #endif
 

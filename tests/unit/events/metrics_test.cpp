@@ -30,6 +30,7 @@ TEST(Metrics, AppearWhenTheirOperandsWereCountedUnderAnyName) {
               (Figures{{"cache_miss_ratio", 0.25}, {"cache_mpki", 2}}));
     EXPECT_EQ(derived_from({{"instructions", 3}, {"cycles:pp", 4}}), (Figures{{"ipc", 0.75}}));
     EXPECT_EQ(derived_from({{"instructions:u", 3}, {"cycles:pu", 4}}), (Figures{{"ipc", 0.75}}));
+    EXPECT_EQ(derived_from({{"instructions:uS", 3}, {"cycles:UDP", 4}}), (Figures{{"ipc", 0.75}}));
     EXPECT_EQ(derived_from({{"branches", 80}, {"Branch-Misses", 10}}), (Figures{{"branch_miss_ratio", 0.125}}));
     EXPECT_EQ(derived_from({{"PAPI_DP_OPS", 300}, {"PAPI_SP_OPS", 100}, {"instructions", 800}}),
               (Figures{{"flops_per_second", 200}, {"flops_per_instruction", 0.5}}));

@@ -2,8 +2,11 @@
 
 #include "runtime/counters/plan.h"
 #include "runtime/events/catalog.h"
+#include "runtime/events/modifiers.h"
 #include "runtime/events/planning.h"
+#include "runtime/events/precision.h"
 #include "runtime/machine/machine.h"
+#include "runtime/machine/text.h"
 #include "tests/support/sandbox.h"
 
 namespace strobo::events {
@@ -93,6 +96,11 @@ protected:
     [[nodiscard]] counters::Encoding encoding(const std::string& name) const {
         return resolve(name).terms.at(0).parts.at(0).encoding;
     }
+    [[nodiscard]] std::vector<std::string> columns(const std::string& list) const {
+        std::vector<std::string> names;
+        for (const Event& event : Catalog(tree.path()).resolve_all(parse_event_list(list))) names.push_back(event.name);
+        return names;
+    }
     [[nodiscard]] std::string complaint(const std::string& name) const {
         return complaint_of([&] { static_cast<void>(resolve(name)); });
     }
@@ -111,6 +119,63 @@ TEST_F(SysfsTree, GenericNamesHaveTheKernelsEncodings) {
     EXPECT_EQ(resolve("Faults").name, "Faults");
     EXPECT_EQ(resolve("faults:uk").usage, counters::Usage::faults);
     EXPECT_EQ(resolve("faults:u").usage, counters::Usage::none);
+}
+
+TEST_F(SysfsTree, AGroupsModifiersGoToEachOfItsEvents) {
+    add_amd_core();
+    tree.write("file", "{cycles,\r\n  faults}:u # both\r\n");
+    for (const std::string& list : {std::string("{cycles,faults}:u"), std::string(" { cycles , faults, } : u ,"),
+                                    std::string("'{cycles,faults}:uS'"), std::string("{cycles}:u,{faults}:W:u"),
+                                    std::string("{cycles:u,faults:u}:u"), std::string("{cycles:u,faults:u}:W"),
+                                    std::string("{cycles,faults}:u,CYCLES:u"), "@" + (tree.path() / "file").string()}) {
+        std::vector<std::string> names = columns(list);
+        for (std::string& name : names) name = machine::lower_case(name);
+        EXPECT_THAT(names, ElementsAre("cycles:u", "faults:u")) << list;
+    }
+    EXPECT_THAT(columns("r1,{cycles,r2:k,cpu/event=1,umask=2/}:up,r3"),
+                ElementsAre("r1", "cycles:up", "r2:kup", "cpu/event=1,umask=2/up", "r3"));
+    EXPECT_THAT(columns("{cycles}:u,{cycles}:k,cycles"), ElementsAre("cycles:u", "cycles:k", "cycles"));
+    EXPECT_THAT(columns("{ipc,cs}:k"), ElementsAre("cycles:k", "instructions:k", "cs"));
+    EXPECT_THAT(columns("default:u"), ElementsAre("page-faults:u", "context-switches", "cycles:u", "instructions:u"));
+
+    const auto events = Catalog(tree.path()).resolve_all(parse_event_list("{r1,r2:u}:k,r3,{r4}"));
+    EXPECT_EQ(events.at(0).terms[0].parts[0].encoding.modes, Modes::kernel);
+    EXPECT_EQ(events.at(1).terms[0].parts[0].encoding.modes, Modes::both);
+    EXPECT_EQ(std::tuple(events[0].group, events[1].group, events.at(2).group, events.at(3).group),
+              std::tuple(1, 1, 0, 2));
+}
+
+TEST_F(SysfsTree, ModifiersThatLeaveTheCountAsItIsAreTakenAndTheOthersRefused) {
+    add_amd_core();
+    EXPECT_EQ(encoding("cycles:uD"), encoding("cycles:u"));
+    EXPECT_EQ(encoding("cycles:H"), encoding("cycles"));
+    EXPECT_EQ(encoding("cpu/event=1/ukh"), encoding("cpu/event=1/uk"));
+    EXPECT_EQ(encoding("CYCLES:U"), encoding("cycles:u"));
+    EXPECT_EQ(encoding("cycles:P").precise, 3);
+    EXPECT_THAT(complaint("cycles:G"), HasSubstr("a guest's or a hypervisor's"));
+    EXPECT_THAT(complaint("cycles:h"), HasSubstr("a guest's or a hypervisor's"));
+    EXPECT_THAT(complaint_of([&] { return columns("{cycles,cs}:x"); }), HasSubstr("':x' is no modifier"));
+    EXPECT_THAT(complaint_of([&] { return columns("cycles,cs}:u"); }), HasSubstr("closes no group"));
+    std::string umask = "L2_LINES_IN:S:uD";
+    EXPECT_EQ(take_modifiers(umask), "uD");
+    EXPECT_EQ(umask, "L2_LINES_IN:S");
+}
+
+TEST(Precision, FallsToWhatTheCoresOwnCountersGive) {
+    counters::Encoding cycles = counters::hardware_event(PERF_COUNT_HW_CPU_CYCLES);
+    cycles.precise = 3;
+    const auto amd = [](const perf_event_attr& attributes) {
+        const bool has_exclude_bit = attributes.exclude_user || attributes.exclude_kernel || attributes.exclude_hv;
+        return attributes.precise_ip == 0 || (attributes.precise_ip <= 2 && !has_exclude_bit);
+    };
+    const auto intel = [](const perf_event_attr& attributes) { return attributes.freq && attributes.precise_ip <= 2; };
+    for (const Modes modes : {Modes::unspecified, Modes::both}) {
+        cycles.modes = modes;
+        EXPECT_EQ(usable_precision(cycles, amd), 0);
+        EXPECT_EQ(usable_precision(cycles, intel), 2);
+    }
+    cycles.precise = 1;
+    EXPECT_EQ(usable_precision(cycles, intel), 1);
 }
 
 TEST_F(SysfsTree, TermsAreSpreadOverTheBitsThatTheFormatNames) {
@@ -176,11 +241,7 @@ TEST_F(SysfsTree, AHybridCpuCountsOnBothPmus) {
 
 TEST_F(SysfsTree, SetsExpandWithoutRepeatsAndTheLimitIs32) {
     add_amd_core();
-    std::vector<std::string> names;
-    for (const Event& event : Catalog(tree.path()).resolve_all(parse_event_list("IPC,branch,cycles"))) {
-        names.push_back(event.name);
-    }
-    EXPECT_THAT(names, ElementsAre("cycles", "instructions", "branches", "branch-misses"));
+    EXPECT_THAT(columns("IPC,branch,cycles"), ElementsAre("cycles", "instructions", "branches", "branch-misses"));
     std::string list;
     for (int number = 1; number <= 32; ++number) list += "r" + std::to_string(number) + ",";
     EXPECT_EQ(Catalog(tree.path()).resolve_all(parse_event_list(list)).size(), 32);
@@ -200,6 +261,15 @@ TEST_F(SysfsTree, TopologyCountsWhatIsOnline) {
     EXPECT_EQ(std::tuple(topology.cpus.size(), topology.cores, topology.sockets, topology.numa_nodes),
               std::tuple(4, 2, 2, 4));
     EXPECT_EQ(std::tuple(topology.cpus[3].number, topology.cpus[3].core, topology.cpus[3].socket), std::tuple(5, 1, 1));
+}
+
+TEST(Plan, ForNoneHasNoColumns) {
+    for (const char* list : {"none", " NONE ,", "None none\r\n", "\"none\""}) {
+        const auto plan = std::make_unique<counters::Plan>();
+        plan->column_count = 1;
+        ASSERT_TRUE(counters::read_plan(plan_for_collector(list), list, *plan)) << list;
+        EXPECT_EQ(plan->column_count + plan->source_count + plan->counter_count + plan->term_count, 0) << list;
+    }
 }
 
 TEST(Plan, HoldsOnlyForItsOwnListAndOnlyWhole) {
