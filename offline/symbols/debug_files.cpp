@@ -7,6 +7,8 @@
 
 #include <functional>
 
+#include "offline/symbols/byte_reader.h"
+
 namespace strobo::symbols {
 namespace {
 
@@ -37,6 +39,23 @@ bool has_checksum(Elf* elf, GElf_Word crc) {
     return bytes != nullptr && crc32_z(0, reinterpret_cast<const Bytef*>(bytes), size) == crc;
 }
 
+struct CommonFileLink {
+    std::string_view name, id;
+};
+
+/// DWARF 5's .debug_sup, which both files have, or GNU's older .gnu_debugaltlink, whose id is the common file's build
+/// id.
+std::optional<CommonFileLink> common_file_link(ElfSections& file) {
+    const bool standard = file.count(".debug_sup") > 0;
+    constexpr size_t kVersionAndRole = 3;
+    ByteReader link =
+        standard ? ByteReader(file.get(".debug_sup"), kVersionAndRole) : ByteReader(file.get(".gnu_debugaltlink"));
+    const std::string_view name = link.take(link.rest().find('\0'));
+    link.take(1);
+    const std::string_view id = standard ? link.take(link.unsigned_leb()) : link.rest();
+    return link.failed() ? std::nullopt : std::optional(CommonFileLink{name, id});
+}
+
 }  // namespace
 
 std::string to_hex(std::string_view bytes) {
@@ -61,7 +80,8 @@ DebugFile find_debug_file(Elf* binary, const Places& origins) {
         const std::filesystem::path folder = origin.parent_path();
         const std::string name = link != nullptr ? link : origin.filename().string() + ".debug";
         // A link may give the binary's own name, for a file in one of the other folders.
-        if (folder / name != origin) places.push_back(folder / name);
+        if (std::error_code ignored; !std::filesystem::equivalent(folder / name, origin, ignored))
+            places.push_back(folder / name);
         places.insert(places.end(), {folder / ".debug" / name, kSystemDebugFolder / folder.relative_path() / name});
     }
     return first_that_belongs(places, [&](const ElfSections& file) {
@@ -70,19 +90,19 @@ DebugFile find_debug_file(Elf* binary, const Places& origins) {
 }
 
 std::optional<DebugFile> find_common_debug_file(ElfSections& file, const Places& near) {
-    // A name, a zero, and the build id.
-    const std::string_view link = file.get(".gnu_debugaltlink");
-    const size_t zero = link.find('\0');
-    if (zero == std::string_view::npos) return {};
-    const std::filesystem::path name = link.substr(0, zero);
-    const std::string id = to_hex(link.substr(zero + 1));
+    const auto link = common_file_link(file);
+    if (!link) return {};
+    const std::filesystem::path name = link->name;
+    const std::string id = to_hex(link->id);
 
     Places places = places_by_build_id(id);
     for (const std::filesystem::path& path : near) {
         places.insert(places.end(), {path.parent_path() / name, path.parent_path() / name.filename()});
     }
-    DebugFile found =
-        first_that_belongs(places, [&](const ElfSections& other) { return build_id_of(other.elf()) == id; });
+    DebugFile found = first_that_belongs(places, [&](ElfSections& other) {
+        const auto own = common_file_link(other);
+        return own ? own->name.empty() && own->id == link->id : build_id_of(other.elf()) == id;
+    });
     if (!found.sections && found.problem.empty()) found.problem = name.string() + " is missing";
     return found;
 }

@@ -18,13 +18,10 @@ std::string_view linkage_name(Dwarf_Die entry) {
 }
 
 Dwarf_Die declaration_of(Dwarf_Die entry) {
-    Dwarf_Attribute reference;
-    for (int depth = 0; depth < kDeepestScope; ++depth) {
-        if (dwarf_attr(&entry, DW_AT_abstract_origin, &reference) == nullptr &&
-            dwarf_attr(&entry, DW_AT_specification, &reference) == nullptr) {
-            break;
-        }
-        if (dwarf_formref_die(&reference, &entry) == nullptr) break;
+    for (int step = 0; step < kMostOrigins; ++step) {
+        const auto origin = origin_of(entry);
+        if (!origin) break;
+        entry = *origin;
     }
     return entry;
 }
@@ -88,7 +85,9 @@ std::string DebugInfo::name_of(Dwarf_Die function) {
     Dwarf_Die unit;
     if (dwarf_diecu(&declaration, &unit, nullptr, nullptr) == nullptr) return "";
     std::string_view source;
-    if (dwarf_hasattr_integrate(&function, DW_AT_external) == 0) source = text_attribute(unit, DW_AT_name);
+    if (Dwarf_Attribute external; inherited_attribute(function, DW_AT_external, external) == nullptr) {
+        source = text_attribute(unit, DW_AT_name);
+    }
     source.remove_prefix(source.rfind('/') + 1);
     if (const std::string_view symbol = linkage_name(function); !symbol.empty()) {
         return symbols_.distinct_name(symbol, source);

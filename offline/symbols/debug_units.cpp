@@ -38,7 +38,8 @@ DebugUnits::DebugUnits(const ElfFile& file, DebugFindings& findings) : findings_
     if (holder->count(".debug_info") == 0) return;
     main_ = std::make_unique<DwarfFile>(*holder);
     note_problem(main_->problem());
-    if (all().empty()) note_problem(".debug_info is damaged, or of an unknown version");
+    if (all().empty() && !main_->section(".debug_info").empty())
+        note_problem(".debug_info is damaged, or of an unknown version");
     if (main_->dwarf() != nullptr) attach_common_file(*holder);
 }
 
@@ -133,8 +134,8 @@ SourceLine DebugUnits::line_attribute(Dwarf_Die entry, unsigned file_name, unsig
     Dwarf_Word line = 0;
     Dwarf_Word file = 0;
     Dwarf_Die unit;
-    if (dwarf_formudata(dwarf_attr_integrate(&entry, line_name, &attribute), &line) != 0 ||
-        dwarf_formudata(dwarf_attr_integrate(&entry, file_name, &attribute), &file) != 0 ||
+    if (dwarf_formudata(inherited_attribute(entry, line_name, attribute), &line) != 0 ||
+        dwarf_formudata(inherited_attribute(entry, file_name, attribute), &file) != 0 ||
         dwarf_cu_die(attribute.cu, &unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) == nullptr) {
         return {};
     }

@@ -1,5 +1,7 @@
 #include "offline/symbols/dwarf_file.h"
 
+#include <dwarf.h>
+
 #include <cstring>
 
 namespace strobo::symbols {
@@ -74,9 +76,34 @@ void DwarfFile::read(Elf* elf) {
     if (elf != nullptr) dwarf_.reset(dwarf_begin_elf(elf, DWARF_C_READ, nullptr));
 }
 
+std::optional<Dwarf_Die> origin_of(Dwarf_Die entry) {
+    Dwarf_Attribute reference;
+    if (dwarf_attr(&entry, DW_AT_abstract_origin, &reference) == nullptr &&
+        dwarf_attr(&entry, DW_AT_specification, &reference) == nullptr) {
+        return {};
+    }
+    if (reference.form != DW_FORM_ref_sup4 && reference.form != DW_FORM_ref_sup8) {
+        return dwarf_formref_die(&reference, &entry) != nullptr ? std::optional(entry) : std::nullopt;
+    }
+    // libdw would follow DWARF 5's references to a common file within the file that has them, to some other entry.
+    reference.form = reference.form == DW_FORM_ref_sup4 ? DW_FORM_data4 : DW_FORM_data8;
+    Dwarf_Word offset = 0;
+    Dwarf* common = dwarf_getalt(dwarf_cu_getdwarf(entry.cu));
+    const bool found = dwarf_formudata(&reference, &offset) == 0 && dwarf_offdie(common, offset, &entry) != nullptr;
+    return found ? std::optional(entry) : std::nullopt;
+}
+
+Dwarf_Attribute* inherited_attribute(Dwarf_Die entry, unsigned name, Dwarf_Attribute& result) {
+    std::optional<Dwarf_Die> next = entry;
+    for (int step = 0; next && step < kMostOrigins; ++step, next = origin_of(*next)) {
+        if (dwarf_attr(&*next, name, &result) != nullptr) return &result;
+    }
+    return nullptr;
+}
+
 std::string_view text_attribute(Dwarf_Die entry, unsigned name) {
     Dwarf_Attribute attribute;
-    const char* text = dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
+    const char* text = dwarf_formstring(inherited_attribute(entry, name, attribute));
     return text != nullptr ? text : "";
 }
 

@@ -34,7 +34,14 @@ private:
     std::string problem_;
 };
 
-/// An entry's attribute, or that of the declaration that it refers to. Empty if neither has it.
+/// Bounds a chain of origins in a damaged file.
+constexpr int kMostOrigins = 16;
+
+/// The entry that `entry` is a copy or the definition of.
+std::optional<Dwarf_Die> origin_of(Dwarf_Die entry);
+/// An entry's attribute, or that of its origins. Null if none has it.
+Dwarf_Attribute* inherited_attribute(Dwarf_Die entry, unsigned name, Dwarf_Attribute& result);
+/// The same, as text. Empty if none has it.
 std::string_view text_attribute(Dwarf_Die entry, unsigned name);
 /// The entry's own attribute.
 std::optional<uint64_t> number_attribute(Dwarf_Die entry, unsigned name);

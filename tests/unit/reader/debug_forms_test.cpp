@@ -82,6 +82,7 @@ INSTANTIATE_TEST_SUITE_P(
         DebugForm{"GnuPackage", "g++", "-gsplit-dwarf -gdwarf-4", "dwp -e app; rm -r objects; " + kToDebugFile},
         DebugForm{"LlvmPackage", "clang++", "-gsplit-dwarf", "llvm-dwp -e app -o app.dwp; rm -r objects"},
         DebugForm{"Dwz", "g++", "", kThroughDwz},
+        DebugForm{"DwzOfDwarf5", "g++", "", "cp app twin; dwz -5 -m common app twin; readelf -wa app | grep ref_sup"},
         DebugForm{"DwzAndZstd", "g++", "",
                   kThroughDwz + "; objcopy --compress-debug-sections=zstd objects/common; " + kToDebugFile}),
     [](const auto& form) { return form.param.name; });
