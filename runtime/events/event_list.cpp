@@ -18,6 +18,7 @@ namespace {
 constexpr size_t kLongestList = 1 << 20;
 // Above the limit on events, since what a list comes to is only known once its sets are expanded.
 constexpr size_t kMostRequests = 256;
+constexpr size_t kMostWithRepeats = 1 << 16;
 // Quotes come from spreadsheets, and braces from perf's groups.
 constexpr std::string_view kSeparators = ",; \t\r\n\v\f\"'{}";
 
@@ -39,6 +40,7 @@ std::string take_name(std::string_view& text) {
 class RequestList {
 public:
     void add(Request request) {
+        if (requests_.size() == kMostWithRepeats) malformed("too many events: the limit is 32");
         request.group = group_start_ ? groups_ : 0;
         requests_.push_back(std::move(request));
     }

@@ -42,7 +42,7 @@ std::string take_modifiers(std::string& name) {
         const bool is_closed = name[mark] == ':' || name.find('/') != mark;
         const bool is_clear = !ambiguous || consists_of(last, kModeAndPrecisionLetters) || has_any_of(last, "ukp");
         if (!is_closed || !is_clear || !are_modifiers(last)) break;
-        letters.insert(0, last);
+        letters += last;
         name.resize(name[mark] == ':' ? mark : mark + 1);
     }
     return letters;
