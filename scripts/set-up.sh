@@ -89,6 +89,18 @@ install_node_packages() {
         npm ci --prefix tests/browser --ignore-scripts --no-audit --no-fund --loglevel error
 }
 
+# Open MPI 5 has another launcher than Debian's 4. Only that and the libraries that it loads are taken: the rest is six
+# times their size. Without micromamba its tests are skipped.
+install_open_mpi_5() {
+    local prefix=$PWD/build/openmpi5
+    has micromamba && [[ ! -e $prefix/bin/mpirun ]] || return 0
+    say "installing conda-forge's Open MPI 5 into build/openmpi5"
+    # The pin chooses the libxml2 that does without ICU.
+    MAMBA_PINNED_PACKAGES='icu<0.0a0' micromamba create --yes --quiet --prefix "$prefix" --no-deps \
+        --override-channels --channel conda-forge \
+        openmpi=5 libpmix libevent libnl libhwloc libxml2-16 libiconv libzlib >/dev/null
+}
+
 # build PRESET [CMAKE_OPTION...]
 build() {
     cmake --preset "$@" --log-level=WARNING >/dev/null

@@ -1,15 +1,9 @@
 #include <unistd.h>
 
-#include "tests/end_to_end/launch/support.h"
+#include "tests/end_to_end/launch/local_jobs.h"
 
 namespace strobo::test {
 namespace {
-
-/// All traffic stays in shared memory and on loopback.
-constexpr char kLoopback[] =
-    "export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 "
-    "OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader "
-    "OMPI_MCA_orte_tmpdir_base=$PWD UCX_TLS=self,sm HYDRA_IFACE=lo; ";
 
 struct Mpi {
     std::string name;  ///< Debian's suffix for its commands.
@@ -27,15 +21,8 @@ const Mpi kOpenMpi = {"openmpi", "Open MPI", "mpirun.openmpi", "pmix",
 const Mpi kMpich = {"mpich", "MPICH", "mpirun.mpich -localhost 127.0.0.1", "pmi2",
                     "-launcher rsh -launcher-exec ./remote-shell -hosts 127.0.0.2:2 -genvnone"};
 
-class Job : public testing::Test {
+class Job : public LocalJobs {
 protected:
-    /// Throws unless it succeeds.
-    Outcome launch(const std::string& command) const {
-        Outcome outcome = box.run(kLoopback + command);
-        if (outcome.status != 0) throw std::runtime_error(command + "\n" + testing::PrintToString(outcome));
-        return outcome;
-    }
-
     void build_uneven_ranks(const Mpi& mpi, const std::string& more = "") const {
         launch(
             fmt::format("mpicc.{} {} {} {} -o app", mpi.name, compile_options(), launch_file("uneven_ranks.c"), more));
@@ -59,8 +46,6 @@ protected:
         }
         throw std::runtime_error("no MPI call in " + report.dump());
     }
-
-    const Sandbox box;
 };
 
 // Two ranks need both cores: a rank that shares one and polls its CPU clock can miss every tick.
@@ -96,12 +81,11 @@ TEST_P(LaunchersAlone, BeforeTheLauncherItProfilesTheRanksAndLeavesTheLauncherOu
 }
 
 TEST_P(LaunchersAlone, RanksOnAnotherHostGetTheVariables) {
-    box.write("remote-shell",
-              "#!/bin/sh\nshift; touch used; exec env -i PATH=\"$PATH\" TMPDIR=\"$PWD\" sh -c \"$*\"\n");
-    launch(fmt::format(
-        "chmod +x remote-shell; strobo run -r 250 -e minor-faults -o p -- {0} {1} -n 1 {2} 0.1 : -n 1 {2} 0.1"
-        " && test -e used",
-        mpi.launcher, mpi.two_hosts, test_program("burn")));
+    write_remote_shell();
+    launch(
+        fmt::format("strobo run -r 250 -e minor-faults -o p -- {0} {1} -n 1 {2} 0.1 : -n 1 {2} 0.1"
+                    " && test -e used",
+                    mpi.launcher, mpi.two_hosts, test_program("burn")));
     const Json report = box.report("p");
     EXPECT_EQ(report["totals"]["ranks"], 2);
     EXPECT_EQ(report["run"]["rate"], 250);
@@ -175,10 +159,6 @@ class SlurmAlone : public LaunchersAlone {
 protected:
     void SetUp() override {
         if (geteuid() != 0) GTEST_SKIP() << "Slurm's daemons need root";
-    }
-
-    Outcome in_slurm(const std::string& script) const {
-        return launch(shell_word(source_dir() / "tests/rigs/slurm/start.sh") + " bash -ec " + shell_word(script));
     }
 };
 
