@@ -49,10 +49,12 @@ private:
     }
 
     [[nodiscard]] std::string run() const {
-        Phrases parts = {seconds_label(profile_.run.seconds)};
+        Phrases parts = {seconds_label(selection_.elapsed_seconds())};
         if (summary_.ranks > 0) {
             const std::string& launcher = profile_.run.launcher;
-            parts.push_back(counted(summary_.ranks, "rank") + (launcher.empty() ? "" : " (" + launcher + ")"));
+            const size_t steps = selection_.steps().size();
+            parts.push_back(counted(summary_.ranks, "rank") + (steps > 1 ? " in " + counted(steps, "step") : "") +
+                            (launcher.empty() ? "" : " (" + launcher + ")"));
         }
         if (summary_.processes > std::max<size_t>(summary_.ranks, 1)) {
             parts.push_back(counted(summary_.processes, "process", "processes"));
@@ -99,7 +101,8 @@ private:
     [[nodiscard]] std::string filters() const {
         const Filters& filters = selection_.filters();
         Phrases parts;
-        for (const auto& [words, value] : {std::pair{"rank ", filters.ranks},
+        for (const auto& [words, value] : {std::pair{"step ", filters.step},
+                                           {"rank ", filters.ranks},
                                            {"thread ", filters.threads},
                                            {"stacks through ", filters.function},
                                            {"module ", filters.module},
@@ -143,7 +146,7 @@ private:
                                            function_label(profile_, call.call));
             if (call.caller) text += " from " + function_label(profile_, *call.caller);
             if (call.ranks.max > kLopsided * call.ranks.mean)
-                text += fmt::format(", most on rank {}", call.ranks.max_owner);
+                text += ", most on " + rank_label(profile_, call.ranks.max_owner, call.ranks.step);
             add(Kind::insight, "MPI", text);
         }
     }
@@ -168,7 +171,7 @@ private:
 
     void add_imbalance(const Imbalance& imbalance, const char* clock) {
         const auto owner = [&](uint32_t id) {
-            return imbalance.over_ranks ? fmt::format("rank {}", id) : thread_label(profile_, id);
+            return imbalance.over_ranks ? rank_label(profile_, id, imbalance.work.step) : thread_label(profile_, id);
         };
         const Spread& work = imbalance.work;
         if (is_even(imbalance)) {
@@ -188,12 +191,27 @@ private:
                         owner(seconds.min_owner)));
     }
 
-    void add_warnings() {
-        if (const auto& missing = profile_.run.missing_ranks; !missing.empty()) {
-            add(Kind::warning, "Missing",
-                fmt::format("{} {} left no profile, and {} in no figure", missing.size() == 1 ? "rank" : "ranks",
-                            number_list(missing), missing.size() == 1 ? "is" : "are"));
+    [[nodiscard]] Phrases missing_ranks() const {
+        Phrases lines;
+        const auto add_line = [&](const std::vector<uint32_t>& missing, const std::string& of_step) {
+            if (missing.empty()) return;
+            lines.push_back(fmt::format("{} {}{} left no profile, and {} in no figure",
+                                        missing.size() == 1 ? "rank" : "ranks", number_list(missing), of_step,
+                                        missing.size() == 1 ? "is" : "are"));
+        };
+        const auto& steps = profile_.run.steps;
+        if (steps.size() <= 1 || !selection_.filters().step.empty()) {
+            add_line(profile_.run.missing_ranks, "");
+            return lines;
         }
+        for (size_t step = 0; step < steps.size(); ++step) {
+            add_line(steps[step].missing_ranks, fmt::format(" of step {}", step));
+        }
+        return lines;
+    }
+
+    void add_warnings() {
+        add_some(Kind::warning, "Missing", missing_ranks());
         for (std::string& loss : loss_lines(selection_, summary_)) add(Kind::warning, "Lost", std::move(loss));
         add_some(Kind::warning, "Warning", profile_.run.warnings);
     }
@@ -206,6 +224,11 @@ private:
         }
         if (std::round(summary_.cpu.samples) == 0 && !selection_.filters_costs() && selection_.time() != kWallTime) {
             add(Kind::note, "Note", "Too little CPU time for a sample. Run for longer, or raise the rate with -r.");
+        }
+        if (selection_.steps().size() > 1) {
+            add(Kind::note, "Note",
+                "Figures are summed over the steps, and ranks are compared within one. --by step lists them, and "
+                "--step selects one.");
         }
         add_partial_events();
         add_some(Kind::note, "Note", profile_.run.notes);

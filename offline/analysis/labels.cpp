@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "offline/analysis/steps.h"
 #include "offline/table/formats.h"
 #include "offline/table/text.h"
 
@@ -61,10 +62,15 @@ std::string function_label(const profile::Profile& profile, profile::FunctionId 
     return table::without_template_arguments(profile.functions[function].name);
 }
 
+std::string rank_label(const profile::Profile& profile, uint32_t rank, std::optional<uint32_t> step) {
+    return fmt::format("rank {}", rank) + (step && has_several_steps(profile) ? fmt::format(" of step {}", *step) : "");
+}
+
 std::string thread_label(const profile::Profile& profile, uint32_t thread) {
     const profile::Thread& record = profile.threads[thread];
-    const auto rank = profile.processes[record.process].rank;
-    const std::string of_rank = rank && profile.run.job_size != 1 ? fmt::format(" of rank {}", *rank) : "";
+    const profile::Process& process = profile.processes[record.process];
+    const bool several_ranks = process.rank && (profile.run.job_size != 1 || has_several_steps(profile));
+    const std::string of_rank = several_ranks ? " of " + rank_label(profile, *process.rank, process.step) : "";
     if (record.openmp_number) return fmt::format("thread {}{}", *record.openmp_number, of_rank);
     if (record.main) return "the main thread" + of_rank;
     return fmt::format("thread {} ({}){}", record.tid, record.name, of_rank);

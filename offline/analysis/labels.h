@@ -24,6 +24,8 @@ std::string some_of(const std::set<std::string>& names);
 std::string command_label(const std::vector<std::string>& command);
 /// Without template arguments.
 std::string function_label(const profile::Profile& profile, profile::FunctionId function);
+/// "rank 2", or "rank 2 of step 1" if the run has several.
+std::string rank_label(const profile::Profile& profile, uint32_t rank, std::optional<uint32_t> step);
 /// "thread 2" by its OpenMP number, or else "thread 4711 (name)", and its rank if the run has several.
 std::string thread_label(const profile::Profile& profile, uint32_t thread);
 /// The region and those around it, innermost first.

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "offline/analysis/lookup.h"
+#include "offline/analysis/steps.h"
 #include "runtime/format/schema.h"
 
 namespace strobo::analysis {
@@ -41,18 +42,24 @@ void fold_inlined_frames(Profile& profile) {
 std::vector<uint32_t> chosen_threads(const Profile& profile, const Filters& filters) {
     const auto ranks = filters.ranks.empty() ? std::vector<bool>{} : processes_of_ranks(profile, filters.ranks);
     const auto listed = filters.threads.empty() ? std::vector<bool>{} : threads_listed(profile, filters.threads);
+    const auto step = filters.step.empty() ? std::nullopt : std::optional(step_numbered(profile, filters.step));
     std::vector<uint32_t> threads;
     for (uint32_t id = 0; id < profile.threads.size(); ++id) {
         const uint32_t process = profile.threads[id].process;
         if (profile.processes[process].launcher && !filters.launchers) continue;
+        if (step && profile.processes[process].step != step) continue;
         if ((ranks.empty() || ranks[process]) && (listed.empty() || listed[id])) threads.push_back(id);
     }
     if (threads.empty() && !listed.empty()) {
         throw std::runtime_error("none of the selected processes has such a thread. --by thread lists them.");
     }
+    if (threads.empty() && step && !ranks.empty()) {
+        throw std::runtime_error("that step has no such rank. --by rank lists them.");
+    }
     std::ranges::stable_sort(threads, {}, [&](uint32_t id) {
         const uint32_t process = profile.threads[id].process;
-        return std::pair(profile.processes[process].rank.value_or(UINT32_MAX), process);
+        const profile::Process& record = profile.processes[process];
+        return std::tuple(record.step.value_or(UINT32_MAX), record.rank.value_or(UINT32_MAX), process);
     });
     return threads;
 }
@@ -83,7 +90,13 @@ Charge charge_at(const Cost& place, const Tally& tally) {
 
 Selection::Selection(Profile profile, Filters filters) : profile_(std::move(profile)), filters_(std::move(filters)) {
     if (filters_.fold_inlined) fold_inlined_frames(profile_);
+    knows_steps_ = !make_one_step_if_none(profile_);
     threads_ = chosen_threads(profile_, filters_);
+    for (const uint32_t id : threads_) {
+        const auto step = step_of(profile_, id);
+        if (step && (steps_.empty() || steps_.back() != step)) steps_.push_back(*step);
+    }
+    if (!filters_.step.empty()) describe_run_by_step(step_numbered(profile_, filters_.step), profile_.run);
     const bool wall = filters_.clock.empty() ? profile_.run.wall_clock : filters_.clock == "wall";
     time_ = wall ? kWallTime : profile::kCpuTime;
     metric_ = filters_.event.empty() ? time_ : event_metric(event_named(profile_, filters_.event));
@@ -115,6 +128,12 @@ Selection::Selection(Profile profile, Filters filters) : profile_(std::move(prof
     }
     if (!filters_.region.empty()) regions_kept_ = regions_named(profile_, filters_.region);
     if (!filters_.time_range.empty()) seconds_kept_ = seconds_in(profile_, filters_.time_range);
+}
+
+double Selection::elapsed_seconds() const {
+    if (filters_.step.empty()) return profile_.run.seconds;
+    const profile::Step& step = profile_.run.steps[step_numbered(profile_, filters_.step)];
+    return step.end - step.start;
 }
 
 std::vector<Metric> Selection::metrics() const {

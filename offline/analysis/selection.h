@@ -32,6 +32,7 @@ struct Filters {
     bool launchers = false;  ///< Keep mpirun and its like.
     bool fold_inlined = false;
     bool over_threads = false;  ///< Look for imbalance among threads, even where there are ranks.
+    std::string step;           ///< A number, from 0.
 };
 
 /// A selected cost.
@@ -56,11 +57,19 @@ public:
     /// Throws if a filter is malformed or names something that the profile doesn't have.
     explicit Selection(profile::Profile profile, Filters filters = {});
 
-    /// With `fold_inlined`, neither a charge's node nor any of its ancestors is inlined.
+    /// With `fold_inlined`, neither a charge's node nor any of its ancestors is inlined. Every rank has a step. With
+    /// a step selected, the run's command, launcher, size and missing ranks are that step's.
     [[nodiscard]] const profile::Profile& profile() const { return profile_; }
     [[nodiscard]] const Filters& filters() const { return filters_; }
-    /// Indexes into the profile's threads, by rank and then by process.
+    /// Indexes into the profile's threads, by step, then by rank and then by process.
     [[nodiscard]] const std::vector<uint32_t>& threads() const { return threads_; }
+
+    /// The steps that have a selected thread, in order.
+    [[nodiscard]] const std::vector<uint32_t>& steps() const { return steps_; }
+    /// False if the profile has ranks but doesn't tell their launches apart, so that they count as one step.
+    [[nodiscard]] bool knows_steps() const { return knows_steps_; }
+    /// The elapsed time of the step that was selected, or else of the run.
+    [[nodiscard]] double elapsed_seconds() const;
 
     /// What the user means by time: kCpuTime or kWallTime.
     [[nodiscard]] profile::Metric time() const { return time_; }
@@ -97,7 +106,8 @@ private:
 
     profile::Profile profile_;
     Filters filters_;
-    std::vector<uint32_t> threads_;
+    std::vector<uint32_t> threads_, steps_;
+    bool knows_steps_ = true;
     profile::Metric time_ = profile::kCpuTime, metric_ = profile::kCpuTime;
     std::vector<profile::NodeId> roots_;
     std::vector<profile::FunctionId> hosts_;  ///< By node: its function, or the one that it was inlined into.

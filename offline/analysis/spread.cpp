@@ -1,6 +1,10 @@
 #include "offline/analysis/spread.h"
 
 #include <algorithm>
+#include <span>
+#include <utility>
+
+#include "offline/analysis/steps.h"
 
 namespace strobo::analysis {
 namespace {
@@ -16,12 +20,18 @@ public:
         ++heard_;
     }
 
-    [[nodiscard]] Spread result(const std::vector<Owner>& owners) const {
-        if (owners.empty()) return {};
+    [[nodiscard]] bool empty() const { return heard_ == 0; }
+    [[nodiscard]] double sum() const { return sum_; }
+
+    [[nodiscard]] Spread result(std::span<const Owner> owners) const {
         Spread spread = spread_;
         if (heard_ < owners.size()) spread.min = 0, spread.min_owner = first_silent_.value_or(heard_);
-        return {spread.min, sum_ / static_cast<double>(owners.size()), spread.max, owners[spread.min_owner].id,
-                owners[spread.max_owner].id};
+        return {spread.min,
+                sum_ / static_cast<double>(owners.size()),
+                spread.max,
+                owners[spread.min_owner].id,
+                owners[spread.max_owner].id,
+                owners.front().step};
     }
 
 private:
@@ -31,15 +41,61 @@ private:
     std::optional<uint32_t> first_silent_;
 };
 
+/// The runs of neighbours that have the same step.
+template <class Item, class StepOf>
+std::vector<std::span<const Item>> split_by_step(const std::vector<Item>& items, const StepOf& step_of_item) {
+    std::vector<std::span<const Item>> parts;
+    for (auto first = items.begin(), end = first; first != items.end(); first = end) {
+        while (end != items.end() && std::invoke(step_of_item, *end) == std::invoke(step_of_item, *first)) ++end;
+        parts.emplace_back(first, end);
+    }
+    return parts;
+}
+
+/// Adds to `values`, and returns the groups that had none before.
+std::vector<uint32_t> sum_by_group(const Selection& selection, const Owner& owner, profile::Metric metric,
+                                   const std::function<uint32_t(const Charge&)>& group_of,
+                                   std::vector<std::optional<double>>& values) {
+    std::vector<uint32_t> seen;
+    for (const uint32_t thread : owner.threads) {
+        for (const Charge& charge : selection.charges(thread, metric, Stacks::as_recorded)) {
+            const uint32_t group = group_of(charge);
+            if (group >= values.size()) continue;
+            if (!values[group]) seen.push_back(group);
+            values[group] = values[group].value_or(0) + charge.tally.value;
+        }
+    }
+    return seen;
+}
+
+void add_workers(const profile::Profile& profile, std::span<const uint32_t> threads, std::vector<Owner>& workers) {
+    double busiest = 0;
+    size_t in_teams = 0;
+    for (const uint32_t id : threads) {
+        busiest = std::max(busiest, profile.threads[id].cpu_seconds);
+        in_teams += profile.threads[id].openmp_number ? 1 : 0;
+    }
+    // Below this, a thread only starts the others and waits for them.
+    constexpr double kLeastWork = 0.02;
+    for (const uint32_t id : threads) {
+        const profile::Thread& thread = profile.threads[id];
+        const bool works = !thread.helper && thread.cpu_seconds >= kLeastWork * busiest;
+        if (in_teams > 1 ? thread.openmp_number.has_value() : works)
+            workers.push_back({id, {id}, step_of(profile, id)});
+    }
+}
+
 }  // namespace
 
 std::vector<Owner> ranks_of(const Selection& selection) {
     const profile::Profile& profile = selection.profile();
     std::vector<Owner> ranks;
     for (const uint32_t thread : selection.threads()) {
-        const auto rank = profile.processes[profile.threads[thread].process].rank;
-        if (!rank) continue;
-        if (ranks.empty() || ranks.back().id != *rank) ranks.push_back({*rank, {}});
+        const profile::Process& process = profile.processes[profile.threads[thread].process];
+        if (!process.rank) continue;
+        if (ranks.empty() || ranks.back().id != *process.rank || ranks.back().step != process.step) {
+            ranks.push_back({*process.rank, {}, process.step});
+        }
         ranks.back().threads.push_back(thread);
     }
     return ranks;
@@ -53,52 +109,40 @@ std::vector<Owner> working_ranks_of(const Selection& selection) {
 }
 
 std::vector<Owner> workers_of(const Selection& selection) {
-    const auto& threads = selection.profile().threads;
-    double busiest = 0;
-    size_t in_teams = 0;
-    for (const uint32_t id : selection.threads()) {
-        busiest = std::max(busiest, threads[id].cpu_seconds);
-        in_teams += threads[id].openmp_number ? 1 : 0;
-    }
-    // Below this, a thread only starts the others and waits for them.
-    constexpr double kLeastWork = 0.02;
+    const profile::Profile& profile = selection.profile();
     std::vector<Owner> workers;
-    for (const uint32_t id : selection.threads()) {
-        const profile::Thread& thread = threads[id];
-        const bool works = !thread.helper && thread.cpu_seconds >= kLeastWork * busiest;
-        if (in_teams > 1 ? thread.openmp_number.has_value() : works) workers.push_back({id, {id}});
+    for (const auto threads : split_by_step(selection.threads(), [&](uint32_t id) { return step_of(profile, id); })) {
+        add_workers(profile, threads, workers);
     }
     return workers;
 }
 
 bool compares_ranks(const Selection& selection) {
-    return !selection.filters().over_threads && ranks_of(selection).size() > 1;
+    return !selection.filters().over_threads && ranks_of(selection).size() > selection.steps().size();
 }
 
 std::vector<Spread> spreads(const Selection& selection, const std::vector<Owner>& owners, profile::Metric metric,
                             size_t groups, const std::function<uint32_t(const Charge&)>& group_of) {
+    const auto steps = split_by_step(owners, &Owner::step);
+    std::vector<Spread> chosen(groups, steps.empty() ? Spread{} : SpreadBuilder().result(steps.front()));
+    std::vector<std::pair<bool, double>> merits(groups);
     std::vector<SpreadBuilder> builders(groups);
     std::vector<std::optional<double>> values(groups);
-    std::vector<uint32_t> seen;
-    for (uint32_t position = 0; position < owners.size(); ++position) {
-        for (const uint32_t thread : owners[position].threads) {
-            for (const Charge& charge : selection.charges(thread, metric, Stacks::as_recorded)) {
-                const uint32_t group = group_of(charge);
-                if (group >= groups) continue;
-                if (!values[group]) seen.push_back(group);
-                values[group] = values[group].value_or(0) + charge.tally.value;
+    for (const std::span<const Owner> peers : steps) {
+        std::vector<uint32_t> seen_in_step;
+        for (uint32_t position = 0; position < peers.size(); ++position) {
+            for (const uint32_t group : sum_by_group(selection, peers[position], metric, group_of, values)) {
+                if (builders[group].empty()) seen_in_step.push_back(group);
+                builders[group].add(position, std::exchange(values[group], std::nullopt).value_or(0));
             }
         }
-        for (const uint32_t group : seen) {
-            builders[group].add(position, values[group].value_or(0));
-            values[group].reset();
+        for (const uint32_t group : seen_in_step) {
+            const SpreadBuilder builder = std::exchange(builders[group], {});
+            const std::pair merit(peers.size() > 1, builder.sum());
+            if (merit > merits[group]) merits[group] = merit, chosen[group] = builder.result(peers);
         }
-        seen.clear();
     }
-    std::vector<Spread> all;
-    all.reserve(groups);
-    for (const SpreadBuilder& builder : builders) all.push_back(builder.result(owners));
-    return all;
+    return chosen;
 }
 
 }  // namespace strobo::analysis

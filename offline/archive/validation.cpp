@@ -54,6 +54,15 @@ void validate_regions(const Profile& profile) {
     }
 }
 
+void validate_steps(const Profile& profile) {
+    const std::vector<Step>& steps = profile.run.steps;
+    for (const Step& step : steps) require_amounts({step.start, step.end, step.end - step.start});
+    for (const Process& process : profile.processes) {
+        require(process.step ? process.rank && *process.step < steps.size() : !process.rank || steps.empty(),
+                "a process's step");
+    }
+}
+
 void validate_thread(const Thread& thread, const Profile& profile) {
     require(thread.process < profile.processes.size() && thread.event_totals.size() == profile.events.size(),
             "a thread");
@@ -80,6 +89,7 @@ void validate(const Profile& profile) {
         require(process.ending <= Process::Ending::killed_or_running, "a process");
         require_amounts({process.start, process.end, process.cpu_seconds.value_or(0), process.lost_seconds});
     }
+    validate_steps(profile);
     validate_tree(profile);
     validate_regions(profile);
     for (const Thread& thread : profile.threads) validate_thread(thread, profile);

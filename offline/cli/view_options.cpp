@@ -11,6 +11,7 @@ void add_filter_options(CLI::App& command, analysis::Filters& filters) {
     const auto add = [&](const char* name, std::string& value, const char* type, const char* description) {
         return command.add_option(name, value, description)->type_name(type)->group("Selecting");
     };
+    add("--step", filters.step, "N", "Only this launch of ranks, as --by step numbers them");
     add("--rank,--ranks", filters.ranks, "LIST", "Only these ranks, such as 0-3,100");
     add("--thread,--threads", filters.threads, "LIST", "Only these threads: OpenMP numbers, ids, names or 'main'");
     add("--function", filters.function, "NAME", "Only stacks that pass through this function");

@@ -72,6 +72,12 @@ void check_comparable(const Comparison& comparison, const Runs& runs) {
         throw std::runtime_error(
             "some of the runs measured wall time and some CPU time. Add --clock cpu to compare them.");
     }
+    for (const RunCosts* run : runs) {
+        if (!comparison.options.per_rank || !run->steps_differ_in_size) continue;
+        throw std::runtime_error(fmt::format(
+            "the steps of '{}' have different numbers of ranks, so --per-rank needs one of them. Add --step.",
+            table::printable(run->label)));
+    }
     for (const auto* side : {&comparison.before, &comparison.after}) {
         const auto odd = std::ranges::find_if(*side, [&](auto& run) { return run.ranks != side->front().ranks; });
         if (odd == side->end()) continue;

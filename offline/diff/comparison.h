@@ -33,6 +33,8 @@ struct Comparison {
 
     [[nodiscard]] bool covers_runs() const { return before.size() + after.size() > 2; }
     [[nodiscard]] bool ranks_differ() const {
+        // Steps of several sizes have no one ratio to scale by.
+        if (before.front().steps_differ_in_size || after.front().steps_differ_in_size) return false;
         return before.front().ranks != after.front().ranks && before.front().ranks + after.front().ranks > 1;
     }
 };

@@ -1,18 +1,32 @@
 #include "offline/diff/run_costs.h"
 
 #include <algorithm>
+#include <map>
 
 #include "offline/analysis/breakdown.h"
 #include "offline/analysis/labels.h"
 
 namespace strobo::diff {
+namespace {
+
+void count_ranks(const analysis::Selection& selection, RunCosts& run) {
+    std::map<uint32_t, size_t> sizes;
+    for (const analysis::Owner& rank : analysis::ranks_of(selection)) ++sizes[rank.step.value_or(0)];
+    for (auto& [step, size] : sizes) {
+        // A job that lost a rank's profile is not a smaller job.
+        if (selection.filters().ranks.empty()) size += selection.profile().run.steps[step].missing_ranks.size();
+        run.ranks = std::max(run.ranks, size);
+        run.steps_differ_in_size = run.steps_differ_in_size || size != sizes.begin()->second;
+    }
+}
+
+}  // namespace
 
 RunCosts costs_of(const analysis::Selection& selection, const std::string& label) {
     const profile::Profile& profile = selection.profile();
     const analysis::Summary summary = analysis::summarise(selection);
-    // A job that lost a rank's profile is not a smaller job.
-    const size_t missing = selection.filters().ranks.empty() ? profile.run.missing_ranks.size() : 0;
-    RunCosts run{label, selection.time() == analysis::kWallTime, profile.run.seconds, summary.ranks + missing};
+    RunCosts run{label, selection.time() == analysis::kWallTime, selection.elapsed_seconds()};
+    count_ranks(selection, run);
     for (const profile::Function& function : profile.functions) {
         const profile::Module& module = profile.modules[function.module];
         run.functions.push_back({function.name, module.name, module.build_id});

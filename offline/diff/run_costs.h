@@ -24,7 +24,8 @@ struct RunCosts {
     std::string label;  ///< As the user named it.
     bool wall_clock = false;
     double seconds = 0;  ///< From start to end.
-    size_t ranks = 0;
+    size_t ranks = 0;    ///< Of its largest step.
+    bool steps_differ_in_size = false;
     std::vector<Measure> measures;  ///< Time comes first.
     std::vector<FunctionCosts> functions;
     std::vector<std::string> warnings;  ///< Whatever makes its figures too low.

@@ -225,6 +225,7 @@ private:
         Labels labels = {{string_id("thread"), string_id(label_of(profile, thread))},
                          {string_id("host"), string_id(table::printable(process.host))}};
         if (process.rank) labels.emplace_back(string_id("rank"), string_id(std::to_string(*process.rank)));
+        if (process.step) labels.emplace_back(string_id("step"), string_id(std::to_string(*process.step)));
         return labels;
     }
 

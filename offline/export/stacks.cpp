@@ -191,7 +191,8 @@ std::string command_of(const profile::Profile& profile) {
 std::string label_of(const profile::Profile& profile, uint32_t thread) {
     const profile::Thread& details = profile.threads[thread];
     const std::optional<uint32_t> rank = profile.processes[details.process].rank;
-    std::string label = rank ? fmt::format("rank {}, ", *rank) : "";
+    std::string label =
+        rank ? analysis::rank_label(profile, *rank, profile.processes[details.process].step) + ", " : "";
     label += fmt::format("{} {}", table::printable(details.name), details.tid);
     if (details.openmp_number) label += fmt::format(" (OpenMP {})", *details.openmp_number);
     return label;

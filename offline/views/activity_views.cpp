@@ -59,7 +59,7 @@ View activity_view(const Subject& subject) {
     const auto activity_of = [](const analysis::Charge& charge) { return static_cast<uint32_t>(charge.activity); };
     add_rank_spreads(
         sheet, analysis::spreads(selection, ranks, analysis::kWallTime, ranks.empty() ? 0 : wall.size(), activity_of),
-        table::Unit::seconds, ranks.size() > 1);
+        table::Unit::seconds, ranks.size() > selection.steps().size());
     sheet.add_counts([&](uint32_t row, profile::Metric metric) -> metrics::Operand {
         const auto& sums = analysis::is_event(metric) ? events[metric - profile::kFirstEvent] : wall;
         if (!sums) return {};
@@ -87,7 +87,7 @@ View mpi_call_view(const Subject& subject) {
     sheet.add({"name"}, call);
     sheet.add({"caller"}, caller);
     add_wall_seconds(sheet, subject, [&](uint32_t row) { return calls[row].seconds; });
-    add_rank_spreads(sheet, spreads, table::Unit::seconds, subject.summary.ranks > 1);
+    add_rank_spreads(sheet, spreads, table::Unit::seconds, subject.summary.ranks > subject.selection.steps().size());
     sheet.add({"", "call"}, call);
     sheet.add({"", "caller", table::Unit::symbol}, caller);
     return std::move(sheet).finish();

@@ -1,10 +1,11 @@
-// Views with a row for each thread, process or rank.
+// Views with a row for each thread, process, rank or step.
 
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
 #include "offline/analysis/labels.h"
+#include "offline/analysis/steps.h"
 #include "offline/views/function_columns.h"
 
 namespace strobo::views {
@@ -12,6 +13,8 @@ namespace {
 
 using analysis::Owner;
 using table::Unit;
+
+constexpr size_t kLongestCommand = 200;
 
 struct OwnerCosts {
     analysis::Tally time;
@@ -101,6 +104,14 @@ const char* ending_name(profile::Process::Ending ending) {
 
 std::string heading_if(bool shown, const char* heading) { return shown ? heading : ""; }
 
+/// It goes before the rank's, and text has it only where it tells ranks apart.
+void add_step_column(Sheet& sheet, const Subject& subject, const std::vector<Owner>& owners) {
+    const analysis::Selection& selection = subject.selection;
+    sheet.add({"step", heading_if(selection.steps().size() > 1, "step"), Unit::integer}, [&](uint32_t row) {
+        return table::or_missing(analysis::step_of(selection.profile(), owners[row].threads.front()));
+    });
+}
+
 }  // namespace
 
 View thread_view(const Subject& subject) {
@@ -114,6 +125,7 @@ View thread_view(const Subject& subject) {
 
     Sheet sheet(subject, every_group(owners.size()));
     sheet.add({"name"}, [&](uint32_t row) { return thread(row).name; });
+    add_step_column(sheet, subject, owners);
     sheet.add({"rank", heading_if(subject.summary.ranks > 0, "rank"), Unit::integer},
               [&](uint32_t row) { return table::or_missing(process(row).rank); });
     sheet.add({"pid", heading_if(subject.summary.processes > std::max<size_t>(subject.summary.ranks, 1), "pid"),
@@ -151,6 +163,7 @@ View process_view(const Subject& subject) {
     Sheet sheet(subject, every_group(owners.size()));
     sheet.add({"name"}, program);
     sheet.add({"command"}, command);
+    add_step_column(sheet, subject, owners);
     sheet.add({"rank", heading_if(subject.summary.ranks > 0, "rank"), Unit::integer},
               [&](uint32_t row) { return table::or_missing(process(row).rank); });
     sheet.add({"host", heading_if(subject.summary.hosts > 1, "host")}, [&](uint32_t row) { return process(row).host; });
@@ -162,10 +175,7 @@ View process_view(const Subject& subject) {
     add_owner_costs(sheet, subject, owners);
     sheet.add({"ending", heading_if(subject.summary.unfinished_processes > 0, "ending")},
               [&](uint32_t row) { return ending_name(process(row).ending); });
-    sheet.add({"", "command", Unit::code}, [&](uint32_t row) {
-        constexpr size_t kLongest = 200;
-        return command(row).substr(0, kLongest);
-    });
+    sheet.add({"", "command", Unit::code}, [&](uint32_t row) { return command(row).substr(0, kLongestCommand); });
     return std::move(sheet).finish(View::Keep::both_ends);
 }
 
@@ -177,6 +187,7 @@ View rank_view(const Subject& subject) {
     }
     Sheet sheet(subject, every_group(owners.size()));
     sheet.add({"name"}, [&](uint32_t row) { return std::to_string(owners[row].id); });
+    add_step_column(sheet, subject, owners);
     sheet.add({"rank", "rank", Unit::integer}, [&](uint32_t row) { return int64_t{owners[row].id}; });
     sheet.add({"threads", "threads", Unit::count, "", Dispensable::context},
               [&](uint32_t row) { return std::ssize(owners[row].threads); });
@@ -184,6 +195,54 @@ View rank_view(const Subject& subject) {
     sheet.add({"host", "host", Unit::text, "", Dispensable::spread}, [&](uint32_t row) {
         return profile.processes[profile.threads[owners[row].threads.front()].process].host;
     });
+    return std::move(sheet).finish(View::Keep::both_ends);
+}
+
+View step_view(const Subject& subject) {
+    const analysis::Selection& selection = subject.selection;
+    const profile::Profile& profile = selection.profile();
+    if (selection.steps().empty()) {
+        throw std::runtime_error("this run has no steps: no MPI launcher started it. Try --by process.");
+    }
+    std::vector<Owner> owners;
+    for (const uint32_t id : selection.threads()) {
+        const auto step = analysis::step_of(profile, id);
+        if (owners.empty() || owners.back().step != step) owners.push_back({step.value_or(0), {}, step});
+        owners.back().threads.push_back(id);
+    }
+    std::vector<int64_t> ranks(profile.run.steps.size());
+    for (const Owner& rank : analysis::ranks_of(selection)) ++ranks[rank.step.value_or(0)];
+
+    Sheet sheet(subject, every_group(owners.size()));
+    // The last row may be that of the processes that are no ranks.
+    const auto add = [&](const table::Column& column, const auto& cell_of) {
+        sheet.add(column, [&](uint32_t row) {
+            return owners[row].step ? table::Cell{cell_of(profile.run.steps[owners[row].id])} : table::Cell{};
+        });
+    };
+    const auto index_of = [&](const profile::Step& step) -> int64_t { return &step - profile.run.steps.data(); };
+    const auto name = [&](uint32_t row) { return owners[row].step ? std::to_string(owners[row].id) : "[no step]"; };
+    sheet.add({"name"}, name);
+    add({"step", "step", Unit::integer}, index_of);
+    add({"command"}, [](auto& step) { return analysis::command_label(step.command); });
+    add({"launcher"}, [](auto& step) { return step.launcher; });
+    add({"spawned"}, [](auto& step) { return step.spawned; });
+    add({"ranks", "ranks", Unit::count}, [&](auto& step) { return ranks[index_of(step)]; });
+    add({"job_size"}, [](auto& step) { return table::or_missing(step.job_size); });
+    add({"missing", heading_if(!profile.run.missing_ranks.empty(), "missing"), Unit::count},
+        [](auto& step) { return std::ssize(step.missing_ranks); });
+    add({"start_seconds", "start s", Unit::seconds, "", Dispensable::context}, [](auto& step) { return step.start; });
+    add({"end_seconds"}, [](auto& step) { return step.end; });
+    add({"elapsed_seconds", "elapsed s", Unit::seconds}, [](auto& step) { return step.end - step.start; });
+    add_owner_costs(sheet, subject, owners);
+    sheet.add({"", "command", Unit::code}, [&](uint32_t row) {
+        if (!owners[row].step) return name(row);
+        const profile::Step& step = profile.run.steps[owners[row].id];
+        return (step.spawned ? "spawned: " : "") + analysis::command_label(step.command).substr(0, kLongestCommand);
+    });
+    if (!selection.knows_steps()) {
+        sheet.add_footnote("This profile doesn't record which launch a rank belongs to, so all count as one step.");
+    }
     return std::move(sheet).finish(View::Keep::both_ends);
 }
 

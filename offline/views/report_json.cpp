@@ -15,6 +15,15 @@ Json or_null(const std::optional<Value>& value) {
     return value ? Json(*value) : Json();
 }
 
+Json steps_json(const profile::Run& run) {
+    Json steps = Json::array();
+    for (const profile::Step& step : run.steps) {
+        steps.push_back(
+            {{"command", step.command}, {"job_size", or_null(step.job_size)}, {"missing_ranks", step.missing_ranks}});
+    }
+    return steps;
+}
+
 Json run_json(const profile::Run& run) {
     constexpr double kNanosecond = 1e-9;
     return {{"name", run.name},
@@ -25,6 +34,7 @@ Json run_json(const profile::Run& run) {
             {"launcher", run.launcher.empty() ? Json() : Json(run.launcher)},
             {"job_size", or_null(run.job_size)},
             {"missing_ranks", run.missing_ranks},
+            {"steps", steps_json(run)},
             {"source", run.source},
             {"rate", run.rate},
             {"other_runs", run.other_runs}};
@@ -91,6 +101,7 @@ Json imbalance_json(const profile::Profile& profile, const analysis::Imbalance& 
                     {"max_" + owner, id_of(spread.max_owner)}};
     };
     return {{"over", owner + "s"},
+            {"step", or_null(imbalance.work.step)},
             {"slowest", id_of(imbalance.work.max_owner)},
             {"seconds_to_save", imbalance.seconds_to_save},
             {"work", spread_json(imbalance.work)},

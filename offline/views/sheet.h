@@ -31,6 +31,8 @@ public:
     /// A row for each of `groups`, in that order.
     Sheet(const Subject& subject, std::vector<uint32_t> groups);
 
+    [[nodiscard]] const analysis::Selection& selection() const { return selection_; }
+
     void add(table::Column column, const CellOf& cell_of);
     /// Makes the column added last one of View::telling.
     void mark_telling();

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "offline/analysis/steps.h"
+
 namespace strobo::views {
 namespace {
 
@@ -26,6 +28,12 @@ void add_spread_columns(Sheet& sheet, const std::vector<Spread>& spreads, const 
             return spreads[group].max > spreads[group].min ? owner_cell(spreads[group].*id, true) : table::Cell{};
         });
     };
+    if (analysis::has_several_steps(sheet.selection().profile())) {
+        const bool step_shown = shown && sheet.selection().steps().size() > 1;
+        sheet.add(
+            {"step", step_shown ? "in step" : "", table::Unit::integer, group_name, Dispensable::spread},
+            [&](uint32_t group) { return spreads.empty() ? table::Cell{} : table::or_missing(spreads[group].step); });
+    }
     add_figure("min", &Spread::min, Dispensable::spread);
     add_owner("min", &Spread::min_owner, Dispensable::detail);
     add_figure("mean", &Spread::mean, Dispensable::detail);

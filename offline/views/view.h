@@ -39,8 +39,9 @@ View line_view(const Subject& subject);
 
 View thread_view(const Subject& subject);
 View process_view(const Subject& subject);
-/// Throws if the run has no ranks.
+/// These two throw if the run has no ranks.
 View rank_view(const Subject& subject);
+View step_view(const Subject& subject);
 
 View activity_view(const Subject& subject);
 View mpi_call_view(const Subject& subject);

@@ -41,12 +41,14 @@ constexpr Launcher kProtocols[] = {
     {"PMIx", "PMIX_RANK", {}, {}, {"PMIX_NAMESPACE"}},
     {"PMI", "PMI_RANK", "PMI_SIZE", {}, {"PMI_JOBID"}, {}, true},
 };
+// The components of a heterogeneous step share these two numbers, but not srun's port. Step numbers start again only
+// when the job is requeued.
 constexpr Launcher kSlurm = {"Slurm",
                              "SLURM_PROCID",
                              "SLURM_STEP_NUM_TASKS",
                              "SLURM_STEP_ID",
                              {"SLURM_JOB_ID", "SLURM_STEP_ID"},
-                             "SLURM_SRUN_COMM_PORT"};
+                             "SLURM_RESTART_COUNT"};
 
 std::optional<uint32_t> count_in(char** environment, std::string_view name) noexcept {
     const auto number = name.empty() ? std::nullopt : whole_number(variable(environment, name));
@@ -75,7 +77,22 @@ bool slurm_speaks(char** environment, const Launcher& protocol) noexcept {
            count_in(environment, protocol.rank) == count_in(environment, kSlurm.rank);
 }
 
+/// One pass over the environment, so that a process outside any job pays for no more.
+bool may_have_rank(char** environment) noexcept {
+    for (; environment != nullptr && *environment != nullptr; ++environment) {
+        const auto sets_rank = [entry = *environment](const Launcher& launcher) {
+            return entry[0] == launcher.rank[0] && std::string_view(entry).starts_with(launcher.rank);
+        };
+        if (std::ranges::any_of(kLaunchers, sets_rank) || std::ranges::any_of(kProtocols, sets_rank) ||
+            sets_rank(kSlurm)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 const Launcher* find_launcher(char** environment) noexcept {
+    if (!may_have_rank(environment)) return nullptr;
     for (const Launcher& launcher : kLaunchers) {
         if (started_by(environment, launcher)) return &launcher;
     }
@@ -103,14 +120,56 @@ uint64_t parent_of(uint64_t pid, std::span<char> buffer) noexcept {
     return whole_number(take_field(fields, ' ')).value_or(0);
 }
 
-/// HOST:PORT from the nearest Hydra proxy among our ancestors: a script may stand between it and the rank.
-std::string_view hydra_control_port(std::span<char> buffer) noexcept {
+/// What a Hydra proxy's command line says of the job.
+struct HydraJob {
+    std::string_view control_port;  ///< HOST:PORT
+    std::string_view group;         ///< 0, or the number of the spawn.
+};
+
+/// From the nearest proxy among our ancestors: a script may stand between it and the rank.
+HydraJob find_hydra_job(std::span<char> buffer) noexcept {
     for (auto pid = static_cast<uint64_t>(raw_call(SYS_getppid)); pid != 0; pid = parent_of(pid, buffer)) {
+        HydraJob job;
         for (std::string_view words = read_process_file(pid, "/cmdline", buffer); !words.empty();) {
-            if (take_field(words, '\0') == "--control-port") return take_field(words, '\0');
+            const std::string_view word = take_field(words, '\0');
+            if (word == "--control-port") job.control_port = take_field(words, '\0');
+            if (word == "--pgid") job.group = take_field(words, '\0');
         }
+        if (!job.control_port.empty()) return job;
     }
     return {};
+}
+
+JobIdentity identity_under(const Launcher& launcher, char** environment) noexcept {
+    JobIdentity job;
+    Writer label(job.label);
+    const auto add = [&](std::string_view part) {
+        constexpr size_t kLongestPart = 36;
+        job.hash = hash_of(part, job.hash);
+        if (!part.empty()) label.text(label.view().empty() ? "" : ".").name(part, kLongestPart);
+    };
+    job.hash = hash_of(launcher.name);
+    for (const std::string_view name : launcher.label) {
+        if (!name.empty()) add(variable(environment, name));
+    }
+    if (char buffer[1024]; launcher.hydra) {
+        const HydraJob proxy = find_hydra_job(buffer);
+        add(proxy.control_port);
+        job.hash = hash_of(proxy.group, job.hash);
+        job.known = launcher.mark.empty() || !proxy.control_port.empty();
+    }
+    const std::string_view nonce = launcher.nonce.empty() ? "" : variable(environment, launcher.nonce);
+    job.hash = hash_of(nonce, job.hash) + count_in(environment, launcher.size).value_or(0);
+    job.unique = !nonce.empty() || &launcher == &kSlurm;
+    return job;
+}
+
+std::optional<uint64_t> step_under(const Launcher& launcher, char** environment) noexcept {
+    const JobIdentity job = identity_under(launcher, environment);
+    if (!job.known) return std::nullopt;
+    const bool spawned =
+        !variable(environment, "OMPI_PARENT_PORT").empty() || count_in(environment, "PMI_SPAWNED") == 1U;
+    return job.hash << 2 | (job.unique ? 0 : kRecurringStep) | (spawned ? kSpawnedStep : 0);
 }
 
 }  // namespace
@@ -130,28 +189,13 @@ Placement read_placement(char** environment) noexcept {
     if (program != nullptr && is_launcher_program(base_name(program))) return {};
     Placement placement{count_in(environment, launcher->rank), count_in(environment, launcher->size), launcher->name};
     if (placement.size <= placement.rank) placement.size.reset();
+    placement.step = step_under(*launcher, environment);
     return placement;
 }
 
 JobIdentity identify_job(char** environment) noexcept {
-    JobIdentity job;
     const Launcher* launcher = find_launcher(environment);
-    if (launcher == nullptr) return job;
-    Writer label(job.label);
-    const auto add = [&](std::string_view part) {
-        constexpr size_t kLongestPart = 36;
-        job.hash = hash_of(part, job.hash);
-        if (!part.empty()) label.text(label.view().empty() ? "" : ".").name(part, kLongestPart);
-    };
-    job.hash = hash_of(launcher->name);
-    for (const std::string_view name : launcher->label) {
-        if (!name.empty()) add(variable(environment, name));
-    }
-    if (char buffer[1024]; launcher->hydra) add(hydra_control_port(buffer));
-    const std::string_view nonce = launcher->nonce.empty() ? "" : variable(environment, launcher->nonce);
-    job.hash = hash_of(nonce, job.hash) + count_in(environment, launcher->size).value_or(0);
-    job.unique = !nonce.empty();
-    return job;
+    return launcher == nullptr ? JobIdentity{} : identity_under(*launcher, environment);
 }
 
 }  // namespace strobo::settings

@@ -13,10 +13,20 @@ struct JobIdentity {
     char label[64] = "";
     /// False where another launch could have the same identity, as when it is a port number.
     bool unique = false;
+    /// False where this process can't find it out, as when it has left the Hydra proxy that started it.
+    bool known = true;
 };
 
 /// For a process that has a rank. Opens files in /proc under Hydra.
 JobIdentity identify_job(char** environment) noexcept;
+
+/// Placement::step is a hash, but for these bits.
+constexpr uint64_t kSpawnedStep = 1;
+constexpr uint64_t kRecurringStep = 2;
+/// True if MPI_Comm_spawn started the step.
+constexpr bool was_spawned(uint64_t step) noexcept { return (step & kSpawnedStep) != 0; }
+/// True if a later launch could have the same identity. See JobIdentity::unique.
+constexpr bool may_recur(uint64_t step) noexcept { return (step & kRecurringStep) != 0; }
 
 /// True for the name of a program that starts ranks, such as mpirun or its daemon.
 bool is_launcher_program(std::string_view name) noexcept;

@@ -181,6 +181,16 @@ check("what is left out for size is said to be", "sprawling.html", async () => {
   assert((await tableNames()).includes("kernel"));
 });
 
+check("a rank is compared only with those of its step", "steps.html", async () => {
+  const row = (await page.locator("#heat-functions button").allInnerTexts()).indexOf("solve");
+  const rows = await page.locator("#heat-functions button").count();
+  const [red, , blue] = await pointAt("#heat-cells", 0.98, (row + 0.5) / rows);
+  assert.match(await text("#heat-readout"), /^solve · rank 1 of step 1 · 0\.80 s · 1\.00 times its step's mean/);
+  assert(Math.abs(red - blue) < 30);
+  await pointAt("#heat-cells", 0.6, (row + 0.5) / rows);
+  assert.match(await text("#heat-readout"), /^solve · rank 0 of step 1 · not measured/);
+});
+
 check("a missing rank is not shown as idle", "missing.html", async () => {
   assert.match(await text("#findings .warning"), /rank 2 left no profile/);
   await pointAt("#heat-cells", 0.9, 0.1);

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "offline/analysis/labels.h"
+#include "offline/analysis/steps.h"
 #include "offline/export/page/page_data.h"
 #include "offline/table/text.h"
 
@@ -14,7 +16,8 @@ constexpr size_t kMostThreadLanes = 10'000;
 constexpr size_t kHeatRows = 16;
 
 std::string lane_name(const Context& context, const Lanes& lanes, const analysis::Owner& owner) {
-    if (lanes.ranks) return fmt::format("rank {}", owner.id);
+    const bool several_steps = context.selection.steps().size() > 1;
+    if (lanes.ranks) return analysis::rank_label(context.profile, owner.id, several_steps ? owner.step : std::nullopt);
     const profile::Thread& thread = context.profile.threads[owner.id];
     if (thread.openmp_number && context.summary.processes == 1) return fmt::format("thread {}", *thread.openmp_number);
     return label_of(context.profile, owner.id);
@@ -35,17 +38,20 @@ Lanes lanes_of(const analysis::Selection& selection) {
     if (analysis::compares_ranks(selection)) {
         Lanes lanes{.ranks = true, .owners = analysis::ranks_of(selection)};
         if (!selection.filters().ranks.empty()) return lanes;
-        for (const uint32_t rank : profile.run.missing_ranks) lanes.owners.push_back({rank, {}});
-        std::ranges::sort(lanes.owners, {}, &analysis::Owner::id);
+        for (const uint32_t step : selection.steps()) {
+            for (const uint32_t rank : profile.run.steps[step].missing_ranks) lanes.owners.push_back({rank, {}, step});
+        }
+        std::ranges::sort(lanes.owners, {}, [](const analysis::Owner& rank) { return std::pair(rank.step, rank.id); });
         return lanes;
     }
     std::vector<analysis::Owner> threads = analysis::workers_of(selection);
     if (threads.empty()) {
-        for (const uint32_t thread : selection.threads()) threads.push_back({thread, {thread}});
+        for (const uint32_t thread : selection.threads())
+            threads.push_back({thread, {thread}, analysis::step_of(profile, thread)});
     }
     std::ranges::stable_sort(threads, {}, [&](const analysis::Owner& owner) {
         const profile::Thread& thread = profile.threads[owner.id];
-        return std::pair(thread.process, thread.openmp_number.value_or(thread.main ? 0 : UINT32_MAX));
+        return std::tuple(owner.step, thread.process, thread.openmp_number.value_or(thread.main ? 0 : UINT32_MAX));
     });
     std::vector<double> seconds;
     for (const analysis::Owner& thread : threads) seconds.push_back(profile.threads[thread.id].cpu_seconds);
@@ -61,7 +67,9 @@ Lanes lanes_of(const analysis::Selection& selection) {
 Json lanes_data(const Context& context, const Lanes& lanes) {
     Json names = Json::array();
     Json hosts = Json::array();
+    std::vector<size_t> step_starts;
     for (const analysis::Owner& owner : lanes.owners) {
+        if (names.empty() || lanes.owners[names.size() - 1].step != owner.step) step_starts.push_back(names.size());
         names.push_back(lane_name(context, lanes, owner));
         std::string host;
         if (context.summary.hosts > 1 && !owner.threads.empty()) {
@@ -72,6 +80,7 @@ Json lanes_data(const Context& context, const Lanes& lanes) {
     return {{"kind", lanes.ranks ? "rank" : "thread"},
             {"names", std::move(names)},
             {"hosts", std::move(hosts)},
+            {"stepStarts", step_starts},
             {"leftOut", lanes.left_out}};
 }
 

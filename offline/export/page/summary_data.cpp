@@ -16,7 +16,7 @@ Json headline_figures(const Context& context) {
     const auto figure = [](const char* label, const std::string& text) { return Json::array({label, text}); };
     const bool ranks = summary.ranks > 0;
     return Json::array(
-        {figure("Elapsed", analysis::seconds_label(context.profile.run.seconds)),
+        {figure("Elapsed", analysis::seconds_label(context.selection.elapsed_seconds())),
          figure("CPU time", analysis::seconds_label(summary.cpu.value)),
          figure(ranks ? "Ranks" : "Processes", count(static_cast<double>(ranks ? summary.ranks : summary.processes))),
          figure("Samples", count(summary.cpu.samples)), figure("Whole stacks", share(summary.complete_stack_share)),

@@ -18,6 +18,20 @@ profile::Profile sprawling_job() {
     return job;
 }
 
+/// The two ranks of solver_job(2), each in a step of its own. The second step lacks a rank.
+profile::Profile job_of_two_steps() {
+    profile::Profile job = solver_job(2);
+    job.run.steps = {{.job_size = 2}, {.job_size = 2, .missing_ranks = {0}}};
+    job.processes[0].step = 0;
+    job.processes[1].step = 1;
+    // And a twin of the first, so that a step has ranks to compare.
+    job.processes.push_back(job.processes[0]);
+    job.processes.back().rank = 1;
+    job.threads.push_back(job.threads[0]);
+    job.threads.back().process = 2;
+    return job;
+}
+
 // One test, because starting the browser is much of the cost. tests/browser/page.test.js names each behaviour.
 TEST(Page, WorksInChromiumWithClicksAndKeys) {
     const Sandbox sandbox;
@@ -25,6 +39,7 @@ TEST(Page, WorksInChromiumWithClicksAndKeys) {
     save(sandbox, hostile_job(), "html", {}, "hostile.html");
     save(sandbox, solver_job(10'000), "html", {}, "large.html");
     save(sandbox, sprawling_job(), "html", {}, "sprawling.html");
+    save(sandbox, job_of_two_steps(), "html", {}, "steps.html");
     profile::Profile damaged = solver_job(2);
     damaged.run.missing_ranks = {2};
     save(sandbox, damaged, "html", {}, "missing.html");

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "runtime/settings/launchers.h"
 #include "tests/unit/launch/environment.h"
 
@@ -60,6 +62,26 @@ TEST(Placement, ComesFromTheInnermostLauncher) {
         EXPECT_EQ(placement_in(entries), expected);
         EXPECT_EQ(placement_in(entries + " SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=1"), expected);
     }
+}
+
+TEST(Placement, HasOneStepForAllRanksOfALaunchAndAnotherForAnyOther) {
+    const auto step_in = [](const std::string& entries) {
+        return settings::read_placement(Environment(entries).get()).step.value();
+    };
+    std::set<uint64_t> steps;
+    // Each ends in the name of its rank's variable.
+    for (const std::string launch :
+         {"SLURM_JOB_ID=1 SLURM_STEP_ID=10 SLURM_PROCID", "SLURM_JOB_ID=11 SLURM_STEP_ID=0 SLURM_PROCID",
+          "SLURM_JOB_ID=11 SLURM_STEP_ID=0 SLURM_RESTART_COUNT=1 SLURM_PROCID", "PALS_APID=a PALS_RANKID",
+          "PALS_APID=b PALS_RANKID", "FLUX_JOB_ID=a FLUX_TASK_RANK", "I_MPI_HYDRA_UUID=a PMI_RANK",
+          "I_MPI_HYDRA_UUID=a PMI_SPAWNED=1 PMI_RANK", "PMIX_NAMESPACE=a@1 OMPI_COMM_WORLD_RANK",
+          "PMIX_NAMESPACE=a@2 OMPI_PARENT_PORT=p OMPI_COMM_WORLD_RANK"}) {
+        const uint64_t step = step_in(launch + "=0 SLURM_SRUN_COMM_PORT=1");
+        EXPECT_EQ(step_in(launch + "=1 SLURM_SRUN_COMM_PORT=2"), step) << launch;
+        EXPECT_TRUE(steps.insert(step).second) << launch;
+    }
+    EXPECT_EQ(std::ranges::count_if(steps, settings::was_spawned), 2);
+    EXPECT_FALSE(settings::read_placement(Environment("HOME=/").get()).step);
 }
 
 TEST(Placement, ComesFromSlurmOnlyInsideAStep) {

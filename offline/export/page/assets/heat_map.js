@@ -4,7 +4,7 @@
 const HEAT_ROW_HEIGHT = 22;
 const NARROWEST_LABELLED_CELL = 64;
 
-/** @typedef {Profile["heat"][number] & {mean: number}} HeatRow */
+/** @typedef {Profile["heat"][number] & {means: number[]}} HeatRow Means are by step. */
 
 class HeatMap {
   #metric = profile.metrics[profile.metric];
@@ -13,19 +13,23 @@ class HeatMap {
   constructor() {
     /** @type {HeatRow[]} */
     this.rows = profile.heat.map((row) => {
-      const measured = row.amounts.filter((amount) => amount !== null);
-      return { ...row, mean: sum(measured) / measured.length };
+      const means = profile.lanes.stepStarts.map((first, step, starts) => {
+        const measured = row.amounts.slice(first, starts[step + 1]).filter((amount) => amount !== null);
+        return sum(measured) / (measured.length || 1);
+      });
+      return { ...row, means };
     });
-    /** @type {(measure: (row: HeatRow, amount: number | null) => number) => number} */
-    const overRows = (measure) => largest(this.rows.map((row) => largest(row.amounts.map((a) => measure(row, a)))));
-    this.most = overRows((_, amount) => amount ?? 0);
+    /** @type {(measure: (row: HeatRow, lane: number) => number) => number} */
+    const overRows = (measure) =>
+      largest(this.rows.map((row) => largest(row.amounts.map((_, lane) => measure(row, lane)))));
+    this.most = overRows((row, lane) => row.amounts[lane] ?? 0);
     // The floor keeps a balanced job pale, where its noise would otherwise fill the scale.
     this.widest = Math.max(
-      overRows((row, amount) => this.#distance(row, amount)),
-      0.2 * this.rows[0].mean,
+      overRows((row, lane) => Math.abs(this.#excess(row, lane))),
+      0.2 * largest(this.rows[0].means),
       1,
     );
-    if (laneCount === 1) this.#mode.value = "amount";
+    if (laneCount === profile.lanes.stepStarts.length) this.#mode.value = "amount";
     this.#showFunctions();
     const grid = new Grid({
       canvas: styled(canvasById("heat-cells"), { height: `${this.rows.length * HEAT_ROW_HEIGHT}px` }),
@@ -53,9 +57,13 @@ class HeatMap {
     byId("heat-functions").replaceChildren(...buttons);
   }
 
-  /** @type {(row: HeatRow, amount: number | null) => number} */
-  #distance(row, amount) {
-    return amount === null ? 0 : Math.abs(amount - row.mean);
+  /**
+   * Over the mean of the lane's own step.
+   * @type {(row: HeatRow, lane: number) => number}
+   */
+  #excess(row, lane) {
+    const amount = row.amounts[lane];
+    return amount === null ? 0 : amount - row.means[stepOfLane[lane]];
   }
 
   /**
@@ -65,15 +73,16 @@ class HeatMap {
   #mostUnusual(first, end, row) {
     let found = first;
     for (let lane = first + 1; lane < end; ++lane) {
-      if (this.#distance(row, row.amounts[lane]) > this.#distance(row, row.amounts[found])) found = lane;
+      if (Math.abs(this.#excess(row, lane)) > Math.abs(this.#excess(row, found))) found = lane;
     }
     return found;
   }
 
-  /** @type {(row: HeatRow, amount: number | null) => string} */
-  #fill(row, amount) {
+  /** @type {(row: HeatRow, lane: number) => string} */
+  #fill(row, lane) {
+    const amount = row.amounts[lane];
     if (amount === null) return solid("card");
-    const strength = this.#mode.value === "amount" ? amount / (this.most || 1) : (amount - row.mean) / this.widest;
+    const strength = this.#mode.value === "amount" ? amount / (this.most || 1) : this.#excess(row, lane) / this.widest;
     return blend([strength < 0 ? "below" : "above", "level"], [Math.abs(strength), 1 - Math.abs(strength)]);
   }
 
@@ -84,9 +93,10 @@ class HeatMap {
     Object.assign(context, { font: `12px ${getComputedStyle(document.body).fontFamily}`, textAlign: "center" });
     this.rows.forEach((row, at) => {
       bands.forEach(([first, end], band) => {
-        const amount = row.amounts[this.#mostUnusual(first, end, row)];
+        const lane = this.#mostUnusual(first, end, row);
+        const amount = row.amounts[lane];
         const [left, size] = cellSpan(band, bands.length, width);
-        context.fillStyle = this.#fill(row, amount);
+        context.fillStyle = this.#fill(row, lane);
         context.fillRect(left, at * HEAT_ROW_HEIGHT, size - gap, HEAT_ROW_HEIGHT - 2);
         if (size < NARROWEST_LABELLED_CELL) return;
         context.fillStyle = solid("text");
@@ -105,7 +115,8 @@ class HeatMap {
     byId("heat-high").textContent = byAmount ? limit : `+${limit}`;
     const stops = `${byAmount ? "" : "var(--below), "}var(--level), var(--above)`;
     byId("heat-ramp").style.background = `linear-gradient(to right, ${stops})`;
-    byId("heat-axis").replaceChildren(...laneLabels(width / (profile.lanes.kind === "rank" ? 80 : 150), "left"));
+    const shortNames = profile.lanes.kind === "rank" && profile.lanes.stepStarts.length === 1;
+    byId("heat-axis").replaceChildren(...laneLabels(width / (shortNames ? 80 : 150), "left"));
     const hint = describeLaneRange("Drag to zoom.");
     byId("heat-status").textContent = `Self ${this.#metric.name} of each ${profile.lanes.kind}. ${hint}`;
   }
@@ -113,11 +124,13 @@ class HeatMap {
   /** @type {(lane: number, row: HeatRow) => void} */
   #read(lane, row) {
     const amount = row.amounts[lane];
-    const mean = `the mean of ${formatAmount(this.#metric, row.mean)}`;
+    const mean = row.means[stepOfLane[lane]];
+    const whose = row.means.length > 1 ? "its step's" : "the";
+    const times = `times ${whose} mean of ${formatAmount(this.#metric, mean)}`;
     showReadout(byId("heat-readout"), profile.functions[row.function].name, [
       describeLane(lane),
       amount === null ? "not measured" : formatAmount(this.#metric, amount),
-      amount !== null && laneCount > 1 && row.mean > 0 && `${(amount / row.mean).toFixed(2)} times ${mean}`,
+      amount !== null && laneCount > 1 && mean > 0 && `${(amount / mean).toFixed(2)} ${times}`,
     ]);
   }
 }

@@ -5,6 +5,11 @@ const laneCount = profile.lanes.names.length;
 const allLanes = { first: 0, end: laneCount };
 const laneRange = new Choice(allLanes);
 
+/** By lane: the index of its step among those on the page. Lanes are compared only within a step. */
+const stepOfLane = profile.lanes.stepStarts.flatMap((first, step, starts) =>
+  Array.from({ length: (starts[step + 1] ?? laneCount) - first }, () => step),
+);
+
 /** @type {(lane: number) => string} */
 function describeLane(lane) {
   const host = profile.lanes.hosts[lane];

@@ -10,7 +10,8 @@
  * @property {TableData} table
  * @property {TreeData} tree
  * @property {SourceData} source
- * @property {{kind: "rank" | "thread", names: string[], hosts: string[], leftOut: number}} lanes
+ * @property {{kind: "rank" | "thread", names: string[], hosts: string[], stepStarts: number[], leftOut: number}} lanes
+ *   A step's lanes are neighbours, and stepStarts has the first of each.
  * @property {{function: number, amounts: (number | null)[]}[]} heat Amounts are by lane, and null if not measured.
  * @property {TimelineData} timeline
  */
