@@ -15,9 +15,10 @@ constexpr uintptr_t kSignalContextOffset = sizeof(siginfo_t);
 constexpr uintptr_t place_in_context(int index) noexcept {
     return offsetof(ucontext_t, uc_mcontext) + offsetof(mcontext_t, regs) + index * sizeof(uint64_t);
 }
-/// Where they lie in a ucontext. The stack pointer and the program counter follow x30.
-constexpr Registers kSavedRegisters = {place_in_context(32), place_in_context(31), place_in_context(29),
-                                       place_in_context(30)};
+/// Registers go by their DWARF numbers. In a ucontext too, the stack pointer follows x30, and then the program counter.
+constexpr int kRegisterCount = 32, kSpRegister = 31, kFpRegister = 29, kExtraRegister = 30;
+constexpr uintptr_t kPcInContext = place_in_context(32);
+constexpr uintptr_t register_in_context(int number) noexcept { return place_in_context(number); }
 constexpr char kFirstLibcVersion[] = "GLIBC_2.17";
 /// From this kernel on, a CPU timer's signal is raised on the way back to user mode, and interrupts no system call.
 constexpr int kFirstKernelWithQuietTimers[] = {5, 16};
@@ -27,7 +28,7 @@ inline uintptr_t plain_code_address(uintptr_t address) noexcept { return address
 
 inline Registers registers_of(const ucontext_t& context) noexcept {
     const mcontext_t& machine = context.uc_mcontext;
-    return {machine.pc, machine.sp, machine.regs[29], machine.regs[30]};
+    return {machine.pc, machine.sp, machine.regs[29], machine.regs[30], reinterpret_cast<uintptr_t>(&context)};
 }
 
 /// Good for a walk until the calling function returns.

@@ -14,6 +14,7 @@ namespace strobo::collector {
 /// What a stack walk needs. `extra` is rbx on x86-64, where the loader finds frames by it, and lr on aarch64.
 struct Registers {
     uintptr_t pc, sp, fp, extra;
+    uintptr_t context;  ///< The address of a ucontext that has the other registers, or 0.
 };
 
 }  // namespace strobo::collector
@@ -44,7 +45,7 @@ struct Delivery {
 enum class KnownCode : uint8_t {
     other,
     signal_return,  ///< The trampoline that a handler returns to.
-    frameless,      ///< The return address is where a call left it, as in a PLT entry.
+    frameless,      ///< The return address is still in the link register, as in a PLT entry.
 };
 
 /// Recognises the instructions at `address`, which may also be a return address less one. Checks its reads.

@@ -61,7 +61,7 @@ KnownCode recognise_code(uintptr_t address) noexcept {
     for (const uintptr_t start : {address + 1, address, address - 7}) {
         if (code_is(start, kSignalReturn)) return KnownCode::signal_return;
     }
-    return code_is(address, "\xff\x25"sv) ? KnownCode::frameless : KnownCode::other;  // jmp *slot(%rip)
+    return KnownCode::other;
 }
 
 CpuModel cpu_model() noexcept {

@@ -14,9 +14,13 @@ constexpr uintptr_t kSignalContextOffset = 0;
 constexpr uintptr_t place_in_context(int index) noexcept {
     return offsetof(ucontext_t, uc_mcontext) + index * sizeof(greg_t);
 }
-/// Where they lie in a ucontext.
-constexpr Registers kSavedRegisters = {place_in_context(REG_RIP), place_in_context(REG_RSP), place_in_context(REG_RBP),
-                                       place_in_context(REG_RBX)};
+/// Registers go by their DWARF numbers.
+constexpr int kRegisterCount = 16, kSpRegister = 7, kFpRegister = 6, kExtraRegister = 3;
+constexpr uintptr_t kPcInContext = place_in_context(REG_RIP);
+constexpr uintptr_t register_in_context(int number) noexcept {
+    constexpr int kFirstEight[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP};
+    return place_in_context(number < 8 ? kFirstEight[number] : REG_R8 + number - 8);
+}
 constexpr char kFirstLibcVersion[] = "GLIBC_2.2.5";
 /// From this kernel on, a CPU timer's signal is raised on the way back to user mode, and interrupts no system call.
 constexpr int kFirstKernelWithQuietTimers[] = {5, 10};
@@ -25,7 +29,7 @@ inline uintptr_t plain_code_address(uintptr_t address) noexcept { return address
 
 inline Registers registers_of(const ucontext_t& context) noexcept {
     const auto at = [&](int index) { return static_cast<uintptr_t>(context.uc_mcontext.gregs[index]); };
-    return {at(REG_RIP), at(REG_RSP), at(REG_RBP), at(REG_RBX)};
+    return {at(REG_RIP), at(REG_RSP), at(REG_RBP), at(REG_RBX), reinterpret_cast<uintptr_t>(&context)};
 }
 
 /// Good for a walk until the calling function returns.

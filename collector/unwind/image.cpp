@@ -28,7 +28,7 @@ bool Image::find(uintptr_t address) noexcept {
         if (segment.p_type != PT_LOAD) continue;
         const AddressRange range{object_.bias + segment.p_vaddr, object_.bias + segment.p_vaddr + segment.p_memsz};
         if ((segment.p_flags & PF_X) != 0) extent_ = {extent_.end == 0 ? range.start : extent_.start, range.end};
-        if (range.holds(unwind_header)) tables_ = {unwind_header, range.start & ~uintptr_t{7}, range.end};
+        if (range.holds(unwind_header)) tables_ = {unwind_header, {range.start & ~uintptr_t{7}, range.end}};
         if (segment.p_offset == 0 && segment.p_flags == PF_R) {
             unchanged_bytes_ = std::min<size_t>(segment.p_filesz, sizeof page_);
         }

@@ -7,33 +7,73 @@
 namespace strobo::collector {
 namespace {
 
-Claim libunwind_claim;
+/// Covers libunwind, the inference and writes to the cache.
+Claim learning_claim;
+constexpr Nanoseconds kLearningPatience = 200 * kMicrosecond;
 
-Rule rule_for_code(uintptr_t address, Rule described) noexcept {
+Rule described_rule(const RuleQuery& query, uintptr_t address, const FileTables* file) noexcept {
+    Rule rule = find_rule(query.module.tables, address, query.module.permanent, query.extra_register);
+    if (file == nullptr) return rule;
+    const uintptr_t linked_address = address - query.module.bias;
+    if (!rule.is_described()) rule = find_rule(file->eh_frame, linked_address, query.extra_register);
+    if (!rule.is_described()) rule = find_rule(file->debug_frame, linked_address, query.extra_register);
+    return rule;
+}
+
+Rule inferred_rule(const RuleQuery& query) noexcept {
+    // Enough for the longest kernels of OpenBLAS, and under a millisecond.
+    constexpr int kMaxInstructions = 20000;
+    return infer_rule(
+        {query.registers, !query.was_interrupted, query.extra_register, query.module.extent, kMaxInstructions});
+}
+
+/// In a function that realigns the stack, GCC describes the saved registers by the frame pointer, and goes on doing
+/// so after the epilogue has restored that.
+bool may_outlast_frame_pointer(const Rule& rule) noexcept {
+    return rule.base_register() != kFpRegister && rule.fp == Rule::Saved::near_fp;
+}
+
+Rule rule_from_any_source(const RuleQuery& query, uintptr_t address) noexcept {
+    const FileTables* file = file_tables_of(query.module.id);
+    const Rule described = described_rule(query, address, file);
+    if (described.is_described() && !may_outlast_frame_pointer(described)) return described;
+
     const KnownCode code = recognise_code(address);
     if (code == KnownCode::signal_return) return {Rule::Kind::signal_return};
-    if (code == KnownCode::other) return described;
-    if (kHasLinkRegister) return {Rule::Kind::return_in_link_register};
-    return {.kind = Rule::Kind::return_on_stack, .frame_offset = sizeof address, .return_offset = -int{sizeof address}};
+    if (code == KnownCode::frameless) {
+        return {.kind = Rule::Kind::return_in_register, .base = kSpRegister, .return_offset = kExtraRegister};
+    }
+    const Rule inferred = inferred_rule(query);
+    if (inferred.is_from_code()) return inferred;
+    if (described.is_described()) return described;
+    return {file == nullptr ? Rule::Kind::unknown_without_file : Rule::Kind::unknown};
 }
 
 }  // namespace
 
-Rule learn_rule(format::Frame frame, const UnwindTables& tables, uintptr_t address, bool stays_mapped) noexcept {
-    if (!libunwind_claim.take_within(200 * kMicrosecond)) return {};
+Rule learn_rule(const RuleQuery& query) noexcept {
+    if (!learning_claim.take_within(kLearningPatience)) return {};
+    const uintptr_t address = query.registers.pc - (query.was_interrupted ? 0 : 1);
+    const format::Frame key = rule_key(query.module.frame_at(address), query.extra_register);
     Rule rule{};
-    if (!rule_cache.find(frame, rule)) {
-        rule = find_rule(tables, address, stays_mapped);
-        if (rule.kind == Rule::Kind::unknown) rule = rule_for_code(address, rule);
-        rule_cache.insert(frame, rule);
+    if (!rule_cache.find(key, rule) || is_outdated(rule, query.module)) {
+        rule = rule_from_any_source(query, address);
+        rule_cache.insert(key, rule);
     }
-    libunwind_claim.release();
+    learning_claim.release();
+    return rule;
+}
+
+Rule infer_passing_rule(const CodeToLeave& code) noexcept {
+    if (!learning_claim.take_within(kLearningPatience)) return {};
+    const Rule rule = infer_rule(code);
+    learning_claim.release();
     return rule;
 }
 
 void release_unwinder_after_fork() noexcept {
-    if (!libunwind_claim.try_take()) restart_libunwind();
-    libunwind_claim.release();
+    if (!learning_claim.try_take()) restart_libunwind();
+    learning_claim.release();
 }
 
 }  // namespace strobo::collector

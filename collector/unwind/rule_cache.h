@@ -4,15 +4,34 @@
 #include <atomic>
 #include <bit>
 
-#include "collector/unwind/loader.h"
-#include "collector/unwind/rule.h"
-#include "runtime/format/schema.h"
+#include "collector/unwind/inference.h"
+#include "collector/unwind/module_file.h"
+#include "collector/unwind/modules.h"
 
 namespace strobo::collector {
 
-/// Asks libunwind, and remembers. The rule is unknown, for now, if another thread keeps libunwind busy for long.
-/// `stays_mapped` says that no other thread can unload the module meanwhile.
-Rule learn_rule(format::Frame frame, const UnwindTables& tables, uintptr_t address, bool stays_mapped) noexcept;
+/// A frame in a module, whose rule is wanted.
+struct RuleQuery {
+    const Module& module;
+    Registers registers;
+    bool was_interrupted;
+    int extra_register;
+};
+
+/// A rule restores one register besides the stack and frame pointers, so each choice has rules of its own.
+constexpr format::Frame rule_key(format::Frame frame, int extra_register) noexcept {
+    return {frame.bits ^ static_cast<uint64_t>(extra_register ^ kExtraRegister) << (format::Frame::kOffsetBits - 5)};
+}
+
+/// Asks libunwind, or else reads the code, and remembers. The rule is unknown, for now, if another thread keeps them
+/// busy for long.
+Rule learn_rule(const RuleQuery& query) noexcept;
+/// Whether the module's file has been read since `rule` was found.
+inline bool is_outdated(const Rule& rule, const Module& module) noexcept {
+    return rule.kind == Rule::Kind::unknown_without_file && file_tables_of(module.id) != nullptr;
+}
+/// For code outside every module. That can change at any time, so nothing is remembered.
+Rule infer_passing_rule(const CodeToLeave& code) noexcept;
 
 void release_unwinder_after_fork() noexcept;
 
@@ -42,6 +61,9 @@ public:
         entry.first.store(words.first, std::memory_order_relaxed);
         entry.second.store(words.second, std::memory_order_relaxed);
         entry.key.store(frame.bits, std::memory_order_release);
+        for (Entry& other : set) {
+            if (&other != &entry && other.key.load(std::memory_order_relaxed) == frame.bits) other.key = 0;
+        }
     }
 
 private:

@@ -7,6 +7,7 @@
 
 #include "collector/system/environment.h"
 #include "collector/unwind/cursor.h"
+#include "collector/unwind/recovery.h"
 #include "collector/unwind/rule_cache.h"
 
 namespace strobo::collector {
@@ -56,55 +57,62 @@ bool is_process_start(const Cursor& cursor) noexcept {
     return cursor.sp() - (address_of(__libc_stack_end) - kSlack) < 2 * kSlack;
 }
 
-/// Where there is no rule the walk follows frame pointers, and keeps what it finds only if that leads somewhere.
-class Guesses {
-public:
-    /// False if the frame pointer leads nowhere.
-    [[gnu::always_inline]] bool step(Cursor& cursor, const FrameList& frames, bool in_module) noexcept {
-        if (certain_depth_ == 0) certain_depth_ = frames.depth();
-        // A function that keeps no frame pointer leaves that of some outer function, and the callers between are lost.
-        may_have_skipped_ = in_module;
-        reached_end_ = cursor.fp() == 0;
-        return cursor.step_by_frame_pointer();
-    }
+Rule learn_rule_at(const Cursor& cursor, const Module& module) noexcept {
+    const uintptr_t address = cursor.address();
+    if (address + 1 == fiber_start) return {Rule::Kind::outermost};
+    return learn_rule({module, cursor.registers(), cursor.was_interrupted(), cursor.extra_register()});
+}
 
-    void mark_gap(FrameList& frames) noexcept {
-        if (may_have_skipped_) frames.push(format::kElidedFrames);
-        may_have_skipped_ = false;
+/// Nearly every frame is passed here. The loop makes no calls and works on copies, so that it runs in registers.
+[[gnu::noinline]] void pass_plain_frames(Cursor& cursor, FrameList& frames, const Module& module) noexcept {
+    Cursor here = cursor;
+    FrameList list = frames;
+    const AddressRange extent = module.extent;
+    const uint64_t to_frame = module.frame_at(extent.start).bits - extent.start;
+    for (uintptr_t address = here.address(); extent.holds(address); address = here.pc() - 1) {
+        Rule rule;
+        if (!rule_cache.find({address + to_frame}, rule) || !here.step_if_plain(rule)) break;
+        list.push({address + to_frame});
     }
+    cursor = here;
+    frames = list;
+}
 
-    Walk give_up(FrameList& frames) const noexcept {
-        return certain_depth_ == 0 || reached_end_ ? frames.finish(false) : frames.cut_at(certain_depth_);
-    }
-
-private:
-    size_t certain_depth_ = 0;
-    bool may_have_skipped_ = false;
-    bool reached_end_ = false;
+struct Attempt {
+    Walk walk;
+    int wanted_register;  ///< One that a frame is found by, and that the walk did not keep track of; or -1.
 };
 
 template <bool kMayLearn>
-Walk walk_stack(Cursor cursor, ModuleCache& modules, FrameList frames) noexcept {
+Attempt walk_stack(const Registers& registers, AddressRange stack, int extra_register, ModuleCache& modules,
+                   std::span<Frame> room) noexcept {
     constexpr size_t kMaxDepth = size_t{1} << 20;
-    Guesses guesses;
+    StackMemory memory(stack);
+    Cursor cursor(registers, memory, extra_register);
+    FrameList frames(room);
+    Recovery recovery(modules, kMayLearn, fiber_start);
     const Module* module = nullptr;
-    modules.begin_walk(kMayLearn ? ModuleCache::Check::by_content : ModuleCache::Check::by_loader);
     while (frames.depth() < kMaxDepth) {
-        const uintptr_t address = cursor.address();
+        uintptr_t address = cursor.address();
         if (module == nullptr || !module->extent.holds(address)) [[unlikely]] {
             module = modules.find_known(address);
-            if (module == nullptr && !kMayLearn) return {};
+            if (module == nullptr && !kMayLearn) return {{}, -1};
             if (module == nullptr) module = modules.find(address);
+        }
+        if (extra_register == kExtraRegister && module != nullptr) {
+            pass_plain_frames(cursor, frames, *module);
+            if (cursor.pc() < kSmallestPage) break;
+            address = cursor.address();
+            if (!module->extent.holds(address)) continue;
         }
         Rule rule{};
         Frame frame = Frame::of(0, address);
         if (module != nullptr) [[likely]] {
             frame = module->frame_at(address);
-            if (walks_stacks && !rule_cache.find(frame, rule)) [[unlikely]] {
-                if (!kMayLearn) return {};
-                const bool stays_mapped = module->permanent || (frames.depth() == 0 && cursor.was_interrupted());
-                rule = address + 1 == fiber_start ? Rule{Rule::Kind::outermost}
-                                                  : learn_rule(frame, module->tables, address, stays_mapped);
+            const Frame key = rule_key(frame, extra_register);
+            if (walks_stacks && (!rule_cache.find(key, rule) || is_outdated(rule, *module))) {
+                if (!kMayLearn) return {{}, -1};
+                rule = learn_rule_at(cursor, *module);
             }
         } else if (frames.depth() > 0 && !is_readable(address)) {
             break;
@@ -112,21 +120,23 @@ Walk walk_stack(Cursor cursor, ModuleCache& modules, FrameList frames) noexcept 
             met_generated_code.store(true, std::memory_order_relaxed);
         }
 
-        if (rule.kind == Rule::Kind::unknown) [[unlikely]] {
+        if (!rule.is_described()) [[unlikely]] {
             frames.push(frame);
             if (!walks_stacks) break;
-            if (is_process_start(cursor)) return frames.finish(true);
-            if (!guesses.step(cursor, frames, module != nullptr)) break;
+            if (is_process_start(cursor)) return {frames.finish(!recovery.has_gap()), -1};
+            const Recovery::Outcome outcome = recovery.step(cursor, rule, module != nullptr, frames.depth());
+            if (outcome == Recovery::Outcome::stuck) break;
+            if (outcome == Recovery::Outcome::gap) frames.push(format::kElidedFrames);
             continue;
         }
-        guesses.mark_gap(frames);
         // No call precedes these two return addresses: the byte before them is another function's.
         const bool never_called = rule.kind == Rule::Kind::signal_return || address + 1 == fiber_start;
         frames.push({frame.bits + (never_called ? cursor.pc() - address : 0)});
-        if (rule.kind == Rule::Kind::outermost) return frames.finish(true);
+        if (rule.kind == Rule::Kind::outermost) return {frames.finish(!recovery.has_gap()), -1};
         if (!cursor.step(rule)) break;
     }
-    return guesses.give_up(frames);
+    const size_t certain = recovery.certain_depth();
+    return {certain == 0 ? frames.finish(false) : frames.cut_at(certain), memory.wanted_register};
 }
 
 }  // namespace
@@ -153,13 +163,19 @@ AddressRange created_thread_stack(size_t size) noexcept {
 }
 
 Walk Unwinder::walk(const Registers& registers, std::span<Frame> frames) noexcept {
-    MemoryReader elsewhere;
-    return walk_stack<true>(Cursor(registers, stack_, elsewhere), modules_, FrameList(frames));
+    modules_.begin_walk(ModuleCache::Check::by_content);
+    const auto [walk, wanted] = walk_stack<true>(registers, stack_, kExtraRegister, modules_, frames);
+    if (walk.whole || wanted < 0 || kHasLinkRegister) [[likely]] {
+        return walk;
+    }
+    // Keeping track of every register would slow every walk, for the sake of some rare assembly.
+    return walk_stack<true>(registers, stack_, wanted, modules_, frames).walk;
 }
 
 Walk Unwinder::walk_if_known(const Registers& registers, std::span<Frame> frames) noexcept {
-    MemoryReader elsewhere;
-    return walk_stack<false>(Cursor(registers, stack_, elsewhere), modules_, FrameList(frames));
+    modules_.begin_walk(ModuleCache::Check::by_loader);
+    const auto [walk, wanted] = walk_stack<false>(registers, stack_, kExtraRegister, modules_, frames);
+    return walk.whole || wanted < 0 ? walk : Walk{};
 }
 
 Frame Unwinder::frame_at(uintptr_t address, bool maybe_unloaded) noexcept {

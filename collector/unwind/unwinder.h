@@ -17,7 +17,7 @@ AddressRange created_thread_stack(size_t size) noexcept;
 struct Walk {
     size_t count;  ///< Frames stored; 0 only when `walk_if_known` gave up.
     size_t depth;  ///< Frames passed.
-    bool whole;
+    bool whole;    ///< It reaches the start of its thread or fiber, and no caller on the way can be missing.
 };
 
 /// Walks one thread's stacks. Zeroed memory is a valid object. Signal-safe, and it trusts no address.

@@ -1,0 +1,1 @@
+strobo_test_suite(unit_unwind strobo_collector)
