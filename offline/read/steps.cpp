@@ -162,7 +162,7 @@ void find_steps(const std::vector<Image>& images, const records::Header& leader,
         if (identified) run.steps.push_back(std::move(step));
     }
     std::ranges::sort(run.missing_ranks);
-    run.missing_ranks.erase(std::ranges::unique(run.missing_ranks).begin(), run.missing_ranks.end());
+    run.missing_ranks.erase(std::unique(run.missing_ranks.begin(), run.missing_ranks.end()), run.missing_ranks.end());
     // Where ranks don't say which launch they belong to, the workers may be among them.
     if (identified || launches.empty()) account_for_spawns(profile);
 }
