@@ -9,23 +9,21 @@ namespace {
 enum class CallKind : uint8_t { none, direct, indirect };
 
 constexpr int kCallSiteBits = 8;
-/// The calls in modules that walks have lately returned to: direct ones, and indirect ones.
+/// The calls that walks have lately returned to: direct ones, and indirect ones.
 std::atomic<uint64_t> call_sites[2][1 << kCallSiteBits];
 
 /// How the function that returns to `address` was entered. `module` is the one around that, if any.
 CallKind entry_from(uintptr_t address, const Module* module, uintptr_t fiber_start) noexcept {
-    const uint64_t key = module != nullptr ? module->frame_at(address).bits : 0;
+    const uint64_t key = module != nullptr ? module->frame_at(address).bits : address;
     const size_t slot = key * 0x9e3779b97f4a7c15 >> (64 - kCallSiteBits);
-    if (key != 0 && call_sites[0][slot].load(std::memory_order_relaxed) == key) return CallKind::direct;
-    if (key != 0 && call_sites[1][slot].load(std::memory_order_relaxed) == key) return CallKind::indirect;
+    if (call_sites[0][slot].load(std::memory_order_relaxed) == key) return CallKind::direct;
+    if (call_sites[1][slot].load(std::memory_order_relaxed) == key) return CallKind::indirect;
 
     const auto call = call_before(address);
     if (!call && address != fiber_start && recognise_code(address - 1) != KnownCode::signal_return)
         return CallKind::none;
     const CallKind kind = call && call->is_direct ? CallKind::direct : CallKind::indirect;
-    if (key != 0) {
-        call_sites[kind == CallKind::indirect ? 1 : 0][slot].store(key, std::memory_order_relaxed);
-    }
+    call_sites[kind == CallKind::indirect ? 1 : 0][slot].store(key, std::memory_order_relaxed);
     return kind;
 }
 
@@ -51,7 +49,7 @@ Recovery::Outcome Recovery::step(Cursor& cursor, Rule rule, bool in_module, size
 Rule Recovery::rule_for_generated(const Cursor& cursor) noexcept {
     constexpr int kMaxInstructions = 1000;
     if (kHasLinkRegister || generated_inferences_ >= kMaxGeneratedInferences) return {};
-    const Rule rule = infer_passing_rule(
+    const Rule rule = rule_for_generated_code(
         {cursor.registers(), !cursor.was_interrupted(), cursor.extra_register(), {0, UINTPTR_MAX}, kMaxInstructions});
     // A compiler that keeps a frame pointer in one function keeps it in the others.
     const bool worth_going_on = rule.is_from_code() && rule.base != kFpRegister;

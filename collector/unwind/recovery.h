@@ -26,8 +26,8 @@ public:
     [[nodiscard]] size_t certain_depth() const noexcept { return reached_end_ ? 0 : certain_depth_; }
 
 private:
-    /// Each costs some microseconds in every sample.
-    static constexpr int kMaxGeneratedInferences = 4;
+    /// Each costs two more system calls in every sample.
+    static constexpr int kMaxGeneratedInferences = 16;
 
     Rule rule_for_generated(const Cursor& cursor) noexcept;
     Outcome guess(Cursor& cursor, bool in_module) noexcept;

@@ -1,5 +1,7 @@
 #include "collector/unwind/rule_cache.h"
 
+#include <algorithm>
+
 #include "collector/system/architecture.h"
 #include "collector/system/claim.h"
 #include "collector/unwind/libunwind/find_rule.h"
@@ -49,6 +51,17 @@ Rule rule_from_any_source(const RuleQuery& query, uintptr_t address) noexcept {
     return {file == nullptr ? Rule::Kind::unknown_without_file : Rule::Kind::unknown};
 }
 
+/// No module has the id 0, so these keys are free.
+format::Frame key_by_content(const CodeToLeave& code) noexcept {
+    uint64_t words[32];
+    const uintptr_t pc = code.registers.pc, page = pc & ~(kSmallestPage - 1);
+    const uintptr_t start = std::clamp(pc - sizeof words / 4, page, page + kSmallestPage - sizeof words);
+    if (!copy_if_readable(words, start, sizeof words)) return format::kNoFrame;
+    uint64_t hash = pc << 6 | code.extra_register << 1 | (code.follows_call ? 1 : 0);
+    for (const uint64_t word : words) hash = (std::rotl(hash, 29) ^ word) * 0x9e3779b97f4a7c15;
+    return format::Frame::of(0, hash >> (64 - format::Frame::kOffsetBits));
+}
+
 }  // namespace
 
 Rule learn_rule(const RuleQuery& query) noexcept {
@@ -64,9 +77,13 @@ Rule learn_rule(const RuleQuery& query) noexcept {
     return rule;
 }
 
-Rule infer_passing_rule(const CodeToLeave& code) noexcept {
+Rule rule_for_generated_code(const CodeToLeave& code) noexcept {
+    const format::Frame key = key_by_content(code);
+    Rule rule{};
+    if (key == format::kNoFrame || rule_cache.find(key, rule)) return rule;
     if (!learning_claim.take_within(kLearningPatience)) return {};
-    const Rule rule = infer_rule(code);
+    rule = infer_rule(code);
+    rule_cache.insert(key, rule);
     learning_claim.release();
     return rule;
 }

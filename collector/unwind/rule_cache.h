@@ -30,8 +30,8 @@ Rule learn_rule(const RuleQuery& query) noexcept;
 inline bool is_outdated(const Rule& rule, const Module& module) noexcept {
     return rule.kind == Rule::Kind::unknown_without_file && file_tables_of(module.id) != nullptr;
 }
-/// For code outside every module. That can change at any time, so nothing is remembered.
-Rule infer_passing_rule(const CodeToLeave& code) noexcept;
+/// For code outside every module. That can change at any time, so a rule is remembered by the bytes around it too.
+Rule rule_for_generated_code(const CodeToLeave& code) noexcept;
 
 void release_unwinder_after_fork() noexcept;
 

@@ -68,20 +68,23 @@ TEST(EveryInstruction, OfAssemblyHasItsWholeStack) {
 }
 
 TEST(EveryInstruction, OfGeneratedCodeWithoutAFramePointerHasItsWholeStack) {
-    constexpr uint8_t kCode[] = {
-        0x55,                    // push %rbp
-        0x31, 0xed,              // xor %ebp, %ebp
-        0x48, 0x83, 0xec, 0x40,  // sub $64, %rsp
-        0xff, 0xd7,              // call *%rdi
-        0x48, 0x83, 0xc4, 0x40,  // add $64, %rsp
-        0x5d,                    // pop %rbp
-        0xc3,                    // ret
-    };
-    // It ends where its mapping does.
-    auto* pages = static_cast<uint8_t*>(mmap(nullptr, 8192, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    uint8_t* start = std::copy_backward(std::begin(kCode), std::end(kCode), pages + 4096);
-    ASSERT_EQ(mprotect(pages, 4096, PROT_READ | PROT_EXEC) | mprotect(pages + 4096, 4096, PROT_NONE), 0);
-    expect_exact(walk_at_every_instruction([&] { reinterpret_cast<void (*)(Callback*)>(start)(do_nothing); }), 30);
+    auto* pages = static_cast<uint8_t*>(mmap(nullptr, 8192, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    // The second function takes the place of the first. Both end where their mapping does.
+    for (const uint8_t frame : {0x40, 0x60}) {
+        const uint8_t code[] = {
+            0x55,                     // push %rbp
+            0x31, 0xed,               // xor %ebp, %ebp
+            0x48, 0x83, 0xec, frame,  // sub $frame, %rsp
+            0xff, 0xd7,               // call *%rdi
+            0x48, 0x83, 0xc4, frame,  // add $frame, %rsp
+            0x5d,                     // pop %rbp
+            0xc3,                     // ret
+        };
+        ASSERT_EQ(mprotect(pages, 4096, PROT_READ | PROT_WRITE), 0);
+        uint8_t* start = std::copy_backward(std::begin(code), std::end(code), pages + 4096);
+        ASSERT_EQ(mprotect(pages, 4096, PROT_READ | PROT_EXEC), 0);
+        expect_exact(walk_at_every_instruction([&] { reinterpret_cast<void (*)(Callback*)>(start)(do_nothing); }), 30);
+    }
     munmap(pages, 8192);
 }
 
