@@ -13,12 +13,12 @@ using Frames = std::span<const Step* const>;
 /// Functions that wait, by the starts of their names: those that the collector hears nothing of, and those of a runtime
 /// that is linked statically. Fortran's names end in an underscore.
 constexpr std::string_view kLockWaits[] = {
-    "omp_set_lock",        "omp_set_nest_lock",        "GOMP_atomic_start",
-    "GOMP_critical_start", "GOMP_critical_name_start", "GOMP_ordered_start",
-    "gomp_ordered_sync",   "GOMP_doacross_wait",       "GOMP_doacross_ull_wait",
-    "__kmpc_set_lock",     "__kmpc_set_nest_lock",     "__kmpc_critical",
-    "__kmpc_ordered",      "__kmpc_doacross_wait",     "__kmpc_dispatch_fini",
-    "__kmp_acquire_",
+    "omp_set_lock",           "omp_set_nest_lock",        "GOMP_atomic_start",
+    "GOMP_critical_start",    "GOMP_critical_name_start", "GOMP_ordered_start",
+    "gomp_ordered_sync",      "gomp_mutex_lock_slow",     "GOMP_doacross_wait",
+    "GOMP_doacross_ull_wait", "__kmpc_set_lock",          "__kmpc_set_nest_lock",
+    "__kmpc_critical",        "__kmpc_ordered",           "__kmpc_doacross_wait",
+    "__kmpc_dispatch_fini",   "__kmp_acquire_",
 };
 constexpr std::string_view kBarrierWaits[] = {
     "GOMP_taskwait",       "GOMP_taskgroup_end",   "gomp_task_maybe_wait", "gomp_ptrlock_get_slow",

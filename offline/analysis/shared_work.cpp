@@ -68,8 +68,8 @@ SharedWork::SharedWork(const Selection& selection, const Peers& peers, profile::
         const profile::Thread& thread = profile.threads[owner.id];
         if (!thread.main) company_ = {std::min(company_.low, thread.start), std::max(company_.high, thread.end)};
         if (peers.kind != Peers::Kind::team || thread.openmp_number != 0) continue;
-        const double share = share_in_unknown_regions(selection, peers, owner, clock, regions);
-        for (const uint32_t id : owner.threads) unknown_shares_[id] = share;
+        const SharesInRegions shares = shares_in_regions(selection, peers, owner, regions);
+        for (const uint32_t id : owner.threads) openers_[id] = shares;
     }
 }
 
@@ -81,8 +81,10 @@ profile::Metric SharedWork::clock_of(uint32_t id) const {
 
 double SharedWork::shared_part(uint32_t id, const Charge& charge) const {
     if (charge.activity != profile::Activity::compute) return 0;
-    if (const auto opener = unknown_shares_.find(id); opener != unknown_shares_.end()) {
-        return regions_.inside[charge.node] ? 1 : opener->second;
+    if (const auto opener = openers_.find(id); opener != openers_.end()) {
+        if (regions_.inside[charge.node]) return 1;
+        const bool has_stack = selection_.root_of(charge.node) != profile::Node::kStacklessRoot;
+        return has_stack ? opener->second.with_stack : opener->second.without_stack;
     }
     const profile::Thread& thread = selection_.profile().threads[id];
     if (peers_.kind != Peers::Kind::threads || !thread.main) return 1;

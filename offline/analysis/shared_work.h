@@ -31,8 +31,8 @@ private:
     const Peers& peers_;
     profile::Metric clock_;
     const RegionNodes& regions_;
-    std::map<uint32_t, double> unknown_shares_;  ///< By thread, for those that open regions.
-    Interval company_{};                         ///< From the first start of a thread but the main one to the last end.
+    std::map<uint32_t, SharesInRegions> openers_;  ///< By thread.
+    Interval company_{};  ///< From the first start of a thread but the main one to the last end.
 };
 
 }  // namespace strobo::analysis

@@ -11,20 +11,25 @@ bool is_sampled_work(const profile::Cost& cost) {
     return cost.metric == profile::kCpuTime && cost.activity == profile::Activity::compute && cost.samples > 0;
 }
 
+/// On and off the CPU.
 struct Computing {
-    double all = 0, sampled = 0, named = 0, inside = 0;
+    double all = 0, inside = 0, without_stack = 0;
+    double sampled = 0, named = 0;
 };
 
-Computing computing_of(const Selection& selection, const Owner& place, profile::Metric clock,
-                       const RegionNodes& regions) {
+Computing computing_of(const Selection& selection, const Owner& place, const RegionNodes& regions) {
     Computing seconds;
     for (const uint32_t id : place.threads) {
-        for (const Charge& charge : selection.charges(id, clock)) {
+        for (const Charge& charge : selection.charges(id, kWallTime)) {
             if (charge.activity != profile::Activity::compute) continue;
             seconds.all += charge.tally.value;
             seconds.sampled += charge.tally.sampled();
             seconds.named += regions.named[charge.node] ? charge.tally.sampled() : 0;
-            seconds.inside += regions.inside[charge.node] ? charge.tally.value : 0;
+            if (regions.inside[charge.node]) {
+                seconds.inside += charge.tally.value;
+            } else if (selection.root_of(charge.node) == profile::Node::kStacklessRoot) {
+                seconds.without_stack += charge.tally.value;
+            }
         }
     }
     return seconds;
@@ -72,24 +77,27 @@ double seconds_held_up(const Selection& selection, const Owner& place) {
     return seconds;
 }
 
-double share_in_unknown_regions(const Selection& selection, const Peers& team, const Owner& opener,
-                                profile::Metric clock, const RegionNodes& regions) {
+SharesInRegions shares_in_regions(const Selection& selection, const Peers& team, const Owner& opener,
+                                  const RegionNodes& regions) {
     const Owner* busiest = nullptr;
     Computing workers;
     for (const Owner& place : team.owners) {
         if (!is_worker(selection.profile().threads[place.id])) continue;
-        const Computing seconds = computing_of(selection, place, clock, regions);
+        const Computing seconds = computing_of(selection, place, regions);
         if (busiest == nullptr || seconds.all > workers.all) busiest = &place, workers = seconds;
     }
-    const Computing own = computing_of(selection, opener, clock, regions);
-    if (busiest == nullptr || own.all <= own.inside) return 1;
-    // Where the bodies have names, samples that are under none are serial. Time off the CPU may have no stack at all.
+    if (busiest == nullptr) return {};
+    // The opener was in regions for as long as a worker was. Time without a stack, such as the queue for a CPU, is the
+    // first to explain that, and its other samples only for the rest.
+    const Computing own = computing_of(selection, opener, regions);
+    const double unexplained =
+        workers.all + seconds_held_up(selection, *busiest) - seconds_held_up(selection, opener) - own.inside;
+    const auto share = [](double part, double whole) { return whole > 0 ? std::clamp(part / whole, 0.0, 1.0) : 0; };
+    // Where the bodies have names, a stack that holds none is serial.
     constexpr double kNearlyAll = 0.9;
     const bool has_names = workers.named > kNearlyAll * workers.sampled;
-    if (has_names && clock == profile::kCpuTime) return 0;
-    // The opener was in regions for as long as a worker was.
-    const double in_regions = workers.all + seconds_held_up(selection, *busiest) - seconds_held_up(selection, opener);
-    return std::clamp((in_regions - own.inside) / (own.all - own.inside), 0.0, 1.0);
+    const double with_stack = own.all - own.inside - own.without_stack;
+    return {has_names ? 0 : share(unexplained - own.without_stack, with_stack), share(unexplained, own.without_stack)};
 }
 
 }  // namespace strobo::analysis

@@ -19,9 +19,13 @@ struct RegionNodes {
 /// Seconds at OpenMP's barriers and locks, but not those between regions.
 double seconds_held_up(const Selection& selection, const Owner& place);
 
-/// Of the computing that `opener` did outside the nodes that are known to be in regions, the share that was in them all
-/// the same. A body has no name in a stripped program, and no frame if it ends in a jump.
-double share_in_unknown_regions(const Selection& selection, const Peers& team, const Owner& opener,
-                                profile::Metric clock, const RegionNodes& regions);
+/// Of an opener's computing outside the nodes that are known to be in regions, the shares that were in them all the
+/// same. A body has no name in a stripped program, and no frame if it ends in a jump.
+struct SharesInRegions {
+    double with_stack = 1, without_stack = 1;
+};
+
+SharesInRegions shares_in_regions(const Selection& selection, const Peers& team, const Owner& opener,
+                                  const RegionNodes& regions);
 
 }  // namespace strobo::analysis

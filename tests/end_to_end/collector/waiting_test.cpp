@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
+#include <sstream>
+
 #include "tests/support/sandbox.h"
 
 namespace strobo::test {
@@ -20,13 +22,18 @@ double waiting_under(const Sandbox& sandbox, const std::string& function) {
     return self_seconds(sandbox.report("p --by activity --function " + function), "openmp-wait");
 }
 
-/// Runs those functions of every_wait.c, in each of which a thread waits for `seconds`.
+/// Runs those functions of ./team. Each should last 0.2 s, of which one of its two threads waits for `seconds`.
 void expect_waits(const Sandbox& sandbox, const std::vector<std::string>& functions, double seconds) {
     for (const std::string policy : {"active", "passive"}) {
-        sandbox.output_of(
-            fmt::format("OMP_WAIT_POLICY={} strobo run -r 250 -o p -- ./team {}", policy, fmt::join(functions, " ")));
+        std::istringstream durations(sandbox.output_of(
+            fmt::format("OMP_WAIT_POLICY={} strobo run -r 250 -o p -- ./team {}", policy, fmt::join(functions, " "))));
         for (const std::string& function : functions) {
-            EXPECT_NEAR(waiting_under(sandbox, function), seconds, 0.07) << function << ", " << policy;
+            double duration = 0;
+            ASSERT_TRUE(durations >> duration);
+            // On a busy machine it lasts longer, and both threads may really have waited for the difference.
+            const double waiting = waiting_under(sandbox, function);
+            EXPECT_GT(waiting, seconds - 0.05) << function << ", " << policy;
+            EXPECT_LT(waiting, seconds + 0.05 + 2 * (duration - 0.2)) << function << ", " << policy;
         }
     }
 }

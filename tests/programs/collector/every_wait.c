@@ -1,5 +1,5 @@
 // Each function named on the command line makes one of two OpenMP threads wait for 0.2 s in one way, while the other
-// sleeps. The names that start with "tasks_" keep both threads busy with tasks instead.
+// sleeps. The names that start with "tasks_" keep both threads busy with tasks instead. Prints how long each took.
 #define NO_BURNERS
 #include "common.h"
 
@@ -240,7 +240,8 @@ int main(int argc, char** argv) {
         void (*run)(void) = (void (*)(void))dlsym(RTLD_DEFAULT, argv[i]);
         CHECK(run != NULL);
         holding = 0;
+        const double start = omp_get_wtime();
         run();
+        printf("%f\n", omp_get_wtime() - start);
     }
-    return say_ok();
 }

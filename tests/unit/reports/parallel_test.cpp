@@ -139,6 +139,35 @@ TEST(Threads, WhatTheMainOneDoesBeforeTheOthersStartIsNoImbalance) {
     EXPECT_EQ(run.json()["imbalance"]["seconds_to_save"], 0);
 }
 
+/// The bodies have no names. Both threads spend 2 s in a region, and the worker waits 3 s more for the main thread.
+MadeUp team_that_waits_for_its_opener() {
+    MadeUp run;
+    run.add_thread().openmp_number = 1;
+    run.sample({"main", "kernel"}, 200);
+    run.sleep({"main", "![OpenMP barrier]"}, 3, Activity::openmp_wait);
+    run.sleep({"![OpenMP idle]"}, 4, Activity::openmp_wait);
+    run.add_thread({}, false).openmp_number = 0;
+    run.sample({"main", "kernel"}, 200);
+    run.sample({"main", "serial"}, 400);
+    return run;
+}
+
+TEST(Threads, AnOpenersOwnWorkCountsAsFarAsItHeldTheTeamUp) {
+    MadeUp run = team_that_waits_for_its_opener();
+    run.sample({"main", "boundary"}, 300);
+    EXPECT_EQ(run.json()["imbalance"]["slowest"], 0);
+    EXPECT_NEAR(run.json()["imbalance"]["seconds_to_save"], 1.5, 1e-6);
+}
+
+TEST(Threads, SerialCodeIsNotBlamedForAnOpenersWaitForACpu) {
+    MadeUp run = team_that_waits_for_its_opener();
+    run.add({.node = run.node({"![unattributed]"}, profile::Node::kStacklessRoot),
+             .value = 3,
+             .metric = profile::kOffCpuTime});
+    EXPECT_EQ(run.json()["imbalance"]["seconds_to_save"], 0);
+    EXPECT_NEAR(run.json()["wall_imbalance"]["seconds_to_save"], 1.5, 1e-6);
+}
+
 TEST(Ranks, AreComparedOnlyWithinAStep) {
     MadeUp run;
     run.profile.run.steps.resize(2);
