@@ -15,6 +15,8 @@ public:
     /// The descriptor, or -1 once it is lost.
     [[nodiscard]] int checked() const noexcept;
     void close() noexcept;
+    /// In a forked child, where the objects that held them are gone.
+    static void close_all_after_fork() noexcept;
 
 private:
     int number_;

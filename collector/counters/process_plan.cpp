@@ -1,13 +1,12 @@
 #include "collector/counters/process_plan.h"
 
-#include <sys/sysinfo.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
 
 #include "collector/counters/resolver.h"
 #include "collector/counters/thread_counters.h"
+#include "collector/system/limits.h"
 #include "runtime/counters/access.h"
 #include "runtime/counters/counter.h"
 #include "runtime/settings/words.h"
@@ -22,7 +21,7 @@ using counters::Plan;
 using counters::Usage;
 
 std::string_view column_names[format::kMaxEvents];
-char default_events_note[320];
+char events_note[320];
 
 /// Adds a column that is one source, and returns that source for its counters to be added.
 Plan::Source& add_plain_column(Plan& plan, std::string_view name, Usage usage) noexcept {
@@ -50,12 +49,12 @@ void note_missing_defaults(int error, bool has_pmu) noexcept {
     constexpr char kMissing[] = "no cycles or instructions";
     const counters::Refusal core = counters::explain_refusal(error, counters::hardware_event({}));
     if (error == 0) {
-        std::snprintf(default_events_note, sizeof default_events_note, "%s: %s", kMissing, core.reason);
+        std::snprintf(events_note, sizeof events_note, "%s: %s", kMissing, core.reason);
         return;
     }
     const counters::Refusal any = counters::explain_refusal(error, counters::software_event({}));
-    std::snprintf(default_events_note, sizeof default_events_note, "%s, and page faults by deltas: %s%s%s; %s",
-                  kMissing, has_pmu ? "" : core.reason, has_pmu ? "" : ", and ", any.reason, any.remedy);
+    std::snprintf(events_note, sizeof events_note, "%s, and page faults by deltas: %s%s%s; %s", kMissing,
+                  has_pmu ? "" : core.reason, has_pmu ? "" : ", and ", any.reason, any.remedy);
 }
 
 void plan_defaults(Plan& plan, int error) noexcept {
@@ -84,10 +83,15 @@ uint32_t overflow_rate_for(uint32_t rate) noexcept {
 void find_limits(ProcessPlan& process, uint32_t rate) noexcept {
     process.sampling_rate = rate;
     process.page_size = counters::page_size();
-    process.locked_bytes_left =
-        counters::read_number("/proc/sys/kernel/perf_event_mlock_kb").value_or(516) * 1024 * get_nprocs();
+    // The kernel's allowance is for each CPU that is online, and for all of a user's processes together.
+    const int64_t allowance =
+        counters::read_number("/proc/sys/kernel/perf_event_mlock_kb").value_or(516) * 1024 * usable_cpus();
+    process.locked_bytes_for_clocks = allowance / 4;
+    process.locked_bytes_left = allowance - process.locked_bytes_for_clocks;
     const std::span all(process.plan.counters, process.plan.counter_count);
-    if (std::ranges::none_of(all, [](const Plan::Counter& counter) { return counter.encoding.on_core; })) return;
+    process.has_hardware_events =
+        std::ranges::any_of(all, [](const Plan::Counter& counter) { return counter.encoding.on_core; });
+    if (!process.has_hardware_events) return;
     process.overflow_rate = overflow_rate_for(rate);
     process.user_reads = counters::user_reads_allowed();
 }
@@ -103,9 +107,11 @@ settings::Problem plan_events(char** environment, const settings::Settings& sett
     process_plan.defaults = settings.events.empty();
     if (process_plan.defaults) {
         plan_defaults(plan, error);
-    } else if (!counters::read_plan(settings::variable(environment, counters::kPlanVariable), settings.events, plan)) {
+    } else if (!settings::is_word(settings.events, "none") &&
+               !counters::read_plan(settings::variable(environment, counters::kPlanVariable), settings.events, plan)) {
         problem = run_resolver(environment, settings.events, plan);
     }
+    if (!problem && !process_plan.defaults) std::snprintf(events_note, sizeof events_note, "%s", plan.note);
     if (problem) plan.column_count = plan.source_count = plan.counter_count = plan.term_count = 0;
     std::copy_n(plan.names, plan.column_count, column_names);
     if (process_plan.perf_event_allowed) find_limits(process_plan, settings.rate);
@@ -115,7 +121,7 @@ settings::Problem plan_events(char** environment, const settings::Settings& sett
 
 std::span<const std::string_view> event_names() noexcept { return {column_names, process_plan.plan.column_count}; }
 
-std::string_view missing_events_note() noexcept { return default_events_note; }
+std::string_view missing_events_note() noexcept { return events_note; }
 
 std::string_view refused_events_note() noexcept {
     if (!process_plan.open_failed) return {};

@@ -19,6 +19,8 @@ struct ProcessPlan {
     std::atomic<bool> user_reads;  ///< False once they are known not to work.
     /// What is left of perf_event_mlock_kb. Beyond it the kernel charges RLIMIT_MEMLOCK, which RDMA needs.
     std::atomic<int64_t> locked_bytes_left;
+    int64_t locked_bytes_for_clocks;  ///< Another part of it, for task-clocks.
+    bool has_hardware_events;
     std::atomic<bool> open_failed;  ///< On some thread.
 };
 

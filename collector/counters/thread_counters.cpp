@@ -72,7 +72,7 @@ EventTotal ThreadCounters::total_of(size_t source) const noexcept {
     const Source& state = sources_[source];
     const Plan::Source& planned = process_plan.plan.sources[source];
     const Stretch& raw = state.count.raw();
-    const bool never_counted = planned.usage == Usage::none && (!opened_ || (state.lost && raw.running == 0));
+    const bool never_counted = planned.usage == Usage::none && (!was_opened_ || (state.lost && raw.running == 0));
     if (never_counted || !state.count.known()) return {};
     const uint32_t share = share_of(raw.running, raw.enabled + state.uncovered);
     // Until its ring opens, a thread's faults count as overflows that had no place.
@@ -101,6 +101,7 @@ void ThreadCounters::add_up_totals() noexcept {
 }
 
 void ThreadCounters::refresh_rings(size_t source) noexcept {
+    if (!opened_) return;
     for (LiveCounter& counter : counters_of(source)) {
         const size_t bytes = counter.ring().refresh();
         if (counter.has_fixed_period()) sources_[source].retune = counter.wants_new_period(bytes);
@@ -172,7 +173,7 @@ bool ThreadCounters::next_without_record(size_t source, Placed& placed) noexcept
         placed = {0, static_cast<uint64_t>(std::exchange(state.before_ring, 0)), 0};
         return true;
     }
-    if (!state.overflows) return false;
+    if (!opened_ || !state.overflows) return false;
     const int64_t in_kernel = state.unplaced - (static_cast<int64_t>(counters_of(source).front().fixed_period()) - 1);
     if (in_kernel <= 0) return false;
     state.unplaced -= in_kernel;
@@ -184,13 +185,13 @@ bool ThreadCounters::next_of_source(size_t source, Placed& placed) noexcept {
     Source& state = sources_[source];
     const Plan::Source& planned = process_plan.plan.sources[source];
     for (LiveCounter& counter : counters_of(source)) {
-        if (state.lost || !counter.ring().next(placed)) continue;
+        if (!opened_ || state.lost || !counter.ring().next(placed)) continue;
         state.unplaced -= static_cast<int64_t>(placed.count);
         placed.count = state.count.scale(static_cast<int64_t>(placed.count));
         return true;
     }
     if (planned.usage != Usage::none && planned.counter_count > 0 && next_without_record(source, placed)) return true;
-    if (std::exchange(state.retune, false) && !from_outside_) {
+    if (std::exchange(state.retune, false) && opened_ && !from_outside_) {
         counters_[planned.first_counter].change_period(request_for(planned.first_counter, -1));
         state.unplaced = 0;
     }

@@ -22,6 +22,9 @@ std::string_view missing_events_note() noexcept;
 /// One line if some thread could not open an event; otherwise empty. Signal-safe, and for the end of the process.
 std::string_view refused_events_note() noexcept;
 
+/// In a forked child, which has the descriptors of every thread's events, but not their mappings.
+void forget_counters_after_fork() noexcept;
+
 struct EventTotal {
     int64_t count;
     uint32_t status;  ///< format::EventStatus bits.
@@ -45,8 +48,10 @@ public:
     /// At the thread's start. `usage` is the thread's, and is zero for a new thread. Opens only the events that the
     /// user named; the default ones wait for `open_defaults`, which keeps thread creation cheap.
     void start(int tid, const rusage& usage) noexcept;
-    /// At the thread's first signal, right after an update.
+    /// These two come right after an update, and the second after its overflows have been taken. The default events are
+    /// open only while the thread can afford them, and their totals are estimated for the rest of its time.
     void open_defaults() noexcept;
+    void close_counters() noexcept;
     /// After the counters have opened. Their times are estimated from the thread's, which had begun before them.
     void count_from(uint64_t cpu) noexcept { cpu_ = cpu; }
     [[nodiscard]] bool is_open() const noexcept { return opened_; }
@@ -67,8 +72,6 @@ public:
 
     /// Leaves the object closed, and ready for another thread.
     void close() noexcept;
-    /// In a forked child, which has the descriptors but not the mappings. Called for every thread's object.
-    void forget_after_fork() noexcept;
 
 private:
     /// The thread's state of one of the plan's sources.
@@ -101,7 +104,7 @@ private:
     [[nodiscard]] bool next_without_record(size_t source, Placed& placed) noexcept;
 
     int tid_;
-    bool opened_;
+    bool opened_, was_opened_;
     bool from_outside_;
     uint64_t cpu_;
     /// Where `next_overflow` has got to: what it is giving to each column that uses a source, and the next term.

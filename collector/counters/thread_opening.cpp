@@ -62,7 +62,7 @@ void ThreadCounters::open_with_descriptors() noexcept {
 
 void ThreadCounters::open_counters() noexcept {
     const counters::Plan& plan = process_plan.plan;
-    opened_ = true;
+    opened_ = was_opened_ = true;
     if (!process_plan.perf_event_allowed) {
         // The plan was made before some parent of this process put a filter in place.
         for (size_t index = 0; index < plan.counter_count; ++index) {
@@ -104,7 +104,6 @@ void ThreadCounters::start(int tid, const rusage& usage) noexcept {
 }
 
 void ThreadCounters::open_defaults() noexcept {
-    if (opened_) return;
     open_counters();
     for (Source& source : std::span(sources_, process_plan.plan.source_count)) {
         source.before_ring += std::exchange(source.unplaced, 0);
@@ -112,20 +111,25 @@ void ThreadCounters::open_defaults() noexcept {
     add_up_totals();
 }
 
+void ThreadCounters::close_counters() noexcept {
+    for (size_t index = 0; index < process_plan.plan.counter_count; ++index) counters_[index].close();
+    opened_ = false;
+}
+
 void ThreadCounters::close() noexcept {
     // Only what the plan uses, so that the rest of this object is never paged in.
     const counters::Plan& plan = process_plan.plan;
-    for (size_t index = 0; index < plan.counter_count; ++index) counters_[index].close();
+    if (opened_) close_counters();
     std::fill_n(sources_, plan.source_count, Source{});
     std::fill_n(totals_, plan.column_count, EventTotal{});
-    opened_ = from_outside_ = false;
+    opened_ = was_opened_ = from_outside_ = false;
     cpu_ = 0;
     placed_ = {};
 }
 
-void ThreadCounters::forget_after_fork() noexcept {
-    for (size_t index = 0; index < process_plan.plan.counter_count; ++index) counters_[index].forget_after_fork();
-    close();
+void forget_counters_after_fork() noexcept {
+    KeptDescriptor::close_all_after_fork();
+    process_plan.locked_bytes_left = 3 * process_plan.locked_bytes_for_clocks;
 }
 
 }  // namespace strobo::collector

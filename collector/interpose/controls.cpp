@@ -22,7 +22,7 @@ long control_profiling(const char* name, const void* caller, int level, const st
 
 template <typename Job>
 void write_for_program(Job job) noexcept {
-    if (this_process.is_caller()) run_aside(job);
+    if (this_process.is_recording()) run_aside(job);
 }
 
 constexpr strobo_collector_hooks kHooks = {

@@ -3,13 +3,13 @@
 #include <dlfcn.h>
 
 #include "collector/interpose/next_symbol.h"
-#include "collector/sampling/sampled_thread.h"
+#include "collector/sources/overflows.h"
 
 namespace strobo::collector {
 
 // dlopen is left alone: it behaves according to who calls it.
 STROBO_WRAP(int, dlclose, void* library) {
-    with_this_thread([](SampledThread& thread) { thread.collect_overflows(); });
+    collect_overflows_before_unloading();
     const int result = next_dlclose()(library);
     ++unload_count;
     return result;

@@ -6,7 +6,6 @@
 #include <span>
 
 #include "collector/sampling/process_start.h"
-#include "collector/system/architecture.h"
 
 namespace strobo::collector {
 
@@ -17,9 +16,8 @@ extern NextSymbol end_of_symbols[] asm("__stop_strobo_next_symbols");
 void* NextSymbol::look_up() noexcept {
     const int saved_errno = errno;
     void* found = dlsym(RTLD_NEXT, name);
-    if (version != nullptr && found == dlvsym(RTLD_NEXT, name, kFirstLibcVersion)) {
-        if (void* newer = dlvsym(RTLD_NEXT, name, version)) found = newer;
-    }
+    // Unless that is another interposer's, which has no version, it is just one of libc's two.
+    if (version != nullptr && found == dlvsym(RTLD_NEXT, name, other_version)) found = dlvsym(RTLD_NEXT, name, version);
     address.store(found, std::memory_order_relaxed);
     errno = saved_errno;
     return found;
@@ -28,8 +26,9 @@ void* NextSymbol::look_up() noexcept {
 namespace {
 
 [[gnu::constructor]] void on_load() noexcept {
-    for (NextSymbol& symbol : std::span(first_symbol, end_of_symbols)) symbol.get();
-    start_profiling_main_thread();
+    start_profiling_main_thread([]() noexcept {
+        for (NextSymbol& symbol : std::span(first_symbol, end_of_symbols)) symbol.get();
+    });
     dlerror();  // The program must not find an error of ours.
 }
 

@@ -10,10 +10,13 @@
 #include <cstdio>
 
 #include "collector/interpose/next_symbol.h"
+#include "collector/limits/own_threads_away.h"
 #include "collector/sampling/process_end.h"
 #include "collector/sampling/process_start.h"
+#include "collector/sampling/thread_life.h"
 #include "collector/sampling/wait_scope.h"
 #include "collector/signals/actions.h"
+#include "collector/system/environment.h"
 
 namespace strobo::collector {
 namespace {
@@ -22,7 +25,7 @@ using Strings = char* const*;
 
 template <typename Exec, typename... Arguments>
 int replace_program(Exec exec, Arguments... arguments) noexcept {
-    const FinishedForExec finished;
+    const FinishedUnlessItFails finished(format::Ending::exec);
     const InheritableSignalState inheritable;
     return exec(arguments...);
 }
@@ -30,7 +33,8 @@ int replace_program(Exec exec, Arguments... arguments) noexcept {
 /// Shells try each folder of PATH in turn, and finishing the profile for every try would be slow.
 template <typename Exec, typename... Arguments>
 int replace_program_by_path(Exec exec, const char* path, Arguments... arguments) noexcept {
-    if (raw_call(SYS_faccessat, AT_FDCWD, path, F_OK) != -ENOENT) return replace_program(exec, path, arguments...);
+    if (is_confined || raw_call(SYS_faccessat, AT_FDCWD, path, F_OK) != -ENOENT)
+        return replace_program(exec, path, arguments...);
     errno = ENOENT;
     return -1;
 }
@@ -49,7 +53,27 @@ int with_listed_arguments(const char* first, va_list& rest, Exec exec) noexcept 
     return exec(const_cast<Strings>(vector));
 }
 
+long spawn(long (*next)(long, long, long, long, long, long), long child, long path, long actions, long attributes,
+           long arguments, long environment) {
+    const InheritableSignalState inheritable;
+    return with_confinement_mark(pointer_to<char* const>(environment), [&](Strings marked) {
+        const auto start = [&] {
+            return static_cast<int>(next(child, path, actions, attributes, arguments, reinterpret_cast<long>(marked)));
+        };
+        return start_task(start, [](int error) { return error == EAGAIN; });
+    });
+}
+
 }  // namespace
+
+STROBO_WRAP(pid_t, fork, void) {
+    // Runtimes such as Python's count their threads at a fork, and warn if they have more than one.
+    if (writer_is_idle() && !program_has_threads && this_process.is_recording()) {
+        const WriterHold hold;
+        return next_fork()();
+    }
+    return start_task(next_fork(), [](pid_t child) { return child < 0 && errno == EAGAIN; });
+}
 
 STROBO_WRAP(void, _exit, int status) {
     finish_for_exit();
@@ -62,7 +86,8 @@ STROBO_WRAP(void, _Exit, int status) {
 }
 
 STROBO_WRAP(int, execve, const char* path, Strings arguments, Strings environment) {
-    return replace_program_by_path(next_execve(), path, arguments, environment);
+    return with_confinement_mark(
+        environment, [&](Strings marked) { return replace_program_by_path(next_execve(), path, arguments, marked); });
 }
 
 STROBO_WRAP(int, execv, const char* path, Strings arguments) {
@@ -74,11 +99,13 @@ STROBO_WRAP(int, execvp, const char* name, Strings arguments) {
 }
 
 STROBO_WRAP(int, execvpe, const char* name, Strings arguments, Strings environment) {
-    return replace_program(next_execvpe(), name, arguments, environment);
+    return with_confinement_mark(
+        environment, [&](Strings marked) { return replace_program(next_execvpe(), name, arguments, marked); });
 }
 
 STROBO_WRAP(int, fexecve, int file, Strings arguments, Strings environment) {
-    return replace_program(next_fexecve(), file, arguments, environment);
+    return with_confinement_mark(
+        environment, [&](Strings marked) { return replace_program(next_fexecve(), file, arguments, marked); });
 }
 
 #define STROBO_EXEC_LIST(name, call)                                                               \
@@ -97,26 +124,21 @@ STROBO_EXEC_LIST(execle, wrap_execve(path, list, va_arg(rest, Strings)))
 // A name that libc lacks is not exported: a program that looks it up would take it for the real thing.
 #if __GLIBC_PREREQ(2, 34)
 STROBO_WRAP(int, execveat, int folder, const char* path, Strings arguments, Strings environment, int flags) {
-    return replace_program(next_execveat(), folder, path, arguments, environment, flags);
+    return with_confinement_mark(environment, [&](Strings marked) {
+        return replace_program(next_execveat(), folder, path, arguments, marked, flags);
+    });
 }
 
 STROBO_WRAP(pid_t, _Fork, void) {
+    prepare_thread_for_fork();
     const pid_t child = next__Fork()();
     if (child == 0) restart_after_fork();
     return child;
 }
 #endif
 
-#define STROBO_SPAWN(name)                                                                              \
-    STROBO_WRAP_VERSION("GLIBC_2.15", int, name, pid_t* child, const char* path,                        \
-                        const posix_spawn_file_actions_t* actions, const posix_spawnattr_t* attributes, \
-                        Strings arguments, Strings environment) {                                       \
-        const InheritableSignalState inheritable;                                                       \
-        return next_##name()(child, path, actions, attributes, arguments, environment);                 \
-    }
-
-STROBO_SPAWN(posix_spawn)
-STROBO_SPAWN(posix_spawnp)
+STROBO_WRAP_BOTH_VERSIONS(posix_spawn, "GLIBC_2.15", spawn)
+STROBO_WRAP_BOTH_VERSIONS(posix_spawnp, "GLIBC_2.15", spawn)
 
 STROBO_WRAP(int, system, const char* command) {
     const WaitScope wait(next_system());

@@ -107,7 +107,7 @@ STROBO_WRAP(int, sigwaitinfo, const sigset_t* set, siginfo_t* info) {
 
 STROBO_WRAP(int, sigwait, const sigset_t* set, int* number) {
     const WaitScope wait(next_sigwait());
-    if ((bits_of(*set) & kSampleBit) == 0) return next_sigwait()(set, number);
+    if ((read_or_zero<SignalSet>(address_of(set)) & kSampleBit) == 0) return next_sigwait()(set, number);
     for (;;) {
         const int taken = take_program_signal(nullptr, [&](siginfo_t* info) { return next_sigwaitinfo()(set, info); });
         if (taken > 0) *number = taken;

@@ -4,8 +4,10 @@
 
 #include "collector/interpose/next_symbol.h"
 #include "collector/interpose/results.h"
+#include "collector/limits/guarded_calls.h"
 #include "collector/sampling/process_end.h"
 #include "collector/sampling/process_start.h"
+#include "collector/sampling/thread_life.h"
 #include "collector/sampling/wait_scope.h"
 #include "collector/signals/actions.h"
 #include "collector/signals/mask.h"
@@ -63,14 +65,15 @@ bool is_plain_fork(long number, long flags) noexcept {
         return next(number, a, b, c, d, e, f);
     }
     if (number == SYS_execve || number == SYS_execveat) {
-        const FinishedForExec finished;
+        const FinishedUnlessItFails finished(format::Ending::exec);
         const InheritableSignalState inheritable;
         return next(number, a, b, c, d, e, f);
     }
     if (number == SYS_rt_sigprocmask && has_usual_sets && is_null_or_readable(b)) {
         return as_libc_result(change_program_mask_for_real(first, pointer_to<SignalSet>(b), pointer_to<SignalSet>(c)));
     }
-    if (number == SYS_rt_sigaction && first == kSampleSignal && has_usual_sets && is_null_or_readable(b)) {
+    if (number == SYS_rt_sigaction && first == kSampleSignal && has_usual_sets && is_null_or_readable(b) &&
+        is_null_or_readable(c)) {
         return change_action_as_kernel(pointer_to<KernelAction>(b), pointer_to<KernelAction>(c));
     }
     if (number == SYS_sigaltstack && is_null_or_readable(a) && is_null_or_readable(b)) {
@@ -81,6 +84,8 @@ bool is_plain_fork(long number, long flags) noexcept {
         if (taken == kSampleSignal) end_real_block();
         return taken;
     }
+    if (is_guarded_call(number)) return make_guarded_call({number, {a, b, c, d, e, f}, next, true});
+    if (is_plain_fork(number, a)) prepare_thread_for_fork();
     if (number == SYS_exit_group) finish_for_exit();
     const long result = next(number, a, b, c, d, e, f);
     if (result == 0 && is_plain_fork(number, a)) restart_after_fork();
@@ -91,7 +96,7 @@ bool is_watched(long number, long a, long b) noexcept {
     constexpr long kWatched[] = {SYS_execve,      SYS_execveat,   SYS_rt_sigprocmask, SYS_rt_sigaction,
                                  SYS_sigaltstack, SYS_exit_group, SYS_rt_sigtimedwait};
     if (number == SYS_futex) return is_futex_wait(b);
-    return std::ranges::count(kWatched, number) > 0 || is_plain_fork(number, a);
+    return std::ranges::count(kWatched, number) > 0 || is_plain_fork(number, a) || is_guarded_call(number);
 }
 
 }  // namespace

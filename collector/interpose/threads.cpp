@@ -2,6 +2,7 @@
 #include <threads.h>
 
 #include "collector/interpose/next_symbol.h"
+#include "collector/limits/own_threads_away.h"
 #include "collector/sampling/process_start.h"
 #include "collector/sampling/thread_life.h"
 #include "collector/signals/mask.h"
@@ -22,10 +23,12 @@ size_t stack_size_of(const pthread_attr_t* attributes) noexcept {
 /// Null if the new thread is to run without being sampled.
 ThreadSlot* slot_for_new_thread(void* routine, void* argument, const pthread_attr_t* attributes) noexcept {
     start_profiling();
-    if (!this_process.is_profiled() || this_process.was_forked_unseen()) return nullptr;
-    prepare_for_threads();
+    program_has_threads = true;
+    if (!this_process.is_profiled() || this_process.was_forked_unseen() || is_confined) return nullptr;
+    const Nanoseconds began = this_process.age();
     ThreadSlot* slot = take_slot();
     if (slot != nullptr) slot->start = {routine, argument, stack_size_of(attributes), program_blocks_sample_signal()};
+    if (this_thread != nullptr) this_thread->cost.measured += time_spent_since(began);
     return slot;
 }
 
@@ -43,7 +46,8 @@ STROBO_WRAP(int, pthread_create, pthread_t* thread, const pthread_attr_t* attrib
             void* argument) {
     ThreadSlot* slot = slot_for_new_thread(reinterpret_cast<void*>(routine), argument, attributes);
     if (slot == nullptr) return next_pthread_create()(thread, attributes, routine, argument);
-    const int error = next_pthread_create()(thread, attributes, start_thread<void*>, slot);
+    const int error = start_task([&] { return next_pthread_create()(thread, attributes, start_thread<void*>, slot); },
+                                 [](int failure) { return failure == EAGAIN; });
     if (error != 0) return_slot(*slot);
     return error;
 }
@@ -51,7 +55,8 @@ STROBO_WRAP(int, pthread_create, pthread_t* thread, const pthread_attr_t* attrib
 STROBO_WRAP(int, thrd_create, thrd_t* thread, thrd_start_t routine, void* argument) {
     ThreadSlot* slot = slot_for_new_thread(reinterpret_cast<void*>(routine), argument, nullptr);
     if (slot == nullptr) return next_thrd_create()(thread, routine, argument);
-    const int outcome = next_thrd_create()(thread, start_thread<int>, slot);
+    const int outcome = start_task([&] { return next_thrd_create()(thread, start_thread<int>, slot); },
+                                   [](int failure) { return failure != thrd_success; });
     if (outcome != thrd_success) return_slot(*slot);
     return outcome;
 }

@@ -19,6 +19,10 @@ using BlockingCall = long (*)(long, long, long, long, long, long);
     return next(a, b, c, d, e, f);
 }
 
+long timed_version(BlockingCall next, long a, long b, long c, long d, long e, long f) {
+    return timed_call(a, b, c, d, e, f, next);
+}
+
 /// A program of very short threads joins them tens of thousands of times a second.
 [[gnu::noinline]] long timed_join(long thread, long result, long (*next)(long, long)) {
     const WaitScope wait(next, !waits_on_io_are_timed);
@@ -27,15 +31,16 @@ using BlockingCall = long (*)(long, long, long, long, long, long);
 
 }  // namespace
 
-#define STROBO_WAIT_VERSION(version, name, is_timed)                                           \
-    STROBO_WRAP_VERSION(version, long, name, long a, long b, long c, long d, long e, long f) { \
-        if (is_timed) return timed_call(a, b, c, d, e, f, next_##name());                      \
-        return next_##name()(a, b, c, d, e, f);                                                \
+#define STROBO_WAIT_IF(name, is_timed)                                        \
+    STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) { \
+        if (is_timed) return timed_call(a, b, c, d, e, f, next_##name());     \
+        count_passed_call();                                                  \
+        return next_##name()(a, b, c, d, e, f);                               \
     }
-#define STROBO_WAIT(name) STROBO_WAIT_VERSION(nullptr, name, true)
+#define STROBO_WAIT(name) STROBO_WAIT_IF(name, true)
 /// MPI libraries poll without waiting, millions of times a second.
-#define STROBO_POLL(name, milliseconds) STROBO_WAIT_VERSION(nullptr, name, static_cast<int>(milliseconds) != 0)
-#define STROBO_IO(name) STROBO_WAIT_VERSION(nullptr, name, waits_on_io_are_timed)
+#define STROBO_POLL(name, milliseconds) STROBO_WAIT_IF(name, static_cast<int>(milliseconds) != 0)
+#define STROBO_IO(name) STROBO_WAIT_IF(name, waits_on_io_are_timed)
 #define STROBO_MASKED_WAIT(name, mask)                                        \
     STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) { \
         const TemporaryMask temporary(pointer_to<sigset_t>(mask));            \
@@ -55,11 +60,15 @@ STROBO_POLL(__poll_chk, c)
 STROBO_POLL(epoll_wait, d)
 STROBO_WAIT(select)
 STROBO_MASKED_WAIT(ppoll, d)
+STROBO_MASKED_WAIT(__ppoll_chk, d)
 STROBO_MASKED_WAIT(pselect, f)
 STROBO_MASKED_WAIT(epoll_pwait, e)
+#if __GLIBC_PREREQ(2, 35)
+STROBO_MASKED_WAIT(epoll_pwait2, e)
+#endif
 
-STROBO_WAIT_VERSION("GLIBC_2.3.2", pthread_cond_wait, true)
-STROBO_WAIT_VERSION("GLIBC_2.3.2", pthread_cond_timedwait, true)
+STROBO_WRAP_BOTH_VERSIONS(pthread_cond_wait, "GLIBC_2.3.2", timed_version)
+STROBO_WRAP_BOTH_VERSIONS(pthread_cond_timedwait, "GLIBC_2.3.2", timed_version)
 STROBO_WAIT(pthread_barrier_wait)
 STROBO_WAIT(cnd_wait)
 STROBO_WAIT(cnd_timedwait)
@@ -84,6 +93,8 @@ STROBO_IO(__read_chk)
 STROBO_IO(readv)
 STROBO_IO(pread)
 STROBO_IO(pread64)
+STROBO_IO(__pread_chk)
+STROBO_IO(__pread64_chk)
 STROBO_IO(write)
 STROBO_IO(writev)
 STROBO_IO(pwrite)
@@ -92,12 +103,15 @@ STROBO_IO(fsync)
 STROBO_IO(fdatasync)
 STROBO_IO(flock)
 STROBO_IO(fread)
+STROBO_IO(__fread_chk)
 STROBO_IO(fgets)
+STROBO_IO(__fgets_chk)
 STROBO_IO(fflush)
 STROBO_IO(accept)
 STROBO_IO(accept4)
 STROBO_IO(connect)
 STROBO_IO(recv)
+STROBO_IO(__recv_chk)
 STROBO_IO(recvfrom)
 STROBO_IO(recvmsg)
 STROBO_IO(send)
@@ -105,6 +119,12 @@ STROBO_IO(sendto)
 STROBO_IO(sendmsg)
 STROBO_IO(pthread_rwlock_rdlock)
 STROBO_IO(pthread_rwlock_wrlock)
+
+STROBO_WRAP(long, __recvfrom_chk, long a, long b, long c, long d, long e, long f, long g) {
+    if (!waits_on_io_are_timed) return next___recvfrom_chk()(a, b, c, d, e, f, g);
+    const WaitScope wait(next___recvfrom_chk());
+    return next___recvfrom_chk()(a, b, c, d, e, f, g);
+}
 
 STROBO_WRAP(int, pthread_mutex_lock, pthread_mutex_t* mutex) {
     // Before our constructor the caller can be an allocator, which dlsym would call back.

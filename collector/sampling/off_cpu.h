@@ -18,15 +18,21 @@ struct OpenWait {
     bool skipped_if_brief;  ///< Its time then stays unattributed, which saves a system call.
 };
 
+struct KernelCpuClock {
+    Nanoseconds operator()(int tid) const noexcept { return read_clock(thread_clock(tid)); }
+};
+
 /// How much of a thread's time off the CPU has been given a place. Times count from the process's start.
 /// Signal-safe, and safe to interrupt. For the owning thread, except as the process ends.
-class OffCpuAccount {
+template <typename ReadCpuClock>
+class BasicOffCpuAccount {
 public:
     void start(Nanoseconds now, Nanoseconds cpu_clock) noexcept {
         origin_ = now - cpu_clock;
         read_at_ = now;
         total_ = placed_ = crumbs_ = unplaced_at_sample_ = 0;
         sleeps_ = -1;
+        clock_readings = 0;
         wait = {};
     }
 
@@ -54,6 +60,9 @@ public:
         return kWorthRecording;
     }
 
+    /// As `begin` or `end` last read it.
+    [[nodiscard]] Nanoseconds last_cpu_clock() const noexcept { return read_at_ - total_ - origin_; }
+
     void place(Nanoseconds asleep) noexcept { placed_.fetch_add(asleep, std::memory_order_relaxed); }
 
     /// At a sample: the time that the thread has spent waiting for a CPU, if it has not slept since the last one.
@@ -68,12 +77,15 @@ public:
 
     /// The innermost one, for the end of the process to settle.
     OpenWait wait;
+    /// Each is a system call, and part of what the collector costs.
+    uint64_t clock_readings;
 
 private:
     static constexpr Nanoseconds kWorthRecording = 500 * kMicrosecond;
 
     bool read(Nanoseconds now, int tid) noexcept {
-        const Nanoseconds cpu_clock = read_clock(thread_clock(tid));
+        ++clock_readings;
+        const Nanoseconds cpu_clock = ReadCpuClock{}(tid);
         if (cpu_clock < 0) return false;
         total_ = now - cpu_clock - origin_;
         read_at_ = now;
@@ -88,5 +100,7 @@ private:
     Nanoseconds unplaced_at_sample_;
     long sleeps_;
 };
+
+using OffCpuAccount = BasicOffCpuAccount<KernelCpuClock>;
 
 }  // namespace strobo::collector

@@ -1,15 +1,18 @@
 #include "collector/sampling/process_end.h"
 
-#include "collector/sampling/thread_pool.h"
-#include "collector/store/jit_map.h"
+#include "collector/sampling/thread_life.h"
+#include "collector/store/store.h"
+#include "collector/system/errand.h"
 #include "collector/system/log.h"
 #include "collector/system/this_process.h"
+#include "runtime/format/loss_cause.h"
 
 namespace strobo::collector {
 namespace {
 
-Claim ending_claim;
-std::atomic<bool> has_exited;
+using format::Ending;
+
+std::atomic<bool> is_finished, has_exited, told_of_loss;
 
 struct ThreadStatus {
     bool found;
@@ -18,10 +21,11 @@ struct ThreadStatus {
 };
 
 /// Only a thread itself can call getrusage for it.
-ThreadStatus read_thread_status(int tid) noexcept {
+ThreadStatus read_thread_status(const FileAccess& access, int tid) noexcept {
     ThreadStatus status{};
     char buffer[1024];
-    std::string_view text = File(Text<64>("/proc/self/task/", tid, "/stat").c_str(), O_RDONLY).read_at(0, buffer);
+    std::string_view text =
+        File(access, Text<64>("/proc/self/task/", tid, "/stat").c_str(), O_RDONLY).read_at(0, buffer);
     take_field(text, '(');
     const size_t name_end = text.rfind(')');
     if (name_end == std::string_view::npos) return status;
@@ -32,7 +36,7 @@ ThreadStatus read_thread_status(int tid) noexcept {
         if (field == 10) status.usage.ru_minflt = value;
         if (field == 12) status.usage.ru_majflt = value;
     }
-    File(Text<64>("/proc/self/task/", tid, "/status").c_str(), O_RDONLY).find_line([&](std::string_view line) {
+    File(access, Text<64>("/proc/self/task/", tid, "/status").c_str(), O_RDONLY).find_line([&](std::string_view line) {
         const std::string_view key = take_field(line, ':');
         if (key == "voluntary_ctxt_switches") status.usage.ru_nvcsw = static_cast<long>(number_in(line));
         if (key == "nonvoluntary_ctxt_switches") status.usage.ru_nivcsw = static_cast<long>(number_in(line));
@@ -48,101 +52,111 @@ void for_each_seized(Visit visit) noexcept {
     }
 }
 
-/// A thread that does not give way is left out, and its table stays in the live file. True if there is none.
-bool seize_threads() noexcept {
-    bool all = true;
+/// A thread that does not give way is left out.
+void seize_threads() noexcept {
     for (ThreadSlot* slot : all_slots()) {
         if (slot == nullptr) continue;
         // The caller's own claim can be held only by code that a handler of the program's has interrupted.
-        const bool is_own = &slot->thread == this_thread;
+        const bool is_own = is_own_slot(*slot);
         slot->seized = slot->thread.claim.take_within(is_own ? 0 : 2 * kSecond) || is_own;
-        all &= slot->seized;
     }
-    return all;
 }
 
-void write_last_blobs(format::Ending ending, bool all_seized, const ThreadStatus& own, SampledThread* caller) noexcept {
+int write_last_blobs(const FileAccess& access, Finish finish, const ThreadStatus& own) noexcept {
     for_each_seized([&](ThreadSlot& slot) {
         SampledThread& thread = slot.thread;
-        thread.table.stay_in_place();
         if (thread.tid() == 0) return;
-        const ThreadStatus status = &thread == caller ? own : read_thread_status(thread.tid());
-        thread.settle(status.found ? &status.usage : nullptr, status.name.view());
+        const ThreadStatus status = thread.tid() == finish.tid ? own : read_thread_status(access, thread.tid());
+        thread.settle(access, status.found ? &status.usage : nullptr, status.name.view());
+        // Thousands of threads fill many tables.
+        constexpr uint32_t kThreadsBetweenFlushes = 64;
+        if (slot.number % kThreadsBetweenFlushes == kThreadsBetweenFlushes - 1) store_sealed_tables(access);
     });
-    BlobWriter writer;
-    bool all_stored = all_seized;
-    ThreadTable::Loss lost{};
-    for_each_seized([&](ThreadSlot& slot) {
-        if (!slot.thread.table.is_open()) return;
-        all_stored &= slot.thread.table.flush(writer) == 0;
-        const ThreadTable::Loss loss = slot.thread.table.loss();
-        lost = {lost.samples + loss.samples, lost.nanoseconds + loss.nanoseconds, std::max(lost.error, loss.error)};
-    });
-    store_jit_map(writer);
-    if (const std::string_view note = refused_events_note(); !note.empty()) {
-        writer.write(format::BlobKind::note,
-                     [&](format::Message& message) { message.text(format::NoteField::text, note); });
+    finish.note = refused_events_note();
+    if (finish.ending == Ending::exec && pinned_descriptor >= 0 && !new_program_could_write(access)) {
+        finish.loss =
+            "A process gave up its access to the output directory, as by setuid or chroot, so the program that it then "
+            "started has no samples.";
     }
-    const int error = writer.write(format::BlobKind::end, [&](format::Message& message) {
-        using Field = format::EndField;
-        message.number(Field::ending, static_cast<uint64_t>(ending));
-        message.number(Field::time, this_process.age());
-        message.number(Field::cpu, read_clock(CLOCK_PROCESS_CPUTIME_ID));
-        if (lost.samples == 0) return;
-        message.number(Field::lost_samples, lost.samples);
-        message.number(Field::lost_cpu, lost.nanoseconds);
-        message.number(Field::lost_errno, lost.error);
-    });
-    if (error == 0 && all_stored && live_file_path() != nullptr) raw_call(SYS_unlinkat, AT_FDCWD, live_file_path(), 0);
-    debug(ending == format::Ending::exit ? "finished for exit" : "finished for exec");
+    return close_store(access, finish);
 }
 
-/// False if another thread is at it.
-bool finish_profile(format::Ending ending) noexcept {
-    if (!this_process.is_caller() || has_exited || !ending_claim.take_within(5 * kSecond)) return false;
-    run_aside([&] {
+/// The caller has a WriterHold. False if the profile was finished already.
+bool finish_profile(Ending ending, std::string_view reason) noexcept {
+    bool finished = false;
+    run_aside([&](const OwnStack& context) {
+        // With signals blocked, so no handler can find the work half done.
+        if (is_finished.exchange(true)) return;
+        finished = true;
+        const Writing writing;
+        const auto tid = static_cast<int>(raw_call(SYS_gettid));
         const ThreadStatus own{true, own_usage(), Text<32>(OwnName().text)};
-        const bool all_seized = seize_threads();
-        SampledThread* caller = this_thread;
-        // Its signal could otherwise be left pending for the next program.
-        if (caller != nullptr) caller->stop_clock();
-        // A child that only forked to exec has nothing to say: the next program accounts for its time.
-        if (ending == format::Ending::exec && !profile_file_exists()) return;
-        for_each_seized([](ThreadSlot& slot) {
-            if (slot.thread.tid() != 0) slot.thread.read_counters();
+        seize_threads();
+        for_each_seized([&](ThreadSlot& slot) {
+            if (slot.thread.tid() == 0) return;
+            // After an exec a signal that is left pending would reach the next program. At an exit it can't.
+            if (ending == Ending::stopped || slot.thread.tid() == tid) slot.thread.stop_clock();
+            slot.thread.read_counters();
         });
-        run_errand([&] { write_last_blobs(ending, all_seized, own, caller); });
+        // A child that only forked to exec has nothing to say: the next program accounts for its time.
+        if (ending == Ending::exec && !has_anything_to_say() && pinned_descriptor < 0) return;
+        const Finish finish{
+            .ending = ending, .reason = reason, .began_at_cpu = read_clock(thread_clock(0)), .tid = tid};
+        int error = 0;
+        with_file_access(context, pinned_descriptor,
+                         [&](const FileAccess& access) { error = write_last_blobs(access, finish, own); });
+        if (error != 0 && !told_of_loss.exchange(true)) {
+            tell_user("part of the profile cannot be written to ", output_folder(), ": ", format::loss_cause(error));
+        }
+        debug(ending == Ending::exit ? "finished for exit" : ending == Ending::exec ? "finished for exec" : "stopped");
     });
-    return true;
+    return finished;
 }
 
 }  // namespace
 
 void finish_for_exit() noexcept {
-    if (finish_profile(format::Ending::exit)) has_exited = true;
+    if (is_confined || has_exited || !this_process.is_caller()) return;
+    const WriterHold hold;
+    if (!hold) return;
+    finish_profile(Ending::exit, {});
+    has_exited = true;
+    hold.keep_for_good();
 }
 
 bool process_has_exited() noexcept { return has_exited; }
 
-FinishedForExec::FinishedForExec() noexcept : finished_(finish_profile(format::Ending::exec)) {}
+FinishedUnlessItFails::FinishedUnlessItFails(Ending ending, std::string_view reason) noexcept : ending_(ending) {
+    if (is_confined || !this_process.is_caller()) return;
+    finished_ = !has_exited && hold_.emplace() && finish_profile(ending, reason);
+    if (ending != Ending::stopped) return;
+    is_confined = true;
+    // Another thread may be on its way out of a handler or a wrapper, with a system call still to make.
+    if (program_has_threads) sleep_for(5 * kMillisecond);
+}
 
-FinishedForExec::~FinishedForExec() {
+void FinishedUnlessItFails::it_succeeded() noexcept {
+    if (hold_) hold_->keep_for_good();
+    finished_ = false;
+}
+
+FinishedUnlessItFails::~FinishedUnlessItFails() {
     if (!finished_) return;
-    run_aside([] {
-        if (profile_file_exists()) write_blob(format::BlobKind::resumed, [](format::Message&) {});
-        if (this_thread != nullptr) this_thread->restart_clock();
-        for_each_seized([](ThreadSlot& slot) {
+    is_confined = false;
+    run_aside([&](const OwnStack& context) {
+        const Writing writing;
+        if (has_anything_to_say()) with_file_access(context, pinned_descriptor, reopen_store);
+        const long tid = raw_call(SYS_gettid);
+        for_each_seized([&](ThreadSlot& slot) {
+            if (slot.thread.tid() != 0 && (ending_ == Ending::stopped || slot.thread.tid() == tid))
+                slot.thread.restart_clock(context);
             slot.seized = false;
-            slot.thread.table.find_place_again();
             slot.thread.claim.release();
         });
+        is_finished = false;
     });
-    ending_claim.release();
 }
 
-void forget_ending_after_fork() noexcept {
-    ending_claim.release();
-    has_exited = false;
-}
+void forget_ending_after_fork() noexcept { is_finished = has_exited = false; }
 
 }  // namespace strobo::collector

@@ -2,20 +2,32 @@
 // Turning every table into blobs while the process can still do so. All of it is signal-safe, and does nothing in the
 // child of a vfork.
 
+#include <optional>
+#include <string_view>
+
+#include "collector/store/writer.h"
+#include "runtime/format/schema.h"
+
 namespace strobo::collector {
 
 void finish_for_exit() noexcept;
 bool process_has_exited() noexcept;
 
-/// Surrounds an exec. If that returns, it has failed, and sampling goes on.
-class FinishedForExec {
+/// Surrounds a call after which the collector may not be there, or may do nothing more: an exec, or the installing of
+/// a filter. It finishes the profile first. If the call fails, sampling goes on.
+class FinishedUnlessItFails {
 public:
-    FinishedForExec() noexcept;
-    ~FinishedForExec();
-    FinishedForExec(const FinishedForExec&) = delete;
-    FinishedForExec& operator=(const FinishedForExec&) = delete;
+    explicit FinishedUnlessItFails(format::Ending ending, std::string_view reason = {}) noexcept;
+    ~FinishedUnlessItFails();
+    FinishedUnlessItFails(const FinishedUnlessItFails&) = delete;
+    FinishedUnlessItFails& operator=(const FinishedUnlessItFails&) = delete;
+
+    /// The call has returned with success, so the profile stays finished.
+    void it_succeeded() noexcept;
 
 private:
+    std::optional<WriterHold> hold_;
+    format::Ending ending_;
     bool finished_ = false;
 };
 

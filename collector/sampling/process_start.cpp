@@ -6,24 +6,30 @@
 
 #include <cstdlib>
 
+#include "collector/counters/process_plan.h"
+#include "collector/sampling/perf_warmth.h"
 #include "collector/sampling/process_end.h"
 #include "collector/sampling/thread_life.h"
 #include "collector/sampling/wait_scope.h"
 #include "collector/signals/mask.h"
-#include "collector/store/jit_map.h"
+#include "collector/sources/clock_samples.h"
 #include "collector/store/module_records.h"
 #include "collector/store/process_record.h"
-#include "collector/store/program_records.h"
+#include "collector/store/store.h"
 #include "collector/system/environment.h"
+#include "collector/system/errand.h"
 #include "collector/system/fallbacks.h"
 #include "collector/system/log.h"
 #include "collector/system/this_process.h"
 #include "collector/unwind/rule_cache.h"
+#include "runtime/format/loss_cause.h"
 
 namespace strobo::collector {
 namespace {
 
 std::atomic<bool> start_was_tried;
+/// The starting thread's CPU clock, before the collector did anything.
+Nanoseconds thread_cpu_before_start, process_cpu_before_start;
 /// What descendants inherit: the run that this process opened, or the problem that it told. Otherwise empty.
 char run_entry[PATH_MAX + 64];
 
@@ -50,26 +56,55 @@ void tell_once(const settings::Problem& problem) noexcept {
     run_aside([&] { tell_user(problem.text, " (the program runs without profiling)"); });
 }
 
-void open_profile(const settings::Settings& settings, const settings::Placement& placement,
-                  const settings::RunFolder& run) noexcept {
+/// Returns 0 or an errno.
+int open_files(const settings::RunFolder& run) noexcept {
+    int error = ENOMEM;
+    run_aside([&](const OwnStack& context) {
+        with_file_access(context, -1, [&](const FileAccess& access) {
+            error = find_host_file(access, run);
+            if (error == 0) error = open_store(access);
+        });
+        const bool names_events = !process_plan.defaults && process_plan.plan.counter_count > 0;
+        if (error == 0 && (names_events || clocks_need_perf_at_once())) run_errand(warm_up_perf);
+    });
+    return error;
+}
+
+settings::Problem open_profile(const settings::Settings& settings, const settings::Placement& placement,
+                               const settings::RunFolder& run) noexcept {
     prepare_unwinding(settings.stacks);
     const std::string_view notes[] = {missing_events_note()};
     const std::string_view source = plan_clocks(settings.rate);
+    plan_tables(event_names().size());
     name_module = record_module;
+    slow_chore = warm_up_perf_if_asked;
     waits_on_io_are_timed = settings.wall_clock;
+    keep_limit = settings.keep_limit;
 
     this_process.begin();
-    describe_process({settings, placement, run, program_arguments(), event_names(), notes, source});
-    place_profile_file(run, placement);
-    prepare_for_threads();
-    run_aside([&] { debug("sampling at ", settings.rate, " Hz by ", source); });
+    describe_process(
+        {settings, placement, run, program_arguments(), event_names(), notes, source, process_cpu_before_start});
+    if (const int error = open_files(run)) {
+        this_process.pid = 0;
+        // A process that gave up its rights before starting this one has said so in the profile.
+        if (error == EACCES && run_entry[0] == '\0' && !placement.rank) return {};
+        settings::Problem problem;
+        settings::Writer(problem.text)
+            .text("the profile cannot be written to ")
+            .text(output_folder())
+            .text(": ")
+            .text(format::loss_cause(error));
+        return problem;
+    }
+    if (debug_log) run_aside([&] { debug("sampling at ", settings.rate, " Hz by ", source); });
 
     on_real_block = silence_this_thread;
     take_sample_signal(handle_sample_signal);
-    pthread_atfork(nullptr, nullptr, restart_after_fork);
+    pthread_atfork(prepare_thread_for_fork, nullptr, restart_after_fork);
     // Tied to no library, and registered before the loader's own, so that it runs after every destructor.
     abi::__cxa_atexit([](void*) { finish_for_exit(); }, nullptr, nullptr);
     at_quick_exit(finish_for_exit);
+    return {};
 }
 
 settings::Problem try_to_start(settings::Settings& settings, const settings::Placement& placement) noexcept {
@@ -82,15 +117,20 @@ settings::Problem try_to_start(settings::Settings& settings, const settings::Pla
     if (!watch_thread_exits()) return {"no thread-specific key is left"};
     settings::RunFolder run;
     if (const auto problem = find_run(environment, settings, run)) return problem;
-    open_profile(settings, placement, run);
-    return {};
+    return open_profile(settings, placement, run);
 }
 
 }  // namespace
 
 void start_profiling() noexcept {
-    if (start_was_tried.exchange(true) || !program_uses_libc() || !find_libc()) return;
+    if (start_was_tried.exchange(true) || !program_uses_libc()) return;
+    // A filter lasts through an exec, and any system call of ours could be the program's end.
+    is_confined = !settings::variable(program_environment(), settings::kConfinedVariable).empty();
+    if (is_confined) return;
+    thread_cpu_before_start = read_clock(thread_clock(0));
+    process_cpu_before_start = read_clock(CLOCK_PROCESS_CPUTIME_ID);
     const int saved_errno = errno;
+    if (!find_libc()) return;
     remember_stderr();
     settings::Settings settings;
     const settings::Placement placement = settings::read_placement(program_environment());
@@ -99,29 +139,40 @@ void start_profiling() noexcept {
     errno = saved_errno;
 }
 
-void start_profiling_main_thread() noexcept {
-    libc_is_initialised = true;
+void start_profiling_main_thread(void (*prepare_wrappers)() noexcept) noexcept {
+    libc_clock_works = true;
+    const bool was_early = start_was_tried;
     start_profiling();
+    prepare_wrappers();
     if (run_entry[0] != '\0') put_in_environment(run_entry);
-    if (this_process.is_profiled()) begin_main_thread();
-}
-
-void prepare_for_threads() noexcept {
-    if (!profile_file_exists()) run_aside([] { run_errand([] { const BlobWriter creates_the_file; }); });
+    if (!this_process.is_profiled() || is_confined) return;
+    begin_main_thread();
+    // Otherwise the program's own constructors have run in between.
+    if (!was_early && this_thread != nullptr) own_process_cpu += this_thread->cpu_at_start - thread_cpu_before_start;
 }
 
 void restart_after_fork() noexcept {
+    new_mappings_are_locked = false;
     if (!this_process.is_profiled()) return;
+    if (is_confined) {
+        this_thread = nullptr;
+        return;
+    }
     const AllSignalsBlocked blocked;
+    const Nanoseconds cpu_before = read_clock(thread_clock(0));
     this_process.begin();
-    describe_forked_process();
-    forget_profile_file();
-    forget_module_records();
-    forget_jit_map();
+    program_has_threads = false;
+    errands_under_way = 0;
+    describe_forked_process(cpu_before);
+    forget_store();
+    forget_writer();
     forget_ending_after_fork();
+    forget_counters_after_fork();
+    forget_perf_warmth_after_fork();
+    forget_clocks_after_fork();
     release_unwinder_after_fork();
     begin_forked_thread();
-    if (this_thread != nullptr) run_on(own_stack, record_inherited_regions);
+    own_process_cpu = this_thread != nullptr ? this_thread->cpu_at_start - cpu_before : 0;
 }
 
 }  // namespace strobo::collector

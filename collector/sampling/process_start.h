@@ -7,12 +7,10 @@ namespace strobo::collector {
 void start_profiling() noexcept;
 
 /// For our constructor. Also lets the process's descendants find its run.
-void start_profiling_main_thread() noexcept;
+/// `prepare_wrappers` is called in any case, and its time counts as the collector's.
+void start_profiling_main_thread(void (*prepare_wrappers)() noexcept) noexcept;
 
 /// Signal-safe.
 void restart_after_fork() noexcept;
-
-/// Before a new thread: a forked child creates its file while it is still alone.
-void prepare_for_threads() noexcept;
 
 }  // namespace strobo::collector

@@ -2,45 +2,50 @@
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
 #include <utility>
 
+#include "collector/counters/process_plan.h"
+#include "collector/sampling/perf_warmth.h"
 #include "collector/signals/sample_signal.h"
 #include "collector/system/architecture.h"
 #include "collector/system/errand.h"
 #include "collector/system/fallbacks.h"
+#include "collector/system/limits.h"
 #include "collector/system/log.h"
 #include "collector/system/memory.h"
-#include "runtime/format/schema.h"
 
 namespace strobo::collector {
 namespace {
 
-struct ClockPlan {
-    Nanoseconds period, tick;
-    bool timer_is_quiet;
-    size_t page_size;
-} clock_plan;
+using Role = SampleSchedule::Role;
+
+ClockRates clock_rates;
+bool timers_are_quiet;
+/// How many timers the process may have. With `prefers_task_clocks`, only threads that can't get one of those do.
+std::atomic<int64_t> timer_allowance, timers_in_use, task_clocks_in_use;
+std::atomic<bool> prefers_task_clocks;
 
 bool kernel_has_quiet_timers() noexcept {
     utsname system{};
     raw_call(SYS_uname, &system);
     std::string_view release = system.release;
+    // RHEL 9 has the later kernels' way on every architecture.
+    if (release.find(".el9") != std::string_view::npos) return true;
     const auto major = static_cast<int>(number_in(take_field(release, '.')));
     const auto minor = static_cast<int>(number_in(release));
     return std::pair(major, minor) >= std::pair(kFirstKernelWithQuietTimers[0], kFirstKernelWithQuietTimers[1]);
 }
 
 /// A user-mode task clock that signals the thread. Returns its mapping, or null.
-void* open_task_clock(int tid) noexcept {
+void* open_task_clock(int tid, Nanoseconds period) noexcept {
     perf_event_attr event{};
     event.size = sizeof event;
     event.type = PERF_TYPE_SOFTWARE;
     event.config = PERF_COUNT_SW_TASK_CLOCK;
-    event.sample_period = clock_plan.period;
+    event.sample_period = period;
     event.exclude_kernel = event.exclude_hv = 1;
     const long descriptor = raw_call(SYS_perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (descriptor < 0) return nullptr;
@@ -48,114 +53,168 @@ void* open_task_clock(int tid) noexcept {
     const bool signals = raw_call(SYS_fcntl, descriptor, F_SETOWN_EX, &owner) == 0 &&
                          raw_call(SYS_fcntl, descriptor, F_SETSIG, kSampleSignal) == 0 &&
                          raw_call(SYS_fcntl, descriptor, F_SETFL, O_ASYNC) == 0;
-    const long page =
-        signals ? raw_call(SYS_mmap, nullptr, clock_plan.page_size, PROT_READ, MAP_SHARED, descriptor, 0) : -1;
+    const long page = signals ? raw_call(SYS_mmap, nullptr, page_bytes, PROT_READ, MAP_SHARED, descriptor, 0) : -1;
     raw_call(SYS_close, descriptor);
     return call_failed(page) ? nullptr : pointer_to<void>(page);
 }
 
+/// Each takes a mapping, and a page of locked memory. Audits stay within what the kernel sets aside for perf events.
+bool has_room_for_task_clock(Role role) noexcept {
+    constexpr int64_t kMostTaskClocks = 4096;
+    const int64_t in_use = task_clocks_in_use;
+    return in_use < kMostTaskClocks &&
+           (role == Role::main || in_use * static_cast<int64_t>(page_bytes) < process_plan.locked_bytes_for_clocks);
+}
+
 }  // namespace
+
+void plan_timer_allowance() noexcept {
+    constexpr rlim_t kRoomy = 1024;
+    const rlim_t limit = std::min<rlim_t>(soft_limit(RLIMIT_SIGPENDING), INT32_MAX);
+    timer_allowance = static_cast<int64_t>(limit / 4);
+    prefers_task_clocks = !timers_are_quiet || limit < kRoomy;
+}
 
 std::string_view plan_clocks(uint32_t rate) noexcept {
     timespec tick{};
     raw_call(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
-    clock_plan = {kSecond / rate, nanoseconds_of(tick), !fallbacks.clock && kernel_has_quiet_timers(),
-                  getauxval(AT_PAGESZ)};
-    if (!clock_plan.timer_is_quiet) return "user-mode task-clock";
-    return clock_plan.period < clock_plan.tick ? "task-clock and CPU timer" : "CPU timer";
+    clock_rates = {kSecond / rate, nanoseconds_of(tick)};
+    timers_are_quiet = !fallbacks.clock && kernel_has_quiet_timers();
+    plan_timer_allowance();
+    if (prefers_task_clocks && process_plan.perf_event_allowed) return "user-mode task-clock";
+    return clock_rates.period < clock_rates.tick ? "task-clock and CPU timer" : "CPU timer";
 }
+
+bool clocks_need_perf_at_once() noexcept { return prefers_task_clocks || clock_rates.period < clock_rates.tick; }
 
 bool is_from_sample_clock(const siginfo_t& info) noexcept {
-    return info.si_code == POLL_IN || (info.si_code == SI_TIMER && info.si_value.sival_ptr == &clock_plan);
+    return info.si_code == POLL_IN || (info.si_code == SI_TIMER && info.si_value.sival_ptr == &clock_rates);
 }
 
-bool SampleClock::start_timer() noexcept {
+void forget_clocks_after_fork() noexcept { timers_in_use = task_clocks_in_use = 0; }
+
+bool SampleClock::create_timer() noexcept {
     sigevent event{};
     event.sigev_notify = SIGEV_THREAD_ID;
     event.sigev_signo = kSampleSignal;
-    event.sigev_value.sival_ptr = &clock_plan;
+    event.sigev_value.sival_ptr = &clock_rates;
     event._sigev_un._tid = tid_;
-    has_timer_ = raw_call(SYS_timer_create, thread_clock(0), &event, &timer_) == 0;
-    if (!has_timer_) return false;
-    // A timer fires at the first tick after it is due. With this first expiry, every moment of the thread has the same
-    // chance of a sample, however short its life.
-    const auto [period, tick, quiet, page_size] = clock_plan;
-    const uint64_t random = (static_cast<uint64_t>(monotonic_now()) + tid_) * 0x9e3779b97f4a7c15 >> 16;
-    const Nanoseconds first = std::max(static_cast<Nanoseconds>(random % period) - tick, kMicrosecond);
-    first_due_ = weighed_ + first;
-    // An early signal of no weight lets a thread that lasts open its counters, however low the rate.
-    constexpr Nanoseconds kLasting = 1000 * kMicrosecond;
-    arm_timer(std::min(first, kLasting));
-    return true;
+    has_timer_ =
+        timers_in_use < timer_allowance && raw_call(SYS_timer_create, thread_clock(tid_), &event, &timer_) == 0;
+    if (has_timer_) ++timers_in_use;
+    return has_timer_;
 }
 
-void SampleClock::arm_timer(Nanoseconds first) const noexcept {
+void SampleClock::delete_timer() noexcept {
+    if (!std::exchange(has_timer_, false)) return;
+    raw_call(SYS_timer_delete, timer_);
+    --timers_in_use;
+}
+
+void SampleClock::arm_timer(bool every_tick, Nanoseconds cpu) noexcept {
     // An interval of a whole tick would miss each tick that the thread had not run all of.
-    const Nanoseconds interval = clock_plan.period > clock_plan.tick ? clock_plan.period : clock_plan.tick / 8;
-    const itimerspec times{timespec_of(interval), timespec_of(first)};
+    const Nanoseconds interval = every_tick ? clock_rates.tick / 8 : clock_rates.period;
+    const itimerspec times{timespec_of(interval), timespec_of(schedule_.use_timer(every_tick, cpu))};
     raw_call(SYS_timer_settime, timer_, 0, &times, nullptr);
 }
 
-void SampleClock::start_task_clock(Nanoseconds cpu) noexcept {
-    run_errand([&] { task_clock_ = open_task_clock(tid_); });
-    last_task_signal_ = cpu;
-    last_system_ticks_ = system_ticks();
-    debug("thread ", tid_, task_clock_ != nullptr ? " has a task-clock" : " was refused a task-clock");
+void SampleClock::close_task_clock() noexcept {
+    if (task_clock_ == nullptr) return;
+    unmap_pages(std::exchange(task_clock_, nullptr), page_bytes);
+    --task_clocks_in_use;
 }
 
-void SampleClock::start(int tid, Nanoseconds cpu) noexcept {
+void SampleClock::change_task_clock(const OwnStack& /*context*/, SampleSchedule::TaskClock wanted,
+                                    Nanoseconds cpu) noexcept {
+    if (wanted.period != schedule_.task_clock().period) {
+        close_task_clock();
+        if (wanted.role != Role::none && process_plan.perf_event_allowed && has_room_for_task_clock(wanted.role)) {
+            run_errand([&] { task_clock_ = open_task_clock(tid_, wanted.period); });
+            task_clocks_in_use += task_clock_ != nullptr ? 1 : 0;
+        }
+        if (wanted.role != Role::none)
+            debug("thread ", tid_, task_clock_ != nullptr ? " has a task-clock of " : " was refused a task-clock of ",
+                  wanted.period, " ns");
+    }
+    if (wanted.role != Role::none && task_clock_ == nullptr) {
+        refused_until_ = cpu + kSecond;
+        if (clock_rates.period < clock_rates.tick) flags_ |= format::thread_without_task_clock;
+        wanted = {};
+    }
+    if (wanted.role == Role::main && has_timer_) tick_was_in_kernel();
+    schedule_.use_task_clock(wanted, cpu);
+}
+
+void SampleClock::start(const OwnStack& context, int tid, Nanoseconds cpu, bool is_eager) noexcept {
+    const uint32_t flags = flags_;
     *this = {};
+    flags_ = flags;
     tid_ = tid;
-    weighed_ = cpu;
-    if (clock_plan.timer_is_quiet && start_timer()) return;
-    start_task_clock(cpu);
-    if (task_clock_ == nullptr && !start_timer()) flags_ = format::thread_without_timer;
+    const uint64_t random = (static_cast<uint64_t>(monotonic_now()) + tid) * 0x9e3779b97f4a7c15 >> 16;
+    if (prefers_task_clocks || !create_timer()) {
+        schedule_.start(clock_rates, cpu, false, true, random);
+        change_task_clock(context, schedule_.wanted_task_clock(cpu), cpu);
+        if (task_clock_ != nullptr) {
+            flags_ |= format::thread_user_mode_only;
+            return;
+        }
+        if (!create_timer()) {
+            flags_ = format::thread_without_timer;
+            return;
+        }
+    }
+    schedule_.start(clock_rates, cpu, true, is_eager, random);
+    if (const auto wanted = schedule_.wanted_task_clock(cpu); wanted.role != Role::none)
+        change_task_clock(context, wanted, cpu);
+    arm_timer(true, cpu);
 }
 
 void SampleClock::stop() noexcept {
-    if (std::exchange(has_timer_, false)) raw_call(SYS_timer_delete, timer_);
-    if (task_clock_ != nullptr) unmap_pages(std::exchange(task_clock_, nullptr), clock_plan.page_size);
+    delete_timer();
+    close_task_clock();
+    tid_ = 0;
 }
 
-Nanoseconds SampleClock::system_ticks() const noexcept {
-    return read_clock(thread_clock(tid_, CpuClock::ticks)) - read_clock(thread_clock(tid_, CpuClock::user_ticks));
+bool SampleClock::tick_was_in_kernel() noexcept {
+    const Nanoseconds system_ticks =
+        read_clock(thread_clock(tid_, CpuClock::ticks)) - read_clock(thread_clock(tid_, CpuClock::user_ticks));
+    return system_ticks - std::exchange(last_system_ticks_, system_ticks) >= clock_rates.tick / 2;
 }
 
-Nanoseconds SampleClock::weigh_timer(Nanoseconds cpu) noexcept {
-    if (task_clock_ != nullptr) {
-        // The task clock is silent in the kernel. A tick that found the thread there takes the time that it missed.
-        const Nanoseconds before = std::exchange(last_system_ticks_, system_ticks());
-        if (last_system_ticks_ - before < clock_plan.tick / 2) return 0;
-        const Nanoseconds missed = std::max<Nanoseconds>(cpu - clock_plan.period / 2 - weighed_, 0);
-        weighed_ += missed;
-        return missed;
+Weight SampleClock::weigh(const siginfo_t& info, Nanoseconds cpu) noexcept {
+    if (tid_ == 0) return {};
+    Weight weight = info.si_code == SI_TIMER
+                        ? schedule_.on_timer(cpu, schedule_.task_clock().role == Role::main && tick_was_in_kernel())
+                        : schedule_.on_task_clock(cpu);
+    if (weight.time <= 0) return {};
+    if (weight.measure == format::Measure::audit) return weight;
+    carried_ += weight.time;
+    return {cpu < resting_until_ ? 0 : std::exchange(carried_, 0), weight.measure};
+}
+
+void SampleClock::review(const OwnStack& context, Nanoseconds cpu, const SwitchBudget& budget) noexcept {
+    if (tid_ == 0) return;
+    if (has_timer_ && prefers_task_clocks && timers_are_quiet && process_plan.perf_event_allowed &&
+        cpu >= refused_until_ && perf_is_warm()) {
+        // The program has lowered its limit on pending signals.
+        stop();
+        return start(context, static_cast<int>(raw_call(SYS_gettid)), cpu, false);
     }
-    if (cpu < first_due_) {
-        arm_timer(std::exchange(first_due_, 0) - cpu);
-        return 0;
+    SampleSchedule::TaskClock wanted = schedule_.wanted_task_clock(cpu);
+    if (has_timer_ && wanted.role != Role::none && !budget.affords_task_clock()) {
+        if (clock_rates.period < clock_rates.tick && budget.is_settled()) flags_ |= format::thread_task_clock_closed;
+        wanted = {};
     }
-    const Nanoseconds elapsed = cpu - std::exchange(weighed_, cpu);
-    if (std::exchange(has_sampled_, true)) return elapsed;
-    if (clock_plan.period < clock_plan.tick) {
-        start_task_clock(cpu);
-        if (task_clock_ == nullptr) flags_ = format::thread_without_task_clock;
-    }
-    return std::max(clock_plan.period, clock_plan.tick);
+    const bool can_change = wanted.role == Role::none || (cpu >= refused_until_ && (!has_timer_ || perf_is_warm()));
+    if (wanted != schedule_.task_clock() && can_change) change_task_clock(context, wanted, cpu);
+    if (const bool every_tick = schedule_.wants_every_tick(cpu);
+        has_timer_ && every_tick != schedule_.fires_every_tick())
+        arm_timer(every_tick, cpu);
 }
 
-Nanoseconds SampleClock::weigh_task_clock(Nanoseconds cpu) noexcept {
-    const Nanoseconds elapsed = cpu - std::exchange(last_task_signal_, cpu);
-    // Its earlier expiries in this time fell in the kernel, and are not this sample's.
-    const Nanoseconds weight =
-        elapsed / std::max<Nanoseconds>((elapsed + clock_plan.period / 2) / clock_plan.period, 1);
-    weighed_ += weight;
-    return weight;
-}
-
-Nanoseconds SampleClock::weigh(const siginfo_t& info, Nanoseconds cpu) noexcept {
-    const Nanoseconds weight = info.si_code == SI_TIMER ? weigh_timer(cpu) : weigh_task_clock(cpu);
-    carried_ += weight;
-    return weight == 0 || cpu < resting_until_ ? 0 : std::exchange(carried_, 0);
+bool SampleClock::needs_help(Nanoseconds cpu) noexcept {
+    return tid_ != 0 && schedule_.task_clock().role != Role::main && cpu >= refused_until_ &&
+           schedule_.finds_timer_late(cpu);
 }
 
 }  // namespace strobo::collector

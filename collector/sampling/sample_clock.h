@@ -3,48 +3,59 @@
 #include <csignal>
 #include <string_view>
 
-#include "collector/system/clocks.h"
+#include "collector/sampling/sample_schedule.h"
+#include "collector/sampling/switch_budget.h"
+#include "collector/system/contexts.h"
 
 namespace strobo::collector {
 
 /// Chooses the clocks for a rate, once, and says in words what they are.
 std::string_view plan_clocks(uint32_t rate) noexcept;
+/// Whether the first thread will open a task-clock as it starts.
+bool clocks_need_perf_at_once() noexcept;
+/// Each timer takes a place under RLIMIT_SIGPENDING. Call this again when that changes. Signal-safe.
+void plan_timer_allowance() noexcept;
 /// Signal-safe.
 bool is_from_sample_clock(const siginfo_t& info) noexcept;
+void forget_clocks_after_fork() noexcept;
 
-/// What signals one thread, and how much CPU time each signal stands for. docs/collector.md has the reasoning.
-/// Zeroed memory is a stopped clock. Signal-safe, for the owning thread, called as `run_errand` is.
+/// The kernel's objects that signal one thread, kept as its SampleSchedule wants them. Times are the thread's CPU time.
+/// Zeroed memory is a stopped clock. Signal-safe, for whoever holds the thread's claim.
 class SampleClock {
 public:
-    /// `cpu` is how long the thread has run.
-    void start(int tid, Nanoseconds cpu) noexcept;
+    /// `is_eager` allows the wait for a first perf event, which only the start of a process does.
+    void start(const OwnStack& context, int tid, Nanoseconds cpu, bool is_eager) noexcept;
     void stop() noexcept;
+    void forget_troubles() noexcept { flags_ = 0; }
 
-    /// The CPU time that a sample taken on this signal stands for; 0 if none should be taken.
-    Nanoseconds weigh(const siginfo_t& info, Nanoseconds cpu) noexcept;
+    Weight weigh(const siginfo_t& info, Nanoseconds cpu) noexcept;
     /// Passes the weight of the signals before `cpu` on to the first one after.
     void rest_until(Nanoseconds cpu) noexcept { resting_until_ = cpu; }
 
+    /// Opens, closes or resets what the schedule and the budget now ask for.
+    void review(const OwnStack& context, Nanoseconds cpu, const SwitchBudget& budget) noexcept;
+    /// Whether the thread keeps missing the tick, and has no task-clock to make up for that.
+    [[nodiscard]] bool needs_help(Nanoseconds cpu) noexcept;
+
+    [[nodiscard]] bool has_task_clock() const noexcept { return task_clock_ != nullptr; }
     /// format::ThreadFlag bits.
     [[nodiscard]] uint32_t flags() const noexcept { return flags_; }
 
 private:
-    bool start_timer() noexcept;
-    void arm_timer(Nanoseconds first) const noexcept;
-    void start_task_clock(Nanoseconds cpu) noexcept;
-    Nanoseconds weigh_timer(Nanoseconds cpu) noexcept;
-    Nanoseconds weigh_task_clock(Nanoseconds cpu) noexcept;
-    [[nodiscard]] Nanoseconds system_ticks() const noexcept;
+    bool create_timer() noexcept;
+    void delete_timer() noexcept;
+    void arm_timer(bool every_tick, Nanoseconds cpu) noexcept;
+    void change_task_clock(const OwnStack& context, SampleSchedule::TaskClock wanted, Nanoseconds cpu) noexcept;
+    void close_task_clock() noexcept;
+    bool tick_was_in_kernel() noexcept;
 
-    int tid_;
+    int tid_;  ///< 0 while it is stopped.
     int timer_;
     bool has_timer_;
-    bool has_sampled_;
     uint32_t flags_;
     void* task_clock_;  ///< The mapping that keeps the event alive.
-    Nanoseconds first_due_;
-    Nanoseconds weighed_;
-    Nanoseconds last_task_signal_;
+    SampleSchedule schedule_;
+    Nanoseconds refused_until_;
     Nanoseconds last_system_ticks_;
     Nanoseconds resting_until_;
     Nanoseconds carried_;

@@ -4,10 +4,9 @@
 #include "collector/sampling/off_cpu.h"
 #include "collector/sampling/sample_clock.h"
 #include "collector/sampling/team.h"
-#include "collector/store/thread_table.h"
+#include "collector/store/tables.h"
 #include "collector/system/claim.h"
 #include "collector/system/own_stack.h"
-#include "collector/unwind/unwinder.h"
 
 namespace strobo::collector {
 
@@ -18,77 +17,84 @@ struct ThreadOrigin {
     /// What the thread has used before it is sampled.
     Nanoseconds cpu_clock;
     rusage usage;
+    bool may_wait;  ///< The process is only starting.
 };
 
-/// Everything that sampling one thread takes. It is made from zeroed memory, and passes on to a new thread.
+/// What the collector has cost one thread.
+struct OwnCost {
+    Nanoseconds measured, calibrated;
+    uint64_t passed_calls, timed_calls;  ///< Of wrappers, which only count.
+};
+
+/// The state of one thread that the sources of samples share. It is made from zeroed memory, and passes on to a new
+/// thread. What a thread that only sleeps needs comes first, so that it touches few pages.
 /// All methods are signal-safe. Unless one says otherwise, the owning thread calls it on its own stack, holding
 /// `claim`, and between `begin` and `end` with all signals blocked.
 class SampledThread {
 public:
-    void begin(const ThreadOrigin& origin) noexcept;
-    void take_sample(const siginfo_t& info, const ucontext_t& context) noexcept;
-    /// The part of a sample that follows the readings. True if it may have touched a new page.
-    bool record_sample(const Registers& registers, const rusage& usage, Nanoseconds weight, Nanoseconds cpu,
-                       Nanoseconds now) noexcept;
-    /// Charges `asleep`, which ended at `now`, to the wait's stack.
-    void record_wait(const OpenWait& wait, Nanoseconds asleep, Nanoseconds now) noexcept;
-    /// Before a module is unloaded, while addresses still have their meaning.
-    void collect_overflows() noexcept;
-    void end() noexcept;
+    void begin(const OwnStack& context, const ThreadOrigin& origin) noexcept;
+    void end(const OwnStack& context) noexcept;
 
-    /// Fills in the frames of a region that is opened at `registers`. With `may_learn` false it can run on any stack
-    /// with signals open, and can fail.
-    bool describe_opening(Opening& opening, const Registers& registers, bool may_learn) noexcept;
+    /// Brings the counters and the clocks into line with how often the thread switches. It follows an update of the
+    /// counters whose overflows have been taken.
+    void review(const OwnStack& context, const rusage& usage, Nanoseconds cpu, Nanoseconds now) noexcept;
+    /// Any thread that holds the claim may call these two.
+    void stop_clock() noexcept { clock.stop(); }
+    void restart_clock(const OwnStack& context) noexcept;
 
     /// Comes before `settle`, and outside any errand.
     void read_counters() noexcept;
-    /// Brings the table up to date as the process ends. Any thread may call it, in an errand.
-    void settle(const rusage* usage, std::string_view name) noexcept;
+    /// Brings its record up to date as the process ends. Any thread may call it, in an errand too.
+    void settle(const OwnStack& context, const rusage* usage, std::string_view name) noexcept;
 
-    void stop_clock() noexcept { clock_.stop(); }
-    void restart_clock() noexcept {
-        clock_.stop();
-        clock_.start(tid_, cpu_now());
-    }
+    /// Its row for a table, of `format::thread_words`.
+    void describe(uint64_t* row, Nanoseconds now, Nanoseconds cpu) noexcept;
+    /// The CPU time since `begin`; negative if the thread is gone.
+    [[nodiscard]] Nanoseconds cpu_now() const noexcept { return read_clock(thread_clock(tid_)) - cpu_at_start; }
+
     /// Any thread may call these, at any time.
-    [[nodiscard]] AddressRange stack() const noexcept { return unwinder_.stack(); }
+    [[nodiscard]] AddressRange stack() const noexcept { return stack_; }
     [[nodiscard]] int tid() const noexcept { return tid_; }
-    void forget_after_fork() noexcept { counters_.forget_after_fork(); }
+    [[nodiscard]] uint64_t serial() const noexcept { return serial_; }
 
     Claim claim;
     std::atomic<uint16_t> program_region;
+    Nanoseconds cpu_at_start;
+    OwnCost cost;
     OffCpuAccount off_cpu;
-    Team team;
-    ThreadTable table;
+    SampleClock clock;
+    /// When a wrapper should next look whether the thread keeps missing its timer.
+    Nanoseconds timer_check_due;
+
+    /// The recorder's.
+    Table* last_table;
+    uint32_t home_table;
+    uint32_t described_slice;
+    /// The clock source's.
+    Nanoseconds last_deep_walk;
+    /// The overflow source's.
+    uint32_t unloads_seen;
 
 private:
-    /// Leaves room for the frames of a parallel region's opener.
-    static constexpr size_t kOwnFrames = 256;
-
-    [[nodiscard]] Nanoseconds cpu_now() const noexcept { return read_clock(thread_clock(tid_)) - cpu_at_start_; }
-    void update_counters(const rusage& usage, Nanoseconds cpu) noexcept;
-    bool record_overflows(format::Frame here, Nanoseconds now) noexcept;
-    void record_asleep(format::Stack stack, format::OpenMpState state, Nanoseconds from, Nanoseconds to) noexcept;
-    /// The wait for an errand is not the program's. The first perf_event_open on a system takes many milliseconds.
-    void record_own_sleep(Nanoseconds from, Nanoseconds asleep) noexcept;
-    format::Stack with_opener(Walk walk, std::span<format::Frame> frames) const noexcept;
-    [[nodiscard]] format::EntryKey key_for(format::Measure measure, Nanoseconds time) const noexcept;
-    void describe_if_stale(Nanoseconds now) noexcept;
-    void describe(Nanoseconds now, Nanoseconds cpu, std::string_view name, uint32_t flags) noexcept;
+    void set_name(std::string_view name, Nanoseconds now) noexcept;
 
     int tid_;  ///< 0 between threads.
+    uint32_t flags_;
     uint64_t serial_;
+    AddressRange stack_;
     Nanoseconds started_;
-    Nanoseconds cpu_at_start_;
-    Nanoseconds overhead_;
-    Nanoseconds last_deep_walk_;
-    uint32_t described_slice_;
-    uint32_t unloads_seen_;
-    SampleClock clock_;
-    int64_t sampled_totals_[format::kMaxEvents];
-    ThreadCounters counters_;
-    Unwinder unwinder_;
-    format::Frame frames_[format::Stack::kMaxFrames];
+    char name_[16];
+    Nanoseconds name_due_;
+    SwitchBudget budget_;
+    long switches_at_start_, switches_seen_;
+
+public:
+    /// The totals as of the last sample.
+    int64_t sampled_totals[format::kMaxEvents];
+    ThreadCounters counters;
+    Team team;
+    /// For the places where it opens parallel regions, which is too often to borrow a table's.
+    Unwinder own_unwinder;
 };
 
 /// Null on a thread that is not sampled.
@@ -100,19 +106,16 @@ inline constinit thread_local int64_t collector_faults = 0;
 /// Set by MPI_Pcontrol and libstrobo, for the whole process.
 inline constinit std::atomic<bool> sampling_is_paused{false};
 
-/// Runs `job(thread)` as SampledThread's methods need, from any code of the program's. Signal-safe.
+/// Runs `job(context, thread)` as SampledThread's methods need, from any code of the program's. Signal-safe.
 /// Does nothing on a thread that is not sampled, in a vfork child, or once the process is ending.
 template <typename Job>
 void with_this_thread(Job job) noexcept {
     SampledThread* thread = this_thread;
-    if (thread == nullptr) return;
+    if (thread == nullptr || is_confined) return;
     const AllSignalsBlocked blocked;
     if (raw_call(SYS_gettid) != thread->tid() || !thread->claim.try_take()) return;
-    run_on(own_stack, [&] { job(*thread); });
+    run_on(own_stack, [&](const OwnStack& context) { job(context, *thread); });
     thread->claim.release();
 }
-
-/// The SampleHandler.
-bool handle_sample_signal(const siginfo_t& info, const ucontext_t& context) noexcept;
 
 }  // namespace strobo::collector

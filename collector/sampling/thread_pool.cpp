@@ -1,14 +1,17 @@
 #include "collector/sampling/thread_pool.h"
 
-#include <sys/mman.h>
+#include <bit>
+
+#include "collector/system/own_memory.h"
 
 namespace strobo::collector {
 namespace {
 
 constexpr uint32_t kMaxSlots = 32768;
-/// A guard page costs two mappings, and a program with very many threads needs its whole allowance of those.
-constexpr uint32_t kGuardedSlots = 1024;
+/// Each mapping is as large as all before it, up to this many slots.
+constexpr uint32_t kMostInMapping = 256;
 
+std::atomic<ThreadSlot*> mappings[kMaxSlots / kMostInMapping + 9];
 std::atomic<ThreadSlot*> slots[kMaxSlots];
 std::atomic<uint32_t> slots_made;
 /// The first free slot's number plus one, under a count of changes that tells a stale value from a current one.
@@ -26,10 +29,17 @@ ThreadSlot* pop_free_slot() noexcept {
 
 ThreadSlot* make_slot() noexcept {
     const uint32_t number = slots_made < kMaxSlots ? slots_made++ : kMaxSlots;
-    auto* slot = number < kMaxSlots ? static_cast<ThreadSlot*>(map_pages(sizeof(ThreadSlot))) : nullptr;
-    if (slot == nullptr) return nullptr;
-    if (number < kGuardedSlots) raw_call(SYS_mprotect, slot, kSmallestPage, PROT_NONE);
-    slot->number = number;
+    if (number >= kMaxSlots) return nullptr;
+    const uint32_t count = std::clamp(std::bit_floor(number), 1U, kMostInMapping);
+    std::atomic<ThreadSlot*>& mapping =
+        mappings[std::bit_width(std::min(number, kMostInMapping - 1)) + number / kMostInMapping];
+    if (ThreadSlot* none = nullptr; mapping == nullptr) {
+        // The loser of a race leaves its pages mapped and untouched.
+        mapping.compare_exchange_strong(none, static_cast<ThreadSlot*>(map_own(count * sizeof(ThreadSlot))));
+    }
+    if (mapping == nullptr) return nullptr;
+    ThreadSlot* slot = mapping + number % count;
+    slot->number = slot->thread.home_table = number;
     slots[number] = slot;
     return slot;
 }
@@ -52,16 +62,15 @@ std::span<const std::atomic<ThreadSlot*>> all_slots() noexcept {
     return {slots, std::min(slots_made.load(), kMaxSlots)};
 }
 
-void reset_slots_after_fork(ThreadSlot* kept) noexcept {
+void reset_memory_after_fork(ThreadSlot* kept) noexcept {
+    drop_own_memory_after_fork(address_of(kept));
     free_slots = 0;
-    for (size_t number = all_slots().size(); number-- > 0;) {
-        ThreadSlot* slot = slots[number];
-        if (slot == nullptr) continue;
-        if (slot->thread.tid() != 0) slot->thread.forget_after_fork();
-        map_pages(sizeof(ThreadSlot) - sizeof slot->stack, &slot->table);
-        slot->number = static_cast<uint32_t>(number);
-        if (slot != kept) return_slot(*slot);
-    }
+    std::ranges::fill(mappings, nullptr);
+    std::fill_n(slots, std::min(slots_made.exchange(0), kMaxSlots), nullptr);
+    if (kept == nullptr) return;
+    // Its pages were not wiped if the fork was made on its stack.
+    if (kept->thread.tid() != 0) std::memset(static_cast<void*>(&kept->start), 0, sizeof *kept - sizeof kept->stack);
+    slots[slots_made++] = kept;
 }
 
 }  // namespace strobo::collector

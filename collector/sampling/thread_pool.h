@@ -1,5 +1,6 @@
 #pragma once
-// Slots are never unmapped, so a pointer into one stays safe to read. All of it is signal-safe.
+// Slots are never unmapped, so a pointer into one stays safe to read. Many lie in one mapping, since a process may
+// have only so many. All of it is signal-safe.
 
 #include <span>
 
@@ -15,15 +16,14 @@ struct ThreadStart {
     bool blocks_sample_signal;
 };
 
-/// A thread's memory: our stack for it, its table, and the rest.
-struct ThreadSlot {
-    char stack[kOwnStackBytes];
-    format::LiveTable table;
-    SampledThread thread;
+/// A thread's memory: our stack for it, and its state. The top of the one shares a page with the start of the other.
+struct alignas(kSmallestPage) ThreadSlot {
+    char stack[kOwnStackBytes - 2048];
     ThreadStart start;
     uint32_t number;
     bool seized;  ///< The thread that is ending the process holds the claim.
     std::atomic<uint32_t> next_free;
+    SampledThread thread;
 
     [[nodiscard]] AddressRange stack_range() const noexcept { return {address_of(stack), address_of(std::end(stack))}; }
 };
@@ -35,7 +35,7 @@ void return_slot(ThreadSlot& slot) noexcept;
 /// Every slot, free or not. One that is just being made is null.
 std::span<const std::atomic<ThreadSlot*>> all_slots() noexcept;
 
-/// In a forked child: lets go of the parent's tables, and frees every slot but `kept`, which is as new.
-void reset_slots_after_fork(ThreadSlot* kept) noexcept;
+/// In a forked child: drops the collector's memory and every slot but `kept`, which is as new, and may be null.
+void reset_memory_after_fork(ThreadSlot* kept) noexcept;
 
 }  // namespace strobo::collector

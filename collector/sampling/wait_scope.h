@@ -14,6 +14,15 @@ void open_wait(SampledThread& thread, OpenWait& wait) noexcept;
 /// Records it, and makes `outer` the innermost again.
 void close_wait(SampledThread& thread, const OpenWait& wait, const OpenWait& outer) noexcept;
 
+/// For a wrapper whose call is not timed, but can make the thread miss its timer.
+void check_own_timer() noexcept;
+
+/// For a wrapper that only passes a call on. The call may sleep, so now and then the timer is checked.
+inline void count_passed_call() noexcept {
+    constexpr uint64_t kCallsBetweenChecks = 32;
+    if (this_thread != nullptr && ++this_thread->cost.passed_calls % kCallsBetweenChecks == 0) check_own_timer();
+}
+
 /// Surrounds a call of `function`.
 class WaitScope {
 public:

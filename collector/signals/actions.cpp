@@ -178,7 +178,7 @@ sighandler_t program_handler(int number, sighandler_t real) noexcept {
 }
 
 InheritableSignalState::InheritableSignalState() noexcept {
-    if (!this_process.is_profiled()) return;
+    if (!this_process.is_profiled() || is_confined) return;
     if (program_blocks_sample_signal()) blocked_ = (change_real_mask(SIG_BLOCK, kSampleBit) & kSampleBit) == 0;
     ignored_ = sample_signal_actions[sample_signal_version % 2].sa_handler == SIG_IGN && sample_action_is_installed();
     if (ignored_) install_disposition(SIG_IGN);

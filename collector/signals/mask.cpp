@@ -113,7 +113,8 @@ void end_real_block() noexcept {
 }
 
 TemporaryMask::TemporaryMask(const sigset_t* mask) noexcept : outer_(mask_view.temporarily_open) {
-    if (mask != nullptr && mask_view.current.blocked) mask_view.temporarily_open = (bits_of(*mask) & kSampleBit) == 0;
+    if (mask != nullptr && mask_view.current.blocked && is_readable(address_of(mask)))
+        mask_view.temporarily_open = (bits_of(*mask) & kSampleBit) == 0;
 }
 
 TemporaryMask::~TemporaryMask() {

@@ -53,6 +53,11 @@ long change_program_signal_stack(const stack_t* stack, stack_t* before) noexcept
         if (disabled && own_stack.end != 0 && this_process.is_caller()) adopt_signal_stack(own_stack);
         return result;
     }
+    // The kernel answers a bad pointer with an error, and so must we. It leaves our stack in `before` for now.
+    if (stack != nullptr && !is_confined && !is_readable(address_of(stack))) return -EFAULT;
+    const stack_t wanted = stack != nullptr ? *stack : stack_t{};
+    if (stack != nullptr) stack = &wanted;
+    if (const long refusal = before != nullptr ? raw_call(SYS_sigaltstack, nullptr, before) : 0) return refusal;
     stack_t current = stack_of(program_stack.range);
     const bool is_on_it = program_stack.range.holds(current_registers().sp);
     if (is_on_it) current.ss_flags = SS_ONSTACK;

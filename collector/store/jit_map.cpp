@@ -1,13 +1,11 @@
 #include "collector/store/jit_map.h"
 
-#include "collector/system/claim.h"
 #include "collector/system/this_process.h"
 #include "collector/unwind/unwinder.h"
 
 namespace strobo::collector {
 namespace {
 
-Claim jit_map_claim;
 uint64_t jit_map_stored;
 
 /// Anyone can leave a file in /tmp, and so can an earlier process that had this pid.
@@ -19,27 +17,26 @@ bool is_our_map(const struct stat& file) noexcept {
 
 }  // namespace
 
-void store_jit_map(BlobWriter& writer) noexcept {
-    if (!met_generated_code.load(std::memory_order_relaxed) || !jit_map_claim.try_take()) return;
-    const File map(Text<64>("/tmp/perf-", this_process.pid, ".map").c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+bool store_jit_map(const FileAccess& access, PendingBlobs& pending) noexcept {
+    if (!met_generated_code.load(std::memory_order_relaxed)) return true;
+    const File map(access, Text<64>("/tmp/perf-", this_process.pid, ".map").c_str(),
+                   O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
     const struct stat status = map.status();
     const auto size = static_cast<uint64_t>(is_our_map(status) ? status.st_size : 0);
     if (size < jit_map_stored) jit_map_stored = 0;
-    for (char buffer[32 * 1024]; jit_map_stored < size;) {
+    for (char buffer[16 * 1024]; jit_map_stored < size;) {
         const std::string_view piece = map.read_at(jit_map_stored, buffer);
         const auto fill = [&](format::Message& message) {
             message.number(format::JitMapField::offset, jit_map_stored);
             message.text(format::JitMapField::text, piece);
         };
-        if (piece.empty() || writer.write(format::BlobKind::jit_map, fill) != 0) break;
+        if (piece.empty()) break;
+        if (!pending.add(format::BlobKind::jit_map, fill)) return false;
         jit_map_stored += piece.size();
     }
-    jit_map_claim.release();
+    return true;
 }
 
-void forget_jit_map() noexcept {
-    jit_map_stored = 0;
-    jit_map_claim.release();
-}
+void forget_jit_map() noexcept { jit_map_stored = 0; }
 
 }  // namespace strobo::collector

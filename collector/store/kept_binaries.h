@@ -1,26 +1,20 @@
 #pragma once
 // The profile keeps the user's own binaries, so that a rebuild does not take its names away. Whichever process meets
-// a binary first pays for it. All of it is signal-safe, in an errand.
+// a binary first copies it. All of it is signal-safe, for whoever holds the writer's role.
 
-#include <optional>
-
-#include "collector/system/clocks.h"
-#include "collector/system/text.h"
-#include "collector/unwind/image.h"
+#include "collector/store/met_module.h"
+#include "collector/store/pending_blobs.h"
 
 namespace strobo::collector {
 
-struct LoadedFile {
-    uint64_t size;
-    Nanoseconds modified;
-    const char* source;  ///< A path that leads to it now.
-};
+/// Called between the steps of a long job, which is given up if it returns false.
+using GoOn = bool (*)(const FileAccess& access) noexcept;
 
-/// Empty if the file at `path` is no longer the one that was loaded.
-std::optional<LoadedFile> find_loaded_file(const Image& image, const Path& path) noexcept;
+/// The bytes of the largest file that is copied. A reflink costs nothing and has no limit, but 0 keeps nothing at all.
+inline constinit uint64_t keep_limit = 0;
 
-/// Does nothing for a file of the system's.
-void keep_binary(const Image& image, const Path& path, const LoadedFile& file) noexcept;
-void keep_vdso(const Image& image) noexcept;
+/// `file` is the module's, if that could be opened. The system's files are not kept. False if it was given up.
+bool keep_binary(const FileAccess& access, const MetModule& module, const File& file, PendingBlobs& pending,
+                 GoOn go_on) noexcept;
 
 }  // namespace strobo::collector

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "collector/system/architecture.h"
+#include "collector/system/calibration.h"
 #include "collector/system/this_process.h"
 #include "runtime/format/schema.h"
 
@@ -38,7 +39,7 @@ void encode_command(format::Message& message, std::span<char* const> arguments) 
 void describe_process(const ProcessFacts& facts) noexcept {
     using enum ProcessField;
     const bool opened_run = facts.run.opener_pid == this_process.pid;
-    beginning = {raw_call(SYS_getppid), read_clock(CLOCK_REALTIME), read_clock(CLOCK_PROCESS_CPUTIME_ID),
+    beginning = {raw_call(SYS_getppid), read_clock(CLOCK_REALTIME), facts.cpu_at_start,
                  opened_run ? static_cast<Nanoseconds>(facts.run.opener_cpu) : 0, false};
 
     format::Message message(shared_field_bytes);
@@ -50,7 +51,8 @@ void describe_process(const ProcessFacts& facts) noexcept {
     if (facts.placement.step) message.number(step, *facts.placement.step);
     if (!facts.placement.launcher.empty()) message.text(launcher, facts.placement.launcher);
     if (!facts.settings.ranks.empty()) message.text(rank_list, facts.settings.ranks);
-    message.text(ProcessField::cpu_model, collector::cpu_model().view());
+    // Asking the processor is slow in a virtual machine, and a report shows only its leading process's answer.
+    if (opened_run || facts.placement.rank) message.text(ProcessField::cpu_model, collector::cpu_model().view());
     message.number(rate, facts.settings.rate);
     message.number(wall_clock, facts.settings.wall_clock ? 1 : 0);
     message.number(stacks, facts.settings.stacks ? 1 : 0);
@@ -64,7 +66,9 @@ void describe_process(const ProcessFacts& facts) noexcept {
     shared_fields = message.bytes();
 }
 
-void describe_forked_process() noexcept { beginning = {raw_call(SYS_getppid), read_clock(CLOCK_REALTIME), 0, 0, true}; }
+void describe_forked_process(Nanoseconds cpu_at_start) noexcept {
+    beginning = {raw_call(SYS_getppid), read_clock(CLOCK_REALTIME), cpu_at_start, 0, true};
+}
 
 void encode_process(format::Message& message) noexcept {
     using enum ProcessField;
@@ -74,6 +78,7 @@ void encode_process(format::Message& message) noexcept {
     message.number(start_time, beginning.time);
     message.number(cpu_at_start, beginning.cpu);
     message.number(cpu_at_launch, beginning.cpu_at_launch);
+    message.number(loading_cost, beginning.forked ? 0 : calibration::kLoading);
     message.number(forked, beginning.forked ? 1 : 0);
 }
 

@@ -17,12 +17,13 @@ struct ProcessFacts {
     std::span<const std::string_view> events;
     std::span<const std::string_view> notes;
     std::string_view source;
+    Nanoseconds cpu_at_start;  ///< The process's clock, before the collector did anything.
 };
 
 /// Keeps a copy, since programs overwrite their arguments and environment. Once, at the start.
 void describe_process(const ProcessFacts& facts) noexcept;
 /// In a forked child. Signal-safe.
-void describe_forked_process() noexcept;
+void describe_forked_process(Nanoseconds cpu_at_start) noexcept;
 /// Writes the ProcessField message. Signal-safe.
 void encode_process(format::Message& message) noexcept;
 

@@ -2,60 +2,67 @@
 
 #include <atomic>
 
-#include "collector/store/profile_file.h"
+#include "collector/store/journal.h"
+#include "collector/store/writer.h"
 
 namespace strobo::collector {
 namespace {
 
-struct RegionName {
-    uint32_t parent;
-    Text<256> name;
-};
+using format::BlobKind;
 
-constexpr uint32_t kMaxRegions = 4096;
-constinit RegionName region_names[kMaxRegions]{};
+/// Each item is a message, tagged with its kind of blob.
+constinit Journal region_names(InChild::kept);
+constinit Journal other_records(InChild::wiped);
+Journal::Cursor stored_names, stored_others;
 std::atomic<uint32_t> last_region;
 
-/// Writes items `first` up to `end`, in as many blobs as they need.
-template <typename Encode>
-void write_region_blobs(size_t first, size_t end, Encode encode) noexcept {
-    constexpr size_t kItemsPerBlob = 32;
-    if (first == end) return;
-    run_errand([&] {
-        BlobWriter writer;
-        for (; first < end; first += kItemsPerBlob) {
-            writer.write(format::BlobKind::regions, [&](format::Message& message) {
-                for (size_t i = first; i < std::min(end, first + kItemsPerBlob); ++i) encode(message, i);
-            });
-        }
-    });
+constexpr size_t kLongestText = size_t{30} * 1024;
+
+template <typename Fill>
+void add_record(Journal& journal, BlobKind kind, Fill fill) noexcept {
+    char buffer[kLongestText + 1024];
+    format::Message message(buffer);
+    fill(message);
+    if (!message.overflowed()) journal.add(static_cast<uint8_t>(kind), {message.bytes()});
 }
 
-void encode_region_name(format::Message& message, size_t id) noexcept {
-    message.nested(format::RegionsField::name, [&] {
-        message.number(format::RegionNameField::id, id);
-        message.number(format::RegionNameField::parent, region_names[id].parent);
-        message.text(format::RegionNameField::name, region_names[id].name.view());
-    });
+bool store_journal(const Journal& journal, Journal::Cursor& cursor, PendingBlobs& pending) noexcept {
+    while (const auto first = journal.peek(cursor)) {
+        const auto kind = static_cast<BlobKind>(first->tag);
+        // Messages about regions only have repeated fields, so a row of them is a message too.
+        const auto fill = [&](format::Message& message) {
+            for (auto item = first; item && item->tag == first->tag; item = journal.peek(cursor)) {
+                message.append(item->bytes);
+                Journal::advance(cursor, *item);
+                if (kind != BlobKind::regions || message.bytes().size() > format::kMaxMessageBytes / 2) break;
+            }
+        };
+        if (!pending.add(kind, fill)) return false;
+    }
+    return true;
 }
 
 }  // namespace
 
 uint32_t record_region(uint32_t parent, std::string_view name) noexcept {
+    // An entry's key has 16 bits for it, and a reader keeps one id for regions that it doesn't know.
+    constexpr uint32_t kMaxRegions = 65534;
     const uint32_t id = ++last_region;
-    if (id >= kMaxRegions) return 0;
-    region_names[id] = {parent, Text<256>(name)};
-    write_region_blobs(id, id + 1, encode_region_name);
+    if (id == kMaxRegions + 1) record_note("regions past the 65,534th of a process are left out", false);
+    if (id > kMaxRegions) return 0;
+    add_record(region_names, BlobKind::regions, [&](format::Message& message) {
+        message.nested(format::RegionsField::name, [&] {
+            message.number(format::RegionNameField::id, id);
+            message.number(format::RegionNameField::parent, parent);
+            message.text(format::RegionNameField::name, {name.data(), std::min(name.size(), kLongestText)});
+        });
+    });
+    send_records_to_writer();
     return id;
 }
 
-void record_inherited_regions() noexcept {
-    write_region_blobs(1, std::min(last_region + 1, kMaxRegions), encode_region_name);
-}
-
 void record_region_totals(std::span<const strobo_region_record> records) noexcept {
-    write_region_blobs(0, records.size(), [&](format::Message& message, size_t i) {
-        const strobo_region_record& record = records[i];
+    const auto encode = [](const strobo_region_record& record, format::Message& message) {
         message.nested(format::RegionsField::totals, [&] {
             using enum format::RegionTotalsField;
             message.number(id, record.region);
@@ -68,14 +75,31 @@ void record_region_totals(std::span<const strobo_region_record> records) noexcep
                 message.number(event_count, format::zigzag(record.event_counts[event]));
             }
         });
-    });
+    };
+    for (const strobo_region_record& record : records) {
+        add_record(other_records, BlobKind::regions, [&](format::Message& message) { encode(record, message); });
+    }
+    send_records_to_writer();
 }
 
 void record_note(std::string_view text, bool from_program) noexcept {
-    write_blob(format::BlobKind::note, [&](format::Message& message) {
-        message.text(format::NoteField::text, {text.data(), std::min(text.size(), format::kMaxMessageBytes / 2)});
+    add_record(other_records, BlobKind::note, [&](format::Message& message) {
+        message.text(format::NoteField::text, {text.data(), std::min(text.size(), kLongestText)});
         if (from_program) message.number(format::NoteField::from_program, 1);
     });
+    send_records_to_writer();
+}
+
+bool store_program_records(PendingBlobs& pending) noexcept {
+    const bool all =
+        store_journal(region_names, stored_names, pending) && store_journal(other_records, stored_others, pending);
+    other_records.discard_before(stored_others);
+    return all;
+}
+
+void restart_program_records() noexcept {
+    other_records.forget();
+    stored_names = stored_others = {};
 }
 
 }  // namespace strobo::collector

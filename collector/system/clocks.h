@@ -27,7 +27,7 @@ inline Nanoseconds read_clock(clockid_t clock) noexcept {
 
 /// Takes no system call, once the program has started.
 inline Nanoseconds monotonic_now() noexcept {
-    if (!libc_is_initialised.load(std::memory_order_acquire)) [[unlikely]]
+    if (!libc_clock_works.load(std::memory_order_acquire)) [[unlikely]]
         return read_clock(CLOCK_MONOTONIC);
     timespec time{};
     libc.clock_gettime(CLOCK_MONOTONIC, &time);
@@ -44,6 +44,17 @@ constexpr clockid_t thread_clock(int tid, CpuClock kind = CpuClock::exact) noexc
 }
 
 constexpr int thread_of_clock(clockid_t clock) noexcept { return ~(clock >> 3); }
+
+inline void sleep_for(Nanoseconds time) noexcept {
+    const timespec length = timespec_of(time);
+    raw_call(SYS_nanosleep, &length, nullptr);
+}
+
+/// The CPU time as of the scheduler's last look at the thread, which at a tick is now.
+inline Nanoseconds cpu_time_in(const rusage& usage) noexcept {
+    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * kSecond +
+           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * kMicrosecond;
+}
 
 inline rusage own_usage() noexcept {
     rusage usage{};

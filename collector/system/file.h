@@ -6,14 +6,17 @@
 #include <span>
 #include <string_view>
 
+#include "collector/system/contexts.h"
 #include "collector/system/text.h"
 
 namespace strobo::collector {
 
-/// An open file, through raw system calls. Signal-safe. Open one only in an errand: see errand.h.
+/// An open file, through raw system calls. Signal-safe.
 class File {
 public:
-    File(const char* path, int flags, mode_t mode = 0666) noexcept;
+    File(const FileAccess& access, const char* path, int flags, mode_t mode = 0666) noexcept;
+    /// Takes over what an open call returned: a descriptor or -errno.
+    File(const FileAccess& /*access*/, long opened) noexcept : descriptor_(opened) {}
     ~File();
     File(const File&) = delete;
     File& operator=(const File&) = delete;
@@ -26,13 +29,8 @@ public:
 
     /// Empty at the end, and on an error.
     [[nodiscard]] std::string_view read_at(uint64_t offset, std::span<char> buffer) const noexcept;
-    /// These return 0 or an errno. They refuse to pass the file-size limit, since that raises SIGXFSZ.
+    /// Returns 0 or an errno. It refuses to pass the file-size limit, since that raises SIGXFSZ.
     [[nodiscard]] int write_at(uint64_t offset, std::string_view bytes) const noexcept;
-    /// For a file opened with O_APPEND, which other threads may be writing too.
-    [[nodiscard]] int append(std::string_view bytes) const noexcept;
-
-    /// Makes sure that `bytes` more can be appended.
-    [[nodiscard]] int reserve(size_t bytes) const noexcept;
 
     /// Calls `visit` with each line until it returns true.
     template <typename Visit>
@@ -53,7 +51,7 @@ private:
     long descriptor_;
 };
 
-/// All zero if there is no such file. Takes no descriptor.
-struct stat status_of(const char* path) noexcept;
+/// All zero if there is no such file.
+struct stat status_of(const FileAccess& access, const char* path) noexcept;
 
 }  // namespace strobo::collector

@@ -17,8 +17,8 @@ struct Libc {
 inline constinit Libc libc{};
 
 /// Set by our constructor. A program can start threads before libc's has run, and until then the clock_gettime of
-/// glibc 2.30 and older crashes.
-inline constinit std::atomic<bool> libc_is_initialised{false};
+/// glibc 2.30 and older crashes. It also crashes once the program has forbidden itself the cycle counter.
+inline constinit std::atomic<bool> libc_clock_works{false};
 
 /// Fills in `libc`. Not signal-safe.
 bool find_libc() noexcept;

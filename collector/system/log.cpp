@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "collector/system/errand.h"
+#include "collector/system/signal_set.h"
 
 namespace strobo::collector {
 namespace {
@@ -17,36 +17,18 @@ struct stat first_stderr;
 void remember_stderr() noexcept { raw_call(SYS_fstat, STDERR_FILENO, &first_stderr); }
 
 void write_to_stderr(std::string_view line) noexcept {
-    // In an errand, a SIGPIPE ends with the thread that caused it.
-    run_errand([&] {
-        struct stat now {};
-        if (raw_call(SYS_fstat, STDERR_FILENO, &now) != 0) return;
-        if (now.st_dev != first_stderr.st_dev || now.st_ino != first_stderr.st_ino) return;
-        raw_call(SYS_write, STDERR_FILENO, line.data(), line.size());
-    });
-}
-
-std::string_view error_text(int error) noexcept {
-    switch (error) {
-        case ENOSPC:
-        case EDQUOT:
-            return "the disk or its quota is full";
-        case EFBIG:
-            return "the file-size limit is reached";
-        case ENOENT:
-            return "the output directory is gone";
-        case EACCES:
-        case EPERM:
-        case EROFS:
-            return "permission is denied";
-        case EMFILE:
-        case ENFILE:
-            return "no file can be opened";
-        case ENOMEM:
-            return "memory is exhausted";
-        default:
-            return "the file system failed";
-    }
+    struct stat now {};
+    if (raw_call(SYS_fstat, STDERR_FILENO, &now) != 0) return;
+    if (now.st_dev != first_stderr.st_dev || now.st_ino != first_stderr.st_ino) return;
+    // A closed pipe or a size limit raises a signal for this thread, which is taken back unless one was waiting anyway.
+    const AllSignalsBlocked blocked;
+    SignalSet pending = 0;
+    raw_call(SYS_rt_sigpending, &pending, sizeof pending);
+    const long result = raw_call(SYS_write, STDERR_FILENO, line.data(), line.size());
+    if (result != -EPIPE && result != -EFBIG) return;
+    const SignalSet raised = signal_bit(result == -EPIPE ? SIGPIPE : SIGXFSZ) & ~pending;
+    const timespec at_once{};
+    raw_call(SYS_rt_sigtimedwait, &raised, nullptr, &at_once, sizeof raised);
 }
 
 }  // namespace strobo::collector

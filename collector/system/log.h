@@ -1,5 +1,5 @@
 #pragma once
-// Lines on stderr. All of it is signal-safe, and is called as `run_errand` is.
+// Lines on stderr. All of it is signal-safe, and needs a stack of the collector's.
 
 #include <string_view>
 
@@ -19,12 +19,10 @@ void tell_user(const Parts&... parts) noexcept {
     write_to_stderr(Text<1024>("strobo: ", parts..., "\n").view());
 }
 
+/// The writer's thread may call this too.
 template <typename... Parts>
 void debug(const Parts&... parts) noexcept {
-    if (debug_log) tell_user("[", raw_call(SYS_getpid), "] ", parts...);
+    if (debug_log) write_to_stderr(Text<1024>("strobo: [", raw_call(SYS_getpid), "] ", parts..., "\n").view());
 }
-
-/// As strerror, for the errors that a write can meet.
-std::string_view error_text(int error) noexcept;
 
 }  // namespace strobo::collector

@@ -3,29 +3,43 @@
 #include <sys/mman.h>
 #include <sys/uio.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
+#include "collector/system/confinement.h"
 #include "runtime/kernel/raw_call.h"
 
 namespace strobo::collector {
 
-void* map_pages(size_t bytes, void* place) noexcept {
-    // MAP_STACK keeps huge pages away, which would make all of a sparsely used mapping resident.
-    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK | (place != nullptr ? MAP_FIXED : 0);
-    const long start = raw_call(SYS_mmap, place, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
-    return call_failed(start) ? nullptr : pointer_to<void>(start);
+void* map_unlocked(size_t bytes, int flags, long descriptor, uint64_t offset) noexcept {
+    // A mapping that grows stays unlocked, so only its first page is ever charged to the program's limit.
+    const size_t first = new_mappings_are_locked ? std::min(bytes, page_bytes) : bytes;
+    const long start = raw_call(SYS_mmap, nullptr, first, PROT_READ | PROT_WRITE, flags, descriptor, offset);
+    if (call_failed(start)) return nullptr;
+    if (!new_mappings_are_locked && first == bytes) return pointer_to<void>(start);
+    raw_call(SYS_munlock, start, first);
+    const long grown = raw_call(SYS_mremap, start, first, bytes, MREMAP_MAYMOVE);
+    if (call_failed(grown)) unmap_pages(pointer_to<void>(start), first);
+    return call_failed(grown) ? nullptr : pointer_to<void>(grown);
+}
+
+void* map_pages(size_t bytes) noexcept {
+    // From Linux 6.7, MAP_STACK keeps huge pages away, which would make all of a sparsely used mapping resident.
+    return map_unlocked(bytes, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
 }
 
 void unmap_pages(void* start, size_t bytes) noexcept { raw_call(SYS_munmap, start, bytes); }
 
 bool is_readable(uintptr_t address) noexcept {
+    if (is_confined) return false;
     // The kernel reads the new mask before it looks at the request, which is invalid and so changes nothing.
     const uintptr_t word = address & ~uintptr_t{7};
     return word != 0 && raw_call(SYS_rt_sigprocmask, -1, word, nullptr, sizeof(uint64_t)) == -EINVAL;
 }
 
 bool copy_if_readable(void* copy, uintptr_t address, size_t bytes) noexcept {
+    if (is_confined) return false;
     const iovec to{copy, bytes};
     const iovec from{pointer_to<void>(address), bytes};
     const long copied = raw_call(SYS_process_vm_readv, raw_call(SYS_gettid), &to, 1, &from, 1, 0);

@@ -1,6 +1,7 @@
 #pragma once
 // Memory without an allocator, and reads that cannot fault. All of it is signal-safe.
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -24,8 +25,12 @@ struct AddressRange {
     [[nodiscard]] bool holds(uintptr_t address) const noexcept { return address - start < end - start; }
 };
 
-/// Zeroed pages that become resident as they are used; null if there are none. `place` replaces what is there.
-void* map_pages(size_t bytes, void* place = nullptr) noexcept;
+/// Zeroed pages that become resident as they are used; null if there are none.
+void* map_pages(size_t bytes) noexcept;
+/// As mmap, for reading and writing, but never locked at the program's expense. Null on failure.
+void* map_unlocked(size_t bytes, int flags, long descriptor, uint64_t offset) noexcept;
+/// Set while the program has asked for all new mappings to be locked.
+inline constinit std::atomic<bool> new_mappings_are_locked{false};
 void unmap_pages(void* start, size_t bytes) noexcept;
 
 /// Asks the kernel, at the price of a system call.

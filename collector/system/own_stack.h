@@ -4,27 +4,40 @@
 #include <type_traits>
 
 #include "collector/system/architecture.h"
+#include "collector/system/confinement.h"
+#include "collector/system/contexts.h"
 #include "collector/system/memory.h"
 #include "collector/system/signal_set.h"
 
 namespace strobo::collector {
 
-constexpr size_t kOwnStackBytes = size_t{256} * 1024;
+constexpr size_t kOwnStackBytes = size_t{128} * 1024;
 
 /// The calling thread's, which is also its signal stack. Empty on a thread that is not sampled.
 inline constinit thread_local AddressRange own_stack{};
 
-/// Runs `job` on `stack`, unless the caller is there already.
 template <typename Job>
-void run_on(AddressRange stack, Job job) noexcept {
-    if (stack.holds(current_registers().sp)) return job();
-    strobo_call_on_stack(
-        &job, [](void* argument) { (*static_cast<Job*>(argument))(); }, pointer_to<void>(stack.end));
+void call_with_token(void* argument) noexcept {
+    Job& job = *static_cast<Job*>(argument);
+    if constexpr (std::is_invocable_v<Job>) {
+        job();
+    } else {
+        OwnStackGrant::run(job);
+    }
 }
 
-/// Runs `job` with all signals blocked on a stack of ours, from any thread. Skips it if there is no memory for one.
+/// Runs `job` on `stack`, unless the caller is there already. The job may take an OwnStack.
+template <typename Job>
+void run_on(AddressRange stack, Job job) noexcept {
+    if (stack.holds(current_registers().sp)) return call_with_token<Job>(&job);
+    strobo_call_on_stack(&job, call_with_token<Job>, pointer_to<void>(stack.end));
+}
+
+/// Runs `job` with all signals blocked on a stack of ours, from any thread. Skips it if there is no memory for one, or
+/// if the process is confined.
 template <typename Job>
 void run_aside(Job job) noexcept {
+    if (is_confined) return;
     const AllSignalsBlocked blocked;
     if (own_stack.end != 0) return run_on(own_stack, job);
     void* pages = map_pages(kOwnStackBytes);

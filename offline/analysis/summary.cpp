@@ -66,7 +66,12 @@ void add_coverage(const Selection& selection, Summary& summary) {
     const Tally all = selection.filters_costs() ? selection.unfiltered(profile::kCpuTime) : summary.cpu;
     const double unpaused = summary.kernel_cpu_seconds - summary.paused_seconds;
     if (unpaused <= 0) return;
-    summary.accounted_share = all.sampled() / unpaused;
+    // Nothing is known of the CPU time that a process used after its sampling had stopped.
+    const auto was_stopped = [&](uint32_t id) {
+        const profile::Profile& profile = selection.profile();
+        return profile.processes[profile.threads[id].process].ending == profile::Process::Ending::sampling_stopped;
+    };
+    if (std::ranges::none_of(selection.threads(), was_stopped)) summary.accounted_share = all.sampled() / unpaused;
     summary.achieved_rate = all.samples / unpaused;
 }
 

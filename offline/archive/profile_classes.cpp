@@ -28,7 +28,7 @@ STROBO_ARCHIVE_CLASS(RegionTotals, 1, x.thread, x.calls, x.wall_seconds, x.cpu_s
 STROBO_ARCHIVE_CLASS(Region, 1, x.name, x.parent, x.totals)
 STROBO_ARCHIVE_CLASS(Run, 2, x.name, x.other_runs, x.command, x.start_time, x.seconds, x.cpu_model, x.launcher,
                      x.source, x.rate, x.wall_clock, x.stacks, x.job_size, x.missing_ranks, x.notes, x.warnings,
-                     x.program_notes, STROBO_SINCE(2, x.steps))
+                     x.program_notes, STROBO_SINCE(2, x.steps), STROBO_SINCE(2, x.losses))
 STROBO_ARCHIVE_CLASS(Profile, 1, x.run, x.events, x.modules, x.files, x.functions, x.locations, x.nodes, x.regions,
                      x.processes, x.threads)
 

@@ -86,7 +86,7 @@ void validate(const Profile& profile) {
     require_amounts({profile.run.seconds});
     for (const Event& event : profile.events) require_amounts({event.counted_share});
     for (const Process& process : profile.processes) {
-        require(process.ending <= Process::Ending::killed_or_running, "a process");
+        require(process.ending <= Process::Ending::sampling_stopped, "a process");
         require_amounts({process.start, process.end, process.cpu_seconds.value_or(0), process.lost_seconds});
     }
     validate_steps(profile);

@@ -112,7 +112,7 @@ struct Thread {
 };
 
 struct Process {
-    enum class Ending : uint8_t { exited, replaced_by_exec, killed_or_running };
+    enum class Ending : uint8_t { exited, replaced_by_exec, killed_or_running, sampling_stopped };
     std::string host;
     int pid = 0;
     std::optional<uint32_t> rank;
@@ -165,7 +165,8 @@ struct Run {
     std::vector<std::string> notes;       ///< What was not measured, and why.
     std::vector<std::string> warnings;    ///< What was lost or damaged.
     std::vector<std::string> program_notes;
-    std::vector<Step> steps;  ///< In the order of their starts.
+    std::vector<Step> steps;          ///< In the order of their starts.
+    std::vector<std::string> losses;  ///< What the collector could not keep, and why.
 };
 
 struct Profile {

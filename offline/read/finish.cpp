@@ -8,9 +8,11 @@
 
 #include "offline/read/parallel.h"
 #include "offline/read/part.h"
+#include "offline/read/sample_weights.h"
 #include "offline/read/slices.h"
 #include "offline/read/steps.h"
 #include "offline/read/uncovered_time.h"
+#include "offline/symbols/name_warnings.h"
 #include "runtime/settings/launchers.h"
 #include "runtime/settings/words.h"
 
@@ -86,6 +88,7 @@ void share_process_clocks(const Images& images, Profile& profile) {
             in_order.insert({{header->host, header->pid, header->rank, header->start_time}, i});
     }
     std::vector<double> startup(images.size());
+    std::vector<double> loading(images.size());
     std::optional<size_t> before;
     for (const auto& [key, i] : in_order) {
         Process& process = profile.processes[i];
@@ -97,12 +100,19 @@ void share_process_clocks(const Images& images, Profile& profile) {
             begin = std::max(begin, *images[*before].cpu_at_end);
         }
         begin = std::min(begin, header.cpu_at_start);
-        startup[i] = (header.cpu_at_start - begin) * kNanosecond;
+        loading[i] = std::min(header.loading_cost.value_or(0), header.cpu_at_start - begin) * kNanosecond;
+        startup[i] = (header.cpu_at_start - begin) * kNanosecond - loading[i];
         if (images[i].cpu_at_end) process.cpu_seconds = std::max(*images[i].cpu_at_end - begin, 0.0) * kNanosecond;
         before = i;
     }
     for (profile::Thread& thread : profile.threads) {
-        if (thread.main) thread.startup_seconds = startup[thread.process];
+        if (!thread.main) continue;
+        const Image& image = images[thread.process];
+        const double calibrated = loading[thread.process] + image.own_calibrated_cpu * kNanosecond;
+        thread.startup_seconds = std::max(startup[thread.process], 0.0);
+        thread.collector_seconds = image.own_cpu * kNanosecond + calibrated;
+        thread.overhead_seconds += thread.collector_seconds;
+        thread.calibrated_overhead_seconds += calibrated;
     }
 }
 
@@ -134,14 +144,20 @@ void describe_events(const Images& images, Profile& profile) {
 }
 
 void describe_clock_failures(const Images& images, profile::Run& run) {
-    const auto warn = [&](uint32_t Image::*count, const char* text) {
+    const auto tell = [&](std::vector<std::string>& lines, Image::Trouble trouble, const char* text) {
         uint64_t threads = 0;
-        for (const Image& image : images) threads += image.*count;
-        if (threads > 0)
-            run.warnings.push_back(fmt::format("{} {} {}", threads, threads == 1 ? "thread" : "threads", text));
+        for (const Image& image : images) threads += image.troubled_threads.at(trouble);
+        if (threads > 0) lines.push_back(fmt::format("{} {} {}", threads, threads == 1 ? "thread" : "threads", text));
     };
-    warn(&Image::threads_without_timer, "could get no timer (see 'ulimit -i'), so that time is unattributed.");
-    warn(&Image::threads_without_task_clock, "could get no perf task-clock, and ran at the kernel's tick rate.");
+    tell(run.warnings, Image::without_timer, "could get no timer (see 'ulimit -i'), so that time is unattributed.");
+    tell(run.warnings, Image::without_task_clock, "could get no perf task-clock, and ran at the kernel's tick rate.");
+    tell(run.notes, Image::task_clock_closed,
+         "switched so often that a task-clock would have been a burden, and ran at the kernel's tick rate meanwhile.");
+    tell(run.notes, Image::events_closed,
+         "switched so often that the default events were closed meanwhile: page faults are then unattributed, and "
+         "hardware counts scaled or missing.");
+    tell(run.notes, Image::out_of_step_with_tick,
+         "kept step with the kernel's tick, so only the fewer samples taken off the tick are used.");
 }
 
 void drop_repeats(std::vector<std::string>& texts) {
@@ -152,10 +168,17 @@ void drop_repeats(std::vector<std::string>& texts) {
 void tidy_remarks(profile::Run& run) {
     constexpr size_t kMostWarnings = 20;
     std::ranges::sort(run.warnings);
-    for (auto* texts : {&run.notes, &run.warnings, &run.program_notes}) drop_repeats(*texts);
-    if (const size_t count = run.warnings.size(); count > kMostWarnings + 1) {
-        run.warnings.resize(kMostWarnings);
-        run.warnings.push_back(fmt::format("{} more warnings are left out.", count - kMostWarnings));
+    for (auto* texts : {&run.notes, &run.warnings, &run.program_notes, &run.losses}) drop_repeats(*texts);
+    // Views look for these, to give the true reason why a name is missing.
+    std::ranges::stable_partition(run.warnings, [](const std::string& warning) {
+        return warning.ends_with(symbols::kShownAsOffsets) ||
+               warning.find(symbols::kUnreadableDebugInfo) != std::string::npos;
+    });
+    for (auto* texts : {&run.warnings, &run.losses}) {
+        if (const size_t count = texts->size(); count > kMostWarnings + 1) {
+            texts->resize(kMostWarnings);
+            texts->push_back(fmt::format("{} more warnings are left out.", count - kMostWarnings));
+        }
     }
 }
 
@@ -189,6 +212,8 @@ Profile finish(Part whole, const RunFiles& files) {
     share_process_clocks(whole.images, profile);
     describe_events(whole.images, profile);
     describe_clock_failures(whole.images, run);
+    // Format 1 keeps the figures that it was released with.
+    if (leader != nullptr && leader->loading_cost) fit_samples_to_cpu_time(profile);
     add_uncovered_time(profile);
     return std::move(profile);
 }

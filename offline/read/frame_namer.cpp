@@ -15,7 +15,7 @@ void FrameNamer::begin_process(const records::Recording& recording) {
         modules_[id].collector = module.collector;
         if (module.collector || id == 0) continue;
         symbols::Binary& binary =
-            binaries_.get({module.path, symbols::to_hex(module.build_id), module.size, module.mtime});
+            binaries_.get({module.path, symbols::to_hex(module.build_id), module.size, module.mtime, module.real_path});
         modules_[id] = {&binary, &known_[&binary]};
     }
     name_new_binaries(recording);

@@ -9,12 +9,22 @@
 
 namespace strobo::read {
 
+void Image::count_flags(uint32_t thread_flags) {
+    for (const auto& [flag, trouble] : {std::pair{format::thread_without_timer, without_timer},
+                                        {format::thread_without_task_clock, without_task_clock},
+                                        {format::thread_events_closed, events_closed},
+                                        {format::thread_task_clock_closed, task_clock_closed}}) {
+        count(trouble, (thread_flags & flag) != 0 ? 1 : 0);
+    }
+}
+
 Part join(std::vector<Part> parts) {
     if (parts.empty()) return {};
     Part& whole = parts.front();
     profile::Builder builder(whole.profile);
     for (Part& part : std::span(parts).subspan(1)) {
-        for (const auto list : {&profile::Run::notes, &profile::Run::warnings, &profile::Run::program_notes}) {
+        for (const auto list :
+             {&profile::Run::notes, &profile::Run::warnings, &profile::Run::program_notes, &profile::Run::losses}) {
             std::ranges::move(part.profile.run.*list, std::back_inserter(whole.profile.run.*list));
         }
         builder.append(std::move(part.profile));
@@ -34,7 +44,7 @@ Part read_part(std::span<const std::filesystem::path> processes, const std::file
     parallel_for(parts.size(), [&](size_t i) {
         ProcessAdder adder(parts[i], binaries);
         for (size_t n = processes.size() * i / parts.size(); n < processes.size() * (i + 1) / parts.size(); ++n) {
-            adder.add(records::read_recording(processes[n]), processes[n]);
+            adder.add(records::read_recordings(processes[n]), processes[n]);
             progress.advance();
         }
     });

@@ -1,6 +1,7 @@
 #pragma once
 // A run is read in parts, by threads or by MPI ranks. Parts are joined in the order of their files, and then finished.
 
+#include <array>
 #include <span>
 
 #include "offline/profile/profile.h"
@@ -13,8 +14,22 @@ namespace strobo::read {
 /// What finishing needs to know of one process image.
 struct Image {
     std::optional<records::Header> header;
-    std::optional<double> cpu_at_end;  ///< The process's clock, in nanoseconds.
-    uint32_t threads_without_timer = 0, threads_without_task_clock = 0;
+    std::optional<double> cpu_at_end;            ///< The process's clock, in nanoseconds.
+    double own_cpu = 0, own_calibrated_cpu = 0;  ///< The collector's, outside the threads' time. In nanoseconds.
+
+    /// What can be amiss with a thread's sampling.
+    enum Trouble : uint8_t {
+        without_timer,
+        without_task_clock,
+        events_closed,
+        task_clock_closed,
+        out_of_step_with_tick,
+        kinds_of_trouble,
+    };
+    std::array<uint32_t, kinds_of_trouble> troubled_threads{};
+    void count(Trouble trouble, size_t threads) { troubled_threads.at(trouble) += threads; }
+    void count_flags(uint32_t thread_flags);
+
     /// For each of the header's events: the CPU seconds of the threads that had it, and for how many it was counting.
     std::vector<std::pair<double, double>> counted_seconds;
 };

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
-#include <system_error>
-
+#include "offline/read/audit.h"
 #include "offline/read/slices.h"
 #include "offline/read/source_text.h"
+#include "runtime/format/loss_cause.h"
 
 namespace strobo::read {
 namespace {
@@ -37,6 +37,13 @@ void complete_jit_map(records::Recording& recording, const std::filesystem::path
     if (text && text->starts_with(recording.jit_map)) recording.jit_map = std::move(*text);
 }
 
+profile::Process::Ending ending_of(const records::Recording& recording) {
+    using enum profile::Process::Ending;
+    if (!recording.end) return killed_or_running;
+    if (recording.end->ending == format::Ending::stopped) return sampling_stopped;
+    return recording.end->ending == format::Ending::exec ? replaced_by_exec : exited;
+}
+
 void add_once(std::vector<std::string>& texts, const std::string& text) {
     // Finishing removes all repeats. This only keeps ten thousand ranks from piling up the same few.
     constexpr ptrdiff_t kRecent = 16;
@@ -49,11 +56,27 @@ void add_once(std::vector<std::string>& texts, const std::string& text) {
 ProcessAdder::ProcessAdder(Part& part, symbols::Binaries& binaries)
     : part_(part), builder_(part.profile), tree_(builder_), namer_(tree_, binaries) {}
 
-void ProcessAdder::add(records::Recording recording, const std::filesystem::path& file) {
-    std::ranges::move(recording.warnings, std::back_inserter(part_.profile.run.warnings));
-    if (!recording.header && recording.threads.empty()) return;
+void ProcessAdder::add(records::Recordings recordings, const std::filesystem::path& file) {
+    std::vector<std::string>& warnings = part_.profile.run.warnings;
+    bool lacks_modules = false;
+    for (records::Recording& recording : recordings.processes) {
+        if (!recording.header && recording.threads.empty()) continue;
+        add_recording(std::move(recording), file);
+        lacks_modules |= namer_.met_unknown_module();
+    }
+    if (lacks_modules && recordings.warnings.empty()) {
+        warnings.push_back(
+            fmt::format("{} has lost the records of some modules, whose code has no names.", file.string()));
+    }
+    std::ranges::move(recordings.warnings, std::back_inserter(warnings));
+}
+
+void ProcessAdder::add_recording(records::Recording recording, const std::filesystem::path& file) {
+    const size_t refuted = settle_audits(recording);
     complete_jit_map(recording, file);
     add_process(recording, file);
+    part_.images.back().count(Image::out_of_step_with_tick, refuted);
+    add_remarks(recording);
     add_regions(recording);
 
     namer_.begin_process(recording);
@@ -67,37 +90,45 @@ void ProcessAdder::add(records::Recording recording, const std::filesystem::path
         thread.entries = {};
     }
     add_region_totals(recording, first_thread);
-    if (namer_.met_unknown_module() && recording.warnings.empty()) {
-        part_.profile.run.warnings.push_back(
-            fmt::format("{} has lost the records of some modules, whose code has no names.", file.string()));
-    }
 }
 
 void ProcessAdder::add_process(const records::Recording& recording, const std::filesystem::path& file) {
-    using Ending = profile::Process::Ending;
     const records::Header header = recording.header.value_or(records::Header{.command = {file.filename()}});
     profile::Process process{header.host, header.pid, header.rank, header.command};
-    process.ending = !recording.end                                  ? Ending::killed_or_running
-                     : recording.end->ending == format::Ending::exec ? Ending::replaced_by_exec
-                                                                     : Ending::exited;
+    process.ending = ending_of(recording);
     process.end = last_sign_of_life(recording) * kNanosecond;
     process.lost_samples = recording.loss.samples;
     process.lost_seconds = recording.loss.cpu * kNanosecond;
     part_.profile.processes.push_back(std::move(process));
 
     Image& image = part_.images.emplace_back(Image{recording.header});
-    if (recording.end) image.cpu_at_end = recording.end->cpu;
+    if (recording.end) {
+        image.cpu_at_end = recording.end->cpu;
+        image.own_cpu = recording.end->own_cpu;
+        image.own_calibrated_cpu = recording.end->own_calibrated_cpu;
+    }
     image.counted_seconds.resize(header.events.size());
     metrics_.clear();
     for (const std::string& event : header.events) metrics_.push_back(builder_.event(event));
+}
 
+void ProcessAdder::add_remarks(const records::Recording& recording) {
     profile::Run& run = part_.profile.run;
-    for (const std::string& note : header.notes) add_once(run.notes, note);
-    for (const records::Note& note : recording.notes)
-        add_once(note.from_program ? run.program_notes : run.notes, note.text);
-    if (recording.loss.samples > 0 && recording.loss.error != 0) {
-        add_once(run.warnings, fmt::format("Some samples could not be written: {}.",
-                                           std::generic_category().message(recording.loss.error)));
+    if (recording.header) {
+        for (const std::string& note : recording.header->notes) add_once(run.notes, note);
+    }
+    for (const records::Note& note : recording.notes) {
+        add_once(note.loss ? run.losses : note.from_program ? run.program_notes : run.notes, note.text);
+    }
+    if (recording.loss.error != 0) {
+        add_once(run.losses, fmt::format("Part of the profile could not be written: {}.",
+                                         format::loss_cause(recording.loss.error)));
+    }
+    if (const auto& end = recording.end; end && end->ending == format::Ending::stopped) {
+        const profile::Process& process = part_.profile.processes.back();
+        run.losses.push_back(fmt::format("Process {} has no samples after its first {:.2f} s: {}.", process.pid,
+                                         end->time * kNanosecond,
+                                         end->reason.empty() ? "it confined itself" : end->reason));
     }
 }
 
@@ -176,11 +207,11 @@ void ProcessAdder::add_thread(const records::RecordedThread& recorded, bool proc
 
     Image& image = part_.images.back();
     const bool has_timer = (latest.flags & format::thread_without_timer) == 0;
-    image.threads_without_timer += has_timer ? 0 : 1;
-    image.threads_without_task_clock += (latest.flags & format::thread_without_task_clock) != 0 ? 1 : 0;
+    image.count_flags(latest.flags);
     thread.cpu_seconds = (is_final ? latest.cpu : std::max(latest.cpu, cpu + paused)) * kNanosecond;
     thread.paused_seconds = paused * kNanosecond;
-    thread.overhead_seconds = latest.overhead * kNanosecond;
+    thread.calibrated_overhead_seconds = latest.calibrated_overhead * kNanosecond;
+    thread.overhead_seconds = latest.overhead * kNanosecond + thread.calibrated_overhead_seconds;
     thread.start = latest.start * kNanosecond;
     // A thread that would have been sampled had it run, and was not, has slept since it was last seen.
     const double seen = std::max(latest.last_seen * kNanosecond, thread.start + thread.cpu_seconds);

@@ -11,9 +11,11 @@ class ProcessAdder {
 public:
     ProcessAdder(Part& part, symbols::Binaries& binaries);
 
-    void add(records::Recording recording, const std::filesystem::path& file);
+    void add(records::Recordings recordings, const std::filesystem::path& file);
 
 private:
+    void add_recording(records::Recording recording, const std::filesystem::path& file);
+    void add_remarks(const records::Recording& recording);
     void add_process(const records::Recording& recording, const std::filesystem::path& file);
     void add_regions(const records::Recording& recording);
     void add_region_totals(const records::Recording& recording, size_t first_thread);

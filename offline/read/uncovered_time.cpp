@@ -71,6 +71,11 @@ bool is_helper(const Thread& thread, bool wall_clock, const std::vector<bool>& i
     constexpr double kBusyShare = 0.02;
     if (thread.main || thread.openmp_number || thread.cpu_seconds >= kBusyShare * (thread.end - thread.start))
         return false;
+    // MPI's own threads were started by the library, so a call from the user's code tells a rank's worker from them.
+    const auto waits_for_mpi = [&](const Cost& cost) {
+        return cost.activity == profile::Activity::mpi && in_own_code[cost.node];
+    };
+    if (std::ranges::any_of(thread.costs, waits_for_mpi)) return false;
     return !wall_clock || std::ranges::none_of(thread.costs, [&](const Cost& cost) { return in_own_code[cost.node]; });
 }
 
@@ -80,6 +85,7 @@ void add_uncovered_time(profile::Profile& profile) {
     profile::Builder builder(profile);
     const profile::NodeId unattributed = builder.special_node(profile::Node::kStacklessRoot, profile::kUnattributed);
     const profile::NodeId start_up = builder.special_node(profile::Node::kStacklessRoot, profile::kStartUp);
+    const profile::NodeId collector = builder.special_node(profile::Node::kStacklessRoot, profile::kCollector);
 
     // A short thread's only sample stands for a whole period, and so also for other short threads that got none. Only
     // what is still uncovered when such excesses are set against the shortfalls is added.
@@ -106,9 +112,9 @@ void add_uncovered_time(profile::Profile& profile) {
         } else if (asleep > 0) {
             thread.costs.push_back(sleep);
         }
-        if (thread.startup_seconds > 0) {
-            thread.costs.push_back(
-                {.node = start_up, .value = thread.startup_seconds, .slice = slice_at(thread.start)});
+        for (const auto& [node, seconds] :
+             {std::pair{start_up, thread.startup_seconds}, {collector, thread.collector_seconds}}) {
+            if (seconds > 0) thread.costs.push_back({.node = node, .value = seconds, .slice = slice_at(thread.start)});
         }
         profile::compact(thread.costs);
     });

@@ -28,6 +28,13 @@ std::string_view decompress_blob(std::string_view stored) {
     return message;
 }
 
+format::BlobOwner owner_in(std::string_view blob, std::string_view content) {
+    format::BlobOwner owner{};
+    std::memcpy(&owner, blob.data() + sizeof(BlobHeader), sizeof owner);
+    if (owner.check != owner.expected_check(content)) throw Damage("a blob is corrupt");
+    return owner;
+}
+
 }  // namespace
 
 NewerFormat::NewerFormat(unsigned version)
@@ -67,16 +74,19 @@ std::optional<BlobReader::Blob> BlobReader::next() {
             }
             if (header.version > format::kVersion) throw NewerFormat(header.version);
             if (header.stored_size > kMaxBlobBytes) throw Damage("a blob is above the limit of 4 MiB");
-            bytes = peek(sizeof header + header.stored_size);
-            if (bytes.size() < sizeof header + header.stored_size) {
-                // A write that a full disk cut short can have whole blobs after it.
-                const char* next_frame = "\x28\xb5\x2f\xfd";
-                if (bytes.find(next_frame, sizeof header + 1) != std::string_view::npos) throw Damage("a blob is cut");
+            const size_t head = sizeof header + (header.version > 1 ? sizeof(format::BlobOwner) : 0);
+            bytes = peek(head + header.stored_size);
+            if (bytes.size() < head + header.stored_size) {
+                // A write that a kill or a full disk cut short can have whole blobs after it.
+                if (bytes.find(kBlobMagic, 1) != std::string_view::npos) throw Damage("a blob is cut");
                 cut_ = true;
                 cut_kind_ = header.kind;
                 return {};
             }
-            const Blob blob{header.kind, decompress_blob(bytes.substr(sizeof header))};
+            const std::string_view content = bytes.substr(head);
+            const format::BlobOwner owner = header.version > 1 ? owner_in(bytes, content) : format::BlobOwner{};
+            const Blob blob{header.kind, owner.process,
+                            owner.encoding == format::Encoding::plain ? content : decompress_blob(content)};
             used_ += bytes.size();
             return blob;
         } catch (const Damage& damage) {

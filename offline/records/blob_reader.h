@@ -14,6 +14,7 @@ class BlobReader {
 public:
     struct Blob {
         format::BlobKind kind;
+        uint64_t process;          ///< 0 in format 1, where a file has only one.
         std::string_view message;  ///< Valid until the calling thread next reads a blob.
     };
 

@@ -18,6 +18,7 @@ Module decode_module(std::string_view message) {
             case file_size:  module.size = value.number; break;
             case file_mtime: module.mtime = value.number; break;
             case collector:  module.collector = value.number != 0; break;
+            case real_path:  module.real_path = value.bytes; break;
         }
     });
     return module;
@@ -86,6 +87,7 @@ Header decode_header(std::string_view message) {
             case flush_age:     header.flush_age = value.amount(); break;
             case note:          header.notes.push_back(value.text()); break;
             case step:          header.step = value.number; break;
+            case loading_cost:  header.loading_cost = value.amount(); break;
             default:            break;
         }
     });
@@ -98,12 +100,15 @@ End decode_end(std::string_view message) {
     End end;
     for_each_field<format::EndField>(message, [&](auto field, Value value) {
         switch (field) {
-            case ending:       end.ending = static_cast<format::Ending>(narrowed<uint8_t>(value.number, 1)); break;
+            case ending:       end.ending = static_cast<format::Ending>(narrowed<uint8_t>(value.number, 2)); break;
             case time:         end.time = value.amount(); break;
             case cpu:          end.cpu = value.amount(); break;
             case lost_samples: end.loss.samples = value.number; break;
             case lost_cpu:     end.loss.cpu = value.amount(); break;
             case lost_errno:   end.loss.error = narrowed<int>(value.number); break;
+            case own_cpu:      end.own_cpu = value.amount(); break;
+            case own_calibrated_cpu: end.own_calibrated_cpu = value.amount(); break;
+            case reason:       end.reason = value.bytes; break;
         }
     });
     return end;
@@ -141,6 +146,7 @@ Note decode_note(std::string_view message) {
     for_each_field<format::NoteField>(message, [&](auto field, Value value) {
         if (field == format::NoteField::text) note.text = value.bytes;
         if (field == format::NoteField::from_program) note.from_program = value.number != 0;
+        if (field == format::NoteField::loss) note.loss = value.number != 0;
     });
     return note;
 }

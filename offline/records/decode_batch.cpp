@@ -29,6 +29,7 @@ Thread decode_thread(std::string_view message) {
             case event_total:   totals = Column(value.bytes); break;
             case event_status:  statuses = Column(value.bytes); break;
             case event_share:   shares = Column(value.bytes); break;
+            case calibrated_overhead: thread.calibrated_overhead = value.amount(); break;
         }
         // clang-format on
     });

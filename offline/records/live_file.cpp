@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <span>
 
 #include "runtime/format/live_table.h"
 
@@ -16,23 +17,48 @@ class TableCopy {
 public:
     explicit TableCopy(const LiveTable& table) : table_(table), commit_(std::bit_cast<format::Commit>(table.commit)) {}
 
-    LiveFile read(uint32_t number) {
-        if (table_.magic == 0 && commit_.entries == 0 && commit_.threads == 0) return {};
+    struct Content : LiveTables {
+        uint64_t process = 0;
+        bool damaged = false;
+    };
+
+    Content read(uint32_t place) {
+        const bool is_unused = table_.magic == 0 && commit_.entries == 0 && commit_.threads == 0;
+        if (is_unused || table_.magic == LiveTable::kFreeMagic) return {};
         const bool is_known = table_.magic == LiveTable::kMagic && table_.version <= format::kVersion;
-        if (!is_known || !has_sound_extent()) return {.damaged = true};
+        const bool has_owner = holds(table_.owner);
+        if (!is_known || !has_sound_extent() || has_owner == is_format_1()) return {{}, 0, true};
+        content_.process = table_.owner[1];
+        const uint32_t number = has_owner ? static_cast<uint32_t>(table_.owner[2]) : place;
         Batch& batch = content_.batches.emplace_back(Batch{number, commit_.batch});
         read_nodes(batch);
         const std::vector<std::optional<uint8_t>> threads = read_threads(batch);
         for (size_t i = 0; i < commit_.entries; ++i) read_entry(i, threads, batch);
-        read_loss();
+        read_last_words();
         return std::move(content_);
     }
 
 private:
+    [[nodiscard]] bool is_format_1() const { return table_.version == 1; }
+    /// How many words a thread's row has fewer than today.
+    [[nodiscard]] size_t missing_thread_words() const { return is_format_1() ? 1 : 0; }
+    [[nodiscard]] size_t thread_words() const {
+        return format::thread_words(table_.event_count) - missing_thread_words();
+    }
+
     [[nodiscard]] bool has_sound_extent() const {
         return commit_.check == commit_.expected_check() && table_.event_count <= format::kMaxEvents &&
                commit_.nodes >= format::kFirstNode && commit_.nodes <= LiveTable::kNodes &&
-               commit_.entries <= table_.entry_capacity() && commit_.threads <= table_.thread_capacity();
+               commit_.entries <= table_.entry_capacity() &&
+               commit_.threads <= std::min(LiveTable::kThreads, LiveTable::kThreadWords / thread_words());
+    }
+
+    /// Whether a row that is all zero until it is needed has been written.
+    bool holds(std::span<const uint64_t> row) {
+        if (std::ranges::all_of(row, [](uint64_t word) { return word == 0; })) return false;
+        const bool whole = row[0] == format::row_check(row.data(), row.size());
+        content_.damaged |= !whole;
+        return whole;
     }
 
     /// Null if neither the row nor its redo copy is whole. The words up to `key_end` never change in a row.
@@ -69,7 +95,9 @@ private:
                       .overhead = amount(thread_overhead),
                       .flags = static_cast<uint32_t>(row[thread_flags])};
         if (row[thread_openmp_number] != 0) thread.openmp_number = row[thread_openmp_number] - 1;
-        for (const uint64_t* event = row + thread_first_event; thread.events.size() < table_.event_count; event += 2) {
+        if (!is_format_1()) thread.calibrated_overhead = amount(thread_calibrated_overhead);
+        for (const uint64_t* event = row + thread_first_event - missing_thread_words();
+             thread.events.size() < table_.event_count; event += 2) {
             thread.events.push_back({static_cast<double>(static_cast<int64_t>(event[0])),
                                      static_cast<uint32_t>(event[1] & 0xff), static_cast<double>(event[1] >> 8) / 1e6});
         }
@@ -78,7 +106,7 @@ private:
 
     /// Each row's place in the batch.
     std::vector<std::optional<uint8_t>> read_threads(Batch& batch) {
-        const size_t words = format::thread_words(table_.event_count);
+        const size_t words = thread_words();
         std::vector<std::optional<uint8_t>> places(LiveTable::kThreads);
         for (size_t i = 0; i < commit_.threads; ++i) {
             const uint64_t* row =
@@ -113,19 +141,21 @@ private:
         }
     }
 
-    void read_loss() {
-        const auto& lost = table_.lost;
-        if (std::ranges::all_of(lost, [](uint64_t word) { return word == 0; })) return;
-        if (lost[0] == format::row_check(lost, std::size(lost))) {
+    void read_last_words() {
+        if (const auto& lost = table_.lost; holds(lost)) {
             content_.loss = {lost[1], static_cast<double>(lost[2]), static_cast<int>(lost[3])};
-        } else {
-            content_.damaged = true;
+        }
+        if (const auto& end = table_.end; holds(end) && end[1] <= static_cast<uint64_t>(format::Ending::stopped)) {
+            content_.end = {static_cast<format::Ending>(end[1]),
+                            static_cast<double>(end[2]),
+                            static_cast<double>(end[3]),
+                            {.error = static_cast<int>(end[4])}};
         }
     }
 
     const LiveTable& table_;
     format::Commit commit_;
-    LiveFile content_;
+    Content content_;
 };
 
 /// False at the end of the file. The head is read first, so that the rest is no older than its commit.
@@ -151,16 +181,21 @@ LiveFile read_live_file(std::istream& file) {
     LiveFile live;
     const auto table = std::make_unique<LiveTable>();
     for (uint32_t number = 0; copy_table(file, number, *table); ++number) {
-        LiveFile content = TableCopy(*table).read(number);
+        TableCopy::Content content = TableCopy(*table).read(number);
         for (int tries = 1; content.damaged && tries < kTries && copy_table(file, number, *table); ++tries) {
             content = TableCopy(*table).read(number);
         }
         live.damaged |= content.damaged;
-        live.loss.samples += content.loss.samples;
-        live.loss.cpu += content.loss.cpu;
-        if (content.loss.error != 0) live.loss.error = content.loss.error;
-        std::ranges::move(content.batches, std::back_inserter(live.batches));
+        if (content.batches.empty()) continue;
+        LiveTables& own = live.processes[content.process];
+        own.loss.samples += content.loss.samples;
+        own.loss.cpu += content.loss.cpu;
+        if (content.loss.error != 0) own.loss.error = content.loss.error;
+        if (content.end) own.end = content.end;
+        own.batches.push_back(std::move(content.batches.front()));
     }
+    file.clear();
+    live.whole_tables = static_cast<uint64_t>(file.seekg(0, std::ios::end).tellg()) / sizeof *table;
     return live;
 }
 

@@ -11,7 +11,6 @@
 #include "offline/records/decode.h"
 #include "offline/records/live_file.h"
 #include "offline/records/table_merger.h"
-#include "runtime/format/live_table.h"
 
 namespace strobo::records {
 namespace {
@@ -62,77 +61,112 @@ void add_blob(const BlobReader::Blob& blob, Recording& recording, TableMerger& t
     }
 }
 
-bool has_room(std::istream& live_file, uint64_t tables) {
-    live_file.clear();
-    return static_cast<uint64_t>(live_file.seekg(0, std::ios::end).tellg()) >=
-           std::max<uint64_t>(tables, 1) * sizeof(format::LiveTable);
+/// One process, while its blobs are being read.
+struct Assembly {
+    Recording recording;
+    TableMerger tables{recording};
+
+    void add_live(LiveTables live) {
+        for (Batch& batch : live.batches) tables.add_live(std::move(batch));
+        if (live.loss.samples > recording.loss.samples) recording.loss = live.loss;
+        if (recording.end || !live.end) return;
+        recording.end = live.end;
+        recording.loss.error = live.end->loss.error;
+    }
+
+    /// What is wrong with it although its blobs were all intact; empty if nothing is.
+    [[nodiscard]] std::string shortcoming(bool has_live_file) const {
+        if (!recording.header) return recording.loss.error != 0 ? "" : "has lost its beginning";
+        if (tables.has_gaps() && recording.loss.samples == 0) return "lacks some of its samples";
+        if (recording.end) return "";
+        if (const auto age = recording.header->flush_age) {
+            return fmt::format("is unfinished, and lacks up to {:g} s or 2% of its processes' last samples",
+                               *age / 1e9);
+        }
+        return has_live_file ? "" : "has a process without an end, whose last samples may be missing";
+    }
+};
+
+/// What is wrong with a file as a whole; empty if nothing is.
+std::string fault_of_file(const BlobReader& reader, bool is_empty, bool has_live_file) {
+    if (!reader.ends_inside_blob()) return is_empty ? "is empty: its process ended before it could write" : "";
+    if (is_empty) return "has lost its beginning";
+    // A kill in the middle of a write loses nothing while the table is still in the live file.
+    if (!has_live_file) return "is cut short, and its last samples are missing";
+    const auto kind = reader.cut_kind();
+    return kind && kind != format::BlobKind::samples && kind != format::BlobKind::end ? "is cut short" : "";
 }
 
-/// What is wrong with a .blobs file whose blobs were all intact; empty if nothing is.
-std::string shortcoming(const Recording& recording, const BlobReader& reader, bool has_live_file, bool has_gaps) {
-    const bool cut = reader.ends_inside_blob();
-    if (!recording.header && !cut && recording.threads.empty())
-        return "is empty: its process ended before it could write";
-    if (!recording.header) return "has lost its beginning";
-    // A kill in the middle of a write loses nothing while the table is still in the live file.
-    if (cut && !has_live_file) return "is cut short, and its last samples are missing";
-    if (has_gaps && recording.loss.samples == 0) return "lacks some of its samples";
-    const auto kind = reader.cut_kind();
-    if (kind && kind != format::BlobKind::samples && kind != format::BlobKind::end) return "is cut short";
-    if (recording.end || has_live_file) return "";
-    if (const auto age = recording.header->flush_age) {
-        return fmt::format("is unfinished, and lacks up to {:g} s of each thread's last samples", *age / 1e9);
-    }
-    return "has no end, and its last samples may be missing";
+void sort_by_rank_and_start(std::vector<Recording>& processes) {
+    std::ranges::stable_sort(processes, {}, [](const Recording& process) {
+        const auto& header = process.header;
+        return header ? std::tuple(!header->rank, header->rank.value_or(0), header->start_time)
+                      : std::tuple(true, UINT32_MAX, int64_t{0});
+    });
 }
 
 }  // namespace
 
-Recording read_recording(const std::filesystem::path& name, std::istream& blobs, std::istream* live_file) {
+Recordings read_recordings(const std::filesystem::path& name, std::istream& blobs, std::istream* live_file) {
     // The live file comes first. A table that is flushed meanwhile then shows up twice, which can be told, and not
     // in neither file.
     LiveFile live = live_file != nullptr ? read_live_file(*live_file) : LiveFile{};
-    Recording recording;
-    TableMerger tables(recording);
+    std::map<uint64_t, Assembly> assemblies;
     BlobReader reader(blobs);
     std::string damage;
     while (const auto blob = reader.next()) {
         try {
-            add_blob(*blob, recording, tables);
+            Assembly& assembly = assemblies[blob->process];
+            add_blob(*blob, assembly.recording, assembly.tables);
         } catch (const Damage& found) {
             if (damage.empty()) damage = found.what();
         }
     }
-    for (Batch& batch : live.batches) tables.add_live(std::move(batch));
-    if (live.loss.samples > recording.loss.samples) recording.loss = live.loss;
+    for (auto& [process, tables] : live.processes) assemblies[process].add_live(std::move(tables));
+
+    if (damage.empty()) damage = blobs.bad() ? "it could not be read to its end" : reader.damage();
+    std::string fault = damage.empty() ? fault_of_file(reader, assemblies.empty(), live_file != nullptr)
+                                       : fmt::format("is damaged ({}), and only its intact blobs are shown", damage);
+    Recordings recordings;
+    bool has_overdeep_stacks = false;
+    for (auto& [process, assembly] : assemblies) {
+        if (fault.empty()) fault = assembly.shortcoming(live_file != nullptr);
+        has_overdeep_stacks |= assembly.tables.has_overdeep_stacks();
+        const auto& header = assembly.recording.header;
+        const bool relies_on_live_file =
+            live_file != nullptr && !assembly.recording.end && !(header && header->flush_age);
+        live.damaged |= relies_on_live_file && (assembly.tables.lacks_live_table() || live.whole_tables == 0);
+        recordings.processes.push_back(std::move(assembly.recording));
+    }
+    sort_by_rank_and_start(recordings.processes);
 
     const auto warn = [&](const std::filesystem::path& file, const std::string& text) {
-        if (!text.empty()) recording.warnings.push_back(fmt::format("{} {}.", file.string(), text));
+        recordings.warnings.push_back(fmt::format("{} {}.", file.string(), text));
     };
-    if (damage.empty()) damage = blobs.bad() ? "it could not be read to its end" : reader.damage();
-    warn(name, damage.empty() ? shortcoming(recording, reader, live_file != nullptr, tables.has_gaps())
-                              : fmt::format("is damaged ({}), and only its intact blobs are shown", damage));
-    if (tables.has_overdeep_stacks()) warn(name, "has stacks above the limit of 4,096 frames, which are cut");
-    if (live.damaged || (live_file != nullptr && !recording.end && !has_room(*live_file, tables.tables_used()))) {
+    if (!fault.empty()) warn(name, fault);
+    if (has_overdeep_stacks) warn(name, "has stacks above the limit of 4,096 frames, which are cut");
+    if (live.damaged) {
         warn(std::filesystem::path(name).replace_extension(format::kLiveSuffix),
              "is damaged, and only its intact samples are shown");
     }
-    return recording;
+    return recordings;
 }
 
-Recording read_recording(const std::filesystem::path& blobs_path) {
+Recordings read_recordings(const std::filesystem::path& blobs_path) {
     const auto live_path = std::filesystem::path(blobs_path).replace_extension(format::kLiveSuffix);
     std::error_code absent;
     std::ifstream live;
     live.rdbuf()->pubsetbuf(nullptr, 0);
-    if (std::filesystem::is_regular_file(live_path, absent)) live.open(live_path, std::ios::binary);
+    // An empty one is just being made, or its first table did not fit on the disk.
+    if (std::filesystem::is_regular_file(live_path, absent) && std::filesystem::file_size(live_path, absent) > 0)
+        live.open(live_path, std::ios::binary);
     std::ifstream blobs(blobs_path, std::ios::binary);
     if (!blobs) {
         return {.warnings = {
                     fmt::format("{} can't be read: {}.", blobs_path.string(), std::generic_category().message(errno))}};
     }
     try {
-        return read_recording(blobs_path, blobs, live.is_open() ? &live : nullptr);
+        return read_recordings(blobs_path, blobs, live.is_open() ? &live : nullptr);
     } catch (const NewerFormat& newer) {
         throw std::runtime_error(fmt::format("can't read {}: {}", blobs_path.string(), newer.what()));
     }

@@ -25,12 +25,17 @@ struct Recording {
     std::map<uint32_t, RegionName> regions;
     std::map<std::pair<uint32_t, int>, RegionTotals> region_totals;  ///< By region and tid.
     std::vector<Note> notes;
+};
+
+/// What one .blobs file and its .live file hold.
+struct Recordings {
+    std::vector<Recording> processes;   ///< By rank, and then by their starts.
     std::vector<std::string> warnings;  ///< Each names its file.
 };
 
 /// Reads NAME.blobs, and NAME.live if that is there. Damage becomes warnings; a newer format throws.
-Recording read_recording(const std::filesystem::path& blobs);
+Recordings read_recordings(const std::filesystem::path& blobs);
 /// The same, of files that are open. `live` may be null.
-Recording read_recording(const std::filesystem::path& name, std::istream& blobs, std::istream* live);
+Recordings read_recordings(const std::filesystem::path& name, std::istream& blobs, std::istream* live);
 
 }  // namespace strobo::records

@@ -46,6 +46,7 @@ struct Header {
     std::optional<double> flush_age;
     std::vector<std::string> notes;
     std::optional<uint64_t> step;
+    std::optional<double> loading_cost;  ///< Format 1 has none.
 };
 
 struct Module {
@@ -53,6 +54,7 @@ struct Module {
     std::string path, build_id;
     uint64_t size = 0, mtime = 0;
     bool collector = false;
+    std::string real_path;
 };
 
 struct Node {
@@ -75,6 +77,7 @@ struct Thread {
     double start = 0, last_seen = 0, cpu = 0, overhead = 0;
     uint32_t flags = 0;
     std::vector<EventTotal> events;
+    double calibrated_overhead = 0;
 };
 
 struct Entry {
@@ -110,6 +113,8 @@ struct End {
     format::Ending ending = format::Ending::exit;
     double time = 0, cpu = 0;
     Loss loss;
+    double own_cpu = 0, own_calibrated_cpu = 0;
+    std::string reason;
 };
 
 struct JitPiece {
@@ -137,7 +142,7 @@ struct Regions {
 
 struct Note {
     std::string text;
-    bool from_program = false;
+    bool from_program = false, loss = false;
 };
 
 }  // namespace strobo::records

@@ -69,7 +69,7 @@ void TableMerger::add_stored(Batch batch) {
     table.next_batch = batch.number + 1;
     // Overflows alone don't move a table to the live file.
     const auto is_time = [](const Entry& entry) { return format::Measure{entry.measure} < format::Measure::overflow; };
-    if (std::ranges::any_of(batch.entries, is_time)) tables_used_ = std::max(tables_used_, uint64_t{batch.table} + 1);
+    if (std::ranges::any_of(batch.entries, is_time)) awaited_tables_.insert(batch.table);
 
     table.nodes.resize(batch.first_node, format::kCutRoot);
     for (const Node& node : batch.nodes) {
@@ -82,9 +82,12 @@ void TableMerger::add_stored(Batch batch) {
 void TableMerger::add_live(Batch batch) {
     const uint64_t next = tables_[batch.table].next_batch;
     const auto ahead = static_cast<int16_t>(batch.number - next);
-    if (ahead < 0 && next > 0) return;
-    batch.number = next + static_cast<uint16_t>(ahead);
-    add_stored(std::move(batch));
+    const uint32_t table = batch.table;
+    if (ahead >= 0 || next == 0) {
+        batch.number = next + static_cast<uint16_t>(ahead);
+        add_stored(std::move(batch));
+    }
+    awaited_tables_.erase(table);
 }
 
 }  // namespace strobo::records

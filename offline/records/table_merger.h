@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "offline/records/recording.h"
@@ -15,14 +16,15 @@ public:
     void add_stored(Batch batch);
     /// After all stored ones. Left out if it has been stored too.
     void add_live(Batch batch);
-    /// A process removes its live file before an exec. If that fails, only tables that are used again get a new place.
-    void forget_live_file() { tables_used_ = 0; }
+    /// A process gives up its places in the live file before an exec. If that fails, only tables that are used again
+    /// get a new one.
+    void forget_live_file() { awaited_tables_.clear(); }
 
     /// Whether a batch is known to be missing.
     [[nodiscard]] bool has_gaps() const { return has_gaps_; }
     [[nodiscard]] bool has_overdeep_stacks() const { return has_overdeep_stacks_; }
-    /// One more than the highest number of a table that must have a place in the live file.
-    [[nodiscard]] uint64_t tables_used() const { return tables_used_; }
+    /// Whether a table that must have a place in the live file has not come from there.
+    [[nodiscard]] bool lacks_live_table() const { return !awaited_tables_.empty(); }
 
 private:
     struct Table {
@@ -42,7 +44,7 @@ private:
     std::unordered_map<uint32_t, Table> tables_;
     std::unordered_map<std::pair<uint64_t, uint32_t>, uint32_t, NodeHash> node_ids_;
     std::vector<uint16_t> depths_;
-    uint64_t tables_used_ = 0;
+    std::set<uint32_t> awaited_tables_;
     bool has_gaps_ = false, has_overdeep_stacks_ = false;
 };
 

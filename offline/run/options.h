@@ -19,14 +19,16 @@ struct OptionSpec {
     const char* help;
 };
 
-constexpr std::array<OptionSpec, 7> kOptions = {{
+constexpr std::array<OptionSpec, 8> kOptions = {{
     {'e', "events", "EVENTS", settings::kEventsVariable,
-     "Events and sets to count, with commas between them, or @FILE. 'strobo events' lists them"},
+     "Events and sets to count, with commas between them, or @FILE, or none. 'strobo events' lists them"},
     {'r', "rate", "HZ", settings::kRateVariable, "Samples a second on each thread, from 1 to 10000 (default: 100)"},
     {'o', "output", "DIR", settings::kOutputVariable, "Where the profile goes (default: a new directory, strobo-*)"},
     {0, "clock", "cpu|wall", settings::kClockVariable,
      "With wall, time off the CPU gets call stacks too (default: cpu)"},
     {0, "ranks", "LIST", settings::kRanksVariable, "Profile only these ranks, such as 0-3,100 (default: all)"},
+    {0, "keep-limit", "SIZE", settings::kKeepLimitVariable,
+     "The largest binary to copy into the profile, in MiB or as 2G; 0 keeps none (default: 512)"},
     {0, "no-stacks", nullptr, settings::kStacksVariable, "Record no call stacks"},
     {0, "report", nullptr, nullptr, "Print the report when the program has ended"},
 }};

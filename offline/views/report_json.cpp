@@ -75,6 +75,7 @@ Json totals_json(const Subject& subject) {
                    {"accounted_share", or_null(summary.accounted_share)},
                    {"achieved_rate", or_null(summary.achieved_rate)},
                    {"overhead_seconds", summary.overhead_seconds},
+                   {"calibrated_overhead_seconds", summary.calibrated_overhead_seconds},
                    {"paused_seconds", summary.paused_seconds},
                    {"off_cpu_seconds", summary.off_cpu_seconds},
                    {"helper_sleep_seconds", summary.helper_sleep_seconds},
@@ -117,6 +118,8 @@ std::string report_json(const Subject& subject, const std::string& by, const tab
     const auto imbalance = [&](const std::optional<analysis::Imbalance>& found) {
         return found ? imbalance_json(profile, *found) : Json();
     };
+    std::vector<std::string> warnings = profile.run.losses;
+    warnings.insert(warnings.end(), profile.run.warnings.begin(), profile.run.warnings.end());
     Json document = {
         {"schema", 1},
         {"by", by},
@@ -126,7 +129,7 @@ std::string report_json(const Subject& subject, const std::string& by, const tab
         {"totals", totals_json(subject)},
         {"imbalance", imbalance(subject.summary.imbalance)},
         {"wall_imbalance", imbalance(subject.summary.wall_imbalance)},
-        {"warnings", profile.run.warnings},
+        {"warnings", warnings},
         {"notes", profile.run.notes},
         {"program_notes", profile.run.program_notes}};
     document["rows"] = table::to_json(rows);

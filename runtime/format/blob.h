@@ -10,14 +10,16 @@ namespace strobo::format {
 /// The largest message that the collector writes.
 constexpr size_t kMaxMessageBytes = size_t{256} * 1024;
 
-/// Everything that making a blob needs. Only the pages in use become resident.
-struct BlobWorkspace {
-    alignas(64) char compressor[768 * 1024];
-    char message[kMaxMessageBytes];
-    char blob[sizeof(BlobHeader) + kMaxMessageBytes + kMaxMessageBytes / 128];
+constexpr size_t kBlobHeadBytes = sizeof(BlobHeader) + sizeof(BlobOwner);
+constexpr size_t kMaxWrittenBlobBytes = kBlobHeadBytes + kMaxMessageBytes + kMaxMessageBytes / 128;
+
+/// zstd's memory. Only the pages in use become resident.
+struct Compressor {
+    alignas(64) char memory[768 * 1024];
 };
 
-/// The header and the compressed message, held in `workspace`; empty if it does not fit. Signal-safe.
-std::string_view make_blob(BlobKind kind, std::string_view message, BlobWorkspace& workspace) noexcept;
+/// Writes a whole blob at the start of `room`, and returns its size; 0 if it does not fit. Signal-safe.
+size_t make_blob(BlobKind kind, uint64_t process, std::string_view message, Compressor& compressor,
+                 std::span<char> room) noexcept;
 
 }  // namespace strobo::format

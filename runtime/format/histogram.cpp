@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 namespace strobo::format {
 namespace {
@@ -15,13 +16,29 @@ void order_stores() noexcept { std::atomic_thread_fence(std::memory_order_releas
 
 }  // namespace
 
-void Histogram::open(LiveTable& table, uint32_t number, size_t event_count) noexcept {
+void Histogram::open(LiveTable& table, uint64_t process, uint32_t number, size_t event_count) noexcept {
     table_ = &table;
     number_ = number;
     commit_.nodes = flushed_nodes_ = kFirstNode;
     table.version = kVersion;
     table.event_count = static_cast<uint16_t>(event_count);
+    set_row(table.owner, {process, number});
     publish();
+    table.magic = LiveTable::kMagic;
+}
+
+void Histogram::move_to(LiveTable& table) noexcept {
+    const LiveTable& old = *std::exchange(table_, &table);
+    table.version = old.version;
+    table.event_count = old.event_count;
+    std::ranges::fill(table.lost, 0);
+    std::ranges::fill(table.end, 0);
+    std::ranges::copy(old.owner, table.owner);
+    std::copy_n(old.entries, commit_.entries * entry_words(old.event_count), table.entries);
+    std::copy_n(old.threads, commit_.threads * thread_words(old.event_count), table.threads);
+    std::copy_n(old.nodes, commit_.nodes, table.nodes);
+    publish();
+    order_stores();
     table.magic = LiveTable::kMagic;
 }
 
@@ -39,19 +56,25 @@ void Histogram::replace_row(uint64_t* place, uint64_t redo_row, size_t words) no
     order_stores();
 }
 
-bool Histogram::begin_thread(uint64_t* row) noexcept {
-    if (commit_.threads == table_->thread_capacity()) return false;
-    ++commit_.threads;
-    update_thread(row);
-    publish();
-    return true;
+std::optional<uint8_t> Histogram::find_thread(uint64_t serial) const noexcept {
+    const size_t words = thread_words(table_->event_count);
+    for (uint8_t number = commit_.threads; number-- > 0;) {
+        if (table_->threads[number * words + thread_serial] == serial) return number;
+    }
+    return std::nullopt;
 }
 
-void Histogram::update_thread(uint64_t* row) noexcept {
+std::optional<uint8_t> Histogram::set_thread(const uint64_t* row) noexcept {
+    const uint8_t number = find_thread(row[thread_serial]).value_or(commit_.threads);
+    if (number == table_->thread_capacity()) return std::nullopt;
     const size_t words = thread_words(table_->event_count);
-    const size_t thread = commit_.threads - 1U;
     std::copy_n(row, words, table_->redo);
-    replace_row(table_->threads + thread * words, LiveTable::kRedoThread + thread, words);
+    replace_row(table_->threads + number * words, LiveTable::kRedoThread + number, words);
+    if (number == commit_.threads) {
+        ++commit_.threads;
+        publish();
+    }
+    return number;
 }
 
 bool Histogram::find_node(uint16_t parent, Frame frame, uint16_t& node) noexcept {
@@ -92,7 +115,6 @@ bool Histogram::find_callers(Stack stack, uint16_t& node) noexcept {
 
 Histogram::Added Histogram::add(Stack stack, EntryKey key, const Cost& cost) noexcept {
     if (!find_callers(stack, key.callers)) return Added::table_full;
-    key.thread = (commit_.threads - 1U) % LiveTable::kThreads;
     const uint64_t frame = stack.frames.front().bits;
     const auto key_bits = std::bit_cast<uint64_t>(key);
     const size_t words = entry_words(table_->event_count);
@@ -129,11 +151,6 @@ Histogram::Added Histogram::add(Stack stack, EntryKey key, const Cost& cost) noe
 }
 
 void Histogram::next_batch() noexcept {
-    const size_t words = thread_words(table_->event_count);
-    uint64_t current[thread_words(kMaxEvents)];
-    const bool had_thread = commit_.threads > 0;
-    if (had_thread) std::copy_n(table_->threads + (commit_.threads - 1U) * words, words, current);
-
     if (out_of_nodes_) {
         out_of_nodes_ = false;
         commit_.nodes = kFirstNode;
@@ -146,15 +163,17 @@ void Histogram::next_batch() noexcept {
     commit_.batch = static_cast<uint16_t>(++batch_);
     publish();
     order_stores();
-    if (had_thread && (current[thread_flags] & thread_ended) == 0) static_cast<void>(begin_thread(current));
 }
 
-void Histogram::count_lost(uint64_t samples, uint64_t nanoseconds, int error) noexcept {
-    uint64_t* lost = table_->lost;
-    lost[1] += samples;
-    lost[2] += nanoseconds;
-    lost[3] = static_cast<uint64_t>(error);
-    lost[0] = row_check(lost, std::size(table_->lost));
+Cost Histogram::cpu_samples() const noexcept {
+    Cost sum{};
+    for (size_t i = 0; i < commit_.entries; ++i) {
+        const uint64_t* entry = table_->entries + i * entry_words(table_->event_count);
+        if (!is_cpu_sample(std::bit_cast<EntryKey>(entry[entry_key]).measure)) continue;
+        sum.samples += entry[entry_samples];
+        sum.value += static_cast<int64_t>(entry[entry_value]);
+    }
+    return sum;
 }
 
 }  // namespace strobo::format

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "runtime/format/live_table.h"
@@ -25,22 +26,27 @@ struct Cost {
 class Histogram {
 public:
     /// `table` is zeroed memory.
-    void open(LiveTable& table, uint32_t number, size_t event_count) noexcept;
+    void open(LiveTable& table, uint64_t process, uint32_t number, size_t event_count) noexcept;
+    /// Copies the content to `table`, which may have held another's, and goes on there.
+    void move_to(LiveTable& table) noexcept;
 
-    /// Adds a row of `thread_words` for the thread that later entries belong to. False when full: flush, then retry.
-    [[nodiscard]] bool begin_thread(uint64_t* row) noexcept;
-    void update_thread(uint64_t* row) noexcept;
+    /// The number of the thread's row in this batch, if it has one.
+    [[nodiscard]] std::optional<uint8_t> find_thread(uint64_t serial) const noexcept;
+    /// Adds or replaces a row of `thread_words`, and gives its number. Missing when full: flush, then retry.
+    [[nodiscard]] std::optional<uint8_t> set_thread(const uint64_t* row) noexcept;
 
     enum class Added { to_entry, as_new_entry, table_full };
-    /// Fills in the key's callers and thread. When the table is full: flush, then add again.
+    /// Fills in the key's callers. When the table is full: flush, then add again.
     [[nodiscard]] Added add(Stack stack, EntryKey key, const Cost& cost) noexcept;
 
     /// Writes the batch as a SamplesField message.
     void encode(Message& message) const noexcept;
-    /// Starts the next batch, once this one is stored. The current thread's row stays unless the thread has ended.
+    /// Starts the next batch, once this one is stored.
     void next_batch() noexcept;
-    void count_lost(uint64_t samples, uint64_t nanoseconds, int error) noexcept;
+    /// This batch's samples of CPU time, and what they weigh.
+    [[nodiscard]] Cost cpu_samples() const noexcept;
 
+    [[nodiscard]] LiveTable& table() const noexcept { return *table_; }
     [[nodiscard]] bool is_empty() const noexcept { return commit_.entries == 0 && commit_.threads == 0; }
     [[nodiscard]] const Commit& extent() const noexcept { return commit_; }
 

@@ -14,6 +14,7 @@ void Histogram::encode_thread(Message& message, const uint64_t* row) const noexc
     message.number(last_seen, row[thread_last_seen]);
     message.number(cpu, row[thread_cpu]);
     message.number(overhead, row[thread_overhead]);
+    message.number(calibrated_overhead, row[thread_calibrated_overhead]);
     message.number(flags, row[thread_flags]);
     const size_t count = table_->event_count;
     message.column(event_total, count, [&](size_t i) { return zigzag(static_cast<int64_t>(events[2 * i])); });

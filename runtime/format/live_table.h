@@ -1,5 +1,5 @@
 #pragma once
-// A thread's histogram as it lies in memory and in the live file, where table N starts at N * sizeof(LiveTable).
+// A histogram as it lies in memory and in the live file, which is a row of the tables of one host's processes.
 // A kill can stop the writer between any two stores, so every part carries a check and `commit` says what is valid.
 // All of it is signal-safe.
 
@@ -45,7 +45,8 @@ enum ThreadWord : size_t {
     thread_cpu,
     thread_overhead,
     thread_flags,
-    thread_first_event,  ///< Two words an event: its total, then its share << 8 | its status.
+    thread_calibrated_overhead,  ///< Format 1 lacks this word.
+    thread_first_event,          ///< Two words an event: its total, then its share << 8 | its status.
 };
 
 constexpr size_t entry_words(size_t events) noexcept { return entry_first_delta + events; }
@@ -55,6 +56,13 @@ constexpr uint64_t row_check(const uint64_t* row, size_t words) noexcept {
     uint64_t check = words;
     for (size_t i = 1; i < words; ++i) check = std::rotl((check ^ row[i]) * 0x9e3779b97f4a7c15, 29);
     return check;
+}
+
+/// Fills in a row that is written whole, and its check.
+template <size_t kWords>
+constexpr void set_row(uint64_t (&row)[kWords], const uint64_t (&words)[kWords - 1]) noexcept {
+    for (size_t i = 1; i < kWords; ++i) row[i] = words[i - 1];
+    row[0] = row_check(row, kWords);
 }
 
 /// How much of the table is valid. It is replaced by a single store.
@@ -76,7 +84,8 @@ struct Commit {
 static_assert(sizeof(Commit) == sizeof(uint64_t));
 
 struct LiveTable {
-    static constexpr uint32_t kMagic = 0x4c525453;  // "STRL"
+    static constexpr uint32_t kMagic = 0x4c525453;      // "STRL"
+    static constexpr uint32_t kFreeMagic = 0x46525453;  // "STRF": its process is done with it.
     static constexpr size_t kNodes = 4096;
     static constexpr size_t kThreads = 64;
     static constexpr size_t kThreadWords = 1024;
@@ -90,9 +99,13 @@ struct LiveTable {
     /// `redo_row` names it: entry N as N, thread N as `kRedoThread` + N.
     static constexpr uint64_t kRedoThread = 1 << 16;
     uint64_t redo_row;
-    /// A row of what was dropped because the table could not be flushed; all zero if nothing was.
+    /// A row of what the process dropped because no table could be flushed; all zero if nothing was.
     uint64_t lost[4];  ///< check, samples, nanoseconds, errno
-    uint64_t redo[121];
+    uint64_t redo[113];
+    /// A row for a process whose end could not be written as a blob; otherwise all zero.
+    uint64_t end[5];  ///< check, Ending, time, CPU clock, errno
+    /// A row that says whose table it is. In format 1 it is all zero: a table's number was its place in the file.
+    uint64_t owner[3];  ///< check, process, the table's number in that process
     uint64_t entries[kEntryWords];
     uint64_t threads[kThreadWords];
     LiveNode nodes[kNodes];  ///< Indexed by id; the roots' places are unused.
@@ -103,6 +116,7 @@ struct LiveTable {
         return fit < kThreads ? fit : kThreads;
     }
 };
+static_assert(thread_words(kMaxEvents) <= sizeof LiveTable::redo / sizeof(uint64_t));
 // A multiple of every page size, since each table is mapped by itself.
 static_assert(sizeof(LiveTable) == 128 * 1024);
 

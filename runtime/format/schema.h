@@ -5,32 +5,37 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace strobo::format {
 
-constexpr uint16_t kVersion = 1;
+constexpr uint16_t kVersion = 2;
 constexpr size_t kMaxEvents = 32;
 
-/// A run is a folder of buckets, and a bucket is a folder of process files: OUTPUT/run-*/BUCKET/NAME.blobs.
+/// A run is a folder of buckets, and a bucket has the files of some hosts: OUTPUT/run-*/BUCKET/HOST.blobs. The
+/// processes of a host all append to its file. In format 1 each process had a file of its own.
 constexpr char kRunPrefix[] = "run-";
 constexpr char kBlobsSuffix[] = ".blobs";
-/// NAME.live lies beside NAME.blobs until the process has finished. See live_table.h.
+/// HOST.live lies beside HOST.blobs while it holds the tables of a process that has not finished. See live_table.h.
 constexpr char kLiveSuffix[] = ".live";
+/// HOST.ranks lists the ranks that have joined the run on that host. No report needs it.
+constexpr char kRanksSuffix[] = ".ranks";
 /// OUTPUT/binaries/KEY is a kept ELF file. KEY is the build id in hex, or "SIZE-MTIME_NS" for a file without one.
+/// Where that folder is another user's, the files go to OUTPUT/binaries-UID.
 constexpr char kBinariesFolder[] = "binaries";
 
 enum class BlobKind : uint16_t {
-    process = 1,  ///< First in the file.
+    process = 1,  ///< The first of its process.
     modules,
     samples,
-    end,      ///< Last in the file, unless an exec failed: then `resumed` follows and cancels it.
+    end,      ///< The last, unless an exec failed: then `resumed` follows and cancels it.
     resumed,  ///< Empty.
     jit_map,
     regions,
     note,
 };
 
-/// Little-endian, and followed by `stored_size` bytes: one zstd frame with a checksum.
+/// Little-endian. It is followed by a BlobOwner, from format 2 on, and then by `stored_size` bytes of content.
 struct BlobHeader {
     static constexpr uint32_t kMagic = 0x42525453;  // "STRB"
     uint32_t magic;
@@ -42,6 +47,25 @@ struct BlobHeader {
     [[nodiscard]] constexpr uint32_t expected_check() const noexcept {
         const uint64_t fields = uint64_t{stored_size} << 32 | uint64_t{static_cast<uint16_t>(kind)} << 16 | version;
         return static_cast<uint32_t>((fields + 1) * 0x9e3779b97f4a7c15 >> 32);
+    }
+};
+
+/// A zstd frame has a checksum of its own. Setting zstd up would cost a brief process more than all else that it
+/// writes.
+enum class Encoding : uint32_t { zstd = 0, plain = 1 };
+
+struct BlobOwner {
+    uint64_t process;  ///< Tells the process image from the others in the file.
+    Encoding encoding;
+    uint32_t check;
+
+    [[nodiscard]] constexpr uint32_t expected_check(std::string_view content) const noexcept {
+        constexpr uint64_t kOdd = 0x9e3779b97f4a7c15;
+        uint64_t sum = std::rotl((process + 1) * kOdd, 29) ^ static_cast<uint32_t>(encoding);
+        if (encoding == Encoding::plain) {
+            for (const char byte : content) sum = std::rotl(sum * kOdd, 29) ^ static_cast<uint8_t>(byte);
+        }
+        return static_cast<uint32_t>(std::rotl(sum * kOdd, 29) * kOdd >> 32);
     }
 };
 
@@ -65,11 +89,12 @@ enum class ProcessField : uint32_t {
     /// the clock, so time spent in the loader is the first less the second, or less the previous image's end.
     cpu_at_start,
     cpu_at_launch,
-    forked,      ///< 1 for the child of a fork, whose clocks start at zero.
-    flush_age,   ///< Nanoseconds of samples that a kill can lose. Absent when tables are kept in the live file.
-    written_by,  ///< Text: strobo's version.
-    note,        ///< Repeated text: what can't be measured, and why.
-    step,        ///< Tells one launch of ranks from the others in the run. Absent outside a parallel job.
+    forked,        ///< 1 for the child of a fork, whose clocks start at zero.
+    flush_age,     ///< Nanoseconds of samples that a kill can lose. Absent when tables are kept in the live file.
+    written_by,    ///< Text: strobo's version.
+    note,          ///< Repeated text: what can't be measured, and why.
+    step,          ///< Tells one launch of ranks from the others in the run. Absent outside a parallel job.
+    loading_cost,  ///< Nanoseconds before `cpu_at_start` that went into loading the collector, by calibration.
 };
 
 enum class ModulesField : uint32_t { module = 1 };  // repeated ModuleField
@@ -81,6 +106,7 @@ enum class ModuleField : uint32_t {
     file_size,
     file_mtime,  ///< Nanoseconds since 1970.
     collector,   ///< 1 for the collector itself, whose frames are not the program's.
+    real_path,   ///< The file that was mapped, where `path` led to it through a link.
 };
 
 /// A module id and an address as the module's ELF file states it. Module 0 is no module: the address is absolute.
@@ -111,19 +137,28 @@ constexpr uint32_t kFirstNode = 2;
 
 /// What an entry's `value` measures.
 enum class Measure : uint8_t {
-    cpu = 0,  ///< Nanoseconds on the CPU. Only these entries have counter deltas.
+    cpu = 0,  ///< Nanoseconds on the CPU. Only these entries and `audited` ones have counter deltas.
     off_cpu,  ///< Nanoseconds asleep or waiting for a CPU.
     paused,   ///< Nanoseconds on the CPU while the program had sampling paused.
+    /// As `cpu`, sampled on the kernel's tick while `audit` samples were being taken.
+    audited,
+    /// Nanoseconds in user mode, sampled off the tick. They cover the time of the `audited` entries a second time, and
+    /// stand in for those where the two disagree.
+    audit,
     /// Add the event's column number: events since the counter's last overflow, at an address with no stack.
     /// With `kNoFrame`, events known to have happened where no overflow could show.
     overflow = 8,
 };
 
+constexpr bool is_cpu_sample(Measure measure) noexcept {
+    return measure == Measure::cpu || measure == Measure::audited;
+}
+
 /// What the thread's OpenMP runtime said it was doing. A runtime runs tasks while it waits, so this holds only when the
 /// innermost frame outside libc, the vDSO and the collector belongs to the runtime, or when there is none.
 enum class OpenMpState : uint8_t { none = 0, barrier, idle, lock };
 
-/// One flush of one table. A table serves one thread at a time, and passes to a new thread when that one ends.
+/// One flush of one table. A table serves one thread at a time, and a thread's samples can lie in several.
 enum class SamplesField : uint32_t {
     table = 1,
     batch,  ///< Counts the table's flushes from 0.
@@ -159,18 +194,25 @@ enum class ThreadField : uint32_t {
     openmp_number,  ///< Absent unless the thread has been in a team.
     start,
     last_seen,
-    cpu,           ///< Nanoseconds on the CPU since `start`.
-    overhead,      ///< Nanoseconds inside the sampling handler.
-    flags,         ///< ThreadFlag bits.
-    event_total,   ///< Column, zigzag: scaled where multiplexed.
-    event_status,  ///< Column of EventStatus bits.
-    event_share,   ///< Column: millionths of the thread's CPU time for which the event was really counted.
+    cpu,                  ///< Nanoseconds on the CPU since `start`.
+    overhead,             ///< Nanoseconds that the collector was measured to take on this thread.
+    flags,                ///< ThreadFlag bits.
+    event_total,          ///< Column, zigzag: scaled where multiplexed.
+    event_status,         ///< Column of EventStatus bits.
+    event_share,          ///< Column: millionths of the thread's CPU time for which the event was really counted.
+    calibrated_overhead,  ///< Further nanoseconds that it took, by calibration.
 };
 
 enum ThreadFlag : uint32_t {
     thread_ended = 1,
     thread_without_timer = 2,       ///< The kernel refused a timer: no samples.
     thread_without_task_clock = 4,  ///< Sampled at the kernel's tick, below the rate asked for.
+    /// It switched so often that what costs at each switch was closed for a time: the default events, or the
+    /// task-clock that a rate above the tick needs.
+    thread_events_closed = 8,
+    thread_task_clock_closed = 16,
+    /// It had no CPU timer, so no sample could fall in its system time.
+    thread_user_mode_only = 32,
 };
 
 enum EventStatus : uint32_t {
@@ -179,7 +221,7 @@ enum EventStatus : uint32_t {
     event_lost = 4,       ///< Counting stopped early, so the total covers only `event_share` of the thread.
 };
 
-enum class Ending : uint8_t { exit = 0, exec };
+enum class Ending : uint8_t { exit = 0, exec, stopped /* The process goes on without being sampled. */ };
 
 enum class EndField : uint32_t {
     ending = 1,
@@ -188,6 +230,10 @@ enum class EndField : uint32_t {
     lost_samples,
     lost_cpu,    ///< Nanoseconds that the lost samples stood for.
     lost_errno,  ///< Why they could not be written.
+    /// Nanoseconds of `cpu` that the collector took outside the sampled threads' time: measured, and by calibration.
+    own_cpu,
+    own_calibrated_cpu,
+    reason,  ///< Text: why sampling stopped.
 };
 
 /// Consecutive pieces of the process's perf-PID.map. A piece at offset 0 starts the text afresh.
@@ -198,7 +244,11 @@ enum class RegionNameField : uint32_t { id = 1, parent, name };
 /// Exact figures of one region on one thread. Later records replace earlier ones.
 enum class RegionTotalsField : uint32_t { id = 1, tid, calls, wall, cpu, event_name, event_count /* zigzag */ };
 
-enum class NoteField : uint32_t { text = 1, from_program /* 1 if the program added it */ };
+enum class NoteField : uint32_t {
+    text = 1,
+    from_program /* 1 if the program added it */,
+    loss /* 1 if it tells of one */
+};
 
 /// Entries are also keyed by a slice of time. Slices are 50 ms wide at first, and never wider than 1/64 of the time
 /// since the start, so a timeline stays detailed while a long run adds only 64 of them each time its length doubles.

@@ -1,6 +1,6 @@
 // A serial run is OUTPUT/run-DATE-TIME. A job's is OUTPUT/run-TAG-GENERATION: its ranks work the tag out from the job's
-// identity without talking, and each claims its rank by creating a file. A rank whose file is there already belongs to
-// a later run, and tries the next generation.
+// identity without talking, and each claims its rank in its host's list. A rank that is listed already belongs to a
+// later run, and tries the next generation.
 
 #include "runtime/settings/run_folder.h"
 
@@ -16,6 +16,7 @@
 #include "runtime/format/schema.h"
 #include "runtime/kernel/raw_call.h"
 #include "runtime/settings/launchers.h"
+#include "runtime/settings/rank_claims.h"
 #include "runtime/settings/words.h"
 
 namespace strobo::settings {
@@ -24,8 +25,6 @@ namespace {
 using Path = char[PATH_MAX];
 
 constexpr uint64_t kBuckets = 256;
-/// Neighbouring ranks and pids share a bucket, so that a small run makes few folders.
-constexpr uint64_t kNeighbours = 256;
 /// Left free in a path for the run's folder, a bucket and a file's name.
 constexpr size_t kRoomBelowOutput = 200;
 
@@ -33,26 +32,21 @@ constexpr size_t kRoomBelowOutput = 200;
 
 int make_folder(const char* path) noexcept { return static_cast<int>(-raw_call(SYS_mkdirat, AT_FDCWD, path, 0777)); }
 
-/// Fails if the file exists, like O_EXCL, but takes none of the program's descriptors.
-int make_file(const char* path) noexcept {
-    return static_cast<int>(-raw_call(SYS_mknodat, AT_FDCWD, path, S_IFREG | 0666, 0));
-}
-
-/// Calls `make`, first making the folders above `path` if they are missing.
-int make_with_parents(int (*make)(const char*) noexcept, char* path) noexcept {
-    if (const int error = make(path); error != ENOENT) return error;
+/// First makes the folders above `path` if they are missing.
+int make_with_parents(char* path) noexcept {
+    if (const int error = make_folder(path); error != ENOENT) return error;
     const size_t slash = std::string_view(path).rfind('/');
     if (slash == 0 || slash == std::string_view::npos) return ENOENT;
     path[slash] = '\0';
-    const int error = make_with_parents(make_folder, path);
+    const int error = make_with_parents(path);
     path[slash] = '/';
-    return error == 0 || error == EEXIST ? make(path) : error;
+    return error == 0 || error == EEXIST ? make_folder(path) : error;
 }
 
-std::optional<off_t> size_of(const char* path) noexcept {
+std::optional<time_t> time_of_change(const char* path) noexcept {
     struct stat status {};
     if (raw_call(SYS_newfstatat, AT_FDCWD, path, &status, 0) != 0) return std::nullopt;
-    return status.st_size;
+    return status.st_mtime;
 }
 
 timespec time_of_day() noexcept {
@@ -78,16 +72,8 @@ int make_new_folder(std::string_view stem, Path& path) noexcept {
         Writer name(path);
         name.text(stem);
         if (attempt > 1) name.text("-").number(attempt);
-        if (const int error = make_with_parents(make_folder, path); error != EEXIST) return error;
+        if (const int error = make_with_parents(path); error != EEXIST) return error;
     }
-}
-
-Writer bucket_path(const RunFolder& run, uint64_t bucket, std::span<char> path) noexcept {
-    return Writer(path).text(run.path).text("/").number(bucket % kBuckets, 2, 16).text("/");
-}
-
-void claim_path(const RunFolder& run, uint32_t rank, std::span<char> path) noexcept {
-    bucket_path(run, rank / kNeighbours, path).text("rank").number(rank).text(format::kBlobsSuffix);
 }
 
 /// Sets `first` in the one rank that made the folder.
@@ -101,14 +87,17 @@ int join_job(std::string_view output, const JobIdentity& job, uint32_t rank, Run
     // The ranks of one launch may each be at a different run of a script, so each takes its first free place. Where the
     // identity could also be an older launch's, a free place in an older generation is one that a rank never filled.
     uint64_t generation = 1;
-    while (!job.unique && size_of(name_generation(generation + 1))) ++generation;
+    while (!job.unique && time_of_change(name_generation(generation + 1))) ++generation;
     for (;; ++generation) {
-        const int error = make_with_parents(make_folder, name_generation(generation));
+        const int error = make_with_parents(name_generation(generation));
         if (error != 0 && error != EEXIST) return error;
         first = error == 0;
-        Path claim;
-        claim_path(run, rank, claim);
-        if (const int refusal = make_with_parents(make_file, claim); refusal != EEXIST) return refusal;
+        // An older launch may have had this rank on another host. Asking every host is too slow for the usual case.
+        constexpr time_t kSameLaunch = 10;
+        const bool may_be_older =
+            !job.unique && time_of_day().tv_sec - time_of_change(run.path).value_or(0) > kSameLaunch;
+        if (may_be_older && is_claimed_on_any_host(run, rank)) continue;
+        if (const int refusal = claim_rank(run, rank); refusal != EEXIST) return refusal;
     }
 }
 
@@ -192,24 +181,34 @@ void describe_run(const RunFolder& run, std::span<char, PATH_MAX + 64> entry) no
     words.text(kRunVariable).text("=").number(run.opener_pid).text(":").number(run.opener_cpu).text(":").text(run.path);
 }
 
-int create_process_file(const RunFolder& run, const Placement& placement, int pid,
-                        std::span<char, PATH_MAX> path) noexcept {
-    if (placement.rank && pid == run.opener_pid) {
-        claim_path(run, *placement.rank, path);
-        if (size_of(path.data()) == 0) return 0;
-    }
+void host_file_stem(const RunFolder& run, std::span<char, PATH_MAX> stem) noexcept {
     utsname system{};
     raw_call(SYS_uname, &system);
-    const timespec now = time_of_day();
-    // Time moves the bucket on too, since a process that execs again and again keeps its pid.
-    const uint64_t bucket = hash_of(system.nodename) + static_cast<uint64_t>(pid) / kNeighbours + now.tv_sec / 4;
-    for (uint64_t stamp = now.tv_sec * 1'000'000 + now.tv_nsec / 1000;; ++stamp) {
-        Writer name = bucket_path(run, bucket, path);
-        if (placement.rank) name.text("rank").number(*placement.rank).text("-");
-        name.name(system.nodename, sizeof(system.nodename)).text("-").number(pid).text("-").number(stamp, 1, 16);
-        if (!name.text(format::kBlobsSuffix).fits()) return ENAMETOOLONG;
-        if (const int error = make_with_parents(make_file, path.data()); error != EEXIST) return error;
+    // Hosts can share a name, and appending is safe only among the processes of one kernel.
+    char boot[9] = "";
+    if (const long file = raw_call(SYS_openat, AT_FDCWD, "/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+        file >= 0) {
+        raw_call(SYS_read, file, boot, sizeof boot - 1);
+        raw_call(SYS_close, file);
     }
+    Writer name(stem);
+    name.text(run.path).text("/").number(hash_of(system.nodename) % kBuckets, 2, 16).text("/");
+    name.name(system.nodename, sizeof system.nodename).text("-").name(boot, sizeof boot);
+    name.text("-").number(raw_call(SYS_geteuid));
+}
+
+long open_host_file(std::string_view stem, std::string_view suffix, int flags, bool makes_folders) noexcept {
+    Path path;
+    if (!Writer(path).text(stem).text(suffix).fits()) return -ENAMETOOLONG;
+    const auto open = [&] {
+        return raw_call(SYS_openat, AT_FDCWD, path, flags | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+    };
+    if (const long file = open(); file != -ENOENT || !makes_folders) return file;
+    const size_t slash = stem.rfind('/');
+    path[slash] = '\0';
+    const int error = make_with_parents(path);
+    path[slash] = '/';
+    return error == 0 || error == EEXIST ? open() : -error;
 }
 
 }  // namespace strobo::settings

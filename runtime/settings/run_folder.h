@@ -26,10 +26,11 @@ Problem open_run(char** environment, const Settings& settings, std::string_view 
 /// Writes the NAME=VALUE entry that makes `inherited_run` find `run`.
 void describe_run(const RunFolder& run, std::span<char, PATH_MAX + 64> entry) noexcept;
 
-/// Creates the calling process's empty .blobs file, under a name that no other process on any host has, and returns 0
-/// or an errno. A rank's opener takes over the file that it claimed its rank with. `pid` is the caller's.
-/// Signal-safe, and takes no descriptor.
-int create_process_file(const RunFolder& run, const Placement& placement, int pid,
-                        std::span<char, PATH_MAX> path) noexcept;
+/// The path of this host's files in the run, without their suffix. No other host or user has the same. Signal-safe.
+void host_file_stem(const RunFolder& run, std::span<char, PATH_MAX> stem) noexcept;
+
+/// Opens one of this host's files, and makes it if need be, as it may the folders above it. Returns the descriptor or
+/// -errno. Signal-safe.
+long open_host_file(std::string_view stem, std::string_view suffix, int flags, bool makes_folders = false) noexcept;
 
 }  // namespace strobo::settings

@@ -71,6 +71,24 @@ public:
         }
     }
 
+    void keep_limit(uint64_t& bytes) noexcept {
+        const std::string_view given = value(kKeepLimitVariable);
+        if (given.empty()) return;
+        const size_t digits = std::min(given.find_first_not_of("0123456789"), given.size());
+        const auto number = whole_number({given.data(), digits});
+        const std::string_view unit = trimmed({given.data() + digits, given.size() - digits});
+        const auto is_unit = [&](auto... names) { return (is_word(unit, names) || ...); };
+        const int shift = is_unit("k", "kb", "kib")       ? 10
+                          : is_unit("", "m", "mb", "mib") ? 20
+                          : is_unit("g", "gb", "gib")     ? 30
+                                                          : 0;
+        if (number && shift != 0 && *number <= UINT64_MAX >> shift) {
+            bytes = *number << shift;
+        } else {
+            refuse("size", given, "a whole number of MiB, or one with a unit, such as 2G");
+        }
+    }
+
     void flag(std::string_view name, bool& on) noexcept {
         const std::string_view given = value(name);
         if (given == "1" || is_word(given, "on") || is_word(given, "yes") || is_word(given, "true")) {
@@ -105,6 +123,7 @@ Problem read_settings(char** environment, Settings& settings) noexcept {
     reader.rate(settings.rate);
     reader.clock(settings.wall_clock);
     reader.ranks(settings.ranks);
+    reader.keep_limit(settings.keep_limit);
     reader.flag(kStacksVariable, settings.stacks);
     reader.flag(kDebugVariable, settings.debug);
     return reader.problem();

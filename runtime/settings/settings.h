@@ -14,6 +14,9 @@ constexpr char kOutputVariable[] = "STROBO_OUTPUT";
 constexpr char kRanksVariable[] = "STROBO_RANKS";
 constexpr char kClockVariable[] = "STROBO_CLOCK";
 constexpr char kStacksVariable[] = "STROBO_STACKS";
+constexpr char kKeepLimitVariable[] = "STROBO_KEEP_LIMIT";
+/// Set for the descendants of a process whose seccomp filter the collector could not live under.
+constexpr char kConfinedVariable[] = "STROBO_CONFINED";
 constexpr char kDebugVariable[] = "STROBO_DEBUG";
 
 constexpr uint32_t kMaxRate = 10'000;
@@ -33,6 +36,7 @@ struct Settings {
     bool wall_clock = false;
     bool stacks = true;
     bool debug = false;
+    uint64_t keep_limit = uint64_t{512} << 20;  ///< The bytes of the largest binary that is copied into the profile.
 };
 
 /// A variable that is empty counts as unset. After a problem, the other settings have still been read.

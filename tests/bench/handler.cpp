@@ -6,7 +6,8 @@
 #include <cstdlib>
 
 #include "collector/sampling/process_start.h"
-#include "collector/sampling/sampled_thread.h"
+#include "collector/signals/sample_signal.h"
+#include "collector/sources/clock_samples.h"
 #include "collector/system/this_process.h"
 
 namespace strobo::collector {
@@ -32,7 +33,8 @@ void with_frames(int64_t frames, const Job& job) {
 template <typename Sample>
 void measure(benchmark::State& state, Sample sample) {
     setenv("STROBO_OUTPUT", "p", 1);
-    start_profiling_main_thread();
+    setenv("STROBO_RATE", "250", 1);
+    start_profiling_main_thread([]() noexcept {});
     const AllSignalsBlocked blocked;
     with_frames(state.range(0), [&] {
         ucontext_t context{};
@@ -42,18 +44,26 @@ void measure(benchmark::State& state, Sample sample) {
 }
 
 void whole_handler(benchmark::State& state) {
+    // A real signal of the thread's timer, which is then handled over and over.
     siginfo_t info{};
-    info.si_code = POLL_IN;
-    measure(state, [&](const ucontext_t& context) { handle_sample_signal(info, context); });
+    measure(state, [&](const ucontext_t& context) {
+        const timespec at_once{};
+        while (info.si_code != SI_TIMER) raw_call(SYS_rt_sigtimedwait, &kSampleBit, &info, &at_once, sizeof kSampleBit);
+        handle_sample_signal(info, context);
+    });
 }
 BENCHMARK(whole_handler)->Arg(30);
 
-/// The clock and the counters are read by two system calls, whose results are made up here.
+/// The clock and the counters are read by a system call, whose results are made up here.
 void without_counter_read(benchmark::State& state) {
     const rusage usage = own_usage();
     const Nanoseconds cpu = read_clock(thread_clock(0));
     measure(state, [&](const ucontext_t& context) {
-        this_thread->record_sample(registers_of(context), usage, kMicrosecond, cpu, this_process.age());
+        const auto sample = [&](const OwnStack& own) {
+            Recorder recorder(own, *this_thread, this_process.age(), cpu, true);
+            record_sample(recorder, registers_of(context), {kMicrosecond, format::Measure::cpu}, &usage, cpu);
+        };
+        run_on(own_stack, sample);
     });
 }
 BENCHMARK(without_counter_read)->Arg(15)->Arg(30)->Arg(60)->Arg(120)->Arg(240);

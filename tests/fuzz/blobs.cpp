@@ -7,6 +7,7 @@
 #include "tests/fuzz/read_process.h"
 
 using strobo::format::BlobHeader;
+using strobo::format::BlobOwner;
 using namespace strobo::test;
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size, unsigned seed) {
@@ -19,14 +20,26 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
     const size_t start = starts[seed / 256 % starts.size()];
     BlobHeader header{};
     std::memcpy(&header, data + start, sizeof header);
-    const std::string old_frame = file.substr(start + sizeof header, header.stored_size);
-    const std::string frame = mutated_frame(old_frame, (seed & 16) != 0);
+    // Format 1 has no owner, and its content is always a zstd frame.
+    BlobOwner owner{};
+    const size_t owner_size = header.version > 1 && start + sizeof header + sizeof owner <= size ? sizeof owner : 0;
+    std::memcpy(&owner, data + start + sizeof header, owner_size);
+    const std::string old_frame = file.substr(start + sizeof header + owner_size, header.stored_size);
+    std::string frame = old_frame;
+    if (owner.encoding == strobo::format::Encoding::plain) {
+        frame.resize(old_frame.size() + 64);
+        frame.resize(LLVMFuzzerMutate(reinterpret_cast<uint8_t*>(frame.data()), old_frame.size(), frame.size()));
+    } else {
+        frame = mutated_frame(old_frame, (seed & 16) != 0);
+    }
+    owner.check = owner.expected_check(frame);
     if (seed % 16 == 1) header.kind = static_cast<strobo::format::BlobKind>(seed / 16 % 10);
     header.stored_size = frame.size();
     header.check = header.expected_check();
     // Now and then the old blob stays as well.
-    file.replace(start, seed % 16 < 3 ? 0 : sizeof header + old_frame.size(),
-                 text_of(reinterpret_cast<uint8_t*>(&header), sizeof header) + frame);
+    file.replace(start, seed % 16 < 3 ? 0 : sizeof header + owner_size + old_frame.size(),
+                 text_of(reinterpret_cast<uint8_t*>(&header), sizeof header) +
+                     text_of(reinterpret_cast<uint8_t*>(&owner), owner_size) + frame);
     return hand_back(file, data, max_size);
 }
 

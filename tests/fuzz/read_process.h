@@ -15,10 +15,12 @@ inline void read_process(const std::string& blobs, const std::string* live) {
     read::Part part;
     profile::Profile profile;
     try {
-        auto recording = records::read_recording("p", blobs_file, live != nullptr ? &live_file : nullptr);
+        auto recordings = records::read_recordings("p", blobs_file, live != nullptr ? &live_file : nullptr);
         // Reading this machine's libc for every input would take nearly all the time.
-        for (auto& [id, module] : recording.modules) module.path.insert(0, "/dev/null/");
-        read::ProcessAdder(part, binaries).add(std::move(recording), "p");
+        for (records::Recording& recording : recordings.processes) {
+            for (auto& [id, module] : recording.modules) module.real_path = module.path.insert(0, "/dev/null/");
+        }
+        read::ProcessAdder(part, binaries).add(std::move(recordings), "p");
         profile = read::finish(std::move(part), {.folder = "/"});
     } catch (const std::runtime_error&) {
         return;

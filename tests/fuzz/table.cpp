@@ -20,8 +20,11 @@ void renew_checks(LiveTable& table) {
         for (uint64_t* row = rows; row < rows + count * words; row += words) row[0] = row_check(row, words);
     };
     renew(table.lost, 1, std::size(table.lost));
+    if (table.end[0] != 0) renew(table.end, 1, std::size(table.end));
+    if (table.version > 1) renew(table.owner, 1, std::size(table.owner));
     renew(table.entries, std::min<size_t>(commit.entries, table.entry_capacity()), entry_words(table.event_count));
-    renew(table.threads, std::min<size_t>(commit.threads, table.thread_capacity()), thread_words(table.event_count));
+    renew(table.threads, std::min<size_t>(commit.threads, table.thread_capacity()),
+          thread_words(table.event_count) - (table.version == 1 ? 1 : 0));
     for (LiveNode& node : std::span(table.nodes, std::min<size_t>(commit.nodes, LiveTable::kNodes)))
         node.check = node.expected_check();
 }
@@ -32,7 +35,7 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
     if (size < sizeof(LiveTable) || seed % 64 == 0) return LLVMFuzzerMutate(data, size, max_size);
     // Only the beginning of each part of a table is in use.
     constexpr std::pair<size_t, size_t> kUsed[] = {{0, offsetof(LiveTable, redo)},
-                                                   {offsetof(LiveTable, entries), 1024},
+                                                   {offsetof(LiveTable, end), 1024},
                                                    {offsetof(LiveTable, threads), 256},
                                                    {offsetof(LiveTable, nodes), 256}};
     const auto [start, length] = kUsed[seed / 64 % std::size(kUsed)];

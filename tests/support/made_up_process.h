@@ -22,14 +22,17 @@ constexpr int64_t kMillisecond = 1'000'000;
 
 /// A whole blob, with the message that `fill` writes.
 template <typename Fill>
-std::string blob_of(format::BlobKind kind, Fill fill) {
-    static const auto workspace = std::make_unique<format::BlobWorkspace>();
-    format::Message message(workspace->message);
+std::string blob_of(format::BlobKind kind, Fill fill, uint64_t process = 0) {
+    static const auto compressor = std::make_unique<format::Compressor>();
+    static std::string buffer(format::kMaxMessageBytes, '\0');
+    static std::string room(format::kMaxWrittenBlobBytes, '\0');
+    format::Message message(buffer);
     fill(message);
-    return std::string(format::make_blob(kind, message.bytes(), *workspace));
+    return room.substr(0, format::make_blob(kind, process, message.bytes(), *compressor, room));
 }
 
-/// Until `end` is called, the files are those of a process that is running or was killed.
+/// Until `end` is called, the files are those of a process that is running or was killed. Processes with
+/// different pids can share them.
 class MadeUpProcess {
 public:
     struct Sample {
@@ -43,15 +46,16 @@ public:
 
     MadeUpProcess(const std::filesystem::path& blobs, const records::Header& header)
         : live_path_(std::filesystem::path(blobs).replace_extension(format::kLiveSuffix)),
-          event_count_(header.events.size()) {
+          event_count_(header.events.size()),
+          key_(header.pid) {
         std::filesystem::create_directories(blobs.parent_path());
-        file_.open(blobs, std::ios::binary);
+        file_.open(blobs, std::ios::binary | std::ios::app);
         write(format::BlobKind::process, [&](format::Message& message) { describe(header, message); });
     }
 
     template <typename Fill>
     void write(format::BlobKind kind, Fill fill) {
-        file_ << blob_of(kind, fill) << std::flush;
+        file_ << blob_of(kind, fill, key_) << std::flush;
     }
 
     void add_modules(const std::vector<records::Module>& modules) {
@@ -85,25 +89,28 @@ public:
             *word++ = static_cast<uint64_t>(event.total);
             *word++ = static_cast<uint64_t>(event.share * 1e6) << 8 | event.status;
         }
-        Table& table = table_at(number);
-        if (std::exchange(table.serial, thread.serial) == thread.serial) return table.histogram.update_thread(row);
-        while (!table.histogram.begin_thread(row)) flush(number);
+        table_at(number).thread.assign(row, row + std::size(row));
+        table_at(number).row.reset();
+        place_thread(number);
     }
 
     void add(uint32_t number, const Sample& sample) {
-        while (table_at(number).histogram.add({sample.frames, sample.whole}, sample.key,
-                                              {sample.count, sample.value, sample.deltas}) ==
-               format::Histogram::Added::table_full) {
-            flush(number);
+        for (format::EntryKey key = sample.key;; flush(number)) {
+            key.thread = place_thread(number) % format::LiveTable::kThreads;
+            const auto added = table_at(number).histogram.add({sample.frames, sample.whole}, key,
+                                                              {sample.count, sample.value, sample.deltas});
+            if (added != format::Histogram::Added::table_full) return;
         }
     }
 
     void flush(uint32_t number) {
         format::Histogram& histogram = table_at(number).histogram;
-        const std::string blob = blob_of(format::BlobKind::samples, [&](auto& message) { histogram.encode(message); });
+        const std::string blob = blob_of(
+            format::BlobKind::samples, [&](auto& message) { histogram.encode(message); }, key_);
         // In two writes, so that a kill can fall between them.
         file_ << blob.substr(0, blob.size() / 2) << std::flush << blob.substr(blob.size() / 2) << std::flush;
         histogram.next_batch();
+        table_at(number).row.reset();
     }
 
     void end(const records::End& end) {
@@ -113,7 +120,10 @@ public:
             message.number(format::EndField::time, static_cast<uint64_t>(end.time));
             message.number(format::EndField::cpu, static_cast<uint64_t>(end.cpu));
         });
-        std::filesystem::remove(live_path_);
+        for (const auto& [number, table] : tables_) table.memory->magic = format::LiveTable::kFreeMagic;
+        std::error_code absent;
+        if (std::filesystem::file_size(live_path_, absent) == tables_.size() * sizeof(format::LiveTable))
+            std::filesystem::remove(live_path_);
     }
 
 private:
@@ -123,8 +133,15 @@ private:
     struct Table {
         std::unique_ptr<format::LiveTable, Unmap> memory;
         format::Histogram histogram;
-        std::optional<uint64_t> serial;
+        std::vector<uint64_t> thread;  ///< The row of the thread that samples go to.
+        std::optional<uint8_t> row;
     };
+
+    uint8_t place_thread(uint32_t number) {
+        Table& table = table_at(number);
+        while (!table.row && !(table.row = table.histogram.set_thread(table.thread.data()))) flush(number);
+        return *table.row;
+    }
 
     static void describe(const records::Header& header, format::Message& message) {
         using enum format::ProcessField;
@@ -144,6 +161,7 @@ private:
         message.number(cpu_at_start, static_cast<uint64_t>(header.cpu_at_start));
         message.number(cpu_at_launch, static_cast<uint64_t>(header.cpu_at_launch));
         if (header.flush_age) message.number(flush_age, static_cast<uint64_t>(*header.flush_age));
+        if (header.loading_cost) message.number(loading_cost, static_cast<uint64_t>(*header.loading_cost));
         for (const std::string& text : header.notes) message.text(note, text);
     }
 
@@ -152,17 +170,19 @@ private:
         if (table.memory) return table;
         constexpr off_t kSize = sizeof(format::LiveTable);
         const int descriptor = open(live_path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-        const bool has_room = posix_fallocate(descriptor, number * kSize, kSize) == 0;
-        void* memory = mmap(nullptr, kSize, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, number * kSize);
+        const off_t place = lseek(descriptor, 0, SEEK_END);
+        const bool has_room = posix_fallocate(descriptor, place, kSize) == 0;
+        void* memory = mmap(nullptr, kSize, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, place);
         close(descriptor);
         if (!has_room || memory == MAP_FAILED) throw std::runtime_error("can't map " + live_path_.string());
         table.memory.reset(static_cast<format::LiveTable*>(memory));
-        table.histogram.open(*table.memory, number, event_count_);
+        table.histogram.open(*table.memory, key_, number, event_count_);
         return table;
     }
 
     std::filesystem::path live_path_;
     size_t event_count_;
+    uint64_t key_;
     std::ofstream file_;
     std::map<uint32_t, Table> tables_;
 };

@@ -6,6 +6,7 @@
 
 #include <random>
 
+#include "offline/read/audit.h"
 #include "offline/read/run_files.h"
 #include "offline/records/recording.h"
 #include "tests/support/made_up_process.h"
@@ -25,7 +26,7 @@ public:
         : real_(real),
           factors_(factors),
           random_(rank),
-          process_(to / fmt::format("run-1/{:02x}/rank{}.blobs", rank / 256 % 256, rank), header_of(rank)),
+          process_(to / fmt::format("run-1/{:02x}/node{}.blobs", rank / 64 % 256, rank / 64), header_of(rank)),
           module_ids_(real.modules.rbegin()->first) {
         std::vector<records::Module> modules;
         for (uint32_t copy = 0; copy < factors.modules; ++copy) {
@@ -124,7 +125,8 @@ int main(int argc, char** argv) try {
     const Factors factors{factor(3), factor(4), factor(5), factor(6)};
     const read::RunFiles files = read::find_run(argv[1]);
     std::vector<records::Recording> real;
-    for (const fs::path& process : files.processes) real.push_back(records::read_recording(process));
+    for (const fs::path& host : files.processes) std::ranges::move(records::read_recordings(host).processes, std::back_inserter(real));
+    for (records::Recording& recording : real) read::settle_audits(recording);
     fs::create_directories(argv[2]);
     if (fs::exists(files.binaries)) fs::copy(files.binaries, fs::path(argv[2]) / format::kBinariesFolder);
     for (uint32_t rank = 0; rank < factors.ranks; ++rank)

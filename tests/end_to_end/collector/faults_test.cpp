@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "tests/support/kernel_probe.h"
 #include "tests/support/sandbox.h"
 
 namespace strobo::test {
@@ -50,7 +51,7 @@ TEST(Faults, WithoutTimersTheTaskClockSamplesOrTheReportSaysThatNothingDid) {
     const Sandbox sandbox;
     EXPECT_EQ(sandbox.output_of("ulimit -i 0; strobo run -r 250 -o p -- baseline_thread"), "ok\n");
     const auto report = sandbox.report("p");
-    if (sandbox.run("strobo run -e task-clock -o probe -- true").status == 0) {
+    if (perf_event_is_allowed()) {
         EXPECT_NEAR(self_seconds(report, "hot_spot"), 0.3, 0.05);
     } else {
         EXPECT_THAT(sandbox.output_of("strobo report p"), HasSubstr("timer"));

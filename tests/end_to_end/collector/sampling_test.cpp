@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "tests/support/kernel_probe.h"
 #include "tests/support/sandbox.h"
 
 namespace strobo::test {
@@ -12,13 +13,9 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
-bool task_clock_is_allowed(const Sandbox& sandbox) {
-    return sandbox.run("strobo run -e task-clock -o probe -- true").status == 0;
-}
-
 TEST(Rates, AreDeliveredFromOneToTenThousand) {
     const Sandbox sandbox;
-    if (!task_clock_is_allowed(sandbox)) GTEST_SKIP() << "perf_event is not allowed here";
+    if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here";
     for (const auto& [rate, seconds] : {std::pair{1, 2.0}, {100, 0.5}, {250, 0.5}, {1000, 0.4}, {10000, 0.4}}) {
         sandbox.output_of(fmt::format("strobo run -r {0} --no-stacks -o p{0} -- wandering {1}", rate, seconds));
         const double samples = sandbox.report(fmt::format("p{}", rate))["totals"]["samples"];
@@ -38,7 +35,7 @@ TEST(Rates, AboveTheTickStillChargeSystemTimeToItsCaller) {
 
 TEST(OldKernels, SampleUserTimeWithoutInterruptingAndLeaveSystemTimeUnattributed) {
     const Sandbox sandbox;
-    if (!task_clock_is_allowed(sandbox)) GTEST_SKIP() << "perf_event is not allowed here";
+    if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here";
     EXPECT_EQ(sandbox.output_of("STROBO_FALLBACKS=clock strobo run -r 2000 -o e -- eintr_bursts"), "ok\n");
     sandbox.output_of("STROBO_FALLBACKS=clock strobo run -r 500 -o p -- half_in_kernel");
     const auto report = sandbox.report("p");
@@ -72,7 +69,7 @@ TEST(Stacks, EndWhereTheUnwindInformationLies) {
 TEST(Tables, AreFlushedWhenFullAndEachSampleCountsOnce) {
     const Sandbox sandbox;
     const Outcome outcome = sandbox.run("STROBO_DEBUG=1 strobo run -r 250 -o p -- wandering 1");
-    EXPECT_THAT(outcome.err, ContainsRegex("flushing table 0.*flushing table 0.*flushing table 0.*finished for exit"));
+    EXPECT_THAT(outcome.err, ContainsRegex("(flushing table .*){3}finished for exit"));
     const auto totals = sandbox.report("p")["totals"];
     EXPECT_NEAR(totals["accounted_share"], 1, 0.03);
     EXPECT_GE(totals["complete_stack_share"], 0.99);
@@ -86,7 +83,7 @@ TEST(PreloadedObject, NeedsOnlyLibcAndExportsOnlyWhatItInterposes) {
                                  grep -Ev '^(ld-linux|libdl\.|libpthread\.|librt\.)')"),
               "libc.so.6\n");
     const std::string beyond_libc_and_gomp = sandbox.output_of(
-        R"(names() { nm -D --defined-only "$@" | awk 'NF == 3 { sub(/@.*/, "", $3); print $3 }' | sort -u; }
+        R"(names() { nm -D --defined-only "$@" | awk 'NF == 3 && $2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort -u; }
            export LC_ALL=C
            comm -23 <(names )" +
         object + R"() <(names $(for name in c.so.6 pthread.so.0 gomp.so.1; do gcc -print-file-name=lib$name; done)))");

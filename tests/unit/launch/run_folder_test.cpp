@@ -1,9 +1,7 @@
 #include "runtime/settings/run_folder.h"
 
 #include <gmock/gmock.h>
-#include <unistd.h>
 
-#include <fstream>
 #include <random>
 #include <set>
 #include <thread>
@@ -66,28 +64,22 @@ TEST_F(RunFolders, ALaterJobDoesNotFillThePlaceOfAMissingRank) {
     EXPECT_NE(folder("FLUX_JOB_ID=a FLUX_TASK_RANK", 0), folder("FLUX_JOB_ID=b FLUX_TASK_RANK", 1));
 }
 
-TEST_F(RunFolders, TheOpenerAdoptsItsClaimAndProcessesWithOnePidGetFilesOfTheirOwn) {
+TEST_F(RunFolders, AHostsRanksShareOneListAndDescendantsInheritTheRun) {
+    const settings::RunFolder run = open("PMIX_RANK", 0);
+    for (int rank = 1; rank < 1500; ++rank) ASSERT_EQ(folder("PMIX_RANK", rank), run.path);
+    EXPECT_EQ(box.output_of("find . -type f | wc -l"), "1\n");
     char entry[PATH_MAX + 64];
-    settings::describe_run(open("PMIX_RANK", 9), entry);
-    settings::RunFolder run;
-    ASSERT_TRUE(settings::inherited_run(Environment(entry, '\n').get(), run));
-    for (int process = 1; process <= 50; ++process) {
-        char path[PATH_MAX];
-        ASSERT_EQ(settings::create_process_file(run, {9}, getpid(), path), 0);
-        ASSERT_EQ(std::filesystem::file_size(path), 0);
-        std::ofstream(path) << "written";
-    }
-    EXPECT_EQ(box.output_of("find . -type f | wc -l"), "50\n");
+    settings::describe_run(run, entry);
+    settings::RunFolder inherited;
+    ASSERT_TRUE(settings::inherited_run(Environment(entry, '\n').get(), inherited));
+    EXPECT_STREQ(inherited.path, run.path);
 }
 
-TEST_F(RunFolders, NoFolderHoldsManyFiles) {
-    const settings::RunFolder run = open("PMIX_RANK", 0);
-    for (int process = 1; process < 5000; ++process) {
-        char path[PATH_MAX];
-        ASSERT_EQ(folder("PMIX_RANK", process), run.path);
-        ASSERT_EQ(settings::create_process_file(run, {process}, 5'000'000 + process, path), 0);
-    }
-    EXPECT_LT(std::stoi(box.output_of("find . -printf '%h\\n' | sort | uniq -c | sort -n | tail -1")), 1000);
+TEST_F(RunFolders, ALaterJobWithoutAnIdentityIsToldFromOneThatRanOnAnotherHost) {
+    const std::string first = folder("PMIX_RANK", 0);
+    box.output_of("cd " + shell_word(first) +
+                  " && mkdir abc && mv */*.ranks abc/other.ranks && touch -d '1 hour ago' .");
+    EXPECT_NE(folder("PMIX_RANK", 0), first);
 }
 
 }  // namespace

@@ -14,10 +14,10 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-records::Recording read_bytes(const std::string& blobs, const std::optional<std::string>& live = {}) {
+OnlyProcess read_bytes(const std::string& blobs, const std::optional<std::string>& live = {}) {
     std::istringstream blobs_file(blobs);
     std::istringstream live_file(live.value_or(""));
-    return records::read_recording("dir/p.blobs", blobs_file, live ? &live_file : nullptr);
+    return read_only_process("dir/p.blobs", blobs_file, live ? &live_file : nullptr);
 }
 
 std::string with_header(std::string blob, uint16_t version, std::optional<uint32_t> stored_size = {}) {
@@ -91,7 +91,7 @@ TEST_F(Damage, AHalfWrittenOrRepeatedBlobSpoilsNoneAfterIt) {
     std::string file = finished_file();
     const Ledger intact = ledger_of(read_bytes(file));
     const std::string second = file.substr(blob_ends_[0], blob_ends_[1] - blob_ends_[0]);
-    file.insert(blob_ends_[0], with_header(second, 1, 100'000) + second.substr(0, 40) + second);
+    file.insert(blob_ends_[0], with_header(second, format::kVersion, 100'000) + second.substr(0, 40) + second);
     EXPECT_TRUE(ledger_of(read_bytes(file)) == intact);
 }
 
@@ -115,13 +115,14 @@ TEST_F(Damage, ALiveTableThatIsChangedOrCutIsNeverSilentlyDifferent) {
 
 TEST_F(Damage, ANewerFormatIsRefusedByName) {
     box_.write("p.blobs", with_header(finished_file(), 7));
-    EXPECT_THAT([&] { records::read_recording(box_.path() / "p.blobs"); },
+    EXPECT_THAT([&] { read_only_process(box_.path() / "p.blobs"); },
                 testing::ThrowsMessage<std::runtime_error>(AllOf(HasSubstr("p.blobs"), HasSubstr("format 7"))));
 }
 
 TEST_F(Damage, BlobsAndStacksAboveTheLimitsAreRefused) {
     const std::string file = finished_file();
-    EXPECT_THAT(read_bytes(with_header(file, 1, UINT32_MAX)).warnings, ElementsAre(HasSubstr("limit of 4 MiB")));
+    EXPECT_THAT(read_bytes(with_header(file, format::kVersion, UINT32_MAX)).warnings,
+                ElementsAre(HasSubstr("limit of 4 MiB")));
 
     const std::string deep = blob_of(BlobKind::samples, [](format::Message& message) {
         using enum format::SamplesField;

@@ -46,6 +46,18 @@ private:
     Ledger ledger_;
 };
 
+/// A file that has at most one process, with the file's warnings.
+struct OnlyProcess : records::Recording {
+    std::vector<std::string> warnings;
+};
+
+template <typename... Files>
+OnlyProcess read_only_process(Files&&... files) {
+    records::Recordings read = records::read_recordings(std::forward<Files>(files)...);
+    if (read.processes.size() > 1) throw std::runtime_error("the file has several processes");
+    return {read.processes.empty() ? records::Recording{} : std::move(read.processes[0]), std::move(read.warnings)};
+}
+
 Ledger ledger_of(const records::Recording& recording);
 /// Those of time, not of events.
 uint64_t samples_in(const records::Recording& recording);

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <deque>
 
 #include "tests/support/sandbox.h"
 #include "tests/unit/reader/random_work.h"
@@ -56,11 +57,32 @@ TEST(RoundTrip, EverySampleComesBackWithItsStackFromLiveTablesAndFromBlobs) {
         const Ledger expected = RandomWork::ledger(seed, kSamples);
         for (const bool ended : {false, true}) {
             if (ended) process.end({});
-            const auto recording = records::read_recording(box.path() / "p.blobs");
+            const auto recording = read_only_process(box.path() / "p.blobs");
             EXPECT_TRUE(ledger_of(recording) == expected);
             EXPECT_EQ(recording.warnings, std::vector<std::string>());
             EXPECT_EQ(recording.end.has_value(), ended);
         }
+    }
+}
+
+TEST(RoundTrip, ProcessesThatShareAHostsFilesKeepTheirOwnSamples) {
+    const Sandbox box;
+    constexpr uint64_t kSamples = 1500;
+    std::deque<RandomWork> work;
+    std::deque<MadeUpProcess> processes;
+    for (unsigned seed = 0; seed < 3; ++seed) {
+        records::Header header = work.emplace_back(seed).header();
+        header.rank = header.pid = static_cast<int>(seed);
+        processes.emplace_back(box.path() / "p.blobs", header);
+    }
+    for (uint64_t i = 0; i < 3 * kSamples; ++i) work[i % 3].step(processes[i % 3]);
+    processes[1].end({});
+    const records::Recordings read = records::read_recordings(box.path() / "p.blobs");
+    EXPECT_EQ(read.warnings, std::vector<std::string>());
+    ASSERT_EQ(read.processes.size(), 3U);
+    for (unsigned seed = 0; seed < 3; ++seed) {
+        EXPECT_TRUE(ledger_of(read.processes[seed]) == RandomWork::ledger(seed, kSamples)) << seed;
+        EXPECT_EQ(read.processes[seed].end.has_value(), seed == 1);
     }
 }
 
@@ -70,7 +92,7 @@ TEST(RoundTrip, ALongRunsRepeatedEntriesAreAddedUpAsTheyAreRead) {
     process.set_thread(0, {});
     constexpr uint32_t kSamples = 40'000;
     for (uint32_t i = 0; i < kSamples; ++i) process.add(0, {{format::Frame::of(1, i % 2000)}});
-    const auto recording = records::read_recording(box.path() / "p.blobs");
+    const auto recording = read_only_process(box.path() / "p.blobs");
     EXPECT_EQ(samples_in(recording), kSamples);
     EXPECT_LE(recording.threads.at(0).entries.size(), 32'768U);
 }
@@ -83,7 +105,7 @@ TEST(Kill, AtARandomMomentLosesAtMostTheSampleBeingTaken) {
         Writer writer(box.path() / "p.blobs", seed, 2000);
         writer.wait_for(1 + random() % 1000);
         writer.kill();
-        const auto recording = records::read_recording(box.path() / "p.blobs");
+        const auto recording = read_only_process(box.path() / "p.blobs");
         const uint64_t samples = samples_in(recording);
         ASSERT_LE(samples - writer.done(), 1U);
         EXPECT_TRUE(ledger_of(recording) == RandomWork::ledger(seed, samples));
@@ -104,7 +126,7 @@ TEST(Kill, AtEveryByteOfAFlushLosesNothingAndCountsNothingTwice) {
     std::istringstream live_file(live);
     for (size_t size = before; size <= blobs.size(); size += kThinning) {
         std::istringstream blobs_file(blobs.substr(0, size));
-        const auto recording = records::read_recording("p.blobs", blobs_file, &live_file);
+        const auto recording = read_only_process("p.blobs", blobs_file, &live_file);
         ASSERT_TRUE(ledger_of(recording) == expected && recording.warnings.empty()) << size - before;
     }
 }
@@ -118,13 +140,13 @@ TEST(Kill, BetweenAnyTwoStoresToARowLeavesItsNewFigures) {
     const std::string before = box.read("p.live");
     process.add(0, sample);
     const std::string after = box.read("p.live");
-    const Ledger expected = ledger_of(records::read_recording(box.path() / "p.blobs"));
+    const Ledger expected = ledger_of(read_only_process(box.path() / "p.blobs"));
     constexpr size_t kRow = offsetof(format::LiveTable, entries);
     constexpr size_t kRowBytes = format::entry_words(1) * sizeof(uint64_t);
     for (size_t stored = sizeof(uint64_t); stored < kRowBytes; stored += sizeof(uint64_t)) {
         box.write("p.live", std::string(after).replace(kRow + stored, kRowBytes - stored, before, kRow + stored,
                                                        kRowBytes - stored));
-        const auto recording = records::read_recording(box.path() / "p.blobs");
+        const auto recording = read_only_process(box.path() / "p.blobs");
         EXPECT_TRUE(ledger_of(recording) == expected && recording.warnings.empty()) << stored;
     }
 }
@@ -137,7 +159,7 @@ TEST(RunningProcess, IsReadWithNoSampleMissingOrDoubledWhileItFlushesAndEnds) {
         writer.wait_for(1);
         for (bool ended = false; !ended;) {
             const uint64_t before = writer.done();
-            const auto recording = records::read_recording(box.path() / "p.blobs");
+            const auto recording = read_only_process(box.path() / "p.blobs");
             ASSERT_GE(samples_in(recording), before);
             ASSERT_LE(samples_in(recording), std::min(writer.done() + 1, kSamples));
             ASSERT_EQ(recording.warnings, std::vector<std::string>());

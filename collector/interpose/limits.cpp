@@ -1,0 +1,73 @@
+// libc's functions for the calls of limits/guarded_calls.h, and for closing the descriptor that those can leave open.
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "collector/interpose/next_symbol.h"
+#include "collector/interpose/results.h"
+#include "collector/limits/guarded_calls.h"
+#include "collector/store/host_file.h"
+
+namespace strobo::collector {
+
+#define STROBO_GUARDED(name, number)                                                         \
+    STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f, long /*none*/) { \
+        return make_guarded_call({number, {a, b, c, d, e, f}, next_##name(), false});        \
+    }
+
+STROBO_GUARDED(setrlimit, SYS_setrlimit)
+STROBO_GUARDED(setrlimit64, SYS_setrlimit)
+STROBO_GUARDED(prlimit, SYS_prlimit64)
+STROBO_GUARDED(prlimit64, SYS_prlimit64)
+STROBO_GUARDED(mlockall, SYS_mlockall)
+STROBO_GUARDED(munlockall, SYS_munlockall)
+STROBO_GUARDED(unshare, SYS_unshare)
+STROBO_GUARDED(setns, SYS_setns)
+STROBO_GUARDED(chroot, SYS_chroot)
+STROBO_GUARDED(pivot_root, SYS_pivot_root)
+STROBO_GUARDED(capset, SYS_capset)
+STROBO_GUARDED(setuid, SYS_setuid)
+STROBO_GUARDED(seteuid, SYS_setresuid)
+STROBO_GUARDED(setreuid, SYS_setreuid)
+STROBO_GUARDED(setresuid, SYS_setresuid)
+STROBO_GUARDED(setfsuid, SYS_setfsuid)
+STROBO_GUARDED(setgid, SYS_setgid)
+STROBO_GUARDED(setegid, SYS_setresgid)
+STROBO_GUARDED(setregid, SYS_setregid)
+STROBO_GUARDED(setresgid, SYS_setresgid)
+STROBO_GUARDED(setfsgid, SYS_setfsgid)
+STROBO_GUARDED(setgroups, SYS_setgroups)
+STROBO_GUARDED(initgroups, SYS_setgroups)
+
+STROBO_WRAP(long, prctl, long a, long b, long c, long d, long e, long f, long /*none*/) {
+    // Allocators name their memory with it as they start, when dlsym would call them back.
+    if (symbol_prctl.address == nullptr) return as_libc_result(raw_call(SYS_prctl, a, b, c, d, e));
+    return make_guarded_call({SYS_prctl, {a, b, c, d, e, f}, next_prctl(), false});
+}
+
+STROBO_WRAP(int, close, int descriptor) {
+    if (descriptor >= 0 && descriptor == pinned_descriptor.load(std::memory_order_relaxed)) [[unlikely]] {
+        if (pin_is_intact()) return static_cast<int>(as_libc_result(-EBADF));
+    }
+    if (symbol_close.address == nullptr) return static_cast<int>(as_libc_result(raw_call(SYS_close, descriptor)));
+    return next_close()(descriptor);
+}
+
+#if __GLIBC_PREREQ(2, 34)
+STROBO_WRAP(int, close_range, unsigned first, unsigned last, int flags) {
+    const auto pin = static_cast<unsigned>(pinned_descriptor.load());
+    if (pin < first || pin > last || !pin_is_intact()) return next_close_range()(first, last, flags);
+    if (pin > first && next_close_range()(first, pin - 1, flags) != 0) return -1;
+    return pin < last ? next_close_range()(pin + 1, last, flags) : 0;
+}
+
+STROBO_WRAP(void, closefrom, int first) {
+    const int pin = pinned_descriptor;
+    if (pin < first || !pin_is_intact()) return next_closefrom()(first);
+    for (int number = std::max(first, 0); number < pin; ++number) raw_call(SYS_close, number);
+    next_closefrom()(pin + 1);
+}
+#endif
+
+}  // namespace strobo::collector

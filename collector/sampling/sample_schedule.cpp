@@ -1,0 +1,120 @@
+#include "collector/sampling/sample_schedule.h"
+
+#include <utility>
+
+namespace strobo::collector {
+namespace {
+
+using format::Measure;
+
+/// A young thread is signalled at every tick, so that it opens its counters and its task-clock early at any rate.
+constexpr Nanoseconds kYouth = 60 * kMillisecond;
+/// Opening a task-clock takes about 1% of this.
+constexpr Nanoseconds kOldEnoughForAudit = 20 * kMillisecond;
+/// How long the task-clock stays the main one after the timer was last late.
+constexpr Nanoseconds kDistrust = 500 * kMillisecond;
+
+/// Programs pace themselves by round numbers, so a task-clock's period is stretched by an irrational share: a tenth of
+/// the square root of 5 less 2.
+constexpr Nanoseconds off_beat(Nanoseconds period) noexcept { return period + period * 23'607 / 1'000'000; }
+
+/// An audit's power lies in its number of samples, so it is dense at first and then grows sparse.
+constexpr Nanoseconds audit_period(Nanoseconds period, Nanoseconds age) noexcept {
+    const int thinning = age < 500 * kMillisecond ? 1 : age < 2500 * kMillisecond ? 4 : 12;
+    return std::max(period, thinning * 10 * kMillisecond);
+}
+
+}  // namespace
+
+void SampleSchedule::start(ClockRates rates, Nanoseconds cpu, bool has_timer, bool is_eager, uint64_t random) noexcept {
+    *this = {};
+    rates_ = rates;
+    has_timer_ = has_timer;
+    is_eager_ = is_eager;
+    every_tick_ = true;
+    started_ = weighed_ = last_timer_ = cpu;
+    phase_ = 1 + static_cast<Nanoseconds>(random % rates.period);
+}
+
+bool SampleSchedule::finds_timer_late(Nanoseconds cpu) noexcept {
+    constexpr int kTicksOfSlack = 3;
+    const Nanoseconds expected = every_tick_ ? rates_.tick : timer_period();
+    if (!has_timer_ || cpu - last_timer_ <= expected + kTicksOfSlack * rates_.tick) return false;
+    distrust_until_ = cpu + kDistrust;
+    return true;
+}
+
+/// Every tick has the same chance, the first too, so a thread gets its fair share however short its life.
+bool SampleSchedule::takes_this_tick(Nanoseconds cpu) noexcept {
+    if (!std::exchange(has_ticked_, true)) next_due_ = cpu + phase_ - rates_.tick;
+    if (every_tick_ && rates_.period > rates_.tick && cpu < next_due_) return false;
+    next_due_ += std::max<Nanoseconds>(cpu - next_due_, 0) / rates_.period * rates_.period + rates_.period;
+    return true;
+}
+
+Weight SampleSchedule::on_timer(Nanoseconds cpu, bool in_kernel) noexcept {
+    const bool is_late = finds_timer_late(cpu);
+    last_timer_ = cpu;
+    const bool is_due = takes_this_tick(cpu);
+    if (task_clock_.role == Role::main) {
+        // The task-clock is silent in the kernel. A tick that found the thread there takes the time that it missed.
+        const Nanoseconds missed =
+            in_kernel ? std::max<Nanoseconds>(cpu - owed_ - task_clock_.period / 2 - weighed_, 0) : 0;
+        weighed_ += missed;
+        return {missed, Measure::cpu};
+    }
+    if (!is_due && !is_late) return {};
+    const Nanoseconds elapsed = std::max<Nanoseconds>(cpu - std::exchange(weighed_, cpu), 0);
+    // The first also stands for threads that ended before their turn.
+    const bool is_first = !std::exchange(has_sampled_, true) && !is_late;
+    return {is_first ? timer_period() : elapsed, task_clock_.role == Role::audit ? Measure::audited : Measure::cpu};
+}
+
+Weight SampleSchedule::on_task_clock(Nanoseconds cpu) noexcept {
+    if (task_clock_.role == Role::none) return {};
+    const Nanoseconds elapsed = cpu - std::exchange(last_task_clock_, cpu);
+    // Its earlier expiries in this time fell in the kernel, and are not this sample's.
+    const Nanoseconds period = task_clock_.period;
+    const Nanoseconds share = elapsed / std::max<Nanoseconds>((elapsed + period / 2) / period, 1);
+    if (task_clock_.role == Role::audit) return {share, Measure::audit};
+    finds_timer_late(cpu);
+    const bool is_first = !std::exchange(has_sampled_, true) && !has_timer_;
+    const Nanoseconds weight = is_first ? rates_.period : share + std::exchange(owed_, 0);
+    weighed_ += weight;
+    return {weight, Measure::cpu};
+}
+
+SampleSchedule::TaskClock SampleSchedule::wanted_task_clock(Nanoseconds cpu) const noexcept {
+    const TaskClock main{Role::main, off_beat(rates_.period)};
+    // With no timer to start it at a random moment, its first period is a random one.
+    if (!has_timer_)
+        return has_sampled_ || rates_.period < rates_.tick ? main
+                                                           : TaskClock{Role::main, std::max(phase_, 20 * kMicrosecond)};
+    const Nanoseconds age = cpu - started_;
+    if (cpu < distrust_until_ || (rates_.period < rates_.tick && (is_eager_ || age >= 2 * rates_.tick))) return main;
+    return age < kOldEnoughForAudit ? TaskClock{} : TaskClock{Role::audit, off_beat(audit_period(rates_.period, cpu))};
+}
+
+void SampleSchedule::use_task_clock(TaskClock clock, Nanoseconds cpu) noexcept {
+    const TaskClock before = std::exchange(task_clock_, clock);
+    if (clock.period != before.period) last_task_clock_ = cpu;
+    if (clock.role == Role::main && before.role != Role::main)
+        owed_ = std::max<Nanoseconds>(last_task_clock_ - weighed_, 0);
+    if (clock.role != Role::main && before.role == Role::main) {
+        // System time that no tick has taken is not the next sample's.
+        weighed_ = std::max(weighed_, cpu - before.period);
+        owed_ = 0;
+    }
+}
+
+bool SampleSchedule::wants_every_tick(Nanoseconds cpu) const noexcept {
+    return rates_.period <= rates_.tick || task_clock_.role == Role::main || cpu - started_ < kYouth || !has_ticked_;
+}
+
+Nanoseconds SampleSchedule::use_timer(bool every_tick, Nanoseconds cpu) noexcept {
+    every_tick_ = every_tick;
+    last_timer_ = cpu;
+    return every_tick ? kMicrosecond : std::max(next_due_ - cpu, kMicrosecond);
+}
+
+}  // namespace strobo::collector

@@ -1,0 +1,76 @@
+#pragma once
+// Which of a thread's signals are samples, what each weighs, and which clocks the thread should have. It makes no
+// system call, so tests can drive it. docs/collector.md has the reasoning. All of it is signal-safe.
+
+#include <algorithm>
+
+#include "collector/system/clocks.h"
+#include "runtime/format/schema.h"
+
+namespace strobo::collector {
+
+struct ClockRates {
+    Nanoseconds period;  ///< What the user asked for.
+    Nanoseconds tick;
+};
+
+struct Weight {
+    Nanoseconds time;  ///< 0 if the signal is no sample.
+    format::Measure measure;
+};
+
+/// A thread has up to two clocks. Its CPU timer is cheap and sees system time, but fires only at the kernel's tick.
+/// A perf task-clock fires at any moment in user mode. Times are the thread's CPU time. Zeroed memory is valid to
+/// start.
+class SampleSchedule {
+public:
+    /// What the task-clock is for.
+    enum class Role : uint8_t {
+        none,
+        audit,  ///< A few samples beside the timer's, to check them.
+        main,   ///< It samples user time, and leaves only system time to the timer.
+    };
+    struct TaskClock {
+        Role role;
+        Nanoseconds period;
+        bool operator==(const TaskClock&) const = default;
+    };
+
+    /// `random` is any evenly spread number. `is_eager` asks for a task-clock at once, where the rate needs one.
+    void start(ClockRates rates, Nanoseconds cpu, bool has_timer, bool is_eager, uint64_t random) noexcept;
+
+    /// `in_kernel` matters only while the task-clock is the main one.
+    Weight on_timer(Nanoseconds cpu, bool in_kernel) noexcept;
+    Weight on_task_clock(Nanoseconds cpu) noexcept;
+
+    /// For a thread that has had no signal for a while: takes note if its timer is long overdue, and says so.
+    bool finds_timer_late(Nanoseconds cpu) noexcept;
+
+    [[nodiscard]] TaskClock wanted_task_clock(Nanoseconds cpu) const noexcept;
+    [[nodiscard]] TaskClock task_clock() const noexcept { return task_clock_; }
+    /// Takes note of what the thread has from now on.
+    void use_task_clock(TaskClock clock, Nanoseconds cpu) noexcept;
+
+    /// The timer should fire at every tick, or else after `time_to_next_sample` and once a period from then on.
+    [[nodiscard]] bool wants_every_tick(Nanoseconds cpu) const noexcept;
+    [[nodiscard]] bool fires_every_tick() const noexcept { return every_tick_; }
+    /// Takes note of how the timer is set from now on, and gives the time to its first expiry.
+    Nanoseconds use_timer(bool every_tick, Nanoseconds cpu) noexcept;
+
+private:
+    [[nodiscard]] Nanoseconds timer_period() const noexcept { return std::max(rates_.period, rates_.tick); }
+    bool takes_this_tick(Nanoseconds cpu) noexcept;
+
+    ClockRates rates_;
+    bool has_timer_, is_eager_, every_tick_, has_ticked_, has_sampled_;
+    TaskClock task_clock_;
+    Nanoseconds started_;
+    Nanoseconds phase_;     ///< A random part of a period.
+    Nanoseconds next_due_;  ///< Of the timer's next sample.
+    Nanoseconds weighed_;   ///< Up to here, the thread's time has gone to samples.
+    Nanoseconds owed_;      ///< To the task-clock's first sample.
+    Nanoseconds last_timer_, last_task_clock_;
+    Nanoseconds distrust_until_;
+};
+
+}  // namespace strobo::collector

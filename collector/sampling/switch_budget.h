@@ -1,0 +1,47 @@
+#pragma once
+
+#include "collector/system/clocks.h"
+
+namespace strobo::collector {
+
+/// Open perf events cost their thread something at each context switch. This says which of them a thread can afford,
+/// from how often it has lately switched. Signal-safe; zeroed memory affords nothing until the first update.
+class SwitchBudget {
+public:
+    /// All three count from the thread's start.
+    void update(Nanoseconds cpu, Nanoseconds wall, long switches) noexcept {
+        if (has_full_window_ && cpu - cpu_ < kWindow) return;
+        // A few switches more are allowed, since a thread starts with some.
+        constexpr long kFree = 20;
+        const auto is_within = [&](long a_second, Nanoseconds time, bool was_within) {
+            // Less is allowed for opening than for keeping, so that a thread near the limit does not flap.
+            const long limit = was_within || !has_full_window_ ? a_second : a_second * 2 / 3;
+            return switches - switches_ <= kFree + limit * (time / kMicrosecond) / 1'000'000;
+        };
+        affords_counters_ = is_within(kCounterSwitches, cpu - cpu_, affords_counters_);
+        affords_task_clock_ = is_within(kTaskClockSwitches, cpu - cpu_, affords_task_clock_) &&
+                              is_within(kTaskClockSwitchesByWall, wall - wall_, affords_task_clock_);
+        if (cpu - cpu_ < kWindow) return;
+        has_full_window_ = true;
+        cpu_ = cpu;
+        wall_ = wall;
+        switches_ = switches;
+    }
+
+    [[nodiscard]] bool affords_counters() const noexcept { return affords_counters_; }
+    [[nodiscard]] bool affords_task_clock() const noexcept { return affords_task_clock_; }
+    /// Whether the verdict rests on enough time to be worth telling the user.
+    [[nodiscard]] bool is_settled() const noexcept { return has_full_window_; }
+
+private:
+    static constexpr Nanoseconds kWindow = 20 * kMillisecond;
+    /// In a second of CPU time, and for the last, of elapsed time. A loop that sleeps every millisecond must keep its
+    /// task-clock, since it is the likeliest to keep step with the tick.
+    static constexpr long kCounterSwitches = 20'000, kTaskClockSwitches = 10'000, kTaskClockSwitchesByWall = 2'500;
+
+    bool has_full_window_, affords_counters_, affords_task_clock_;
+    Nanoseconds cpu_, wall_;
+    long switches_;
+};
+
+}  // namespace strobo::collector

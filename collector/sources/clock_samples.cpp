@@ -1,0 +1,163 @@
+#include "collector/sources/clock_samples.h"
+
+#include "collector/counters/process_plan.h"
+#include "collector/sources/overflows.h"
+#include "collector/store/writer.h"
+#include "collector/system/calibration.h"
+#include "collector/system/errand.h"
+#include "collector/system/this_process.h"
+
+namespace strobo::collector {
+namespace {
+
+using format::Measure;
+using format::OpenMpState;
+
+/// Wrappers leave a thread alone for this long after a signal, or after they last looked.
+constexpr Nanoseconds kTimerCheckInterval = 8 * kMillisecond;
+
+/// The wait for an errand or for the writer is not the program's.
+void record_own_sleep(const OwnStack& context, SampledThread& thread, Nanoseconds from, Nanoseconds asleep) noexcept {
+    Recorder recorder(context, thread, from + asleep, Recorder::kNotRead, true);
+    const format::Frame collector = recorder.frame_at(reinterpret_cast<uintptr_t>(&handle_sample_signal));
+    thread.off_cpu.place(asleep);
+    recorder.add_sleep({{&collector, 1}, false}, OpenMpState::none, from, from + asleep);
+}
+
+void review_and_wake(const OwnStack& context, SampledThread& thread, const rusage& usage, Nanoseconds cpu,
+                     Nanoseconds now) noexcept {
+    thread.review(context, usage, cpu, now);
+    // The writer may have done at once what the first review was waiting for.
+    if (wake_writer_if_due(context, now)) thread.review(context, usage, cpu, now);
+}
+
+struct Taken {
+    bool made_entries, was_deep;
+};
+
+Taken update_and_record(const OwnStack& context, SampledThread& thread, const Registers& registers, Weight weight,
+                        const rusage& usage, Nanoseconds cpu, Nanoseconds now) noexcept {
+    if (sampling_is_paused.load(std::memory_order_relaxed)) [[unlikely]] {
+        thread.counters.skip_all(usage, cpu);
+        if (weight.time == 0) return {};
+        Recorder recorder(context, thread, now, cpu, true);
+        recorder.add({{&format::kNoFrame, 1}, false}, Measure::paused, OpenMpState::none, {1, weight.time});
+        return {recorder.made_entries()};
+    }
+    // Without a sample, open counters are left for the next one, which has a place for what they count.
+    if (weight.time == 0 && thread.counters.is_open()) return {};
+    thread.counters.update(usage, cpu);
+    if (weight.time == 0) return {};
+    Recorder recorder(context, thread, now, cpu, true);
+    const bool was_deep = record_sample(recorder, registers, weight, &usage, cpu);
+    return {recorder.made_entries(), was_deep};
+}
+
+void take_audit_sample(const OwnStack& context, SampledThread& thread, const Registers& registers, Weight weight,
+                       Nanoseconds cpu, Nanoseconds now) noexcept {
+    Recorder recorder(context, thread, now, cpu, true);
+    record_sample(recorder, registers, weight, nullptr, cpu);
+}
+
+void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t& info,
+                 const Registers& registers) noexcept {
+    const Nanoseconds now = this_process.age();
+    const bool is_on_tick = info.si_code == SI_TIMER;
+    const rusage usage = own_usage();
+    // Hardware counters' times are worked out from this, and need it exact.
+    const bool usage_tells = is_on_tick && !process_plan.has_hardware_events;
+    const Nanoseconds cpu = (usage_tells ? cpu_time_in(usage) : read_clock(thread_clock(0))) - thread.cpu_at_start;
+    thread.timer_check_due = now + kTimerCheckInterval;
+    thread.cost.calibrated += is_on_tick ? calibration::kTimerSignal : calibration::kTaskClockSignal;
+    errand_time = 0;
+
+    const Weight weight = thread.clock.weigh(info, cpu);
+    Taken taken{};
+    if (weight.measure == Measure::audit) {
+        take_audit_sample(context, thread, registers, weight, cpu, now);
+        static_cast<void>(thread.clock.needs_help(cpu));
+    } else {
+        taken = update_and_record(context, thread, registers, weight, usage, cpu, now);
+    }
+    const bool counters_were_open = thread.counters.is_open();
+    review_and_wake(context, thread, usage, cpu, now);
+
+    // Time on the wall is cheaper to read, but a long stretch of it may include another process's turn.
+    const Nanoseconds elapsed = this_process.age() - now;
+    const bool was_slow = elapsed > 30 * kMicrosecond;
+    const Nanoseconds spent = was_slow ? std::clamp<Nanoseconds>(thread.cpu_now() - cpu, 0, elapsed) : elapsed;
+    const bool is_up_to_date = weight.measure != Measure::audit && (weight.time > 0 || !counters_were_open);
+    if (is_up_to_date && (taken.made_entries || was_slow)) {
+        if (elapsed - spent > kMillisecond && errand_time > 0) record_own_sleep(context, thread, now, elapsed - spent);
+        const rusage after = own_usage();
+        thread.counters.skip_all(after, cpu + spent);
+        collector_faults += after.ru_minflt - usage.ru_minflt;
+    } else if (was_slow) {
+        collector_faults += own_usage().ru_minflt - usage.ru_minflt;
+    }
+    // Walking a very deep stack must not crowd out the program. One slow sample may only have had more to set up.
+    constexpr int kRestFactor = 20;
+    if (format::is_cpu_sample(weight.measure) && weight.time > 0) {
+        const Nanoseconds deep_walk = was_slow && taken.was_deep ? spent : 0;
+        thread.clock.rest_until(cpu +
+                                kRestFactor * std::min(deep_walk, std::exchange(thread.last_deep_walk, deep_walk)));
+    }
+    thread.cost.measured += spent;
+}
+
+}  // namespace
+
+bool handle_sample_signal(const siginfo_t& info, const ucontext_t& interrupted) noexcept {
+    if (!is_from_sample_clock(info)) return false;
+    // A signal that is passed over loses no time: the next one's weight covers it.
+    if (SampledThread* thread = this_thread; thread != nullptr && thread->claim.try_take()) {
+        run_on(own_stack,
+               [&](const OwnStack& context) { take_sample(context, *thread, info, registers_of(interrupted)); });
+        thread->claim.release();
+    }
+    return true;
+}
+
+bool record_sample(Recorder& recorder, const Registers& registers, Weight weight, const rusage* usage,
+                   Nanoseconds cpu) noexcept {
+    SampledThread& thread = recorder.thread();
+    int64_t deltas[format::kMaxEvents];
+    const std::span totals = usage != nullptr ? thread.counters.totals() : std::span<const EventTotal>();
+    for (size_t i = 0; i < totals.size(); ++i) {
+        deltas[i] = totals[i].count - std::exchange(thread.sampled_totals[i], totals[i].count);
+    }
+    // The thread is above the frame of its open wait, so it has left that call by a jump, and will never close it.
+    OpenWait& wait = thread.off_cpu.wait;
+    if (wait.registers.sp != 0 && registers.sp > wait.registers.sp + kSmallestPage) wait = {};
+
+    format::Frame frames[format::Stack::kMaxFrames];
+    const Walk walk = recorder.walk(registers, {frames, Recorder::kOwnFrames});
+    const bool idle = thread.team.is_idle();
+    const format::Stack stack =
+        idle ? format::Stack{{frames, walk.count}, walk.whole} : with_opener(thread.team, walk, frames);
+    const OpenMpState state = idle ? OpenMpState::idle : thread.team.waiting;
+    recorder.add(stack, weight.measure, state, {1, weight.time, {deltas, totals.size()}});
+    if (usage != nullptr) {
+        const Nanoseconds now = recorder.now();
+        const Nanoseconds preempted = thread.off_cpu.take_preempted(now, cpu + thread.cpu_at_start, usage->ru_nvcsw);
+        if (preempted > 0) recorder.add_sleep(stack, state, now - preempted, now);
+        record_overflows(recorder, frames[0]);
+    }
+    return walk.depth > walk.count;
+}
+
+void help_if_timer_is_late(SampledThread& thread, Nanoseconds now) noexcept {
+    if (now < thread.timer_check_due) return;
+    thread.timer_check_due = now + kTimerCheckInterval;
+    ++thread.off_cpu.clock_readings;
+    const Nanoseconds cpu = read_clock(thread_clock(0)) - thread.cpu_at_start;
+    if (!thread.clock.needs_help(cpu)) return;
+    with_this_thread([&](const OwnStack& context, SampledThread& own) {
+        const rusage usage = own_usage();
+        if (!own.counters.is_open() && !sampling_is_paused) own.counters.update(usage, cpu);
+        review_and_wake(context, own, usage, cpu, now);
+        own.cost.measured += time_spent_since(now);
+    });
+}
+
+}  // namespace strobo::collector

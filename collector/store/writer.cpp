@@ -1,0 +1,227 @@
+#include "collector/store/writer.h"
+
+#include <linux/futex.h>
+#include <unistd.h>
+
+#include "collector/store/module_records.h"
+#include "collector/store/store.h"
+#include "collector/system/errand.h"
+#include "collector/system/log.h"
+#include "collector/system/own_memory.h"
+#include "collector/system/own_stack.h"
+#include "collector/system/own_thread.h"
+#include "collector/system/this_process.h"
+
+namespace strobo::collector {
+namespace {
+
+constexpr int kRoleTaken = 1, kMoreWork = 2;
+std::atomic<int> role;
+std::atomic<int> waiting_for_hold;
+std::atomic<bool> is_sleeping, holder_is_writing, is_held_for_good;
+constinit std::atomic<Nanoseconds> wanted_at{kNever};
+constinit thread_local int hold_depth = 0;
+
+struct WriterMemory {
+    char stack[2 * kOwnStackBytes];
+    /// Stands where libc's control block would, since hardened code reads its stack guard from there. The thread that
+    /// started the writer may end before it, and take its own along.
+    uintptr_t control_block[32];
+};
+
+/// There are two, since one may still be on its way out when the next is needed.
+struct WriterThread {
+    WriterMemory* memory;
+    int tid;
+    std::atomic<int> running;
+} writer_threads[2];
+
+/// When copying must stop, although it is not finished.
+Nanoseconds copying_ends = kNever;
+Nanoseconds next_due = kNever;
+
+void give_role_back() noexcept {
+    if ((role.exchange(0) & kMoreWork) != 0) want_writer(0);
+}
+
+/// Copying a binary can take long, so other work is done in between.
+bool between_copying_steps(const FileAccess& access) noexcept {
+    constexpr Nanoseconds kGrace = 10 * kMillisecond;
+    const Nanoseconds now = this_process.age();
+    if (waiting_for_hold > 0) copying_ends = std::min(copying_ends, now + kGrace);
+    if (now >= copying_ends) return false;
+    if ((role.fetch_and(~kMoreWork) & kMoreWork) != 0 || now >= next_due) {
+        next_due = store_what_is_due(access);
+        slow_chore();
+    }
+    return true;
+}
+
+/// Sets `next_due`.
+void do_round(const FileAccess& access) noexcept {
+    role.fetch_and(~kMoreWork);
+    next_due = store_what_is_due(access);
+    slow_chore();
+    if (!keep_met_binaries(access, pending_blobs(), between_copying_steps)) next_due = this_process.age();
+}
+
+void sleep_until_due() noexcept {
+    const timespec time = timespec_of(std::max<Nanoseconds>(next_due - this_process.age(), 0));
+    is_sleeping = true;
+    raw_call(SYS_futex, &role, FUTEX_WAIT_PRIVATE, kRoleTaken, &time);
+    is_sleeping = false;
+}
+
+void serve(const FileAccess& access) noexcept {
+    Nanoseconds counted = 0;
+    for (copying_ends = kNever;;) {
+        // A holder that is finishing the profile does the same work, and can do it in one write.
+        if (waiting_for_hold == 0) do_round(access);
+        const Nanoseconds used = read_clock(thread_clock(0));
+        own_process_cpu += used - std::exchange(counted, used);
+        if (waiting_for_hold > 0) {
+            want_writer(0);
+            return give_role_back();
+        }
+        if (unwritten_is_at_risk() && next_due != kNever) {
+            sleep_until_due();
+            continue;
+        }
+        want_writer(next_due);
+        if (int only_taken = kRoleTaken; role.compare_exchange_strong(only_taken, 0)) return;
+    }
+}
+
+int writer_main(void* argument) noexcept {
+    static_cast<WriterThread*>(argument)->tid = static_cast<int>(raw_call(SYS_gettid));
+    // A copy of stderr would keep its pipe open after the program had closed it.
+    if (take_own_descriptors({debug_log ? STDERR_FILENO : -1, pinned_descriptor.load()})) {
+        raw_call(SYS_prctl, PR_SET_NAME, "strobo-writer");
+        FileAccessGrant::run(serve);
+    } else {
+        give_role_back();
+    }
+    return 0;
+}
+
+/// A program with one thread can tell a second from its own. On a local disk the writer is mostly done in a moment.
+void let_finish_unseen(WriterThread& thread) noexcept {
+    if (program_has_threads || !host_file_is_local()) return;
+    const timespec patience = timespec_of(kMillisecond);
+    raw_call(SYS_futex, &thread.running, FUTEX_WAIT, 1, &patience);
+    if (thread.running == 0) wait_until_gone(std::exchange(thread.tid, 0), thread.running);
+}
+
+bool start_writer(WriterThread& thread) noexcept {
+    if (!may_start_own_thread()) return false;
+    if (thread.memory == nullptr) thread.memory = map_own<WriterMemory>();
+    if (thread.memory == nullptr) return false;
+    uintptr_t* block = thread.memory->control_block;
+    block[0] = block[2] = address_of(block);
+    if (start_own_thread(writer_main, &thread, std::end(thread.memory->stack), thread.running, block) == 0)
+        return false;
+    let_finish_unseen(thread);
+    return true;
+}
+
+/// True if the caller now has the role. Otherwise its holder has been told that there is more to do.
+bool take_role_or_tell() noexcept {
+    const int before = role.fetch_or(kRoleTaken | kMoreWork);
+    if (before == kRoleTaken) raw_call(SYS_futex, &role, FUTEX_WAKE_PRIVATE, 1);
+    return (before & kRoleTaken) == 0;
+}
+
+bool try_to_hold() noexcept {
+    // No handler may find the role taken and the depth not yet raised.
+    const AllSignalsBlocked blocked;
+    if (hold_depth == 0 && !take_role_or_tell()) return false;
+    if (hold_depth++ > 0) return true;
+    for (WriterThread& thread : writer_threads) {
+        if (thread.tid != 0) wait_until_gone(std::exchange(thread.tid, 0), thread.running);
+    }
+    return true;
+}
+
+}  // namespace
+
+void want_writer(Nanoseconds time) noexcept {
+    for (Nanoseconds wanted = wanted_at; time < wanted;) {
+        if (wanted_at.compare_exchange_weak(wanted, time)) return;
+    }
+}
+
+void want_writer_for_records() noexcept {
+    note_unwritten(this_process.age());
+    want_writer(0);
+}
+
+bool wake_writer_if_due(const OwnStack& /*context*/, Nanoseconds now) noexcept {
+    if (now < wanted_at.load(std::memory_order_relaxed) || waiting_for_hold > 0) return false;
+    wanted_at = kNever;
+    if (!take_role_or_tell()) return true;
+    WriterThread& thread = writer_threads[writer_threads[0].running == 0 ? 0 : 1];
+    if (thread.running == 0) {
+        if (start_writer(thread)) return true;
+        copying_ends = now + 2 * kMillisecond;
+        FileAccessGrant::run(do_round);
+        want_writer(next_due);
+    }
+    give_role_back();
+    return true;
+}
+
+void send_records_to_writer() noexcept {
+    // A program can define thousands of regions in a row, and one start of the writer should serve many.
+    constexpr Nanoseconds kGathering = 10 * kMillisecond;
+    static std::atomic<Nanoseconds> quiet_until;
+    want_writer_for_records();
+    const Nanoseconds now = this_process.age();
+    if (now < quiet_until) return;
+    quiet_until = now + kGathering;
+    const auto wake = [&](const OwnStack& context) { wake_writer_if_due(context, now); };
+    OwnStackGrant::run(wake);
+}
+
+bool writer_is_idle() noexcept { return is_sleeping; }
+
+WriterHold::WriterHold() noexcept {
+    constexpr Nanoseconds kPatience = kSecond;
+    ++waiting_for_hold;
+    Nanoseconds end = monotonic_now() + kPatience;
+    while (!is_held_for_good && !(taken_ = try_to_hold()) && monotonic_now() < end) {
+        sleep_for(50 * kMicrosecond);
+        const bool writer_runs = writer_threads[0].running != 0 || writer_threads[1].running != 0;
+        if (writer_runs || holder_is_writing) end = monotonic_now() + kPatience;
+    }
+    --waiting_for_hold;
+}
+
+WriterHold::~WriterHold() {
+    // The depth is 0 in the child of a fork that the hold surrounded.
+    if (!taken_ || is_held_for_good || hold_depth == 0) return;
+    const AllSignalsBlocked blocked;
+    if (--hold_depth > 0) return;
+    // Not at once: whoever wanted it gone may still be looking.
+    constexpr Nanoseconds kAbsence = 20 * kMillisecond;
+    role = 0;
+    wanted_at = this_process.age() + kAbsence;
+}
+
+void WriterHold::keep_for_good() const noexcept {
+    if (taken_) is_held_for_good = true;
+}
+
+Writing::Writing() noexcept { holder_is_writing = true; }
+Writing::~Writing() { holder_is_writing = false; }
+
+void forget_writer() noexcept {
+    role = waiting_for_hold = hold_depth = 0;
+    is_sleeping = holder_is_writing = is_held_for_good = false;
+    wanted_at = kNever;
+    for (WriterThread& thread : writer_threads) {
+        thread.memory = nullptr;
+        thread.running = thread.tid = 0;
+    }
+}
+
+}  // namespace strobo::collector

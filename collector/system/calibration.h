@@ -1,0 +1,28 @@
+#pragma once
+// Costs that a process can't measure in itself. They were measured from outside, by `scripts/bench calibration`, on the
+// machine of docs/performance.md. A report says how much of its cost rests on them.
+
+#include "collector/system/clocks.h"
+
+namespace strobo::collector::calibration {
+
+/// The loader's work on the collector, before its constructor runs.
+constexpr Nanoseconds kLoading = 130 * kMicrosecond;
+/// The last write, and the kernel's unmapping of the collector's memory.
+constexpr Nanoseconds kAfterLastReading = 70 * kMicrosecond;
+/// Raising, delivering and returning from a signal: on the tick, and with an interrupt of its own.
+constexpr Nanoseconds kTimerSignal = 6 * kMicrosecond;
+constexpr Nanoseconds kTaskClockSignal = 30 * kMicrosecond;
+/// What an open event adds to each of its thread's context switches.
+constexpr Nanoseconds kSwitchWithCounters = 1 * kMicrosecond;
+constexpr Nanoseconds kSwitchWithTaskClock = 8 * kMicrosecond;
+/// A wrapper that only passes a call on, one that times it, and each reading of the CPU clock for that.
+constexpr Nanoseconds kPassedCall = 3;
+constexpr Nanoseconds kTimedCall = 80;
+constexpr Nanoseconds kSystemCall = 500;
+/// One frame of the walk from where a parallel region is opened.
+constexpr Nanoseconds kFrame = 10;
+/// The kernel's work on a thread's timer and pages, outside our calls.
+constexpr Nanoseconds kThreadInKernel = 8 * kMicrosecond;
+
+}  // namespace strobo::collector::calibration

@@ -1,0 +1,28 @@
+#pragma once
+// The collector's lasting mappings. They are listed, so that mlockall can leave them out and a forked child can drop
+// them. All of it is signal-safe.
+
+#include <span>
+
+#include "collector/system/memory.h"
+
+namespace strobo::collector {
+
+/// A fork takes no time for memory that it wipes, however much of that is in use.
+enum class InChild : uint8_t { wiped, kept };
+
+/// Zeroed pages that stay mapped for the process's life; null if there are none.
+void* map_own(size_t bytes, InChild fate = InChild::wiped) noexcept;
+
+template <typename Type>
+Type* map_own() noexcept {
+    return static_cast<Type*>(map_own(sizeof(Type)));
+}
+
+/// The lowest of them that ends above `address`; empty if there is none.
+AddressRange own_mapping_from(uintptr_t address) noexcept;
+
+/// In a forked child: unmaps the wiped ones, but for the one that holds `spared`.
+void drop_own_memory_after_fork(uintptr_t spared) noexcept;
+
+}  // namespace strobo::collector

@@ -1,0 +1,138 @@
+#include "offline/read/audit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+namespace strobo::read {
+namespace {
+
+using format::Measure;
+using records::Entry;
+
+bool measures(const Entry& entry, Measure measure) {
+    return entry.measure == static_cast<uint8_t>(measure) && entry.samples > 0 && entry.value > 0;
+}
+
+/// The samples of both kinds at one place in the code.
+struct Sightings {
+    double all = 0, off_tick = 0;
+    double expected_off_tick = 0;  ///< If the tick were fair.
+
+    Sightings& operator+=(const Sightings& more) {
+        all += more.all;
+        off_tick += more.off_tick;
+        expected_off_tick += more.expected_off_tick;
+        return *this;
+    }
+
+    /// By Chernoff's bound, a fair tick gives this many off it with a chance of at most exp(-surprise). Only an excess
+    /// counts: the tick also sees system time, which the others never do.
+    [[nodiscard]] double surprise() const {
+        if (off_tick <= expected_off_tick) return 0;
+        const double on_tick = all - off_tick;
+        return off_tick * std::log(off_tick / expected_off_tick) +
+               (on_tick > 0 ? on_tick * std::log(on_tick / (all - expected_off_tick)) : 0);
+    }
+};
+
+/// Compares the two kinds of sample over one or more threads of a process.
+class Audit {
+public:
+    explicit Audit(const std::vector<records::Node>& nodes) : nodes_(nodes) {}
+
+    void add(const std::vector<Entry>& entries, double tick_period) {
+        // The audit grows sparser as a thread goes on.
+        std::map<uint16_t, double> periods;
+        for (const Entry& entry : entries) {
+            if (measures(entry, Measure::audit)) periods[entry.slice] = entry.value / entry.samples;
+        }
+        if (periods.empty()) return;
+        for (const Entry& entry : entries) {
+            const bool is_off_tick = measures(entry, Measure::audit);
+            if (!is_off_tick && !measures(entry, Measure::audited)) continue;
+            const auto later = periods.lower_bound(entry.slice);
+            const double period = (later != periods.end() ? later : std::prev(later))->second;
+            const double count = entry.samples;
+            const Sightings seen{count, is_off_tick ? count : 0, count * tick_period / (tick_period + period)};
+            by_callers_[entry.callers] += seen;
+            // Phases can be loops of one function, so its code is taken in short and in long stretches.
+            for (const int bits : {6, 10}) by_code_[entry.frame.bits >> bits << bits | (bits == 6 ? 0 : 1)] += seen;
+        }
+    }
+
+    [[nodiscard]] bool refutes_the_tick() && {
+        constexpr double kFalseAlarms = 0.002;
+        constexpr double kFewestTelling = 3;
+        double places = 0;
+        double most = 0;
+        const auto weigh = [&](const Sightings& seen) {
+            places += seen.off_tick >= kFewestTelling ? 1 : 0;
+            most = std::max(most, seen.surprise());
+        };
+        for (const auto& [code, seen] : by_code_) weigh(seen);
+        for (const auto& [node, seen] : by_callers_) weigh(seen);
+        // A node's id is above its parent's, so this visits each after all that it calls.
+        for (auto place = by_callers_.rbegin(); place != by_callers_.rend(); ++place) {
+            if (place->first < format::kFirstNode) continue;
+            most = std::max(most, place->second.surprise());
+            by_callers_[nodes_[place->first].parent] += place->second;
+        }
+        return most > std::log(std::max(places, 1.0) / kFalseAlarms);
+    }
+
+private:
+    const std::vector<records::Node>& nodes_;
+    std::map<uint32_t, Sightings> by_callers_;
+    std::unordered_map<uint64_t, Sightings> by_code_;
+};
+
+double samples_of(const std::vector<Entry>& entries, Measure measure) {
+    double samples = 0;
+    for (const Entry& entry : entries) samples += measures(entry, measure) ? entry.samples : 0;
+    return samples;
+}
+
+/// The mean weight of the samples on the tick, or what was asked for if there are none.
+double tick_period_of(const std::vector<Entry>& entries, const records::Recording& recording) {
+    double time = 0;
+    for (const Entry& entry : entries) time += measures(entry, Measure::audited) ? entry.value : 0;
+    const double samples = samples_of(entries, Measure::audited);
+    return samples > 0 ? time / samples : 1e9 / std::max(recording.header ? recording.header->rate : 1, 1U);
+}
+
+void keep_one_kind(std::vector<Entry>& entries, Measure kept, Measure dropped) {
+    std::erase_if(entries, [&](const Entry& entry) { return entry.measure == static_cast<uint8_t>(dropped); });
+    for (Entry& entry : entries) {
+        if (entry.measure == static_cast<uint8_t>(kept)) entry.measure = static_cast<uint8_t>(Measure::cpu);
+    }
+}
+
+}  // namespace
+
+size_t settle_audits(records::Recording& recording) {
+    // Threads with fewer can't tell much alone, and are also judged together.
+    constexpr double kEnoughAlone = 30;
+    Audit together(recording.nodes);
+    for (const auto& [serial, thread] : recording.threads) {
+        if (samples_of(thread.entries, Measure::audit) >= kEnoughAlone) continue;
+        together.add(thread.entries, tick_period_of(thread.entries, recording));
+    }
+    const bool all_refuted = std::move(together).refutes_the_tick();
+
+    size_t replaced = 0;
+    for (auto& [serial, thread] : recording.threads) {
+        const double off_tick = samples_of(thread.entries, Measure::audit);
+        Audit alone(recording.nodes);
+        alone.add(thread.entries, tick_period_of(thread.entries, recording));
+        if (off_tick > 0 && ((all_refuted && off_tick < kEnoughAlone) || std::move(alone).refutes_the_tick())) {
+            keep_one_kind(thread.entries, Measure::audit, Measure::audited);
+            ++replaced;
+        } else {
+            keep_one_kind(thread.entries, Measure::audited, Measure::audit);
+        }
+    }
+    return replaced;
+}
+
+}  // namespace strobo::read

@@ -1,0 +1,62 @@
+#include "offline/read/sample_weights.h"
+
+#include <cmath>
+#include <span>
+
+namespace strobo::read {
+namespace {
+
+struct SampledThread {
+    profile::Thread* thread;
+    double clock = 0, sampled = 0, samples = 0;
+};
+
+SampledThread sampled_part_of(profile::Thread& thread) {
+    SampledThread part{&thread, std::max(thread.cpu_seconds - thread.paused_seconds, 0.0)};
+    for (const profile::Cost& cost : thread.costs) {
+        if (cost.metric != profile::kCpuTime) continue;
+        part.sampled += cost.value;
+        part.samples += cost.samples;
+    }
+    return part;
+}
+
+void fit_together(std::span<const SampledThread> group) {
+    constexpr double kDeviations = 3.5;
+    SampledThread sum{};
+    for (const SampledThread& part : group) {
+        sum = {nullptr, sum.clock + part.clock, sum.sampled + part.sampled, sum.samples + part.samples};
+    }
+    if (sum.samples == 0 || sum.sampled <= 0) return;
+    // A thread shorter than a period is hit by chance. A longer one is uncertain only at its two ends.
+    const double period = sum.sampled / sum.samples;
+    double variance = 0;
+    for (const SampledThread& part : group) variance += period * std::min(part.clock, period / 2);
+    if (sum.clock - sum.sampled > kDeviations * std::sqrt(variance)) return;
+    for (const SampledThread& part : group) {
+        for (profile::Cost& cost : part.thread->costs) {
+            if (cost.metric == profile::kCpuTime) cost.value *= sum.clock / sum.sampled;
+        }
+    }
+}
+
+}  // namespace
+
+void fit_samples_to_cpu_time(profile::Profile& profile) {
+    // By the thread's time and not by its samples, which would sort threads by their luck.
+    constexpr double kLongInPeriods = 5;
+    constexpr double kLongestTick = 0.01;
+    const double long_seconds = kLongInPeriods * std::max(1.0 / std::max(profile.run.rate, 1U), kLongestTick);
+    std::vector<SampledThread> short_threads;
+    for (profile::Thread& thread : profile.threads) {
+        const SampledThread part = sampled_part_of(thread);
+        if (part.clock < long_seconds) {
+            short_threads.push_back(part);
+        } else {
+            fit_together({&part, 1});
+        }
+    }
+    fit_together(short_threads);
+}
+
+}  // namespace strobo::read
