@@ -30,7 +30,7 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     unloads_seen = unload_count;
     std::fill_n(sampled_totals, event_names().size(), 0);
     program_region = 0;
-    team.number_plus_one = team.open_barriers = team.depth = 0;
+    team.number_plus_one = team.depth = 0;
     team.waiting = format::OpenMpState::none;
     team.membership = {};
     off_cpu.start(started_, origin.cpu_clock);

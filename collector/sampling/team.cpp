@@ -68,7 +68,6 @@ void close_parallel_region() noexcept {
 void Team::join(const Opening* opening, uint32_t number) noexcept {
     if (number_plus_one == 0) number_plus_one = number + 1;
     waiting = format::OpenMpState::none;
-    open_barriers = 0;
     membership = {opening, opening != nullptr ? opening->generation.load(std::memory_order_relaxed) : 0};
 }
 

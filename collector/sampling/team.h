@@ -39,7 +39,6 @@ struct Team {
     uint32_t number_plus_one;
     /// No runtime tells of a worker's idleness: `barrier` turns into that when its region closes.
     format::OpenMpState waiting;
-    uint32_t open_barriers;  ///< A task that runs during one barrier can reach another.
     Membership membership;
     size_t depth;  ///< Regions that this thread has opened and not closed.
     uint32_t opened[kMaxNesting];

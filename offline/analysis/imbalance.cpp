@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "offline/analysis/shared_work.h"
+#include "offline/analysis/steps.h"
 #include "offline/analysis/summary.h"
 
 namespace strobo::analysis {
@@ -41,6 +42,7 @@ Imbalance imbalance_among(const Selection& selection, const Peers& peers, const 
     const double sharers = peers.kind == Peers::Kind::team ? allow_for_absence(selection, peers.owners, work) : owners;
     Spread spread = spread_beyond_noise(work, peers.owners);
     spread.max_owner = slowest;
+    spread.step = step_of(selection.profile(), peers.owners.front().threads.front());
     const double saving = (spread.max - spread.mean) * (owners / sharers);
     if (sharers < owners) {
         spread.mean = spread.max - saving;

@@ -13,7 +13,7 @@ template <typename Archive>
 void serialize(Archive& stream, Header& x, unsigned) {
     archive::transfer_all(stream, x.host, x.pid, x.rank, x.job_size, x.launcher, x.rank_list, x.command, x.cpu_model,
                           x.start_time, x.rate, x.wall_clock, x.stacks, x.forked, x.source, x.events, x.cpu_at_start,
-                          x.cpu_at_launch, x.flush_age, x.loading_cost, x.notes);
+                          x.cpu_at_launch, x.flush_age, x.loading_cost, x.step, x.notes);
 }
 
 }  // namespace strobo::records

@@ -170,7 +170,7 @@ void tidy_remarks(profile::Run& run) {
     std::ranges::sort(run.warnings);
     for (auto* texts : {&run.notes, &run.warnings, &run.program_notes, &run.losses}) drop_repeats(*texts);
     // Views look for these, to give the true reason why a name is missing.
-    std::ranges::stable_partition(run.warnings, [](const std::string& warning) {
+    std::stable_partition(run.warnings.begin(), run.warnings.end(), [](const std::string& warning) {
         return warning.ends_with(symbols::kShownAsOffsets) ||
                warning.find(symbols::kUnreadableDebugInfo) != std::string::npos;
     });

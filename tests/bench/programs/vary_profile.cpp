@@ -125,7 +125,8 @@ int main(int argc, char** argv) try {
     const Factors factors{factor(3), factor(4), factor(5), factor(6)};
     const read::RunFiles files = read::find_run(argv[1]);
     std::vector<records::Recording> real;
-    for (const fs::path& host : files.processes) std::ranges::move(records::read_recordings(host).processes, std::back_inserter(real));
+    for (const fs::path& host : files.processes)
+        std::ranges::move(records::read_recordings(host).processes, std::back_inserter(real));
     for (records::Recording& recording : real) read::settle_audits(recording);
     fs::create_directories(argv[2]);
     if (fs::exists(files.binaries)) fs::copy(files.binaries, fs::path(argv[2]) / format::kBinariesFolder);
