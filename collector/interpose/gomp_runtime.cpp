@@ -43,11 +43,25 @@ int survey_module(dl_phdr_info* module, size_t /*size*/, void* argument) noexcep
 constinit GompRuntime distinct_runtimes[256]{};
 constinit std::atomic<size_t> runtimes_found{0};
 
+void check_lock_functions(GompRuntime& runtime) noexcept {
+    for (size_t set = gomp_index("omp_set_lock"); set < std::size(kGompNames); set += 2) {
+        // Before glibc 2.36, a search of the global scope gives a function's oldest version.
+        for (const size_t index : {set, set + 1}) {
+            if (void* newest = find_beside(kGompNames[index], runtime.functions[index]))
+                runtime.functions[index] = newest;
+        }
+        // A tool that wraps only the setting of a lock must see every call.
+        if (find_beside(kGompNames[set], runtime.functions[set + 1]) != runtime.functions[set])
+            runtime.functions[set + 1] = nullptr;
+    }
+}
+
 const GompRuntime& look_up_runtime(const void* caller) noexcept {
     GompRuntime runtime{};
     for (size_t index = 0; index < std::size(kGompNames); ++index) {
         runtime.functions[index] = find_for_caller(kGompNames[index], caller);
     }
+    check_lock_functions(runtime);
     runtime.has_ompt = find_beside("__kmpc_fork_call", runtime.functions[gomp_index("GOMP_barrier")]) != nullptr;
     for (size_t index = 0; index < std::min(runtimes_found.load(), std::size(distinct_runtimes)); ++index) {
         if (distinct_runtimes[index] == runtime) return distinct_runtimes[index];

@@ -59,6 +59,15 @@ constexpr char kGompNames[][48] = {
     "GOMP_critical_start",
     "GOMP_critical_name_start",
     "GOMP_atomic_start",
+    // The rest are pairs.
+    "omp_set_lock",
+    "omp_test_lock",
+    "omp_set_nest_lock",
+    "omp_test_nest_lock",
+    "omp_set_lock_",
+    "omp_test_lock_",
+    "omp_set_nest_lock_",
+    "omp_test_nest_lock_",
 };
 
 consteval size_t gomp_index(std::string_view name) {

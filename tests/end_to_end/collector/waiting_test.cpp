@@ -77,10 +77,11 @@ TEST_P(OpenMpAlone, IdleTimeIsToldFromTimeAtABarrier) {
 TEST_P(OpenMpAlone, EveryKindOfWaitIsWaitingWhetherThreadsSpinOrSleep) {
     const Sandbox sandbox;
     build_team(sandbox, GetParam(), "every_wait.c");
-    expect_waits(sandbox,
-                 {"copyprivate", "copyprivate_early", "taskloop", "taskwait_depend", "undeferred_task",
-                  "task_reduction", "doacross", "ordered_skipped", "critical", "atomic", "nested_team", "split_region"},
-                 0.2);
+    expect_waits(
+        sandbox,
+        {"copyprivate", "copyprivate_early", "taskloop", "taskwait_depend", "undeferred_task", "task_reduction",
+         "doacross", "ordered_skipped", "critical", "atomic", "lock", "nest_lock", "nested_team", "split_region"},
+        0.2);
 }
 
 TEST_P(OpenMpAlone, TasksThatAWaitingThreadRunsAreWork) {
@@ -131,6 +132,26 @@ TEST(OpenMp, TasksGetAllTheirArguments) {
     const Sandbox sandbox;
     build_team(sandbox, "gcc", "task_arguments.c -O0");
     EXPECT_EQ(sandbox.output_of("OMP_WAIT_POLICY=passive strobo run -o p -- ./team"), "ok\n");
+}
+
+TEST(OpenMpLocksAlone, FortransAreWaitedFor) {
+    const Sandbox sandbox;
+    build_team(sandbox, "gfortran -fno-inline", "locks.f90");
+    expect_waits(sandbox, {"locks::simple", "locks::nested"}, 0.2);
+}
+
+TEST(OpenMp, AnOldBinaryKeepsItsVersionOfTheLocks) {
+    const Sandbox sandbox;
+    build_team(sandbox, "gcc", "old_locks.c");
+    EXPECT_EQ(sandbox.output_of("strobo run -o p -- ./team"), "ok\n");
+}
+
+TEST(OpenMp, ALockIsTakenThoughATailCallHidesItsCaller) {
+    const Sandbox sandbox;
+    build_team(sandbox, "gcc", "lock_in_plugin.c -fno-openmp -ldl");
+    sandbox.output_of("mv team host");
+    build_team(sandbox, "gcc -shared -fPIC", "lock_in_plugin.c");
+    EXPECT_EQ(sandbox.output_of("strobo run -o p -- ./host"), "ok\n");
 }
 
 TEST(OpenMp, WorksInALocallyOpenedLibraryWhileItsConstructorRuns) {
