@@ -140,7 +140,8 @@ bool record_sample(Recorder& recorder, const Registers& registers, Weight weight
     if (usage != nullptr) {
         const Nanoseconds now = recorder.now();
         // An open wait counts its own time off the CPU, and what came before it is not the wait's.
-        const Nanoseconds preempted = wait.function != 0 ? 0 : thread.off_cpu.take_preempted(now, cpu + thread.cpu_at_start, usage->ru_nvcsw);
+        const Nanoseconds preempted =
+            wait.function != 0 ? 0 : thread.off_cpu.take_preempted(now, cpu + thread.cpu_at_start, usage->ru_nvcsw);
         if (preempted > 0) recorder.add_sleep(stack, state, now - preempted, now);
         record_overflows(recorder, frames[0]);
     }

@@ -174,6 +174,10 @@ private:
             return imbalance.over_ranks ? rank_label(profile_, id, imbalance.work.step) : thread_label(profile_, id);
         };
         const Spread& work = imbalance.work;
+        if (imbalance.seconds_to_save <= 0) {
+            add(Kind::insight, "Imbalance", "none to speak of: the differences are within the noise of sampling");
+            return;
+        }
         if (is_even(imbalance)) {
             add(Kind::insight, "Imbalance",
                 fmt::format("none to speak of: the slowest, {}, works {} more than the mean", owner(work.max_owner),

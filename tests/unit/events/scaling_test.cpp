@@ -10,7 +10,7 @@
 
 namespace strobo::collector {
 
-void run_errand(void (*job)(void*), void* argument) noexcept { job(argument); }
+void run_errand(void (*job)(void*), void* argument, long /*kept*/) noexcept { job(argument); }
 
 namespace {
 

@@ -62,7 +62,9 @@ TEST(Hazards, AFibersStackAndALibraryCanVanishDuringAWalk) {
         // Under many names, so that there is always something new to learn.
         for (int round = 0; !stop.stop_requested(); ++round) {
             void* library = dlopen((original.path() + "." + std::to_string(round % 40 + 1)).c_str(), RTLD_NOW);
-            std::memcpy(map_pages(stack_bytes, stack), lures.data(), stack_bytes);
+            std::memcpy(
+                mmap(stack, stack_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0),
+                lures.data(), stack_bytes);
             code = address_of(dlsym(library, "saves_everything"));
             std::this_thread::sleep_for(std::chrono::microseconds(100));
             dlclose(library);
