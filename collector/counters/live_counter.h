@@ -1,9 +1,11 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "collector/counters/kept_descriptor.h"
 #include "collector/counters/overflow_ring.h"
+#include "collector/counters/period_tuner.h"
 #include "collector/counters/scaled_count.h"
 #include "runtime/counters/plan.h"
 
@@ -23,6 +25,8 @@ private:
 
 /// One perf event of one thread. Its mapping keeps it alive, so it holds a descriptor only if it must be read through
 /// the kernel. Signal-safe; zeroed memory is a closed one.
+///
+/// A thread's counters lie in one array, in the plan's order. That is how the members of a group find each other.
 class LiveCounter {
 public:
     struct Request {
@@ -49,13 +53,14 @@ public:
     OverflowRing& ring() noexcept { return ring_; }
     [[nodiscard]] const OverflowRing& ring() const noexcept { return ring_; }
 
-    /// The kernel adjusts the period of a hardware event. For page faults it does that badly, so they have a fixed
-    /// one, which these methods adjust. 0 for the others.
+    /// The kernel's frequency mode would bias the overflows, so each ring has a fixed period, which these methods
+    /// adjust. 0 without a ring.
     [[nodiscard]] uint64_t fixed_period() const noexcept;
-    [[nodiscard]] bool has_fixed_period() const noexcept { return step_ != 0; }
-    /// Takes note of how much a sample found in the ring. True if the period should change.
+    [[nodiscard]] bool has_fixed_period() const noexcept { return fixed_period() != 0; }
+    /// Takes note of how much a sample found in the ring. True if `change_period` is due.
     bool wants_new_period(size_t bytes) noexcept;
-    /// Empty the ring first. Without a descriptor, this opens the event afresh in an errand.
+    /// Empty the ring first. Without a descriptor, this opens the event afresh in an errand. For a hardware event it
+    /// sees to all of the thread's hardware events whose rings are empty, since a group can only be opened whole.
     void change_period(const Request& request) noexcept;
 
     void close() noexcept;
@@ -63,6 +68,12 @@ public:
 
 private:
     int open_with_ring(const Request& request) noexcept;
+    void attach_ring() noexcept;
+    [[nodiscard]] std::span<LiveCounter> all_of_thread() noexcept;
+    void change_hardware_period(int tid) noexcept;
+    static void reopen_group(std::span<LiveCounter* const> members, int tid) noexcept;
+    void take_over_page(counters::Page* page) noexcept;
+    std::optional<Stretch> read_stretch(uint64_t ran, bool own_thread) noexcept;
     bool map(int descriptor, size_t data_size) noexcept;
     void unmap() noexcept;
 
@@ -71,8 +82,11 @@ private:
     KeptDescriptor descriptor_;
     StretchMeter meter_;
     OverflowRing ring_;
-    uint8_t step_, wanted_step_, lowest_step_;  // Among the fixed periods, from 1.
+    PeriodTuner tuner_;                         // For a hardware event.
+    uint8_t index_;                             // In the plan.
+    uint8_t step_, wanted_step_, lowest_step_;  // For page faults: among the fixed periods, from 1.
     uint8_t quiet_samples_;
+    bool change_follows_;  // The caller will call `change_period` after the next read.
 };
 
 }  // namespace strobo::collector

@@ -6,14 +6,6 @@
 #include <utility>
 
 namespace strobo::collector {
-namespace {
-
-/// Whether a count is a whole period, give or take the events that pass before an interrupt arrives.
-bool is_whole_period(uint64_t events, uint64_t period) noexcept {
-    return (events > period ? events - period : period - events) <= period / 1024 + 4;
-}
-
-}  // namespace
 
 void OverflowRing::configure(perf_event_attr& attributes) noexcept {
 #if defined(__x86_64__)
@@ -22,20 +14,22 @@ void OverflowRing::configure(perf_event_attr& attributes) noexcept {
     constexpr int kProgramCounter = PERF_REG_ARM64_PC;
 #endif
     // Not PERF_SAMPLE_IP, which is the kernel's when the interrupt comes late or the event counts in kernel mode.
+    // Not PERF_SAMPLE_PERIOD, which would make a software event record every single occurrence.
     attributes.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER;
-    // With a fixed period, this would make a software event record every single occurrence.
-    if (attributes.freq) attributes.sample_type |= PERF_SAMPLE_PERIOD;
     attributes.sample_regs_user = uint64_t{1} << kProgramCounter;
     attributes.write_backward = 1;
 }
 
-void OverflowRing::attach(counters::Page& page, const volatile uint64_t* data, size_t size,
-                          bool frequency_mode) noexcept {
+void OverflowRing::attach(counters::Page& page, const volatile uint64_t* data, size_t size) noexcept {
     *this = {};
     page_ = &page;
     data_ = data;
     size_ = size;
-    frequency_mode_ = frequency_mode;
+}
+
+void OverflowRing::begin_period(uint64_t period, uint64_t dropped) noexcept {
+    held_ = floor_ = ceiling_ = {0, ceiling_.value - dropped};
+    new_period_ = period;
 }
 
 bool OverflowRing::intact(uint64_t end) const noexcept {
@@ -50,10 +44,8 @@ bool OverflowRing::header_at(uint64_t position, perf_event_header& header) const
 
 bool OverflowRing::read_older(Sample& sample) noexcept {
     for (perf_event_header header{}; cursor_ != end_ && header_at(cursor_, header);) {
-        // The period comes first if it is there, and then the value. The last word is the register, or 0 where the
-        // kernel had none.
-        sample = {word_at(cursor_ + header.size - 8), word_at(cursor_ + (frequency_mode_ ? 16 : 8)),
-                  frequency_mode_ ? word_at(cursor_ + 8) : 0};
+        // The value comes first. The last word is the register, or 0 where the kernel had none.
+        sample = {word_at(cursor_ + header.size - 8), word_at(cursor_ + 8)};
         if (!intact(cursor_ + header.size)) break;
         cursor_ += header.size;
         if (header.type == PERF_RECORD_SAMPLE) return true;
@@ -80,12 +72,7 @@ bool OverflowRing::throttled() const noexcept {
 }
 
 void OverflowRing::step_to(const Sample& older, Placed& placed) noexcept {
-    const uint64_t events = held_.value - older.value;
-    // A record has the period that has just ended, but on Intel it can have the one that begins.
-    const bool period_was_dropped = frequency_mode_ && older.address != 0 && events > held_.period &&
-                                    !is_whole_period(events, held_.period) && !is_whole_period(events, older.period);
-    const uint64_t own = period_was_dropped ? held_.period : events;
-    placed.count += own + std::exchange(carried_, events - own);
+    placed.count += held_.value - older.value;
     ++placed.samples;
     held_ = older;
 }
@@ -97,10 +84,15 @@ bool OverflowRing::take(Placed& placed) noexcept {
     if (held_.address != placed.address) return true;
     // The oldest record stands for everything since the previous batch, unless others between were overwritten.
     if (cursor_ == end_) {
+        const uint64_t events = held_.value - floor_.value;
+        if (new_period_ != 0 && events > new_period_) carried_ = events - new_period_;
+        new_period_ = 0;
         step_to(floor_, placed);
+        placed.count -= carried_;
     } else if (placed.count == 0) {
         placed = {0, held_.value - floor_.value, 0};
         held_ = floor_;
+        new_period_ = 0;
     }
     return true;
 }

@@ -18,17 +18,21 @@ struct Placed {
 ///
 /// The kernel writes backwards and overwrites the oldest records, and each record holds the counter's value. So a
 /// record's weight is exact whatever the period was, and so is the number of events whose records were overwritten.
-///
-/// When an event's rate falls, frequency mode drops the period under way and starts a much shorter one. The next
-/// overflow is then certain to come in the quiet code, and is no sample of the busy code's last events. Those go to the
-/// address of the overflow before, as the events beyond the record's own period.
 class OverflowRing {
 public:
-    /// Asks for the records that this class reads. Set `freq` first.
+    /// Asks for the records that this class reads.
     static void configure(perf_event_attr& attributes) noexcept;
     /// `size` is a power of two.
-    void attach(counters::Page& page, const volatile uint64_t* data, size_t size, bool frequency_mode) noexcept;
+    void attach(counters::Page& page, const volatile uint64_t* data, size_t size) noexcept;
     [[nodiscard]] bool attached() const noexcept { return page_ != nullptr; }
+
+    /// Call this on an empty ring when a new period begins. The next overflow then stands for that period alone, and
+    /// the events of the unfinished one have no address. `dropped` are those that another counter had counted.
+    void begin_period(uint64_t period, uint64_t dropped = 0) noexcept;
+    /// Whether `next` has given out all that `refresh` found.
+    [[nodiscard]] bool drained() const noexcept { return held_.value == floor_.value && carried_ == 0; }
+    /// The counter's value in the newest record that `refresh` found.
+    [[nodiscard]] uint64_t last_value() const noexcept { return ceiling_.value; }
 
     /// Makes the records written since the last call the ones that `next` gives. Returns their size in bytes.
     size_t refresh() noexcept {
@@ -40,20 +44,17 @@ public:
     /// Whether those records say that the kernel stopped the counter for a while.
     [[nodiscard]] bool throttled() const noexcept;
     /// Newest first, with neighbours at one address merged.
-    [[nodiscard]] bool next(Placed& placed) noexcept {
-        return (held_.value != floor_.value || carried_ != 0) && take(placed);
-    }
+    [[nodiscard]] bool next(Placed& placed) noexcept { return !drained() && take(placed); }
 
 private:
     struct Sample {
         uintptr_t address;
         uint64_t value;
-        uint64_t period;  ///< 0 unless in frequency mode.
     };
 
     size_t start_at(uint64_t head) noexcept;
     bool take(Placed& placed) noexcept;
-    /// Gives `placed` the events from `older` to `held_`, but for those that are carried over to `older`'s address.
+    /// Gives `placed` the events from `older` to `held_`.
     void step_to(const Sample& older, Placed& placed) noexcept;
     bool read_older(Sample& sample) noexcept;
     [[nodiscard]] uint64_t word_at(uint64_t position) const noexcept { return data_[(position & (size_ - 1)) / 8]; }
@@ -67,8 +68,8 @@ private:
     uint64_t newest_, cursor_, end_;  // Positions, which fall as the kernel writes.
     Sample held_;                     // The newest sample that has not been given out.
     Sample floor_, ceiling_;          // The last record of the previous batch, and of this one.
-    uint64_t carried_;                // Events of a dropped period, which belong at `held_`'s address.
-    bool frequency_mode_;
+    uint64_t carried_;                // Events of an unfinished period.
+    uint64_t new_period_;             // Until its first overflow is given out; otherwise 0.
 };
 
 }  // namespace strobo::collector

@@ -78,7 +78,7 @@ TEST_F(Counting, AGroupWithAModifierIsCountedByRunAndStat) {
 }
 
 // The made-up core PMU is really the kernel's software one, so page faults take the path of a hardware event.
-TEST_F(Counting, AnEventInFrequencyModeIsPlacedByTheKernelsRealRecords) {
+TEST_F(Counting, AnEventWithATunedPeriodIsPlacedByTheKernelsRealRecords) {
     sandbox.write("sys/bus/event_source/devices/cpu/type", "1\n");
     const double faults =
         std::stod(profile("STROBO_SYSFS=sys strobo run -r 1000 -e cpu/config=2,name=hw/p -o p -- alternate"));

@@ -23,7 +23,7 @@ TEST_F(Arm64, TotalsOfAKnownLoopAreRightWithUserSpaceReadsOnAndOff) {
         EXPECT_EQ(json_of(mode + "/info.json").at("user_reads"), mode == "user_reads");
         EXPECT_NEAR(event_total(report, "instructions") / kLoop, 1, 0.001) << mode;
         EXPECT_NEAR(event_total(report, "cycles") / (2 * kLoop), 1, 0.001) << mode;
-        // Each event overflows 48 times, and the first and the last can fall outside the loop.
+        // Each event overflows about 48 times or more, and the first and the last can fall outside the loop.
         EXPECT_NEAR(row_named(report, "inner").at("metrics").at("ipc"), 0.5, 0.5 * 2.5 / 48) << mode;
     }
     EXPECT_EQ(text_of("user_reads/descriptors.txt"), "");
@@ -68,6 +68,26 @@ TEST_F(Arm64, TwelveEventsAreMultiplexedAndScaled) {
         for (const auto& event : events.items()) {
             EXPECT_NEAR(event.value().get<double>() / kLoop, 1, 0.02) << mode << " " << event.key();
             EXPECT_NEAR(event_details(report, event.key()).at("counted_share"), 0.5, 0.1) << mode << " " << event.key();
+        }
+    }
+}
+
+// The first period is several times too long for this slow machine. With user-space reads, a change opens a new group.
+TEST_F(Arm64, AChangeOfPeriodKeepsTheTotalsAndBringsTheWantedOverflows) {
+    for (const std::string& mode : kReadingModes) {
+        const json report = report_of(mode + "/retuned");
+        EXPECT_NEAR(event_total(report, "instructions") / kLoop, 1, 0.003) << mode;
+        EXPECT_NEAR(event_total(report, "cycles") / (2 * kLoop), 1, 0.003) << mode;
+        const json inner = row_named(report, "inner");
+        EXPECT_NEAR(inner.at("events").at("instructions").get<double>() / kLoop, 1, 0.03) << mode;
+        // With n overflows, all in one function, its interval ends 3.84 / n below its count. The first period gives 90.
+        EXPECT_GT(inner.at("event_intervals").at("instructions").at(0).get<double>() /
+                      inner.at("events").at("instructions").get<double>(),
+                  0.98)
+            << mode;
+        const json multiplexed = report_of(mode + "/retuned_multiplexed");
+        for (const auto& event : multiplexed.at("totals").at("events").items()) {
+            EXPECT_NEAR(event.value().get<double>() / kLoop, 1, 0.03) << mode << " " << event.key();
         }
     }
 }

@@ -1,1 +1,1 @@
-strobo_test_suite(unit_events strobo_events strobo_collector_counters)
+strobo_test_suite(unit_events strobo_events strobo_collector_counters strobo_analysis)

@@ -71,7 +71,7 @@ TEST(Scaling, AMultiplexedEventNeedsNeitherDescriptorNorCycleClock) {
 
 class Ring : public testing::Test {
 protected:
-    Ring() { ring.attach(page_, words_, sizeof words_, false); }
+    Ring() { ring.attach(page_, words_, sizeof words_); }
 
     void write(perf_event_type type, const std::vector<uint64_t>& body) {
         const auto size = static_cast<uint16_t>(8 + 8 * body.size());

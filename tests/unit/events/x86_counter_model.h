@@ -1,5 +1,5 @@
 #pragma once
-// One hardware event in frequency mode, as Linux 6.12 drives it on x86: the register, the mapped page and the
+// One hardware event, as Linux 6.12 drives it on x86: the register, the mapped page and the
 // overflows. The comments name the kernel's functions whose effect each step has.
 
 #include <linux/perf_event.h>
@@ -19,6 +19,7 @@ public:
     /// last.
     enum class Vendor : uint8_t { intel, amd };
 
+    /// In frequency mode, or with a frequency of 0 at the period that `set_period` gives.
     X86CounterModel(Vendor vendor, int64_t frequency, uint64_t count = 0)
         : vendor_(vendor), frequency_(frequency), count_(count), count_at_tick_(count) {
         page.cap_user_rdpmc = 1;
@@ -38,6 +39,14 @@ public:
             nanoseconds -= step;
             if (now_ % kTick == 0) tick();
         }
+    }
+
+    // __perf_event_period, which drops what is left of the period under way.
+    void set_period(uint64_t period) {
+        update();
+        period_ = static_cast<int64_t>(period);
+        left_ = 0;
+        reload();
     }
 
     [[nodiscard]] uint64_t register_bits() const { return register_; }
@@ -96,6 +105,7 @@ private:
 
     // perf_adjust_freq_unthr_events, which restarts a quiet counter without reloading it.
     void tick() {
+        if (frequency_ == 0) return;
         update();
         const auto events = static_cast<int64_t>(count_ - count_at_tick_);
         count_at_tick_ = count_;
@@ -112,7 +122,7 @@ private:
         on_overflow(vendor_ == Vendor::intel ? loaded_period_ : finished_period, count_);
         const int64_t gap = now_ - last_overflow_;
         last_overflow_ = now_;
-        if (gap > 0 && gap < 2 * kTick) adjust_period(loaded_period_, gap);
+        if (frequency_ != 0 && gap > 0 && gap < 2 * kTick) adjust_period(loaded_period_, gap);
     }
 
     Vendor vendor_;
