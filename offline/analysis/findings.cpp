@@ -89,9 +89,14 @@ private:
             const profile::Event& event = profile_.events[index];
             const std::optional<double> count = summary_.events[index];
             std::string& part = parts.emplace_back(event.name + " ");
-            part += count ? table::cell_text(*count, table::Unit::short_count) : "not counted";
+            const bool total_only = selection_.is_total_only(event_metric(index));
+            if (!count) {
+                part += total_only ? "not placed (see --deltas)" : "not counted";
+                continue;
+            }
+            part += table::cell_text(*count, table::Unit::short_count) + (total_only ? " (total only)" : "");
             constexpr double kAllTheTime = 0.995;
-            if (count && event.counted_share < kAllTheTime) {
+            if (event.counted_share < kAllTheTime) {
                 part += fmt::format(" (scaled from {:.0f}% of the time)", 100 * event.counted_share);
             }
         }
@@ -120,12 +125,12 @@ private:
         Phrases parts;
         for (size_t index = 0; index < kActivityNames.size(); ++index) {
             const double seconds = summary_.activity_seconds.at(index);
-            if (seconds <= 0) continue;
+            if (seconds <= 0 || !summary_.shows_activity(index)) continue;
             parts.push_back(fmt::format("{} {}", kActivityNames.at(index), percent_label(seconds / busy_seconds_)));
         }
         constexpr double kWorthSaying = 0.02;
         const double off_cpu = summary_.off_cpu_seconds / busy_seconds_;
-        const bool waits = summary_.activity_seconds[0] < busy_seconds_;
+        const bool waits = summary_.has_several_activities();
         if (off_cpu < kWorthSaying) return waits ? joined(parts, ", ") : "";
         if (!waits) {
             return fmt::format("on the CPU for {}, off it for {} ({})", percent_label(1 - off_cpu),
@@ -235,6 +240,7 @@ private:
                 "--step selects one.");
         }
         add_partial_events();
+        add_partly_placed_events();
         add_some(Kind::note, "Note", profile_.run.notes);
         add_some(Kind::note, "Program says", profile_.run.program_notes);
         if (summary_.launchers_left_out > 0) {
@@ -269,6 +275,18 @@ private:
             add(Kind::note, "Note",
                 fmt::format("{} was not counted on threads with {} of the CPU time.", profile_.events[event].name,
                             percent_label(missed / all)));
+        }
+    }
+
+    void add_partly_placed_events() {
+        for (const profile::Metric metric : selection_.metrics()) {
+            const auto threads = std::ranges::count_if(
+                selection_.threads(), [&](uint32_t id) { return selection_.is_total_only(metric, id); });
+            if (threads == 0) continue;
+            add(Kind::note, "Note",
+                fmt::format("{} has no overflows on {}, whose count is {}. --deltas places it by timer samples.",
+                            selection_.name_of(metric), counted(static_cast<size_t>(threads), "thread"),
+                            profile::kUnattributed));
         }
     }
 

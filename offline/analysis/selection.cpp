@@ -4,9 +4,11 @@
 #include <numeric>
 #include <stdexcept>
 #include <unordered_map>
+#include <utility>
 
 #include "offline/analysis/lookup.h"
 #include "offline/analysis/steps.h"
+#include "offline/table/text.h"
 #include "runtime/format/schema.h"
 
 namespace strobo::analysis {
@@ -73,6 +75,15 @@ std::vector<bool> stacks_through(const Profile& profile, const std::vector<bool>
     return kept;
 }
 
+std::optional<NodeId> stackless_node(const Profile& profile, std::string_view function) {
+    for (NodeId id = Node::kFirst; id < profile.nodes.size(); ++id) {
+        const Node& node = profile.nodes[id];
+        if (node.parent != Node::kStacklessRoot) continue;
+        if (profile.functions[profile.locations[node.location].function].name == function) return id;
+    }
+    return std::nullopt;
+}
+
 bool is_of_metric(const Thread& thread, const Cost& cost, Metric metric) {
     if (metric != kWallTime) return cost.metric == metric;
     return cost.metric == profile::kCpuTime || (cost.metric == profile::kOffCpuTime && !thread.helper);
@@ -100,7 +111,7 @@ Selection::Selection(Profile profile, Filters filters) : profile_(std::move(prof
     const bool wall = filters_.clock.empty() ? profile_.run.wall_clock : filters_.clock == "wall";
     time_ = wall ? kWallTime : profile::kCpuTime;
     metric_ = filters_.event.empty() ? time_ : event_metric(event_named(profile_, filters_.event));
-    if (const auto all = metrics(); std::ranges::find(all, metric_) == all.end()) {
+    if (const auto all = counted_metrics(); std::ranges::find(all, metric_) == all.end()) {
         throw std::runtime_error("no selected thread counted that event. The report's notes say why.");
     }
 
@@ -110,15 +121,14 @@ Selection::Selection(Profile profile, Filters filters) : profile_(std::move(prof
         hosts_[id] = function_of(roots_[id]);
         roots_[id] = roots_[profile_.nodes[id].parent];
     }
-    has_overflows_.resize(profile_.events.size());
     for (const uint32_t id : threads_) {
         Thread& thread = profile_.threads[id];
         // Whoever asks for a thread by name wants to see where it sleeps.
         thread.helper = thread.helper && filters_.threads.empty();
-        for (const Cost& cost : thread.costs) {
-            if (is_overflow(cost)) has_overflows_[cost.metric - profile::kFirstEvent] = true;
-        }
     }
+    find_attributions();
+    if (!filters_.deltas) set_deltas_aside();
+    tell_activities_from_compute();
 
     if (!filters_.function.empty())
         stacks_kept_ = stacks_through(profile_, functions_named(profile_, filters_.function));
@@ -128,6 +138,54 @@ Selection::Selection(Profile profile, Filters filters) : profile_(std::move(prof
     }
     if (!filters_.region.empty()) regions_kept_ = regions_named(profile_, filters_.region);
     if (!filters_.time_range.empty()) seconds_kept_ = seconds_in(profile_, filters_.time_range);
+    if (!knows_sum(metric_)) require_places(metric_);
+}
+
+void Selection::find_attributions() {
+    has_overflows_.resize(profile_.events.size());
+    for (const uint32_t id : threads_) {
+        for (const Cost& cost : profile_.threads[id].costs) {
+            if (is_overflow(cost)) has_overflows_[cost.metric - profile::kFirstEvent] = true;
+        }
+    }
+    total_only_.resize(profile_.events.size());
+    for (const Metric metric : counted_metrics()) {
+        if (!is_event(metric) || filters_.deltas) continue;
+        const size_t event = metric - profile::kFirstEvent;
+        total_only_[event] = profile_.events[event].by_deltas && !has_overflows_[event];
+    }
+}
+
+/// Where some threads have overflows of an event, the others' deltas become unattributed.
+void Selection::set_deltas_aside() {
+    const std::optional<NodeId> unattributed = stackless_node(profile_, profile::kUnattributed);
+    for (size_t event = 0; event < profile_.events.size(); ++event) {
+        if (!has_overflows_[event] || !std::exchange(profile_.events[event].by_deltas, false)) continue;
+        for (const uint32_t id : threads_) {
+            for (Cost& cost : profile_.threads[id].costs) {
+                if (cost.metric != event_metric(event) || roots_[cost.node] == Node::kStacklessRoot) continue;
+                if (!unattributed) throw std::runtime_error("the profile is damaged: it has no [unattributed].");
+                cost = {.node = *unattributed, .value = cost.value, .slice = cost.slice, .metric = cost.metric};
+                threads_set_aside_.emplace(cost.metric, id);
+            }
+        }
+    }
+}
+
+void Selection::tell_activities_from_compute() {
+    const std::optional<NodeId> unattributed = stackless_node(profile_, profile::kUnattributed);
+    const auto collector = std::ranges::find(profile_.functions, profile::kCollector, &profile::Function::name) -
+                           profile_.functions.begin();
+    for (const uint32_t id : threads_) {
+        for (Cost& cost : profile_.threads[id].costs) {
+            if (cost.activity != profile::Activity::compute) continue;
+            if (cost.metric == profile::kCpuTime && cost.node == unattributed) {
+                cost.activity = profile::Activity::unknown;
+            } else if (function_of(cost.node) == collector) {
+                cost.activity = profile::Activity::collector;
+            }
+        }
+    }
 }
 
 double Selection::elapsed_seconds() const {
@@ -137,6 +195,33 @@ double Selection::elapsed_seconds() const {
 }
 
 std::vector<Metric> Selection::metrics() const {
+    std::vector<Metric> placed = counted_metrics();
+    std::erase_if(placed, [&](Metric metric) { return is_total_only(metric); });
+    return placed;
+}
+
+bool Selection::is_total_only(Metric metric) const {
+    return is_event(metric) && total_only_[metric - profile::kFirstEvent];
+}
+
+bool Selection::is_total_only(Metric metric, uint32_t thread) const {
+    return is_total_only(metric) || threads_set_aside_.contains({metric, thread});
+}
+
+bool Selection::knows_sum(Metric metric) const { return !is_total_only(metric) || !filters_places(); }
+
+void Selection::require_places(Metric metric) const {
+    if (is_total_only(metric)) refuse_places(metric);
+}
+
+void Selection::refuse_places(Metric metric) const {
+    throw std::runtime_error(table::printable(name_of(metric)) +
+                             " is only a total, since no overflows show where it happened. --by thread lists it. "
+                             "--deltas places it by timer "
+                             "samples, which is right only for functions that outlast a period.");
+}
+
+std::vector<Metric> Selection::counted_metrics() const {
     std::vector<Metric> all = {time_};
     for (size_t event = 0; event < profile_.events.size(); ++event) {
         const bool counted = std::ranges::any_of(threads_, [&](uint32_t id) {
@@ -158,8 +243,10 @@ bool Selection::estimates_stacks(Metric metric) const {
     return is_event(metric) && has_overflows_[metric - profile::kFirstEvent];
 }
 
-bool Selection::filters_costs() const {
-    return !stacks_kept_.empty() || !functions_kept_.empty() || !regions_kept_.empty() || seconds_kept_;
+bool Selection::filters_costs() const { return filters_places() || seconds_kept_; }
+
+bool Selection::filters_places() const {
+    return !stacks_kept_.empty() || !functions_kept_.empty() || !regions_kept_.empty();
 }
 
 std::vector<Charge> Selection::charges(uint32_t thread, Metric metric, Stacks stacks) const {

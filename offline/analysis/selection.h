@@ -3,6 +3,7 @@
 // so that every filter works with each of them.
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,7 @@ struct Filters {
     bool fold_inlined = false;
     bool over_threads = false;  ///< Look for imbalance among threads, even where there are ranks.
     std::string step;           ///< A number, from 0.
+    bool deltas = false;        ///< Place the counts that have no overflows by the deltas between timer samples.
 };
 
 /// A selected cost.
@@ -75,14 +77,28 @@ public:
     [[nodiscard]] profile::Metric time() const { return time_; }
     /// What views rank by: `time()` or an event.
     [[nodiscard]] profile::Metric metric() const { return metric_; }
-    /// `time()`, and then each event that a selected thread counted.
+    /// `time()`, and then each event that has a count for places in code.
     [[nodiscard]] std::vector<profile::Metric> metrics() const;
+    /// The same, with the events that are only totals.
+    [[nodiscard]] std::vector<profile::Metric> counted_metrics() const;
+    /// Whether it is an event that only deltas could place, which the user has not asked for. Its charges then have the
+    /// right thread and time, but their other places mean nothing.
+    [[nodiscard]] bool is_total_only(profile::Metric metric) const;
+    /// The same for one thread. If others have overflows, all of this one's count is unattributed.
+    [[nodiscard]] bool is_total_only(profile::Metric metric, uint32_t thread) const;
+    /// False if it is only a total, and a filter picks places in code.
+    [[nodiscard]] bool knows_sum(profile::Metric metric) const;
+    /// Throws, naming --deltas, if it is only a total.
+    void require_places(profile::Metric metric) const;
+    [[noreturn]] void refuse_places(profile::Metric metric) const;
     /// "CPU time", "wall time", "off-CPU time" or the event's name.
     [[nodiscard]] std::string name_of(profile::Metric metric) const;
     /// Whether Stacks::estimated differs from what was recorded.
     [[nodiscard]] bool estimates_stacks(profile::Metric metric) const;
     /// Whether a filter leaves out some of a selected thread's costs.
     [[nodiscard]] bool filters_costs() const;
+    /// Whether one does so by their place in code, and not only by their time.
+    [[nodiscard]] bool filters_places() const;
 
     /// Time off the CPU is measured, not sampled: its charges have no samples. Safe to call from several threads.
     [[nodiscard]] std::vector<Charge> charges(uint32_t thread, profile::Metric metric,
@@ -96,6 +112,9 @@ public:
     [[nodiscard]] profile::NodeId root_of(profile::NodeId node) const { return roots_[node]; }
 
 private:
+    void find_attributions();
+    void set_deltas_aside();
+    void tell_activities_from_compute();
     [[nodiscard]] double share_in_time_range(const profile::Thread& thread, const profile::Cost& cost) const;
     [[nodiscard]] bool keeps_place(const profile::Cost& cost) const;
     [[nodiscard]] bool is_overflow(const profile::Cost& cost) const;
@@ -110,8 +129,9 @@ private:
     bool knows_steps_ = true;
     profile::Metric time_ = profile::kCpuTime, metric_ = profile::kCpuTime;
     std::vector<profile::NodeId> roots_;
-    std::vector<profile::FunctionId> hosts_;  ///< By node: its function, or the one that it was inlined into.
-    std::vector<bool> has_overflows_;         ///< By event.
+    std::vector<profile::FunctionId> hosts_;        ///< By node: its function, or the one that it was inlined into.
+    std::vector<bool> has_overflows_, total_only_;  ///< By event.
+    std::set<std::pair<profile::Metric, uint32_t>> threads_set_aside_;
     /// Each is empty without its filter.
     std::vector<bool> stacks_kept_, functions_kept_, regions_kept_;
     std::optional<Interval> seconds_kept_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 namespace strobo::analysis {
@@ -77,8 +78,8 @@ void add_coverage(const Selection& selection, Summary& summary) {
 
 void add_events(const Selection& selection, Summary& summary) {
     summary.events.resize(selection.profile().events.size());
-    for (const profile::Metric metric : selection.metrics()) {
-        if (!is_event(metric)) continue;
+    for (const profile::Metric metric : selection.counted_metrics()) {
+        if (!is_event(metric) || !selection.knows_sum(metric)) continue;
         const size_t event = metric - profile::kFirstEvent;
         double sum = 0;
         for (const uint32_t id : selection.threads()) {
@@ -94,6 +95,20 @@ void add_events(const Selection& selection, Summary& summary) {
 }
 
 }  // namespace
+
+bool Summary::shows_activity(size_t activity) const {
+    constexpr double kNegligible = 0.02;
+    return activity < static_cast<size_t>(profile::Activity::unknown) ||
+           activity_seconds.at(activity) > kNegligible * std::reduce(activity_seconds.begin(), activity_seconds.end());
+}
+
+bool Summary::has_several_activities() const {
+    using enum profile::Activity;
+    return std::ranges::any_of(std::array{mpi, openmp_wait, unknown}, [&](profile::Activity activity) {
+        const auto index = static_cast<size_t>(activity);
+        return activity_seconds.at(index) > 0 && shows_activity(index);
+    });
+}
 
 Summary summarise(const Selection& selection) {
     Summary summary;

@@ -11,8 +11,9 @@
 
 namespace strobo::analysis {
 
-/// "compute", "mpi" and "openmp-wait", by profile::Activity.
-constexpr std::array<const char*, 3> kActivityNames = {"compute", "mpi", "openmp-wait"};
+/// By profile::Activity.
+constexpr std::array kActivityNames = {"compute", "mpi", "openmp-wait", "unknown", "strobo"};
+using ActivitySeconds = std::array<double, kActivityNames.size()>;
 
 struct Imbalance {
     bool over_ranks = true;  ///< Or else over threads.
@@ -47,7 +48,7 @@ struct Summary {
     uint64_t lost_samples = 0;
     double lost_seconds = 0;
 
-    std::array<double, 3> activity_seconds{};  ///< On and off the CPU.
+    ActivitySeconds activity_seconds{};  ///< On and off the CPU.
     double off_cpu_seconds = 0, helper_sleep_seconds = 0;
     std::vector<std::optional<double>> events;  ///< By the profile's events.
 
@@ -55,6 +56,11 @@ struct Summary {
     std::optional<Imbalance> imbalance;  ///< By the selection's clock.
     /// With the time off the CPU, where the clock leaves that out and it changes the finding.
     std::optional<Imbalance> wall_imbalance;
+
+    /// False for `unknown` and `strobo` where they are negligible. Every run has a little of both.
+    [[nodiscard]] bool shows_activity(size_t activity) const;
+    /// Whether any activity but compute and strobo's own is worth showing.
+    [[nodiscard]] bool has_several_activities() const;
 };
 
 Summary summarise(const Selection& selection);

@@ -57,6 +57,7 @@ int print_report(const ReportOptions& options) {
     const analysis::Selection selection(
         read::load(options.profile.empty() ? newest_profile_here() : options.profile, reading), options.filters);
     if (exporting) {
+        selection.require_places(selection.metric());
         std::ostringstream out;
         exporter->write(selection, out);
         options.print({std::move(out).str(), views::warnings_of(selection)});

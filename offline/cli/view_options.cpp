@@ -21,6 +21,8 @@ void add_filter_options(CLI::App& command, analysis::Filters& filters) {
     add("-e,--event", filters.event, "NAME", "Rank by this event instead of time");
     add("--clock", filters.clock, "CLOCK", "Count time on the CPU, or off it too (default: as the run did)")
         ->transform(CLI::IsMember({"cpu", "wall"}, CLI::ignore_case));
+    command.add_flag("--deltas", filters.deltas, "Give counts that have no overflows to the next timer sample's code")
+        ->group("Selecting");
     command.add_flag("--launchers", filters.launchers, "Include mpirun and its like")->group("Selecting");
     command.add_flag("--no-inline", filters.fold_inlined, "Charge inlined code to the function that holds it")
         ->group("Selecting");

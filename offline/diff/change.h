@@ -28,6 +28,7 @@ struct Change {
     table::Interval interval;      ///< Of `after - before`.
     Verdict verdict = Verdict::unclear;
     bool tested = false;  ///< False for a figure with too few samples for any verdict.
+    bool known = true;    ///< False for a figure that was not measured. The rest then means nothing.
 };
 
 struct Standard {

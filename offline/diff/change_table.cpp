@@ -44,7 +44,8 @@ private:
     }
 
     void add(table::Column column, size_t measure, const std::function<Cell(const Change&)>& cell_of) {
-        add(std::move(column), [&](const Row& row) { return cell_of(row.changes[measure]); });
+        add(std::move(column),
+            [&](const Row& row) { return row.changes[measure].known ? cell_of(row.changes[measure]) : Cell{}; });
     }
 
     void add_data(size_t index) {

@@ -59,7 +59,10 @@ std::vector<Measure> common_measures(const Runs& runs) {
         for (const RunCosts* run : runs) {
             const auto index = measure_in(*run, measure.event);
             everywhere = everywhere && index;
-            measure.by_deltas = measure.by_deltas || (index && run->measures[*index].by_deltas);
+            if (!index) continue;
+            measure.by_deltas |= run->measures[*index].by_deltas;
+            measure.total_only |= run->measures[*index].total_only;
+            measure.has_total &= run->measures[*index].has_total;
         }
         if (everywhere) common.push_back(measure);
     }
@@ -187,6 +190,9 @@ Comparison compare(std::vector<RunCosts> before, std::vector<RunCosts> after, co
         auto changes = judge(family_of(comparison, runs, row_numbers, event), {false_alarms, comparison.least_change});
         // By the wall clock, it is real sleep in calls that aren't timed.
         if (!event.empty() || !runs.front()->wall_clock) allow_for_unattributed(comparison.functions, changes);
+        if (comparison.measures[index].total_only)
+            std::fill(changes.begin(), changes.end() - 1, Change{.known = false});
+        if (!comparison.measures[index].has_total) changes.back() = {.known = false};
         for (size_t row = 0; row < comparison.functions.size(); ++row)
             comparison.functions[row].changes.push_back(changes[row]);
         comparison.total.changes.push_back(changes.back());

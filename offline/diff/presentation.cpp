@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <nlohmann/json.hpp>
+#include <stdexcept>
 
 #include "offline/analysis/labels.h"
 #include "offline/diff/change_table.h"
@@ -105,8 +107,10 @@ std::vector<Finding> findings_of(const Comparison& comparison) {
     using Kind = Finding::Kind;
     std::vector<Finding> findings = {{Kind::fact, "Before", side_text(comparison.before)},
                                      {Kind::fact, "After", side_text(comparison.after)}};
-    for (size_t index = 0; index < comparison.measures.size(); ++index)
-        findings.push_back({Kind::insight, "Total", total_text(comparison, index)});
+    for (size_t index = 0; index < comparison.measures.size(); ++index) {
+        if (comparison.measures[index].has_total)
+            findings.push_back({Kind::insight, "Total", total_text(comparison, index)});
+    }
     findings.push_back({Kind::insight, "Functions", verdicts_text(comparison)});
     if (comparison.ranks_differ()) findings.push_back({Kind::insight, "Scaling", scaling_text(comparison)});
     if (const auto percent = comparison.options.fail_above_percent) {
@@ -144,6 +148,16 @@ std::string comparison_json(const Comparison& comparison, const table::Table& ro
     return table::json_text(document);
 }
 
+void sort_changes(const Comparison& comparison, const std::string& column, table::Table& rows) {
+    for (const Measure& measure : comparison.measures) {
+        // As a heading, or in a key such as change_events.NAME.
+        if (!measure.total_only || !boost::iends_with("." + column, "." + measure.event)) continue;
+        throw std::runtime_error(fmt::format("{} is only a total, so it can't sort functions. --deltas places it.",
+                                             table::printable(measure.event)));
+    }
+    table::sort_rows(rows, column);
+}
+
 /// By default: each function with a verdict of any kind, and the most changed of the rest that were tested.
 std::vector<Row> rows_worth_reading(const Comparison& comparison) {
     constexpr size_t kUsualRows = 12;
@@ -171,7 +185,7 @@ std::string gate_failure(const Comparison& comparison) {
 views::Report present(const Comparison& comparison, const views::Request& request, const table::Style& style) {
     const bool chooses_rows = request.for_reading() && !request.limit && request.sort.empty();
     views::View view = change_table(comparison, chooses_rows ? rows_worth_reading(comparison) : comparison.functions);
-    if (!request.sort.empty()) table::sort_rows(view.table, request.sort);
+    if (!request.sort.empty()) sort_changes(comparison, request.sort, view.table);
     if (request.limit > 0 && request.limit < view.table.rows.size()) view.table.rows.resize(request.limit.value_or(0));
     if (request.for_reading()) {
         if (const size_t left_out = comparison.functions.size() - view.table.rows.size(); left_out > 0) {

@@ -23,6 +23,7 @@ void count_ranks(const analysis::Selection& selection, RunCosts& run) {
 }  // namespace
 
 RunCosts costs_of(const analysis::Selection& selection, const std::string& label) {
+    selection.require_places(selection.metric());
     const profile::Profile& profile = selection.profile();
     const analysis::Summary summary = analysis::summarise(selection);
     RunCosts run{label, selection.time() == analysis::kWallTime, selection.elapsed_seconds()};
@@ -32,12 +33,15 @@ RunCosts costs_of(const analysis::Selection& selection, const std::string& label
         run.functions.push_back({function.name, module.name, module.build_id});
     }
     const analysis::Grouping grouping = analysis::by_function(selection);
-    for (const profile::Metric metric : selection.metrics()) {
+    for (const profile::Metric metric : selection.counted_metrics()) {
         const analysis::Sums sums = analysis::self_sums(selection, grouping, metric);
         const profile::Event event =
             analysis::is_event(metric) ? profile.events[metric - profile::kFirstEvent] : profile::Event{};
-        run.measures.push_back({event.name, event.by_deltas, sums.selected, sums.unfiltered});
-        for (size_t id = 0; id < run.functions.size(); ++id) run.functions[id].self.push_back(sums.self[id]);
+        const bool total_only = selection.is_total_only(metric);
+        run.measures.push_back(
+            {event.name, event.by_deltas, sums.selected, sums.unfiltered, total_only, selection.knows_sum(metric)});
+        for (size_t id = 0; id < run.functions.size(); ++id)
+            run.functions[id].self.push_back(total_only ? analysis::Tally{} : sums.self[id]);
     }
     std::erase_if(run.functions, [](const FunctionCosts& function) {
         return std::ranges::all_of(function.self, &analysis::Tally::empty);

@@ -18,6 +18,8 @@ struct Measure {
     std::string event;  ///< Empty for time.
     bool by_deltas = false;
     analysis::Tally selected, unfiltered;
+    bool total_only = false;  ///< The functions have no share of it.
+    bool has_total = true;    ///< False if a filter would need that share.
 };
 
 struct RunCosts {

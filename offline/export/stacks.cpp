@@ -173,8 +173,12 @@ std::vector<std::string> caveats_of(const Selection& selection) {
     for (const auto& finding : analysis::findings(selection, analysis::summarise(selection))) {
         if (finding.kind == Kind::note || finding.kind == Kind::warning) caveats.push_back(finding.text);
     }
-    for (const profile::Metric metric : selection.metrics()) {
+    for (const profile::Metric metric : selection.counted_metrics()) {
         const std::string name = selection.name_of(metric);
+        if (selection.is_total_only(metric)) {
+            caveats.push_back(name + ": left out, since it is only a total. --deltas places it by timer samples.");
+            continue;
+        }
         if (selection.estimates_stacks(metric)) caveats.push_back(name + ": callers are estimated from timer samples.");
         if (placed_by_deltas(selection.profile(), metric)) {
             caveats.push_back(name + ": placed by timer samples, so right only for long-running functions.");

@@ -68,7 +68,14 @@ struct Node {
     LocationId location = 0;
 };
 
-enum class Activity : uint8_t { compute, mpi, openmp_wait };
+enum class Activity : uint8_t {
+    compute,
+    mpi,
+    openmp_wait,
+    // These two are never stored. A Selection tells them from compute by their functions.
+    unknown,    ///< CPU time that no sample saw, which may be any of the above.
+    collector,  ///< strobo's own.
+};
 
 /// What a Cost measures: seconds, or counts of the event numbered `metric - kFirstEvent`.
 using Metric = uint8_t;
@@ -129,7 +136,8 @@ struct Process {
 
 struct Event {
     std::string name;
-    /// Some of it is placed by deltas between timer samples, which is right only for long-running functions.
+    /// Some threads have no overflows of it. Their costs are then the deltas between timer samples, at those samples'
+    /// nodes, which is right only for long-running functions.
     bool by_deltas = false;
     double counted_share = 1;  ///< Below 1 when it was multiplexed and scaled.
 };

@@ -25,7 +25,7 @@ bool is_possible(const EventEvidence& evidence, double cpu_seconds) {
 
 EventCosts share_out(EventEvidence evidence) {
     const bool by_overflows = (evidence.total.status & format::event_overflows) != 0;
-    EventCosts costs{evidence.total.total};
+    EventCosts costs{.total = evidence.total.total, .by_deltas = !by_overflows};
     if (!evidence.total_is_final) costs.total = std::max(costs.total, sum_of_costs(evidence.deltas));
     costs.placed = std::move(by_overflows ? evidence.overflows : evidence.deltas);
     // A multiplexed counter's estimate can go down as well as up.
@@ -41,7 +41,6 @@ EventCosts share_out(EventEvidence evidence) {
     }
     for (profile::Cost& cost : costs.placed) cost.value *= room / seen;
     costs.unplaced = costs.total - room;
-    costs.by_deltas = !by_overflows;
     return costs;
 }
 

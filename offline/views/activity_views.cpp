@@ -49,7 +49,10 @@ View activity_view(const Subject& subject) {
         if (analysis::is_event(metric)) events[metric - profile::kFirstEvent] = sums_by_activity(selection, metric);
     }
 
-    Sheet sheet(subject, every_group(wall.size()));
+    std::vector<uint32_t> rows = every_group(wall.size());
+    std::erase_if(rows, [&](uint32_t row) { return !subject.summary.shows_activity(row); });
+
+    Sheet sheet(subject, std::move(rows));
     sheet.add({"name", "activity"}, [](uint32_t row) { return analysis::kActivityNames.at(row); });
     add_wall_seconds(sheet, subject, [&](uint32_t row) { return wall.at(row); });
     sheet.add({"off_cpu_seconds", "off-CPU s", table::Unit::seconds},
@@ -60,7 +63,7 @@ View activity_view(const Subject& subject) {
     add_rank_spreads(
         sheet, analysis::spreads(selection, ranks, analysis::kWallTime, ranks.empty() ? 0 : wall.size(), activity_of),
         table::Unit::seconds, ranks.size() > selection.steps().size());
-    sheet.add_counts([&](uint32_t row, profile::Metric metric) -> metrics::Operand {
+    sheet.add_placed_counts([&](uint32_t row, profile::Metric metric) -> metrics::Operand {
         const auto& sums = analysis::is_event(metric) ? events[metric - profile::kFirstEvent] : wall;
         if (!sums) return {};
         return {sums->at(row).value, std::lround(sums->at(row).samples)};

@@ -20,7 +20,7 @@ struct OwnerCosts {
     analysis::Tally time;
     double cpu_seconds = 0;  ///< By the kernel's clock.
     double off_cpu = 0, helper_sleep = 0;
-    std::array<double, 3> activities{};
+    analysis::ActivitySeconds activities{};
     std::vector<metrics::Operand> events;
 };
 
@@ -28,6 +28,7 @@ void add_thread_events(const analysis::Selection& selection, uint32_t id, OwnerC
     const auto& totals = selection.profile().threads[id].event_totals;
     for (size_t event = 0; event < std::min(totals.size(), costs.events.size()); ++event) {
         if (!totals[event]) continue;
+        if (selection.filters_places() && selection.is_total_only(analysis::event_metric(event), id)) continue;
         metrics::Operand& sum = costs.events[event];
         analysis::Tally tally = analysis::Tally::of(totals[event].value_or(0), 0);
         if (selection.filters_costs()) {
@@ -67,7 +68,7 @@ void add_owner_costs(Sheet& sheet, const Subject& subject, const std::vector<Own
     costs.reserve(owners.size());
     for (const Owner& owner : owners) costs.push_back(costs_of(selection, owner));
     const auto& activities = subject.summary.activity_seconds;
-    const bool waits = activities[1] > 0 || activities[2] > 0;
+    const bool waits = subject.summary.has_several_activities();
     const analysis::Tally whole =
         selection.filters_costs() ? selection.unfiltered(selection.time()) : analysis::Tally{};
 
@@ -86,7 +87,8 @@ void add_owner_costs(Sheet& sheet, const Subject& subject, const std::vector<Own
     sheet.add({"helper_sleep_seconds"}, [&](uint32_t row) { return costs[row].helper_sleep; });
     for (size_t activity = 0; activity < activities.size(); ++activity) {
         const std::string name = analysis::kActivityNames.at(activity);
-        sheet.add({name, waits && activities.at(activity) > 0 ? name + " s" : "", Unit::seconds, "activity"},
+        const bool shown = waits && activities.at(activity) > 0 && subject.summary.shows_activity(activity);
+        sheet.add({name, shown ? name + " s" : "", Unit::seconds, "activity"},
                   [&](uint32_t row) { return costs[row].activities.at(activity); });
         if (waits && activity == 0) sheet.mark_telling();
     }

@@ -1,6 +1,7 @@
 #include "offline/views/report.h"
 
 #include <fmt/core.h>
+#include <strings.h>
 #include <algorithm>
 #include <stdexcept>
 
@@ -44,6 +45,9 @@ View make_view(const Subject& subject, const Request& request) {
     if (needs_stacks && !subject.selection.profile().run.stacks) {
         throw std::runtime_error("this profile has no call stacks. Run the program again without --no-stacks.");
     }
+    constexpr std::array kViewsOfTotals = {"thread", "process", "rank", "step", "region"};
+    if (std::ranges::find(kViewsOfTotals, request.by) == kViewsOfTotals.end())
+        subject.selection.require_places(subject.selection.metric());
     if (request.by == "tree") {
         return tree_view(subject,
                          request.least_percent.value_or(request.for_reading() ? kLeastPercentToRead : 0) / 100);
@@ -58,6 +62,9 @@ bool sort_as_asked(View& view, const analysis::Selection& selection, const Reque
     if (!request.sort.empty()) {
         if (!view.sortable)
             throw std::runtime_error("a tree can't be sorted by a column. --event ranks it by an event.");
+        for (const auto& [column, event] : view.withheld) {
+            if (strcasecmp(column.c_str(), request.sort.c_str()) == 0) selection.refuse_places(event);
+        }
         table::sort_rows(view.table, request.sort);
         return true;
     }

@@ -35,6 +35,30 @@ const Sums* sums_of(std::span<const Sums> sums, profile::Metric metric) {
 
 std::string shown_if(bool shown, const std::string& heading) { return shown ? heading : ""; }
 
+/// An event that keeps the metric from being worked out for places in code. It is only a total, or is so on threads
+/// where another operand is placed, which would skew their ratio.
+std::optional<profile::Metric> unplaced_operand(const analysis::Selection& selection, const metrics::Metric& derived) {
+    using Kind = metrics::Metric::Step::Kind;
+    std::vector<profile::Metric> operands;
+    for (const metrics::Metric::Step& step : derived.steps) {
+        if (step.kind == Kind::event) operands.push_back(analysis::event_metric(step.event));
+        if (step.kind == Kind::seconds) operands.push_back(selection.time());
+    }
+    for (const profile::Metric operand : operands) {
+        double all = 0;
+        double skewed = 0;
+        for (const uint32_t id : selection.threads()) {
+            const auto lacks = [&](profile::Metric metric) { return selection.is_total_only(metric, id); };
+            const double seconds = selection.profile().threads[id].cpu_seconds;
+            all += seconds;
+            if (lacks(operand) && !std::ranges::all_of(operands, lacks)) skewed += seconds;
+        }
+        constexpr double kNegligible = 0.01;
+        if (selection.is_total_only(operand) || skewed > kNegligible * all) return operand;
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 const Sums& ranking_sums(const analysis::Selection& selection, std::span<const Sums> sums) {
@@ -183,10 +207,21 @@ void Sheet::add_event(const Sums& sums, Lead lead) {
         [&](uint32_t group) { return shown[group].value > 0 ? margin_of(shown[group], sums.unfiltered) : Cell{}; });
 }
 
+void Sheet::add_total_only(profile::Metric metric) {
+    const std::string name = selection_.name_of(metric);
+    const auto missing = [](uint32_t) { return Cell{}; };
+    add({name, "", Unit::short_count, "events"}, missing);
+    add({.key = name, .group = "event_intervals", .interval = true}, missing);
+    add({name, "", Unit::short_count, "total_events"}, missing);
+    for (const char* group : {"", "events.", "total_events."}) view_.withheld.emplace_back(group + name, metric);
+}
+
 void Sheet::add_events(std::span<const Sums> sums, Lead lead) {
     for (size_t event = 0; event < selection_.profile().events.size(); ++event) {
         const profile::Metric metric = analysis::event_metric(event);
-        if (const Sums* counted = sums_of(sums, metric); counted == nullptr) {
+        if (selection_.is_total_only(metric)) {
+            add_total_only(metric);
+        } else if (const Sums* counted = sums_of(sums, metric); counted == nullptr) {
             add({selection_.name_of(metric), "", Unit::short_count, "events"}, [](uint32_t) { return Cell{}; });
         } else if (metric != selection_.metric()) {
             add_event(*counted, lead);
@@ -202,6 +237,19 @@ void Sheet::add_events(std::span<const Sums> sums, Lead lead) {
 }
 
 void Sheet::add_counts(const OperandOf& operand_of) {
+    add_count_columns(operand_of);
+    add_derived(operand_of, false);
+}
+
+void Sheet::add_placed_counts(const OperandOf& operand_of) {
+    const auto if_placed = [&](uint32_t group, profile::Metric metric) {
+        return selection_.is_total_only(metric) ? metrics::Operand{} : operand_of(group, metric);
+    };
+    add_count_columns(if_placed);
+    add_derived(if_placed, true);
+}
+
+void Sheet::add_count_columns(const OperandOf& operand_of) {
     for (size_t event = 0; event < selection_.profile().events.size(); ++event) {
         const profile::Metric metric = analysis::event_metric(event);
         const std::string name = selection_.name_of(metric);
@@ -209,14 +257,23 @@ void Sheet::add_counts(const OperandOf& operand_of) {
             std::ranges::any_of(groups_, [&](uint32_t group) { return operand_of(group, metric).value.has_value(); });
         add({name, shown_if(counted, name), Unit::short_count, "events", event_dispensable(metric)},
             [&](uint32_t group) { return table::or_missing(operand_of(group, metric).value); });
+        if (counted || !selection_.is_total_only(metric)) continue;
+        for (const char* group : {"", "events."}) view_.withheld.emplace_back(group + name, metric);
     }
-    add_derived(operand_of, false);
 }
 
 void Sheet::add_derived(const OperandOf& operand_of, bool placed_by_samples) {
     const auto& events = selection_.profile().events;
     int dispensable = Dispensable::derived_metric;
     for (const metrics::Metric& metric : subject_.derived) {
+        if (const auto event = placed_by_samples ? unplaced_operand(selection_, metric) : std::nullopt) {
+            add({metric.key, "", Unit::number, "metrics"}, [](uint32_t) { return Cell{}; });
+            for (const std::string& name : {metric.key, metric.heading, "metrics." + metric.key})
+                view_.withheld.emplace_back(name, *event);
+            add_footnote(metric.heading + " is left out: " + selection_.name_of(*event) +
+                         " lacks overflows. --deltas places it by timer samples.");
+            continue;
+        }
         const bool marked = placed_by_samples && std::ranges::any_of(metric.steps, [&](const auto& step) {
                                 return step.kind == metrics::Metric::Step::Kind::event && events[step.event].by_deltas;
                             });

@@ -48,6 +48,8 @@ public:
     /// For counts that aren't sampled by the row, such as a thread's.
     using OperandOf = std::function<metrics::Operand(uint32_t group, profile::Metric metric)>;
     void add_counts(const OperandOf& operand_of);
+    /// The same for rows that the samples' stacks tell apart, which have no share of an event that is only a total.
+    void add_placed_counts(const OperandOf& operand_of);
 
     [[nodiscard]] View finish(View::Keep keep = View::Keep::first) &&;
 
@@ -58,6 +60,8 @@ private:
     void add_share(const analysis::Sums& ranking, Lead figure);
     void add_off_cpu(const analysis::Sums& off_cpu, const analysis::Sums& time, Lead lead);
     void add_event(const analysis::Sums& sums, Lead lead);
+    void add_count_columns(const OperandOf& operand_of);
+    void add_total_only(profile::Metric metric);
     void add_derived(const OperandOf& operand_of, bool placed_by_samples);
     [[nodiscard]] table::Column event_column(profile::Metric metric, Lead lead) const;
     [[nodiscard]] int event_dispensable(profile::Metric metric) const;

@@ -1,6 +1,7 @@
 #include "offline/views/spread_columns.h"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "offline/analysis/steps.h"
 
@@ -23,7 +24,7 @@ void add_spread_columns(Sheet& sheet, const std::vector<Spread>& spreads, const 
         sheet.add({key + "_" + owner, "", table::Unit::integer, group_name}, [&](uint32_t group) {
             return spreads.empty() ? table::Cell{} : owner_cell(spreads[group].*id, false);
         });
-        if (!shown) return;
+        if (!shown || spreads.empty()) return;
         sheet.add({"", key + " on", table::Unit::integer, "", dispensable}, [&](uint32_t group) {
             return spreads[group].max > spreads[group].min ? owner_cell(spreads[group].*id, true) : table::Cell{};
         });
@@ -50,7 +51,12 @@ void add_rank_spreads(Sheet& sheet, const std::vector<Spread>& spreads, table::U
 
 void add_spreads(Sheet& sheet, const Subject& subject, const analysis::Grouping& grouping) {
     const analysis::Selection& selection = subject.selection;
-    const auto over = [&](const std::vector<analysis::Owner>& owners) {
+    const auto over = [&](std::vector<analysis::Owner> owners) {
+        // Their share of any function would read as zero.
+        std::erase_if(owners, [&](const analysis::Owner& owner) {
+            return std::ranges::any_of(owner.threads,
+                                       [&](uint32_t id) { return selection.is_total_only(selection.metric(), id); });
+        });
         if (owners.empty()) return std::vector<Spread>{};
         return analysis::spreads(selection, owners, selection.metric(), grouping.size,
                                  [&](const analysis::Charge& charge) { return grouping.of_node[charge.node]; });

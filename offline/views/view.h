@@ -31,6 +31,8 @@ struct View {
     size_t leading_rows = SIZE_MAX;  ///< The rest have no cost of their own.
     bool sortable = true;            ///< False where the rows' order carries meaning.
     std::vector<std::string> footnotes;
+    /// The names of the columns that are blank because an event is only a total, each with that event.
+    std::vector<std::pair<std::string, profile::Metric>> withheld;
 };
 
 View function_view(const Subject& subject);

@@ -23,9 +23,10 @@ std::string lane_name(const Context& context, const Lanes& lanes, const analysis
     return label_of(context.profile, owner.id);
 }
 
-bool measured(const profile::Profile& profile, const analysis::Owner& owner, profile::Metric metric) {
+bool measured(const analysis::Selection& selection, const analysis::Owner& owner, profile::Metric metric) {
     return std::ranges::any_of(owner.threads, [&](uint32_t thread) {
-        const auto& totals = profile.threads[thread].event_totals;
+        if (selection.is_total_only(metric, thread)) return false;
+        const auto& totals = selection.profile().threads[thread].event_totals;
         const size_t event = metric - profile::kFirstEvent;
         return !analysis::is_event(metric) || (event < totals.size() && totals[event]);
     });
@@ -100,7 +101,7 @@ Json heat_data(Context& context, const Lanes& lanes) {
                 values[row_of[context.selection.function_of(charge.node)]] += charge.tally.value;
             }
         }
-        const bool known = measured(context.profile, owner, metric);
+        const bool known = measured(context.selection, owner, metric);
         for (size_t row = 0; row < functions.size(); ++row) {
             rows[row]["amounts"].push_back(known ? Json(amount_of(values[row], metric)) : Json(nullptr));
         }

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "offline/analysis/labels.h"
 #include "offline/export/page/page_data.h"
@@ -23,6 +24,18 @@ Json headline_figures(const Context& context) {
          figure("Threads", count(static_cast<double>(summary.threads)))});
 }
 
+/// Each activity that is worth showing, with its share.
+Json activity_shares(const analysis::Summary& summary) {
+    const analysis::ActivitySeconds& seconds = summary.activity_seconds;
+    const double whole = std::reduce(seconds.begin(), seconds.end());
+    Json shares = Json::array();
+    for (size_t index = 0; index < seconds.size(); ++index) {
+        if (seconds.at(index) <= 0 || !summary.shows_activity(index)) continue;
+        shares.push_back({{"name", analysis::kActivityNames.at(index)}, {"share", seconds.at(index) / whole}});
+    }
+    return shares;
+}
+
 }  // namespace
 
 Json summary_data(const Context& context) {
@@ -37,7 +50,7 @@ Json summary_data(const Context& context) {
     }
     return {{"command", command},
             {"figures", headline_figures(context)},
-            {"activitySeconds", context.summary.activity_seconds},
+            {"activities", activity_shares(context.summary)},
             {"findings", findings}};
 }
 

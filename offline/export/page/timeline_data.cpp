@@ -1,6 +1,6 @@
-// What each lane did when. A lane is a string with four characters a column, each a number counted from '?':
-// the running sums of the shares of compute, MPI and OpenMP waiting, in 25ths, of which the rest is other time off the
-// CPU; and then 1 plus the index of the busiest function, or 0 if nothing was measured.
+// What each lane did when. A lane is a string with five characters a column, each a number counted from '?':
+// the running sums of the shares of compute, MPI, OpenMP waiting and unknown time, in 25ths, of which the rest is other
+// time off the CPU; and then 1 plus the index of the busiest function, or 0 if nothing was measured.
 
 #include <algorithm>
 #include <cmath>
@@ -15,7 +15,7 @@ namespace {
 
 using format::Slices;
 
-constexpr size_t kMostTimelineCells = 800'000;
+constexpr size_t kMostTimelineCells = 640'000;
 constexpr size_t kFewestColumns = 16;
 constexpr size_t kColouredFunctions = 7;
 constexpr double kShareSteps = 25;
@@ -58,7 +58,7 @@ TimeAxis time_axis(const analysis::Selection& selection, const Lanes& lanes) {
 }
 
 struct TimeCell {
-    static constexpr size_t kAsleep = 3;
+    static constexpr size_t kAsleep = static_cast<size_t>(profile::Activity::unknown) + 1;
     std::array<double, kAsleep + 1> activities{};
     std::array<double, kColouredFunctions + 1> functions{};
 
@@ -93,10 +93,12 @@ Json timeline_data(Context& context, const Lanes& lanes) {
         std::vector<TimeCell> cells(axis.columns);
         visit_time(selection, lane, [&](const analysis::Charge& charge, bool asleep) {
             const size_t column = axis.column_of(charge.slice);
+            const auto activity = static_cast<size_t>(charge.activity);
             const bool idle = asleep && charge.activity == profile::Activity::compute;
             const size_t colour = colour_of[selection.function_of(charge.node)];
-            cells[column].activities.at(idle ? TimeCell::kAsleep : static_cast<size_t>(charge.activity)) +=
-                charge.tally.value;
+            // Most of the collector's own time has no true place on the axis.
+            if (charge.activity != profile::Activity::collector && context.summary.shows_activity(activity))
+                cells[column].activities.at(idle ? TimeCell::kAsleep : activity) += charge.tally.value;
             cells[column].functions.at(colour) += charge.tally.value;
             if (asleep && selection.time() == profile::kCpuTime) return;
             phases[column][colour] += amount_of(charge.tally.value, profile::kCpuTime);

@@ -48,7 +48,7 @@ TEST(Page, WorksInChromiumWithClicksAndKeys) {
     EXPECT_LT(std::filesystem::file_size(sandbox.path() / "large.html"), 10'000'000);
     EXPECT_LT(std::filesystem::file_size(sandbox.path() / "sprawling.html"), 5'000'000);
     sandbox.output_of("cc -O2 -g " + shell_word(source_dir() / "examples/heat.c") + " -o heat && " +
-                      "strobo run -o p -- timeout 0.5 ./heat; strobo report p --format html -o real.html");
+                      "strobo run -o p -- timeout 0.5 ./heat; strobo report p --deltas --format html -o real.html");
 
     const Outcome outcome = sandbox.run("node " + shell_word(source_dir() / "tests/browser/page.test.js"), 280);
     EXPECT_EQ(outcome.status, 0) << outcome;

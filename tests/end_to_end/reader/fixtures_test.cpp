@@ -23,7 +23,7 @@ protected:
         const auto folder = source_dir() / fmt::format("tests/fixtures/format-{}", GetParam());
         const auto views = nlohmann::json::parse(std::ifstream(folder / "expected.json"));
         for (const auto& view : views.items()) {
-            const nlohmann::json report = box_.report(shell_word(folder / name) + " --by " + view.key());
+            const nlohmann::json report = box_.report(shell_word(folder / name) + " --deltas --by " + view.key());
             nlohmann::json expected = view.value();
             for (const nlohmann::json& row : expected.at("rows")) {
                 const auto matches = [&](const nlohmann::json& actual) { return holds_all_of(actual, row); };

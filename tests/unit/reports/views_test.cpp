@@ -67,7 +67,8 @@ TEST(FunctionView, DerivesMetricsFromSumsAndLeavesThemBlankOnFewSamples) {
     const auto report = run.json({.sort = "IPC", .metrics = {"per_second = cycles / seconds"}});
     EXPECT_THAT(column_of(report, "/metrics/ipc"), ElementsAre(2, nullptr));
     EXPECT_THAT(column_of(report, "/metrics/per_second"), ElementsAre(250, nullptr));
-    EXPECT_THAT(run.text(), AllOf(HasSubstr("cycles*"), HasSubstr("IPC*"), HasSubstr("scaled from 50% of the time")));
+    EXPECT_THAT(run.text({}, {.deltas = true}),
+                AllOf(HasSubstr("cycles*"), HasSubstr("IPC*"), HasSubstr("scaled from 50% of the time")));
     EXPECT_THAT(run.refusal({.sort = "cycle"}), AllOf(HasSubstr("no column 'cycle'"), HasSubstr("events.cycles")));
 }
 

@@ -1,13 +1,8 @@
 "use strict";
 // The summary: what ran, its headline figures, and the findings.
 
-const ACTIVITIES = ["compute", "mpi", "openmp-wait", "off-cpu"];
-
 function showActivity() {
-  const seconds = profile.summary.activitySeconds;
-  const parts = seconds
-    .map((part, at) => ({ name: ACTIVITIES[at], share: part / sum(seconds) }))
-    .filter(({ share }) => share > 0);
+  const parts = profile.summary.activities;
   const bars = parts.map(({ name, share }) =>
     styled(element("i"), { flex: `${1000 * share}`, background: `var(--${name})` }),
   );

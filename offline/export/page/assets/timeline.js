@@ -1,7 +1,8 @@
 "use strict";
 // The timeline: which functions ran when, and what each lane was doing. timeline_data.cpp encodes the cells.
 
-const CELL_SIZE = 4;
+const ACTIVITIES = ["compute", "mpi", "openmp-wait", "unknown", "off-cpu"];
+const CELL_SIZE = 5;
 const CELL_ZERO = "?".charCodeAt(0);
 const SHARE_STEPS = 25;
 
@@ -42,9 +43,9 @@ class Timeline {
   #cell(lane, column) {
     /** @type {(at: number) => number} */
     const digit = (at) => this.#data.cells[lane].charCodeAt(column * CELL_SIZE + at) - CELL_ZERO;
-    if (digit(3) === 0) return null;
-    const shares = [digit(0), digit(1) - digit(0), digit(2) - digit(1), SHARE_STEPS - digit(2)];
-    return { shares, busiest: digit(3) - 1 };
+    if (digit(4) === 0) return null;
+    const shares = [digit(0), digit(1) - digit(0), digit(2) - digit(1), digit(3) - digit(2), SHARE_STEPS - digit(3)];
+    return { shares, busiest: digit(4) - 1 };
   }
 
   /**

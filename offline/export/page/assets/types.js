@@ -23,7 +23,7 @@
  * @typedef {object} Summary
  * @property {string} command
  * @property {[label: string, text: string][]} figures
- * @property {number[]} activitySeconds
+ * @property {{name: string, share: number}[]} activities
  * @property {{kind: "fact" | "insight" | "note" | "warning", label: string, text: string}[]} findings
  */
 
