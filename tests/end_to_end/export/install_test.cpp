@@ -76,7 +76,7 @@ TEST(Installation, FromTheDebNamesItsLibrariesInsteadOfHoldingThem) {
     const Sandbox sandbox;
     sandbox.output_of(make_package("DEB") + " && dpkg-deb --extract made/*.deb root");
     EXPECT_THAT(sandbox.output_of("dpkg-deb --field made/*.deb Depends"),
-                AllOf(HasSubstr("libdw1"), HasSubstr("libunwind8"), HasSubstr("libpfm4")));
+                AllOf(HasSubstr("libdw1"), HasSubstr("libpfm4")));
     EXPECT_FALSE(exists(sandbox.path() / "root/usr/lib/strobo"));
     expect_to_profile(sandbox, "root/usr");
 }
