@@ -68,7 +68,7 @@ long spawn(long (*next)(long, long, long, long, long, long), long child, long pa
 
 STROBO_WRAP(pid_t, fork, void) {
     // Runtimes such as Python's count their threads at a fork, and warn if they have more than one.
-    if (writer_is_idle() && !program_has_threads && this_process.is_recording()) {
+    if (writer_is_idle() && started_threads_alive == 0 && this_process.is_recording()) {
         const WriterHold hold;
         return next_fork()();
     }

@@ -28,7 +28,7 @@ namespace {
 constexpr int kBsdFlags = SA_RESTART;
 constexpr auto kSystemVFlags = static_cast<int>(SA_RESETHAND | SA_NODEFER);
 
-bool is_kept_apart(int number) noexcept { return number == kSampleSignal && this_process.is_profiled(); }
+bool is_kept_apart(int number) noexcept { return number == sample_signal && this_process.is_profiled(); }
 
 sighandler_t set_sample_signal_handler(sighandler_t handler, int flags) noexcept {
     if (handler == SIG_ERR) {
@@ -38,9 +38,9 @@ sighandler_t set_sample_signal_handler(sighandler_t handler, int flags) noexcept
     struct sigaction action {};
     action.sa_handler = handler;
     action.sa_flags = flags;
-    if (flags == kBsdFlags) bits_of(action.sa_mask) = kSampleBit;
+    if (flags == kBsdFlags) bits_of(action.sa_mask) = sample_bit;
     struct sigaction before {};
-    wrap_sigaction(kSampleSignal, &action, &before);
+    wrap_sigaction(sample_signal, &action, &before);
     return before.sa_handler;
 }
 
@@ -64,8 +64,8 @@ STROBO_WRAP(sighandler_t, sigset, int number, sighandler_t handler) {
     wrap_sigaction(number, nullptr, &before);
     if (handler != SIG_HOLD && set_sample_signal_handler(handler, 0) == SIG_ERR) return SIG_ERR;
     SignalSet mask = 0;
-    change_program_mask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &kSampleBit, &mask);
-    return (mask & kSampleBit) != 0 ? SIG_HOLD : before.sa_handler;
+    change_program_mask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &sample_bit, &mask);
+    return (mask & sample_bit) != 0 ? SIG_HOLD : before.sa_handler;
 }
 
 STROBO_WRAP(int, sigignore, int number) {

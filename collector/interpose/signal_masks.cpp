@@ -30,19 +30,19 @@ int take_program_signal(siginfo_t* info, Take take) {
     siginfo_t own{};
     if (info == nullptr) info = &own;
     int number = take(info);
-    while (number == kSampleSignal && is_from_sample_clock(*info)) number = take(info);
-    if (number == kSampleSignal) end_real_block();
+    while (number == sample_signal && is_from_sample_clock(*info)) number = take(info);
+    if (number == sample_signal) end_real_block();
     return number;
 }
 
 bool blocks_sampling(const ucontext_t* context) noexcept {
-    return this_process.is_profiled() && (bits_of(context->uc_sigmask) & kSampleBit) != 0;
+    return this_process.is_profiled() && (bits_of(context->uc_sigmask) & sample_bit) != 0;
 }
 
 template <typename Switch>
 [[gnu::noinline]] int switch_with_sampling(const ucontext_t* context, Switch switch_to) {
     ucontext_t open = *context;
-    bits_of(open.uc_sigmask) &= ~kSampleBit;
+    bits_of(open.uc_sigmask) &= ~sample_bit;
     return switch_to(&open);
 }
 
@@ -63,13 +63,13 @@ STROBO_EXPORT(int, sigsetmask, int bits) { return change_short_mask(SIG_SETMASK,
 STROBO_EXPORT(int, siggetmask, void) { return change_short_mask(SIG_BLOCK, 0); }
 
 STROBO_WRAP(int, sighold, int number) {
-    if (number != kSampleSignal) return next_sighold()(number);
-    return static_cast<int>(change_program_mask(SIG_BLOCK, &kSampleBit, nullptr));
+    if (number != sample_signal) return next_sighold()(number);
+    return static_cast<int>(change_program_mask(SIG_BLOCK, &sample_bit, nullptr));
 }
 
 STROBO_WRAP(int, sigrelse, int number) {
-    if (number != kSampleSignal) return next_sigrelse()(number);
-    return static_cast<int>(change_program_mask(SIG_UNBLOCK, &kSampleBit, nullptr));
+    if (number != sample_signal) return next_sigrelse()(number);
+    return static_cast<int>(change_program_mask(SIG_UNBLOCK, &sample_bit, nullptr));
 }
 
 STROBO_WRAP(int, setcontext, const ucontext_t* context) {
@@ -88,10 +88,10 @@ STROBO_WRAP(int, sigsuspend, const sigset_t* mask) {
 }
 
 STROBO_WRAP(int, __xpg_sigpause, int number) {
-    if (number != kSampleSignal) return next___xpg_sigpause()(number);
+    if (number != sample_signal) return next___xpg_sigpause()(number);
     sigset_t mask{};
     change_mask_as_libc(SIG_BLOCK, nullptr, &mask);
-    bits_of(mask) &= ~kSampleBit;
+    bits_of(mask) &= ~sample_bit;
     return wrap_sigsuspend(&mask);
 }
 
@@ -107,7 +107,7 @@ STROBO_WRAP(int, sigwaitinfo, const sigset_t* set, siginfo_t* info) {
 
 STROBO_WRAP(int, sigwait, const sigset_t* set, int* number) {
     const WaitScope wait(next_sigwait());
-    if ((read_or_zero<SignalSet>(address_of(set)) & kSampleBit) == 0) return next_sigwait()(set, number);
+    if ((read_or_zero<SignalSet>(address_of(set)) & sample_bit) == 0) return next_sigwait()(set, number);
     for (;;) {
         const int taken = take_program_signal(nullptr, [&](siginfo_t* info) { return next_sigwaitinfo()(set, info); });
         if (taken > 0) *number = taken;

@@ -38,7 +38,7 @@ long change_action_as_kernel(const KernelAction* action, KernelAction* before) n
         wanted.sa_restorer = action->restorer;
         bits_of(wanted.sa_mask) = action->mask;
     }
-    change_program_action(kSampleSignal, action != nullptr ? &wanted : nullptr, &earlier, nullptr);
+    change_program_action(sample_signal, action != nullptr ? &wanted : nullptr, &earlier, nullptr);
     if (before != nullptr) {
         *before = {earlier.sa_handler, static_cast<unsigned>(earlier.sa_flags), earlier.sa_restorer,
                    bits_of(earlier.sa_mask)};
@@ -72,7 +72,7 @@ bool is_plain_fork(long number, long flags) noexcept {
     if (number == SYS_rt_sigprocmask && has_usual_sets && is_null_or_readable(b)) {
         return as_libc_result(change_program_mask_for_real(first, pointer_to<SignalSet>(b), pointer_to<SignalSet>(c)));
     }
-    if (number == SYS_rt_sigaction && first == kSampleSignal && has_usual_sets && is_null_or_readable(b) &&
+    if (number == SYS_rt_sigaction && first == sample_signal && has_usual_sets && is_null_or_readable(b) &&
         is_null_or_readable(c)) {
         return change_action_as_kernel(pointer_to<KernelAction>(b), pointer_to<KernelAction>(c));
     }
@@ -81,7 +81,7 @@ bool is_plain_fork(long number, long flags) noexcept {
     }
     if (number == SYS_rt_sigtimedwait) {
         const long taken = next(number, a, b, c, d, e, f);
-        if (taken == kSampleSignal) end_real_block();
+        if (taken == sample_signal) end_real_block();
         return taken;
     }
     if (is_guarded_call(number)) return make_guarded_call({number, {a, b, c, d, e, f}, next, true});

@@ -8,6 +8,7 @@
 
 #include "collector/counters/process_plan.h"
 #include "collector/sampling/perf_warmth.h"
+#include "collector/sampling/launcher_relay.h"
 #include "collector/sampling/process_end.h"
 #include "collector/sampling/thread_life.h"
 #include "collector/sampling/wait_scope.h"
@@ -36,7 +37,7 @@ char run_entry[PATH_MAX + 64];
 void read_fallbacks(char** environment) noexcept {
     const std::string_view names = settings::variable(environment, "STROBO_FALLBACKS");
     const auto has = [&](std::string_view name) { return names.find(name) != std::string_view::npos; };
-    fallbacks = {has("loader"), has("descriptors"), has("clock"), has("tables")};
+    fallbacks = {has("loader"), has("descriptors"), has("clock"), has("tables"), has("signal")};
 }
 
 settings::Problem find_run(char** environment, const settings::Settings& settings, settings::RunFolder& run) noexcept {
@@ -61,6 +62,7 @@ int open_files(const settings::RunFolder& run) noexcept {
     int error = ENOMEM;
     run_aside([&](const OwnStack& context) {
         with_file_access(context, -1, [&](const FileAccess& access) {
+            choose_sample_signal(access);
             error = find_host_file(access, run);
             if (error == 0) error = open_store(access);
         });
@@ -113,6 +115,7 @@ settings::Problem try_to_start(settings::Settings& settings, const settings::Pla
     if (const auto problem = settings::read_settings(environment, settings)) return problem;
     debug_log = settings.debug;
     if (!settings::is_selected(settings, placement)) return {};
+    if (!settings::variable(environment, settings::kRunVariable).empty()) relay_launcher_through_strobo();
     if (const auto problem = plan_events(environment, settings)) return problem;
     if (!watch_thread_exits()) return {"no thread-specific key is left"};
     settings::RunFolder run;
@@ -162,7 +165,7 @@ void restart_after_fork() noexcept {
     const Nanoseconds cpu_before = read_clock(thread_clock(0));
     this_process.begin();
     program_has_threads = false;
-    errands_under_way = 0;
+    started_threads_alive = errands_under_way = 0;
     describe_forked_process(cpu_before);
     forget_store();
     forget_writer();

@@ -51,7 +51,7 @@ void* open_task_clock(int tid, Nanoseconds period) noexcept {
     if (descriptor < 0) return nullptr;
     const f_owner_ex owner{F_OWNER_TID, tid};
     const bool signals = raw_call(SYS_fcntl, descriptor, F_SETOWN_EX, &owner) == 0 &&
-                         raw_call(SYS_fcntl, descriptor, F_SETSIG, kSampleSignal) == 0 &&
+                         raw_call(SYS_fcntl, descriptor, F_SETSIG, sample_signal) == 0 &&
                          raw_call(SYS_fcntl, descriptor, F_SETFL, O_ASYNC) == 0;
     const long page = signals ? raw_call(SYS_mmap, nullptr, page_bytes, PROT_READ, MAP_SHARED, descriptor, 0) : -1;
     raw_call(SYS_close, descriptor);
@@ -96,7 +96,7 @@ void forget_clocks_after_fork() noexcept { timers_in_use = task_clocks_in_use = 
 bool SampleClock::create_timer() noexcept {
     sigevent event{};
     event.sigev_notify = SIGEV_THREAD_ID;
-    event.sigev_signo = kSampleSignal;
+    event.sigev_signo = sample_signal;
     event.sigev_value.sival_ptr = &clock_rates;
     event._sigev_un._tid = tid_;
     has_timer_ =

@@ -19,6 +19,7 @@ long switches_in(const rusage& usage) noexcept { return usage.ru_nvcsw + usage.r
 void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) noexcept {
     tid_ = origin.tid;
     serial_ = origin.serial;
+    if (serial_ != 0) ++started_threads_alive;
     stack_ = origin.stack;
     started_ = this_process.age();
     cpu_at_start = origin.cpu_clock;
@@ -133,8 +134,9 @@ void SampledThread::end(const OwnStack& context) noexcept {
     counters.close();
     debug("thread ", tid_, " ends after ", cpu / kMicrosecond, " us of CPU time");
     tid_ = 0;
-    wake_writer_if_due(context, now);
     own_process_cpu += time_spent_since(now);
+    if (serial_ != 0) --started_threads_alive;
+    if (!wake_writer_if_due(context, now)) let_writer_finish_unseen();
 }
 
 }  // namespace strobo::collector

@@ -6,6 +6,8 @@
 
 #include "collector/signals/mask.h"
 #include "collector/signals/signal_stack.h"
+#include "collector/system/fallbacks.h"
+#include "collector/system/file.h"
 #include "collector/system/libc.h"
 #include "collector/system/own_stack.h"
 #include "collector/system/this_process.h"
@@ -71,7 +73,7 @@ void install_sample_action() noexcept {
     ours.sa_sigaction = on_sample_signal;
     ours.sa_flags = SA_SIGINFO | SA_ONSTACK | (is_function(theirs) ? theirs.sa_flags & SA_RESTART : SA_RESTART);
     bits_of(ours.sa_mask) = ~SignalSet{0};
-    libc.sigaction(kSampleSignal, &ours, nullptr);
+    libc.sigaction(sample_signal, &ours, nullptr);
 }
 
 void set_sample_signal_action(const struct sigaction& action) noexcept {
@@ -84,12 +86,12 @@ void set_sample_signal_action(const struct sigaction& action) noexcept {
 void install_disposition(sighandler_t disposition) noexcept {
     struct sigaction action {};
     action.sa_handler = disposition;
-    libc.sigaction(kSampleSignal, &action, nullptr);
+    libc.sigaction(sample_signal, &action, nullptr);
 }
 
 bool sample_action_is_installed() noexcept {
     struct sigaction real {};
-    return libc.sigaction(kSampleSignal, nullptr, &real) == 0 && real.sa_sigaction == on_sample_signal;
+    return libc.sigaction(sample_signal, nullptr, &real) == 0 && real.sa_sigaction == on_sample_signal;
 }
 
 /// Does with a signal that is not from our clocks what the kernel would have done.
@@ -100,13 +102,13 @@ bool sample_action_is_installed() noexcept {
     if (action.sa_handler == SIG_IGN) return;
     if (action.sa_handler == SIG_DFL) {
         install_disposition(SIG_DFL);
-        raw_call(SYS_tgkill, raw_call(SYS_getpid), raw_call(SYS_gettid), kSampleSignal);
-        change_real_mask(SIG_UNBLOCK, kSampleBit);
+        raw_call(SYS_tgkill, raw_call(SYS_getpid), raw_call(SYS_gettid), sample_signal);
+        change_real_mask(SIG_UNBLOCK, sample_bit);
         return;
     }
     if ((action.sa_flags & SA_RESETHAND) != 0) set_sample_signal_action({});
-    const SignalSet deferred = (action.sa_flags & SA_NODEFER) != 0 ? 0 : kSampleBit;
-    change_real_mask(SIG_SETMASK, (mask & ~kSampleBit) | bits_of(action.sa_mask) | deferred);
+    const SignalSet deferred = (action.sa_flags & SA_NODEFER) != 0 ? 0 : sample_bit;
+    change_real_mask(SIG_SETMASK, (mask & ~sample_bit) | bits_of(action.sa_mask) | deferred);
     enter_handler(delivery, action.sa_sigaction, (action.sa_flags & SA_ONSTACK) != 0);
 }
 
@@ -120,7 +122,7 @@ int change_sample_signal_action(const struct sigaction* action, struct sigaction
     struct sigaction earlier = sample_signal_actions[sample_signal_version % 2];
     if (!this_process.is_caller()) {
         struct sigaction real {};
-        libc.sigaction(kSampleSignal, action, &real);
+        libc.sigaction(sample_signal, action, &real);
         if (real.sa_sigaction != on_sample_signal) earlier = real;
     } else if (action != nullptr) {
         set_sample_signal_action(*action);
@@ -131,17 +133,26 @@ int change_sample_signal_action(const struct sigaction* action, struct sigaction
 
 }  // namespace
 
+void choose_sample_signal(const FileAccess& access) noexcept {
+    char buffer[512];
+    const std::string_view status = File(access, "/proc/self/status", O_RDONLY).read_at(0, buffer);
+    const bool is_traced = status.find("TracerPid:") != std::string_view::npos && status.find("TracerPid:\t0\n") == std::string_view::npos;
+    if (!is_traced && !fallbacks.signal) return;
+    sample_signal = SIGVTALRM;
+    sample_bit = signal_bit(SIGVTALRM);
+}
+
 void take_sample_signal(SampleHandler handler) noexcept {
     sample_handler = handler;
     struct sigaction theirs {};
-    libc.sigaction(kSampleSignal, nullptr, &theirs);
+    libc.sigaction(sample_signal, nullptr, &theirs);
     set_sample_signal_action(theirs);
 }
 
 int change_program_action(int number, const struct sigaction* action, struct sigaction* before,
                           SetAction next) noexcept {
     if (!this_process.is_profiled() || number <= 0 || number >= NSIG) return next(number, action, before);
-    if (number == kSampleSignal) return change_sample_signal_action(action, before);
+    if (number == sample_signal) return change_sample_signal_action(action, before);
 
     AlteredAction& altered = altered_actions[number];
     const FullHandler was_relayed = altered.relayed;
@@ -153,8 +164,8 @@ int change_program_action(int number, const struct sigaction* action, struct sig
         real = *action;
         action = &real;
         altered.handler = real.sa_sigaction;
-        altered.masks_sample_signal = (bits_of(real.sa_mask) & kSampleBit) != 0;
-        bits_of(real.sa_mask) &= ~kSampleBit;
+        altered.masks_sample_signal = (bits_of(real.sa_mask) & sample_bit) != 0;
+        bits_of(real.sa_mask) &= ~sample_bit;
         if (is_function(real) && (real.sa_flags & SA_ONSTACK) != 0 && real.sa_sigaction != relay) {
             altered.relayed = real.sa_sigaction;
             altered.takes_info = (real.sa_flags & SA_SIGINFO) != 0;
@@ -168,7 +179,7 @@ int change_program_action(int number, const struct sigaction* action, struct sig
         before->sa_sigaction = was_relayed;
         if (!took_info) before->sa_flags &= ~SA_SIGINFO;
     }
-    if (masked_sample_signal && before->sa_sigaction == had_handler) bits_of(before->sa_mask) |= kSampleBit;
+    if (masked_sample_signal && before->sa_sigaction == had_handler) bits_of(before->sa_mask) |= sample_bit;
     return 0;
 }
 
@@ -179,14 +190,14 @@ sighandler_t program_handler(int number, sighandler_t real) noexcept {
 
 InheritableSignalState::InheritableSignalState() noexcept {
     if (!this_process.is_profiled() || is_confined) return;
-    if (program_blocks_sample_signal()) blocked_ = (change_real_mask(SIG_BLOCK, kSampleBit) & kSampleBit) == 0;
+    if (program_blocks_sample_signal()) blocked_ = (change_real_mask(SIG_BLOCK, sample_bit) & sample_bit) == 0;
     ignored_ = sample_signal_actions[sample_signal_version % 2].sa_handler == SIG_IGN && sample_action_is_installed();
     if (ignored_) install_disposition(SIG_IGN);
 }
 
 InheritableSignalState::~InheritableSignalState() {
     if (ignored_) install_sample_action();
-    if (blocked_) change_real_mask(SIG_UNBLOCK, kSampleBit);
+    if (blocked_) change_real_mask(SIG_UNBLOCK, sample_bit);
 }
 
 }  // namespace strobo::collector

@@ -10,8 +10,7 @@ namespace strobo::collector {
 namespace {
 
 /// The kernel and libc drop these from any mask, and ours is not part of the comparison.
-constexpr SignalSet kIgnoredBits =
-    signal_bit(SIGKILL) | signal_bit(SIGSTOP) | signal_bit(32) | signal_bit(33) | kSampleBit;
+SignalSet ignored_bits() noexcept { return signal_bit(SIGKILL) | signal_bit(SIGSTOP) | signal_bit(32) | signal_bit(33) | sample_bit; }
 
 /// Masks also change without passing through us: as a handler starts or returns, and in siglongjmp. So the program's
 /// belief is kept with the rest of the mask that it went with, and is recognised by that.
@@ -47,8 +46,8 @@ SignalSet mask_after(int how, SignalSet before, SignalSet set) noexcept {
 
 bool program_blocks_sample_signal(SignalSet real_mask) noexcept {
     if (mask_view.temporarily_open) return false;
-    if ((real_mask & kSampleBit) != 0) return true;
-    const SignalSet rest = real_mask & ~kIgnoredBits;
+    if ((real_mask & sample_bit) != 0) return true;
+    const SignalSet rest = real_mask & ~ignored_bits();
     for (const Belief& belief : {mask_view.current, mask_view.previous}) {
         if (belief.rest == rest) return belief.blocked;
     }
@@ -62,8 +61,8 @@ bool program_blocks_sample_signal() noexcept {
 }
 
 void adopt_mask(bool inherited) noexcept {
-    const SignalSet real = change_real_mask(SIG_UNBLOCK, kSampleBit);
-    const Belief belief{real & ~kIgnoredBits, inherited || (real & kSampleBit) != 0};
+    const SignalSet real = change_real_mask(SIG_UNBLOCK, sample_bit);
+    const Belief belief{real & ~ignored_bits(), inherited || (real & sample_bit) != 0};
     mask_view = {belief, belief, belief.blocked};
 }
 
@@ -71,16 +70,16 @@ long change_program_mask(int how, const SignalSet* set, SignalSet* before) noexc
     SignalSet own_before = 0;
     if (before == nullptr) before = &own_before;
     const SignalSet wanted = set != nullptr ? *set : 0;
-    const SignalSet real = how == SIG_UNBLOCK || mask_view.really_blocked ? wanted : wanted & ~kSampleBit;
+    const SignalSet real = how == SIG_UNBLOCK || mask_view.really_blocked ? wanted : wanted & ~sample_bit;
     const long result = raw_call(SYS_rt_sigprocmask, how, set != nullptr ? &real : nullptr, before, sizeof real);
     if (result != 0) return result;
-    if (program_blocks_sample_signal(*before)) *before |= kSampleBit;
+    if (program_blocks_sample_signal(*before)) *before |= sample_bit;
     if (set == nullptr) return 0;
 
     const SignalSet after = mask_after(how, *before, wanted);
-    const Belief belief{after & ~kIgnoredBits, (after & kSampleBit) != 0};
+    const Belief belief{after & ~ignored_bits(), (after & sample_bit) != 0};
     if ((belief.blocked || mask_view.current.blocked) && !this_process.is_caller()) {
-        if (belief.blocked) change_real_mask(SIG_BLOCK, kSampleBit);
+        if (belief.blocked) change_real_mask(SIG_BLOCK, sample_bit);
         return 0;
     }
     if (belief.rest != mask_view.current.rest || belief.blocked != mask_view.current.blocked) believe(belief);
@@ -89,32 +88,32 @@ long change_program_mask(int how, const SignalSet* set, SignalSet* before) noexc
 }
 
 long change_program_mask_for_real(int how, const SignalSet* set, SignalSet* before) noexcept {
-    const bool blocks = (how == SIG_BLOCK || how == SIG_SETMASK) && set != nullptr && (*set & kSampleBit) != 0;
+    const bool blocks = (how == SIG_BLOCK || how == SIG_SETMASK) && set != nullptr && (*set & sample_bit) != 0;
     if (blocks && !mask_view.current.blocked && this_process.is_caller()) begin_real_block();
     return change_program_mask(how, set, before);
 }
 
 void park_signal(const siginfo_t& info, ucontext_t& context) noexcept {
     if (this_process.is_caller()) begin_real_block();
-    bits_of(context.uc_sigmask) |= kSampleBit;
+    bits_of(context.uc_sigmask) |= sample_bit;
     // Only a signal to the caller's own id may keep its sender. Without "tg" it still goes to the whole process.
     const long tid = raw_call(SYS_gettid);
     if (info.si_code == SI_TKILL) {
-        raw_call(SYS_rt_tgsigqueueinfo, raw_call(SYS_getpid), tid, kSampleSignal, &info);
+        raw_call(SYS_rt_tgsigqueueinfo, raw_call(SYS_getpid), tid, sample_signal, &info);
     } else {
-        raw_call(SYS_rt_sigqueueinfo, tid, kSampleSignal, &info);
+        raw_call(SYS_rt_sigqueueinfo, tid, sample_signal, &info);
     }
 }
 
 void end_real_block() noexcept {
     if (!std::exchange(mask_view.really_blocked, false)) return;
     on_real_block(false);
-    change_real_mask(SIG_UNBLOCK, kSampleBit);
+    change_real_mask(SIG_UNBLOCK, sample_bit);
 }
 
 TemporaryMask::TemporaryMask(const sigset_t* mask) noexcept : outer_(mask_view.temporarily_open) {
     if (mask != nullptr && mask_view.current.blocked && is_readable(address_of(mask)))
-        mask_view.temporarily_open = (bits_of(*mask) & kSampleBit) == 0;
+        mask_view.temporarily_open = (bits_of(*mask) & sample_bit) == 0;
 }
 
 TemporaryMask::~TemporaryMask() {

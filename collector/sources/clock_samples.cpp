@@ -72,6 +72,15 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
     errand_time = 0;
 
     const Weight weight = thread.clock.weigh(info, cpu);
+    const bool counters_were_open = thread.counters.is_open();
+    const bool has_read_counters = weight.measure != Measure::audit && (weight.time > 0 || !counters_were_open);
+    // Hardware counters count the handler too, and its part can be left out only once the program's has been taken.
+    const bool counts_handler = process_plan.has_hardware_events && counters_were_open && !sampling_is_paused;
+    if (counts_handler && !has_read_counters) {
+        thread.counters.update(usage, cpu);
+        Recorder recorder(context, thread, now, cpu, true);
+        record_overflows(recorder, format::kNoFrame);
+    }
     Taken taken{};
     if (weight.measure == Measure::audit) {
         take_audit_sample(context, thread, registers, weight, cpu, now);
@@ -79,15 +88,13 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
     } else {
         taken = update_and_record(context, thread, registers, weight, usage, cpu, now);
     }
-    const bool counters_were_open = thread.counters.is_open();
     review_and_wake(context, thread, usage, cpu, now);
 
     // Time on the wall is cheaper to read, but a long stretch of it may include another process's turn.
     const Nanoseconds elapsed = this_process.age() - now;
     const bool was_slow = elapsed > 30 * kMicrosecond;
     const Nanoseconds spent = was_slow ? std::clamp<Nanoseconds>(thread.cpu_now() - cpu, 0, elapsed) : elapsed;
-    const bool is_up_to_date = weight.measure != Measure::audit && (weight.time > 0 || !counters_were_open);
-    if (is_up_to_date && (taken.made_entries || was_slow)) {
+    if (counts_handler || (has_read_counters && (taken.made_entries || was_slow))) {
         if (elapsed - spent > kMillisecond && errand_time > 0) record_own_sleep(context, thread, now, elapsed - spent);
         const rusage after = own_usage();
         thread.counters.skip_all(after, cpu + spent);

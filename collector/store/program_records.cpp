@@ -57,7 +57,7 @@ uint32_t record_region(uint32_t parent, std::string_view name) noexcept {
             message.text(format::RegionNameField::name, {name.data(), std::min(name.size(), kLongestText)});
         });
     });
-    send_records_to_writer();
+    want_writer_for_records();
     return id;
 }
 

@@ -18,6 +18,7 @@ namespace {
 constexpr int kRoleTaken = 1, kMoreWork = 2;
 std::atomic<int> role;
 std::atomic<int> waiting_for_hold;
+std::atomic<int> records_sent, records_stored;
 std::atomic<bool> is_sleeping, holder_is_writing, is_held_for_good;
 constinit std::atomic<Nanoseconds> wanted_at{kNever};
 constinit thread_local int hold_depth = 0;
@@ -32,7 +33,7 @@ struct WriterMemory {
 /// There are two, since one may still be on its way out when the next is needed.
 struct WriterThread {
     WriterMemory* memory;
-    int tid;
+    std::atomic<int> tid;  ///< Set once it has had a CPU, until it is known to be gone.
     std::atomic<int> running;
 } writer_threads[2];
 
@@ -44,24 +45,27 @@ void give_role_back() noexcept {
     if ((role.exchange(0) & kMoreWork) != 0) want_writer(0);
 }
 
+void store_and_do_chores(const FileAccess& access) noexcept {
+    const int sent = records_sent;
+    next_due = store_what_is_due(access);
+    if (records_stored.exchange(sent) != sent) raw_call(SYS_futex, &records_stored, FUTEX_WAKE_PRIVATE, INT32_MAX);
+    slow_chore();
+}
+
 /// Copying a binary can take long, so other work is done in between.
 bool between_copying_steps(const FileAccess& access) noexcept {
     constexpr Nanoseconds kGrace = 10 * kMillisecond;
     const Nanoseconds now = this_process.age();
     if (waiting_for_hold > 0) copying_ends = std::min(copying_ends, now + kGrace);
     if (now >= copying_ends) return false;
-    if ((role.fetch_and(~kMoreWork) & kMoreWork) != 0 || now >= next_due) {
-        next_due = store_what_is_due(access);
-        slow_chore();
-    }
+    if ((role.fetch_and(~kMoreWork) & kMoreWork) != 0 || now >= next_due) store_and_do_chores(access);
     return true;
 }
 
 /// Sets `next_due`.
 void do_round(const FileAccess& access) noexcept {
     role.fetch_and(~kMoreWork);
-    next_due = store_what_is_due(access);
-    slow_chore();
+    store_and_do_chores(access);
     if (!keep_met_binaries(access, pending_blobs(), between_copying_steps)) next_due = this_process.age();
 }
 
@@ -104,24 +108,14 @@ int writer_main(void* argument) noexcept {
     return 0;
 }
 
-/// A program with one thread can tell a second from its own. On a local disk the writer is mostly done in a moment.
-void let_finish_unseen(WriterThread& thread) noexcept {
-    if (program_has_threads || !host_file_is_local()) return;
-    const timespec patience = timespec_of(kMillisecond);
-    raw_call(SYS_futex, &thread.running, FUTEX_WAIT, 1, &patience);
-    if (thread.running == 0) wait_until_gone(std::exchange(thread.tid, 0), thread.running);
-}
-
 bool start_writer(WriterThread& thread) noexcept {
     if (!may_start_own_thread()) return false;
     if (thread.memory == nullptr) thread.memory = map_own<WriterMemory>();
     if (thread.memory == nullptr) return false;
     uintptr_t* block = thread.memory->control_block;
     block[0] = block[2] = address_of(block);
-    if (start_own_thread(writer_main, &thread, std::end(thread.memory->stack), thread.running, block) == 0)
-        return false;
-    let_finish_unseen(thread);
-    return true;
+    thread.tid = 0;
+    return start_own_thread(writer_main, &thread, std::end(thread.memory->stack), thread.running, block) != 0;
 }
 
 /// True if the caller now has the role. Otherwise its holder has been told that there is more to do.
@@ -137,7 +131,7 @@ bool try_to_hold() noexcept {
     if (hold_depth == 0 && !take_role_or_tell()) return false;
     if (hold_depth++ > 0) return true;
     for (WriterThread& thread : writer_threads) {
-        if (thread.tid != 0) wait_until_gone(std::exchange(thread.tid, 0), thread.running);
+        if (const int tid = thread.tid.exchange(0)) wait_until_gone(tid, thread.running);
     }
     return true;
 }
@@ -161,7 +155,7 @@ bool wake_writer_if_due(const OwnStack& /*context*/, Nanoseconds now) noexcept {
     if (!take_role_or_tell()) return true;
     WriterThread& thread = writer_threads[writer_threads[0].running == 0 ? 0 : 1];
     if (thread.running == 0) {
-        if (start_writer(thread)) return true;
+        if (start_writer(thread)) return let_writer_finish_unseen(), true;
         copying_ends = now + 2 * kMillisecond;
         FileAccessGrant::run(do_round);
         want_writer(next_due);
@@ -170,16 +164,31 @@ bool wake_writer_if_due(const OwnStack& /*context*/, Nanoseconds now) noexcept {
     return true;
 }
 
+void let_writer_finish_unseen() noexcept {
+    if (started_threads_alive > 0 || !host_file_is_local() || is_sleeping) return;
+    for (WriterThread& thread : writer_threads) {
+        // Its wait for a CPU is no wait for a file system, and on a busy machine it is the longer one.
+        constexpr int kMostTurns = 100;
+        const timespec turn = timespec_of(kMillisecond);
+        for (int turns = 0, turns_at_work = 0; thread.running != 0 && turns < kMostTurns && turns_at_work < 2; ++turns) {
+            raw_call(SYS_futex, &thread.running, FUTEX_WAIT, 1, &turn);
+            turns_at_work += thread.tid != 0 ? 1 : 0;
+        }
+        if (const int tid = thread.running == 0 ? thread.tid.exchange(0) : 0) wait_until_gone(tid, thread.running);
+    }
+}
+
 void send_records_to_writer() noexcept {
-    // A program can define thousands of regions in a row, and one start of the writer should serve many.
-    constexpr Nanoseconds kGathering = 10 * kMillisecond;
-    static std::atomic<Nanoseconds> quiet_until;
+    const int ticket = ++records_sent;
     want_writer_for_records();
-    const Nanoseconds now = this_process.age();
-    if (now < quiet_until) return;
-    quiet_until = now + kGathering;
-    const auto wake = [&](const OwnStack& context) { wake_writer_if_due(context, now); };
+    const auto wake = [](const OwnStack& context) { wake_writer_if_due(context, this_process.age()); };
     OwnStackGrant::run(wake);
+    if (!host_file_is_local()) return;
+    const timespec turn = timespec_of(kMillisecond);
+    const Nanoseconds end = monotonic_now() + 50 * kMillisecond;
+    for (int stored = 0; (stored = records_stored) - ticket < 0 && (role & kRoleTaken) != 0 && hold_depth == 0 && monotonic_now() < end;) {
+        raw_call(SYS_futex, &records_stored, FUTEX_WAIT_PRIVATE, stored, &turn);
+    }
 }
 
 bool writer_is_idle() noexcept { return is_sleeping; }
@@ -220,7 +229,8 @@ void forget_writer() noexcept {
     wanted_at = kNever;
     for (WriterThread& thread : writer_threads) {
         thread.memory = nullptr;
-        thread.running = thread.tid = 0;
+        thread.running = 0;
+        thread.tid = 0;
     }
 }
 

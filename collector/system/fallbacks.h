@@ -8,6 +8,7 @@ struct Fallbacks {
     bool descriptors;  ///< No close_range, as before Linux 5.9.
     bool clock;        ///< CPU timers interrupt system calls.
     bool tables;       ///< The output is on a network file system.
+    bool signal;       ///< A debugger is watching.
 };
 
 inline constinit Fallbacks fallbacks{};

@@ -51,6 +51,8 @@ inline constinit ThisProcess this_process{};
 inline constinit std::atomic<Nanoseconds> own_process_cpu{0};
 /// Whether the program has started a thread, as far as the wrappers have seen.
 inline constinit std::atomic<bool> program_has_threads{false};
+/// How many of those have not ended.
+inline constinit std::atomic<int> started_threads_alive{0};
 
 /// For a short piece of the collector's work. Time on the wall is cheap to read, but a long stretch of it is likely
 /// another thread's turn, and counts only as much as the work can take.

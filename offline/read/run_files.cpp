@@ -55,7 +55,8 @@ bool is_process_file(const fs::directory_entry& entry) {
 std::optional<int64_t> recorded_start(const fs::path& process) {
     std::ifstream file(process, std::ios::binary);
     try {
-        const auto blob = records::BlobReader(file).next();
+        records::BlobReader reader(file);
+        const auto blob = reader.next();
         if (blob && blob->kind == format::BlobKind::process) return records::decode_header(blob->message).start_time;
     } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it is reported if this run is chosen.
     }

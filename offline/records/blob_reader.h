@@ -15,7 +15,7 @@ public:
     struct Blob {
         format::BlobKind kind;
         uint64_t process;          ///< 0 in format 1, where a file has only one.
-        std::string_view message;  ///< Valid until the calling thread next reads a blob.
+        std::string_view message;  ///< Valid while the reader lives, until the calling thread next reads a blob.
     };
 
     explicit BlobReader(std::istream& file) : file_(file) {}

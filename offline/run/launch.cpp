@@ -24,6 +24,13 @@ int become(const std::string& program, const Words& command) {
         .tell();
 }
 
+int become_launcher(const std::string& program, const std::filesystem::path& collector, Words command) {
+    unsetenv(settings::kForwardedVariable);
+    forward_variables(program, collector, command);
+    set_variable(settings::kForwardedVariable, std::to_string(getpid()));
+    return become(program, command);
+}
+
 /// Makes the calling process the run's opener, from this moment of its CPU time.
 void hand_over(settings::RunFolder run) {
     timespec used{};
@@ -36,6 +43,11 @@ void hand_over(settings::RunFolder run) {
 }
 
 }  // namespace
+
+int forward(const Words& words) {
+    if (words.size() < 3) throw Refusal(Refusal::Scope::host, "'strobo forward' is for the collector's own use.");
+    return become_launcher(words[1], words[0], {words.begin() + 2, words.end()});
+}
 
 int launch(const Options& options) {
     for (const auto& [name, value] : options.variables) set_variable(name, value);
@@ -58,11 +70,9 @@ int launch(const Options& options) {
     }
 
     const auto start = [&] {
-        Words command = options.command;
         preload(collector);
         hand_over(run);
-        if (launcher) forward_variables(program, collector, command);
-        return become(program, command);
+        return launcher ? become_launcher(program, collector, options.command) : become(program, options.command);
     };
     if (!options.report || !settings::speaks_for_job(settings, placement)) return start();
     return run_then_report(start, run, placement.rank.has_value());

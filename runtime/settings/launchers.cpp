@@ -174,12 +174,14 @@ std::optional<uint64_t> step_under(const Launcher& launcher, char** environment)
 
 }  // namespace
 
-bool is_launcher_program(std::string_view name) noexcept {
-    constexpr std::string_view kNames[] = {
-        "mpirun",     "mpiexec",  "orterun",  "orted",           "prterun",
-        "prted",      "oshrun",   "srun",     "hydra_pmi_proxy", "hydra_bstrap_proxy",
-        "mpirun_rsh", "mpispawn", "pmi_proxy"};
+bool is_launcher_command(std::string_view name) noexcept {
+    constexpr std::string_view kNames[] = {"mpirun", "mpiexec", "orterun", "prterun", "oshrun", "srun"};
     return std::ranges::find(kNames, take_field(name, '.')) != std::end(kNames);
+}
+
+bool is_launcher_program(std::string_view name) noexcept {
+    constexpr std::string_view kOthers[] = {"orted", "prted", "hydra_pmi_proxy", "hydra_bstrap_proxy", "mpirun_rsh", "mpispawn", "pmi_proxy"};
+    return is_launcher_command(name) || std::ranges::find(kOthers, take_field(name, '.')) != std::end(kOthers);
 }
 
 Placement read_placement(char** environment) noexcept {

@@ -30,5 +30,7 @@ constexpr bool may_recur(uint64_t step) noexcept { return (step & kRecurringStep
 
 /// True for the name of a program that starts ranks, such as mpirun or its daemon.
 bool is_launcher_program(std::string_view name) noexcept;
+/// One of those that users call, as opposed to their daemons.
+bool is_launcher_command(std::string_view name) noexcept;
 
 }  // namespace strobo::settings

@@ -17,6 +17,8 @@ constexpr char kStacksVariable[] = "STROBO_STACKS";
 constexpr char kKeepLimitVariable[] = "STROBO_KEEP_LIMIT";
 /// Set for the descendants of a process whose seccomp filter the collector could not live under.
 constexpr char kConfinedVariable[] = "STROBO_CONFINED";
+/// The pid of a launcher whose command line has been made to pass the collector on.
+constexpr char kForwardedVariable[] = "STROBO_FORWARDED";
 constexpr char kDebugVariable[] = "STROBO_DEBUG";
 
 constexpr uint32_t kMaxRate = 10'000;

@@ -48,7 +48,7 @@ void whole_handler(benchmark::State& state) {
     siginfo_t info{};
     measure(state, [&](const ucontext_t& context) {
         const timespec at_once{};
-        while (info.si_code != SI_TIMER) raw_call(SYS_rt_sigtimedwait, &kSampleBit, &info, &at_once, sizeof kSampleBit);
+        while (info.si_code != SI_TIMER) raw_call(SYS_rt_sigtimedwait, &sample_bit, &info, &at_once, sizeof sample_bit);
         handle_sample_signal(info, context);
     });
 }

@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
             const Options options = parse_options({argv + 1, argv + argc});
             if (!options.help) return launch(options);
         }
+        if (argc > 1 && std::string_view(argv[1]) == "forward") return forward({argv + 2, argv + argc});
         const std::string commands = installed(kCommandsName);
         execv(commands.c_str(), argv);
         throw std::system_error(errno, std::generic_category(), commands);

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "tests/support/kernel_probe.h"
 #include "tests/support/sandbox.h"
 
 namespace strobo::test {
@@ -28,15 +29,18 @@ TEST(NoEvents, TheProfileHasTimeAloneInEveryViewAndFormat) {
     }
 }
 
-TEST(NoEvents, PlainPreloadOpensNoPerfEvent) {
+TEST(NoEvents, PlainPreloadOpensNoCounter) {
     const Sandbox box;
     const std::string count_mappings =
         " STROBO_OUTPUT=p LD_LIBRARY_PATH=" + shell_word(build_dir() / "lib") +
-        " LD_PRELOAD=libstrobo-preload.so awk 'BEGIN { for (i = 0; i < 2e6; i++) sum += i }"
-        " /perf_event/ { n++ } END { print n + 0 }' /proc/self/maps";
+        " LD_PRELOAD=libstrobo-preload.so awk 'BEGIN { for (i = 0; i < 4e6; i++) sum += i }"
+        " /perf_event/ { is_event = 1 } /^Size:/ { n += is_event && $2 * 1024 > PAGE; is_event = 0 } END { print n + 0 }'"
+        " PAGE=$(getconf PAGESIZE) /proc/self/smaps";
+    // A counter has a ring for its overflows, and a clock has one page.
     const Outcome run = box.run("STROBO_EVENTS=NONE" + count_mappings);
     EXPECT_EQ(run.out + run.err, "0\n");
     EXPECT_EQ(box.report("p").at("totals").at("events"), json::object());
+    EXPECT_EQ(box.output_of(count_mappings) != "0\n", perf_event_is_allowed());
 }
 
 TEST(NoEvents, StatGivesTimesAndUsage) {

@@ -54,6 +54,7 @@ protected:
             "$RUN $L -n 1 -x LD_PRELOAD=$A -x LD_PRELOAD=$B -x ASAN_OPTIONS=a=1 ./show : -n 1 ./show",
             "$RUN $L -n 1 ./show : -n 1 --x LD_PRELOAD=$A ./show : -n 1 env LD_PRELOAD=$B ./show",
             "$RUN $L --app apps",
+            "$RUN sh -c \"$L -n 1 -x LD_PRELOAD=$A ./show; true\"",
             "$RUN $L --mca mca_base_env_list \"OTHER=1;LD_PRELOAD=$A;ASAN_OPTIONS=a=1\" -n 1 ./show : -n 1 ./show",
             "LD_PRELOAD=$A OMPI_MCA_mca_base_env_list='LD_PRELOAD;ASAN_OPTIONS=a=1' $RUN $L -n 1 ./show",
             "HOME=$PWD/home $RUN $L -n 1 ./show",

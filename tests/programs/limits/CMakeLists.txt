@@ -1,0 +1,11 @@
+foreach(source IN ITEMS confines_itself.c gives_up_access.c fills_limit.c ends_twice.c longest_stall.c many_plugins.c)
+  strobo_test_program(${source})
+endforeach()
+target_link_libraries(program_confines_itself PRIVATE seccomp)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  strobo_test_program(old_versions.c)
+endif()
+
+pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3)
+strobo_test_program(slow_mount.c)
+target_link_libraries(program_slow_mount PRIVATE PkgConfig::FUSE)

@@ -1,0 +1,20 @@
+// Usage: ends_twice exit|exec MICROSECONDS. A handler calls _exit that long after the process has begun to end, as when
+// SIGTERM meets a job that is ending.
+#include "common.h"
+
+#include <sys/time.h>
+
+static void leave(int number) {
+    (void)number;
+    _exit(0);
+}
+
+int main(int argc, char** argv) {
+    CHECK(argc == 3);
+    signal(SIGALRM, leave);
+    const long delay = strtol(argv[2], NULL, 10);
+    CHECK(setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = delay}, NULL) == 0);
+    // A folder can't be run, so these fail after the profile has been finished for them.
+    while (strcmp(argv[1], "exec") == 0) execl("/", "/", NULL);
+    exit(0);
+}

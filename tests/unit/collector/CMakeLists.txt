@@ -1,0 +1,1 @@
+strobo_test_suite(unit_collector strobo_collector)

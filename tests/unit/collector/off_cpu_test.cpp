@@ -1,0 +1,87 @@
+#include "collector/sampling/off_cpu.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace strobo::collector {
+namespace {
+
+Nanoseconds made_up_cpu;
+
+struct MadeUpCpuClock {
+    Nanoseconds operator()(int /*tid*/) const noexcept { return made_up_cpu; }
+};
+
+class OffCpu : public testing::Test {
+protected:
+    OffCpu() { account_.start(now_, made_up_cpu = 7 * kMillisecond); }
+
+    void compute(Nanoseconds time) {
+        now_ += time;
+        made_up_cpu += time;
+    }
+    /// A call that spins for a while and sleeps for the rest. Gives what is recorded for it.
+    Nanoseconds wait(Nanoseconds spinning, Nanoseconds asleep) {
+        OpenWait opened{};
+        account_.begin(opened, now_);
+        compute(spinning);
+        now_ += asleep;
+        return account_.end(opened, now_);
+    }
+    Nanoseconds sample(long sleeps) { return account_.take_preempted(now_, made_up_cpu, sleeps); }
+
+    BasicOffCpuAccount<MadeUpCpuClock> account_{};
+    Nanoseconds now_ = kSecond;
+};
+
+TEST_F(OffCpu, AWaitGetsItsSleepAndNeitherItsSpinningNorWhatCameBefore) {
+    compute(3 * kMillisecond);
+    now_ += 40 * kMillisecond;
+    EXPECT_EQ(wait(2 * kMillisecond, 9 * kMillisecond), 9 * kMillisecond);
+    EXPECT_EQ(wait(5 * kMillisecond, 0), 0);
+}
+
+TEST_F(OffCpu, BriefSleepsAddUpAlthoughFewAreRecorded) {
+    std::mt19937 random(1);
+    Nanoseconds slept = 0;
+    Nanoseconds recorded = 0;
+    int records = 0;
+    for (int i = 0; i < 5000; ++i) {
+        compute(static_cast<Nanoseconds>(random() % 400) * kMicrosecond);
+        const Nanoseconds asleep = static_cast<Nanoseconds>(10 + random() % 80) * kMicrosecond;
+        const Nanoseconds record = wait(kMicrosecond, asleep);
+        slept += asleep;
+        recorded += record;
+        records += record > 0 ? 1 : 0;
+    }
+    EXPECT_LE(std::abs(recorded - slept), 500 * kMicrosecond);
+    EXPECT_LT(records, 600);
+}
+
+TEST_F(OffCpu, ACallThatDidNotSleepCostsNoReadingOfTheClock) {
+    for (int i = 0; i < 50; ++i) wait(kMicrosecond, 0);
+    EXPECT_EQ(account_.clock_readings, 0U);
+}
+
+TEST_F(OffCpu, AnInnerWaitsSleepIsNotCountedAgainByTheOuterOne) {
+    OpenWait outer{};
+    account_.begin(outer, now_);
+    now_ += 4 * kMillisecond;
+    EXPECT_EQ(wait(0, 6 * kMillisecond), 6 * kMillisecond);
+    EXPECT_EQ(account_.end(outer, now_), 4 * kMillisecond);
+}
+
+TEST_F(OffCpu, TimeIsCalledQueuingOnlyWhereTheThreadHasNotSlept) {
+    sample(0);
+    now_ += 8 * kMillisecond;
+    EXPECT_EQ(sample(0), 8 * kMillisecond);
+    EXPECT_EQ(sample(0), 0);
+    now_ += 30 * kMillisecond;
+    EXPECT_EQ(sample(1), 0);
+    now_ += 5 * kMillisecond;
+    EXPECT_EQ(sample(1), 5 * kMillisecond);
+}
+
+}  // namespace
+}  // namespace strobo::collector
