@@ -19,8 +19,9 @@ pkg_check_modules(LIBUNWIND REQUIRED libunwind-generic)
 find_library(STROBO_LIBUNWIND_FILE libunwind-generic.so HINTS ${LIBUNWIND_LIBRARY_DIRS} REQUIRED)
 target_include_directories(strobo_collector SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIRS})
 target_compile_definitions(strobo_collector PRIVATE STROBO_LIBUNWIND_FILE="${STROBO_LIBUNWIND_FILE}")
-# Any other model of thread-local storage can call malloc. Fortified calls can abort.
-target_compile_options(strobo_collector PUBLIC -ftls-model=initial-exec -U_FORTIFY_SOURCE)
+# Any other model of thread-local storage can call malloc. Fortified calls can abort. Probing would make all of a
+# large frame resident.
+target_compile_options(strobo_collector PUBLIC -ftls-model=initial-exec -U_FORTIFY_SOURCE -fno-stack-clash-protection)
 
 file(GLOB interpose_sources CONFIGURE_DEPENDS interpose/*.cpp)
 add_library(strobo-preload SHARED ${interpose_sources} system/string_functions.cpp)

@@ -137,7 +137,8 @@ long set_limit(const GuardedCall& call, int resource, uintptr_t address) noexcep
 
 long lock_memory(int flags) noexcept {
     long result = -EAGAIN;
-    const bool was_locking = new_mappings_are_locked;
+    // Beforehand, since a sample can map memory at any moment.
+    const bool was_locking = new_mappings_are_locked.exchange(new_mappings_are_locked || (flags & MCL_FUTURE) != 0);
     run_aside([&](const OwnStack& context) {
         with_file_access(context, -1, [&](const FileAccess& access) { result = lock_program_memory(access, flags); });
     });

@@ -20,9 +20,12 @@ void relay_launcher_through_strobo() noexcept {
         !settings::is_launcher_command(settings::base_name(program))) {
         return;
     }
-    const auto relayed = settings::whole_number(settings::variable(program_environment(), settings::kForwardedVariable));
+    const auto relayed =
+        settings::whole_number(settings::variable(program_environment(), settings::kForwardedVariable));
     Dl_info collector{};
-    if (relayed == raw_call(SYS_getpid) || dladdr(reinterpret_cast<void*>(&relay_launcher_through_strobo), &collector) == 0) return;
+    if (relayed == raw_call(SYS_getpid) ||
+        dladdr(reinterpret_cast<void*>(&relay_launcher_through_strobo), &collector) == 0)
+        return;
 
     const Path strobo(folder_of(collector.dli_fname), "/../bin/strobo");
     const char* const head[] = {strobo.c_str(), "forward", collector.dli_fname, program};

@@ -7,8 +7,8 @@
 #include <cstdlib>
 
 #include "collector/counters/process_plan.h"
-#include "collector/sampling/perf_warmth.h"
 #include "collector/sampling/launcher_relay.h"
+#include "collector/sampling/perf_warmth.h"
 #include "collector/sampling/process_end.h"
 #include "collector/sampling/thread_life.h"
 #include "collector/sampling/wait_scope.h"

@@ -18,12 +18,8 @@ constinit thread_local ThreadSlot* this_slot = nullptr;
 constinit thread_local ThreadSlot* beginning_slot = nullptr;
 constinit thread_local bool exit_was_put_off = false;
 
-/// What a forked child takes over from the thread that made it, whose slot it finds wiped.
-struct Inheritance {
-    AddressRange stack;
-    uint16_t region;
-};
-constinit thread_local Inheritance inheritance{};
+/// A forked child finds the slot of the thread that made it wiped.
+constinit thread_local uint16_t region_at_fork = 0;
 
 /// An exec that is about to fail holds every claim for a moment.
 bool claim_unless_exiting(SampledThread& thread) noexcept {
@@ -36,6 +32,7 @@ void begin_sampling(ThreadSlot& slot, const ThreadOrigin& origin) noexcept {
     SampledThread& thread = slot.thread;
     beginning_slot = &slot;
     if (!claim_unless_exiting(thread)) return;
+    thread_stack = origin.stack;
     if (this_slot != &slot) adopt_signal_stack(slot.stack_range());
     run_on(own_stack, [&](const OwnStack& context) { thread.begin(context, origin); });
     this_slot = &slot;
@@ -95,7 +92,7 @@ void silence_this_thread(bool silent) noexcept {
 
 void prepare_thread_for_fork() noexcept {
     if (this_thread == nullptr) return;
-    inheritance = {this_thread->stack(), this_thread->program_region};
+    region_at_fork = this_thread->program_region;
     // A handler of the program's can be running on our stack, and the child needs that.
     if (own_stack.holds(current_registers().sp) && !is_confined)
         raw_call(SYS_madvise, this_slot, sizeof *this_slot, MADV_KEEPONFORK);
@@ -108,8 +105,8 @@ void begin_forked_thread() noexcept {
     ThreadSlot* slot = this_slot != nullptr ? this_slot : take_slot();
     if (slot == nullptr) return;
     const Nanoseconds used = read_clock(thread_clock(0));
-    begin_sampling(*slot, {this_process.pid, 0, inheritance.stack, used, own_usage()});
-    slot->thread.program_region = inheritance.region;
+    begin_sampling(*slot, {this_process.pid, 0, thread_stack, used, own_usage()});
+    slot->thread.program_region = region_at_fork;
 }
 
 }  // namespace strobo::collector

@@ -71,7 +71,8 @@ void install_sample_action() noexcept {
     const struct sigaction& theirs = sample_signal_actions[sample_signal_version % 2];
     struct sigaction ours {};
     ours.sa_sigaction = on_sample_signal;
-    ours.sa_flags = SA_SIGINFO | SA_ONSTACK | (is_function(theirs) ? theirs.sa_flags & SA_RESTART : SA_RESTART);
+    ours.sa_flags = SA_SIGINFO | (uses_own_signal_stack() ? SA_ONSTACK : 0) |
+                    (is_function(theirs) ? theirs.sa_flags & SA_RESTART : SA_RESTART);
     bits_of(ours.sa_mask) = ~SignalSet{0};
     libc.sigaction(sample_signal, &ours, nullptr);
 }
@@ -136,7 +137,8 @@ int change_sample_signal_action(const struct sigaction* action, struct sigaction
 void choose_sample_signal(const FileAccess& access) noexcept {
     char buffer[512];
     const std::string_view status = File(access, "/proc/self/status", O_RDONLY).read_at(0, buffer);
-    const bool is_traced = status.find("TracerPid:") != std::string_view::npos && status.find("TracerPid:\t0\n") == std::string_view::npos;
+    const bool is_traced =
+        status.find("TracerPid:") != std::string_view::npos && status.find("TracerPid:\t0\n") == std::string_view::npos;
     if (!is_traced && !fallbacks.signal) return;
     sample_signal = SIGVTALRM;
     sample_bit = signal_bit(SIGVTALRM);
@@ -171,12 +173,15 @@ int change_program_action(int number, const struct sigaction* action, struct sig
             altered.takes_info = (real.sa_flags & SA_SIGINFO) != 0;
             real.sa_sigaction = relay;
             real.sa_flags |= SA_SIGINFO;
+            // The program's signal stack may have no room for a sample.
+            if (!uses_own_signal_stack()) bits_of(real.sa_mask) |= sample_bit;
         }
     }
     const int result = next(number, action, before);
     if (result != 0 || before == nullptr) return result;
     if (before->sa_sigaction == relay) {
         before->sa_sigaction = was_relayed;
+        bits_of(before->sa_mask) &= ~sample_bit;
         if (!took_info) before->sa_flags &= ~SA_SIGINFO;
     }
     if (masked_sample_signal && before->sa_sigaction == had_handler) bits_of(before->sa_mask) |= sample_bit;

@@ -10,7 +10,9 @@ namespace strobo::collector {
 namespace {
 
 /// The kernel and libc drop these from any mask, and ours is not part of the comparison.
-SignalSet ignored_bits() noexcept { return signal_bit(SIGKILL) | signal_bit(SIGSTOP) | signal_bit(32) | signal_bit(33) | sample_bit; }
+SignalSet ignored_bits() noexcept {
+    return signal_bit(SIGKILL) | signal_bit(SIGSTOP) | signal_bit(32) | signal_bit(33) | sample_bit;
+}
 
 /// Masks also change without passing through us: as a handler starts or returns, and in siglongjmp. So the program's
 /// belief is kept with the rest of the mask that it went with, and is recognised by that.

@@ -32,6 +32,10 @@ AddressRange range_of(const stack_t& stack) noexcept {
 
 void adopt_signal_stack(AddressRange stack) noexcept {
     own_stack = stack;
+    if (!uses_own_signal_stack()) {
+        program_stack = {{}, true};
+        return;
+    }
     const stack_t ours = stack_of(stack);
     stack_t before = stack_of({});
     const bool replaced = raw_call(SYS_sigaltstack, &ours, &before) == 0;

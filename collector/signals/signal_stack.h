@@ -6,6 +6,10 @@
 
 namespace strobo::collector {
 
+/// False under valgrind, which loses track of a thread's stack when it comes back from a signal stack after a switch of
+/// threads, and then finds errors in the program. Samples there start on the stack that they interrupt.
+inline bool uses_own_signal_stack() noexcept { return ask_valgrind(ValgrindRequest::is_running) == 0; }
+
 /// Makes `stack` the calling thread's own stack and signal stack, and remembers the program's.
 void adopt_signal_stack(AddressRange stack) noexcept;
 void give_back_signal_stack() noexcept;

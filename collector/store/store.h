@@ -12,7 +12,7 @@ constexpr Nanoseconds kNever = INT64_MAX;
 /// How long samples that a kill would lose may wait in memory, in a process of that age. It leaves time for the write
 /// within the promise of 2 s or 2% of the run, and after an hour it is more than a minute.
 constexpr Nanoseconds longest_wait_in_memory(Nanoseconds age) noexcept {
-    return std::max(1250 * kMillisecond, age / 55);
+    return std::max(1250 * kMillisecond, age / 50 - 500 * kMillisecond);
 }
 constexpr Nanoseconds kPromisedLoss = 2 * kSecond;
 

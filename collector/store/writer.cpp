@@ -170,7 +170,8 @@ void let_writer_finish_unseen() noexcept {
         // Its wait for a CPU is no wait for a file system, and on a busy machine it is the longer one.
         constexpr int kMostTurns = 100;
         const timespec turn = timespec_of(kMillisecond);
-        for (int turns = 0, turns_at_work = 0; thread.running != 0 && turns < kMostTurns && turns_at_work < 2; ++turns) {
+        for (int turns = 0, turns_at_work = 0; thread.running != 0 && turns < kMostTurns && turns_at_work < 2;
+             ++turns) {
             raw_call(SYS_futex, &thread.running, FUTEX_WAIT, 1, &turn);
             turns_at_work += thread.tid != 0 ? 1 : 0;
         }
@@ -186,7 +187,8 @@ void send_records_to_writer() noexcept {
     if (!host_file_is_local()) return;
     const timespec turn = timespec_of(kMillisecond);
     const Nanoseconds end = monotonic_now() + 50 * kMillisecond;
-    for (int stored = 0; (stored = records_stored) - ticket < 0 && (role & kRoleTaken) != 0 && hold_depth == 0 && monotonic_now() < end;) {
+    for (int stored = 0; (stored = records_stored) - ticket < 0 && (role & kRoleTaken) != 0 && hold_depth == 0 &&
+                         monotonic_now() < end;) {
         raw_call(SYS_futex, &records_stored, FUTEX_WAIT_PRIVATE, stored, &turn);
     }
 }
@@ -197,7 +199,7 @@ WriterHold::WriterHold() noexcept {
     constexpr Nanoseconds kPatience = kSecond;
     ++waiting_for_hold;
     Nanoseconds end = monotonic_now() + kPatience;
-    while (!is_held_for_good && !(taken_ = try_to_hold()) && monotonic_now() < end) {
+    while (!is_held_for_good && !is_confined && !(taken_ = try_to_hold()) && monotonic_now() < end) {
         sleep_for(50 * kMicrosecond);
         const bool writer_runs = writer_threads[0].running != 0 || writer_threads[1].running != 0;
         if (writer_runs || holder_is_writing) end = monotonic_now() + kPatience;

@@ -22,8 +22,8 @@ void want_writer_for_records() noexcept;
 /// The caller has all signals blocked, and no table borrowed. Where no thread can be had, it does the work itself.
 /// False if it was not due.
 bool wake_writer_if_due(const OwnStack& context, Nanoseconds now) noexcept;
-/// Both of those, on a stack of the collector's. A program that hands over figures may count on their surviving a kill, so
-/// on a local disk this waits for them to be written, though for 50 ms at most.
+/// Both of those, on a stack of the collector's. A program that hands over figures may count on their surviving a kill,
+/// so on a local disk this waits for them to be written, though for 50 ms at most.
 void send_records_to_writer() noexcept;
 
 /// A program with one thread can tell a second from its own. On a local disk the writer is mostly done in a moment, so

@@ -84,6 +84,18 @@ KnownCode recognise_code(uintptr_t address) noexcept {
     return in_plt ? KnownCode::frameless : KnownCode::other;
 }
 
+uintptr_t ask_valgrind(ValgrindRequest kind, uintptr_t first, uintptr_t second) noexcept {
+    // valgrind's client request: rotations that add up to nothing, and an or of a register with itself.
+    const uintptr_t request[6] = {static_cast<uintptr_t>(kind), first, second};
+    register uintptr_t answer asm("x3") = 0;
+    register const uintptr_t* words asm("x4") = request;
+    asm volatile("ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51; ror x12, x12, #61; orr x10, x10, x10"
+                 : "+r"(answer)
+                 : "r"(words)
+                 : "memory");
+    return answer;
+}
+
 CpuModel cpu_model() noexcept {
     if ((getauxval(AT_HWCAP) & HWCAP_CPUID) == 0) return CpuModel("aarch64");
     uint64_t identity = 0;

@@ -51,6 +51,10 @@ enum class KnownCode : uint8_t {
 /// Recognises the instructions at `address`, which may also be a return address less one. Checks its reads.
 KnownCode recognise_code(uintptr_t address) noexcept;
 
+/// A client request, which does nothing unless valgrind runs the program.
+enum class ValgrindRequest : uintptr_t { is_running = 0x1001, register_stack = 0x1501, deregister_stack = 0x1502 };
+uintptr_t ask_valgrind(ValgrindRequest kind, uintptr_t first = 0, uintptr_t second = 0) noexcept;
+
 using CpuModel = Text<64>;
 CpuModel cpu_model() noexcept;
 

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "collector/system/clocks.h"
+#include "collector/system/confinement.h"
 
 namespace strobo::collector {
 
@@ -14,7 +15,7 @@ public:
 
     [[nodiscard]] bool take_within(Nanoseconds patience) noexcept {
         if (try_take()) return true;
-        for (const Nanoseconds end = monotonic_now() + patience; monotonic_now() < end;) {
+        for (const Nanoseconds end = monotonic_now() + patience; !is_confined && monotonic_now() < end;) {
             raw_call(SYS_sched_yield);
             if (try_take()) return true;
         }

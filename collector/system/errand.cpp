@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "collector/system/architecture.h"
 #include "collector/system/limits.h"
 #include "collector/system/own_thread.h"
 #include "collector/system/signal_set.h"
@@ -11,6 +10,8 @@
 
 namespace strobo::collector {
 namespace {
+
+constexpr size_t kErrandStackBytes = size_t{80} * 1024;
 
 struct Errand {
     void (*job)(void*);
@@ -32,12 +33,12 @@ int errand_main(void* argument) noexcept {
 }
 
 [[gnu::noinline]] void run_on_new_thread(Errand& errand) noexcept {
-    // The new thread borrows the stack below this frame, which makes errands re-entrant and free of allocation.
-    constexpr uintptr_t kRoomToWait = 2048;
-    void* stack = pointer_to<void>((current_registers().sp - kRoomToWait) & ~uintptr_t{15});
+    // The new thread's stack is part of this frame, which makes errands re-entrant and free of allocation.
+    alignas(16) char stack[kErrandStackBytes];
     std::atomic<int> running = 0;
     ++errands_under_way;
-    if (const int tid = start_own_thread(errand_main, &errand, stack, running, nullptr)) wait_until_gone(tid, running);
+    if (const int tid = start_own_thread(errand_main, &errand, std::end(stack), running, nullptr))
+        wait_until_gone(tid, running);
     --errands_under_way;
 }
 

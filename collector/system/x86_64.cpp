@@ -64,6 +64,17 @@ KnownCode recognise_code(uintptr_t address) noexcept {
     return KnownCode::other;
 }
 
+uintptr_t ask_valgrind(ValgrindRequest kind, uintptr_t first, uintptr_t second) noexcept {
+    // valgrind's client request: rotations that add up to nothing, and an exchange of a register with itself.
+    const uintptr_t request[6] = {static_cast<uintptr_t>(kind), first, second};
+    uintptr_t answer = 0;
+    asm volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi; xchgq %%rbx, %%rbx"
+                 : "+d"(answer)
+                 : "a"(request)
+                 : "cc", "memory");
+    return answer;
+}
+
 CpuModel cpu_model() noexcept {
     unsigned brand[13] = {};
     for (size_t part = 0; part < 3; ++part) {

@@ -180,7 +180,8 @@ bool is_launcher_command(std::string_view name) noexcept {
 }
 
 bool is_launcher_program(std::string_view name) noexcept {
-    constexpr std::string_view kOthers[] = {"orted", "prted", "hydra_pmi_proxy", "hydra_bstrap_proxy", "mpirun_rsh", "mpispawn", "pmi_proxy"};
+    constexpr std::string_view kOthers[] = {"orted",      "prted",    "hydra_pmi_proxy", "hydra_bstrap_proxy",
+                                            "mpirun_rsh", "mpispawn", "pmi_proxy"};
     return is_launcher_command(name) || std::ranges::find(kOthers, take_field(name, '.')) != std::end(kOthers);
 }
 

@@ -1,4 +1,5 @@
-// A program that confines itself, or gives up its rights, runs as it does bare, and the report says what it couldn't keep.
+// A program that confines itself, or gives up its rights, runs as it does bare, and the report says what it couldn't
+// keep.
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -15,7 +16,8 @@ using testing::Not;
 
 std::string name_of_text(const testing::TestParamInfo<std::string>& info) {
     std::string name = info.param;
-    std::ranges::replace_if(name, [](char letter) { return std::isalnum(letter) == 0; }, '_');
+    std::ranges::replace_if(
+        name, [](char letter) { return std::isalnum(letter) == 0; }, '_');
     return name;
 }
 
@@ -35,11 +37,13 @@ TEST_P(SamplingStops, AndTheReportSaysWhenAndWhy) {
     EXPECT_NEAR(self_seconds(report, "hot_spot"), 0.2, 0.03);
     EXPECT_TRUE(report["totals"]["accounted_share"].is_null());
     EXPECT_EQ(report["totals"]["unfinished_processes"], 0);
-    EXPECT_THAT(sandbox.output_of("COLUMNS=200 strobo report p"), ContainsRegex("Lost +Process [0-9]+ has no samples after its first [0-9.]+ s: it"));
+    EXPECT_THAT(sandbox.output_of("COLUMNS=200 strobo report p"),
+                ContainsRegex("Lost +Process [0-9]+ has no samples after its first [0-9.]+ s: it"));
     EXPECT_THAT(report["warnings"].dump(), HasSubstr(GetParam() == "dispatch" ? "USER_DISPATCH" : "seccomp"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Confinement, SamplingStops, testing::Values("threads", "strict", "exec", "dispatch"), name_of_text);
+INSTANTIATE_TEST_SUITE_P(Confinement, SamplingStops, testing::Values("threads", "strict", "exec", "dispatch"),
+                         name_of_text);
 
 class SamplingGoesOn : public testing::TestWithParam<std::string> {};
 
@@ -67,7 +71,10 @@ TEST_P(GivingUpAccess, LosesNothing) {
     const bool is_killed = GetParam().ends_with("kill");
     for (const std::string fallbacks : {"none", "tables,descriptors"}) {
         if (is_killed && fallbacks != "none") continue;
-        expect_ok(sandbox_.run(fmt::format("rm -rf empty; STROBO_FALLBACKS={} exec strobo run -r 1000 -o p -- gives_up_access {}", fallbacks, GetParam())), is_killed ? 137 : 0);
+        expect_ok(sandbox_.run(fmt::format(
+                      "rm -rf empty; STROBO_FALLBACKS={} exec strobo run -r 1000 -o p -- gives_up_access {}", fallbacks,
+                      GetParam())),
+                  is_killed ? 137 : 0);
         const auto report = sandbox_.report("p");
         EXPECT_NEAR(self_seconds(report, "hot_spot"), GetParam().starts_with("work") ? 0.6 : 0.3, 0.04) << fallbacks;
         EXPECT_EQ(report["totals"]["unfinished_processes"], is_killed ? 1 : 0) << fallbacks;
@@ -75,7 +82,11 @@ TEST_P(GivingUpAccess, LosesNothing) {
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(Ways, GivingUpAccess, testing::Values("setuid work", "chroot work", "no-files work", "work unshare work", "work chroot setuid close no-files work", "setuid fork close work", "setuid work kill"), name_of_text);
+INSTANTIATE_TEST_SUITE_P(Ways, GivingUpAccess,
+                         testing::Values("setuid work", "chroot work", "no-files work", "work unshare work",
+                                         "work chroot setuid close no-files work", "setuid fork close work",
+                                         "setuid work kill"),
+                         name_of_text);
 
 TEST_F(GivingUpAccess, PastTheWrappersKeepsWhatTheLiveTablesHoldAndNamesTheCause) {
     const Outcome outcome = sandbox_.run("strobo run -r 1000 -o p -- gives_up_access work unseen work");
@@ -88,7 +99,8 @@ TEST_F(GivingUpAccess, PastTheWrappersKeepsWhatTheLiveTablesHoldAndNamesTheCause
 }
 
 TEST_F(GivingUpAccess, BeforeAnExecIsALoss) {
-    sandbox_.output_of("chmod 755 . && cp -a " + shell_word(build_dir() / "bin") + " " + shell_word(build_dir() / "lib") + " .");
+    sandbox_.output_of("chmod 755 . && cp -a " + shell_word(build_dir() / "bin") + " " +
+                       shell_word(build_dir() / "lib") + " .");
     expect_ok(sandbox_.run("bin/strobo run -o p -- gives_up_access setuid exec"));
     EXPECT_THAT(sandbox_.output_of("strobo report p"), ContainsRegex("Lost +A process gave up its access"));
 }

@@ -30,14 +30,17 @@ Work work_of(const std::string& printed) {
 class SlowFileSystem : public testing::Test {
 protected:
     void SetUp() override {
-        if (access("/dev/fuse", W_OK) != 0 || sandbox_.run("unshare -rm true").status != 0) GTEST_SKIP() << "FUSE can't be mounted here";
+        if (access("/dev/fuse", W_OK) != 0 || sandbox_.run("unshare -rm true").status != 0)
+            GTEST_SKIP() << "FUSE can't be mounted here";
     }
 
     /// The profile ends up in store/p, and the file system's log in "operations".
     [[nodiscard]] Work run(const std::string& arguments) const {
-        sandbox_.write("job", "mkdir store mount; slow_mount store mount >operations & server=$!\n"
-                              "until grep -q \"$PWD/mount\" /proc/self/mounts; do sleep 0.01; done\n"
-                              "strobo run -o mount/p " + arguments + "\nkill $server; wait $server; true\n");
+        sandbox_.write("job",
+                       "mkdir store mount; slow_mount store mount >operations & server=$!\n"
+                       "until grep -q \"$PWD/mount\" /proc/self/mounts; do sleep 0.01; done\n"
+                       "strobo run -o mount/p " +
+                           arguments + "\nkill $server; wait $server; true\n");
         return work_of(sandbox_.output_of("unshare -rm bash job"));
     }
 
@@ -62,7 +65,9 @@ TEST_F(SlowFileSystem, HoldsUpNoThreadAndIsWrittenSeldom) {
     const auto totals = sandbox_.report("store/p")["totals"];
     EXPECT_NEAR(totals["accounted_share"], 1, 0.03);
     EXPECT_EQ(totals["lost_samples"], 0);
-    EXPECT_NE(sandbox_.output_of("cmp " + test_program("longest_stall") + " \"$(ls -S store/p/binaries/* | head -1)\" && echo kept"), "");
+    EXPECT_NE(sandbox_.output_of("cmp " + test_program("longest_stall") +
+                                 " \"$(ls -S store/p/binaries/* | head -1)\" && echo kept"),
+              "");
 }
 
 TEST_F(SlowFileSystem, LosesAtMostTwoSecondsToAKill) {
@@ -74,13 +79,17 @@ TEST_F(SlowFileSystem, LosesAtMostTwoSecondsToAKill) {
 
 TEST(NetworkFileSystem, GetsTheSamplesOfAProcessThatHasFallenAsleep) {
     const Sandbox sandbox;
-    sandbox.output_of("coproc JOB { STROBO_FALLBACKS=tables exec strobo run -o p -- wandering 0.3 wait; }; read -r <&${JOB[0]}; sleep 2; kill -9 $JOB_PID");
+    sandbox.output_of(
+        "coproc JOB { STROBO_FALLBACKS=tables exec strobo run -o p -- wandering 0.3 wait; }; read -r <&${JOB[0]}; "
+        "sleep 2; kill -9 $JOB_PID");
     EXPECT_NEAR(row_named(sandbox.report("p"), "main")["total_seconds"], 0.3, 0.04);
 }
 
 TEST(HostFiles, AreFewHoweverManyProcessesRunOrAreKilled) {
     const Sandbox sandbox;
-    sandbox.run("strobo run -o p -- bash -c 'for i in $(seq 100); do /bin/true; done; for i in 1 2 3 4; do die_sigkill & done; wait'");
+    sandbox.run(
+        "strobo run -o p -- bash -c 'for i in $(seq 100); do /bin/true; done; for i in 1 2 3 4; do die_sigkill & done; "
+        "wait'");
     EXPECT_EQ(sandbox.output_of("find p/run-* -type f | wc -l"), "2\n");
     const auto report = sandbox.report("p");
     EXPECT_GE(report["totals"]["processes"], 105);
@@ -91,7 +100,9 @@ TEST(HostFiles, AreFewHoweverManyProcessesRunOrAreKilled) {
 
 TEST(HostFiles, ThePlacesOfEndedProcessesInTheLiveFileAreUsedAgain) {
     const Sandbox sandbox;
-    const std::string bytes = sandbox.output_of("strobo run -o p -- bash -c 'wandering 0.05 >/dev/null; for i in $(seq 20); do wandering 0.02; done >/dev/null; cat p/run-*/*/*.live | wc -c'");
+    const std::string bytes = sandbox.output_of(
+        "strobo run -o p -- bash -c 'wandering 0.05 >/dev/null; for i in $(seq 20); do wandering 0.02; done "
+        ">/dev/null; cat p/run-*/*/*.live | wc -c'");
     EXPECT_LE(std::stoi(bytes), 5 * 128 * 1024);
     EXPECT_EQ(sandbox.output_of("find p -name '*.live'"), "");
 }
@@ -101,7 +112,8 @@ protected:
     KeptBinaries() { sandbox_.output_of("chmod 755 . && cp " + test_program("baseline") + " program"); }
 
     [[nodiscard]] std::string kept(const std::string& format) const {
-        return sandbox_.output_of("find p -type f -path 'p/binaries*' -size $(stat -c %s program)c -printf '" + format + "'");
+        return sandbox_.output_of("find p -type f -path 'p/binaries*' -size $(stat -c %s program)c -printf '" + format +
+                                  "'");
     }
 
     const Sandbox sandbox_;
@@ -136,10 +148,14 @@ TEST_F(KeptBinaries, HaveALimitThatCanBeChanged) {
 
 TEST_F(KeptBinaries, AreKeptForASecondUserOfASharedDirectory) {
     if (geteuid() != 0) GTEST_SKIP() << "it needs root";
-    sandbox_.output_of(fmt::format("cp -a {0}/bin {0}/lib . && mkdir -m 1777 p && chmod 700 program && bin/strobo run -o p -- ./program", shell_word(build_dir())));
+    sandbox_.output_of(fmt::format(
+        "cp -a {0}/bin {0}/lib . && mkdir -m 1777 p && chmod 700 program && bin/strobo run -o p -- ./program",
+        shell_word(build_dir())));
     const std::string as_nobody = "setpriv --reuid=65534 --regid=65534 --clear-groups bin/strobo ";
     sandbox_.output_of("chmod 755 program && " + as_nobody + "run -o p -- ./program && rm program");
-    EXPECT_NEAR(self_seconds(nlohmann::json::parse(sandbox_.output_of(as_nobody + "report p --format json")), "hot_spot"), 0.3, 0.04);
+    EXPECT_NEAR(
+        self_seconds(nlohmann::json::parse(sandbox_.output_of(as_nobody + "report p --format json")), "hot_spot"), 0.3,
+        0.04);
 }
 
 TEST(Modules, OpenedByARelativePathKeepTheirNamesEvenIfDeletedOnceLoaded) {
@@ -153,8 +169,10 @@ TEST(Modules, OpenedByARelativePathKeepTheirNamesEvenIfDeletedOnceLoaded) {
 
 TEST(Modules, KeepTheirNamesWhenTheLinkThatTheyWereOpenedThroughMoves) {
     const Sandbox sandbox;
-    sandbox.output_of(fmt::format("cp {} hot && cp {} cold && ln -s hot 1.so", test_program("plugin_hot.so"), test_program("plugin_cold.so")));
-    sandbox.output_of("LD_PRELOAD=$PWD/1.so strobo run --keep-limit 0 -r 5000 -o p -- many_plugins 1 && ln -sf cold 1.so");
+    sandbox.output_of(fmt::format("cp {} hot && cp {} cold && ln -s hot 1.so", test_program("plugin_hot.so"),
+                                  test_program("plugin_cold.so")));
+    sandbox.output_of(
+        "LD_PRELOAD=$PWD/1.so strobo run --keep-limit 0 -r 5000 -o p -- many_plugins 1 && ln -sf cold 1.so");
     EXPECT_EQ(row_named(sandbox.report("p"), "hot_spot")["module"], "1.so");
 }
 
@@ -164,8 +182,10 @@ TEST(Cost, CoversStartingAndEndingAndIsNoPartOfStartUp) {
     const auto report = sandbox.report("p");
     const auto& totals = report["totals"];
     // A brief process makes some fifty system calls for us, which no machine does in under 20 us.
-    EXPECT_GT(totals["overhead_seconds"].get<double>() - totals["calibrated_overhead_seconds"].get<double>(), 200 * 20e-6);
-    EXPECT_NEAR(self_seconds(report, "[strobo]"), totals["overhead_seconds"], 0.2 * totals["overhead_seconds"].get<double>());
+    EXPECT_GT(totals["overhead_seconds"].get<double>() - totals["calibrated_overhead_seconds"].get<double>(),
+              200 * 20e-6);
+    EXPECT_NEAR(self_seconds(report, "[strobo]"), totals["overhead_seconds"],
+                0.2 * totals["overhead_seconds"].get<double>());
     EXPECT_NEAR(totals["cpu_seconds"], totals["kernel_cpu_seconds"], 0.05 * totals["kernel_cpu_seconds"].get<double>());
     EXPECT_THAT(sandbox.output_of("COLUMNS=200 strobo report p"), HasSubstr("by calibration"));
 }

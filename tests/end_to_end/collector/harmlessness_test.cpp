@@ -14,16 +14,21 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-/// What fills_limit gets, bare and profiled. It runs as a user with no other process, so that it has the limit to itself.
+/// What fills_limit gets, bare and profiled. It runs as a user with no other process, so that it has the limit to
+/// itself.
 class OwnLimits : public testing::Test {
 protected:
     void SetUp() override {
         if (geteuid() != 0) GTEST_SKIP() << "it needs root";
-        sandbox_.output_of(fmt::format("chmod 777 . && cp -a {0}/bin {0}/lib {1} .", shell_word(build_dir()), test_program("fills_limit")));
+        sandbox_.output_of(fmt::format("chmod 777 . && cp -a {0}/bin {0}/lib {1} .", shell_word(build_dir()),
+                                       test_program("fills_limit")));
     }
 
-    [[nodiscard]] std::pair<int, int> amounts(const std::string& limit, const std::string& what, const std::string& variables = "") const {
-        const std::string user = fmt::format("rm -rf p; {0} prlimit {1} setpriv --reuid={2} --regid={2} --clear-groups ", variables, limit, 200'000 + getpid());
+    [[nodiscard]] std::pair<int, int> amounts(const std::string& limit, const std::string& what,
+                                              const std::string& variables = "") const {
+        const std::string user =
+            fmt::format("rm -rf p; {0} prlimit {1} setpriv --reuid={2} --regid={2} --clear-groups ", variables, limit,
+                        200'000 + getpid());
         const int bare = std::stoi(sandbox_.output_of(user + "./fills_limit " + what));
         return {bare, std::stoi(sandbox_.output_of(user + "bin/strobo run -o p -- ./fills_limit " + what))};
     }
@@ -65,11 +70,16 @@ TEST(Ending, AHandlerThatExitsDuringAnExitOrAnExecDoesNotWait) {
     const Sandbox sandbox;
     // Waiting for itself took 5 s of CPU time, and is bounded at 1 s now.
     const auto start = std::chrono::steady_clock::now();
-    const Outcome outcome = sandbox.run("for how in exit exec; do for delay in $(seq 10 25 500); do strobo run -o p -- ends_twice $how $delay || exit; done; done");
+    const Outcome outcome = sandbox.run(
+        "for how in exit exec; do for delay in $(seq 10 25 500); do strobo run -o p -- ends_twice $how $delay || exit; "
+        "done; done");
     EXPECT_EQ(outcome.status, 0) << outcome;
     EXPECT_LT(outcome.cpu_seconds, 2);
     EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds(10));
-    EXPECT_EQ(sandbox.output_of("for run in p/run-*; do strobo report $run --format json; done | grep -c '\"unfinished_processes\": 0'"), "40\n");
+    EXPECT_EQ(
+        sandbox.output_of(
+            "for run in p/run-*; do strobo report $run --format json; done | grep -c '\"unfinished_processes\": 0'"),
+        "40\n");
 }
 
 #ifdef __x86_64__
@@ -88,13 +98,15 @@ TEST(SymbolVersions, EveryWrappedFunctionThatLibcHasChangedIsWrappedVersionByVer
     const std::string changed = R"(awk '{ sub(/@.*/, "", $3); print $3, $1 }' | sort -u | cut -d' ' -f1 | uniq -d)";
     const std::string libc = "$(gcc -print-file-name=libc.so.6)";
     EXPECT_THAT(sandbox.output_of("cat " + names(libc, changed)), HasSubstr("quick_exit"));
-    const std::string without_version = names(shell_word(build_dir() / "lib/libstrobo-preload.so"), "awk '$3 !~ /@/ { print $3 }'");
+    const std::string without_version =
+        names(shell_word(build_dir() / "lib/libstrobo-preload.so"), "awk '$3 !~ /@/ { print $3 }'");
     EXPECT_EQ(sandbox.output_of("export LC_ALL=C; comm -12 " + names(libc, changed) + " " + without_version), "");
 }
 
 TEST(Tools, GdbRunsAProfiledProgramWithoutStopping) {
     const Sandbox sandbox;
-    for (const char* command : {"gdb -batch -ex run --args strobo run -r 1000 -o p --", "strobo run -o p -- gdb -batch -ex run"}) {
+    for (const char* command :
+         {"gdb -batch -ex run --args strobo run -r 1000 -o p --", "strobo run -o p -- gdb -batch -ex run"}) {
         const Outcome outcome = sandbox.run(fmt::format("DEBUGINFOD_URLS= {} baseline_thread", command), 60);
         EXPECT_THAT(outcome.out, HasSubstr("exited normally")) << outcome;
         EXPECT_THAT(outcome.out, Not(HasSubstr("received signal")));
@@ -104,11 +116,12 @@ TEST(Tools, GdbRunsAProfiledProgramWithoutStopping) {
 
 TEST(Tools, ValgrindFindsNoErrorInTheCollector) {
     const Sandbox sandbox;
-    for (const std::string program : {"baseline_thread", "fork_child", "sleepers"}) {
-        const Outcome outcome = sandbox.run(fmt::format("strobo run -r 250 --clock wall -o {0} -- valgrind -q --error-exitcode=9 {0}", program));
+    for (const std::string program : {"baseline_thread", "fork_child", "small_altstack", "fibers"}) {
+        const Outcome outcome = sandbox.run(
+            fmt::format("strobo run -r 250 --clock wall -o {0} -- valgrind -q --error-exitcode=9 {0}", program));
         EXPECT_EQ(outcome.status, 0) << program;
         EXPECT_EQ(outcome.err, "") << program;
-        EXPECT_GT(sandbox.report(program)["totals"]["threads"], 1) << program;
+        EXPECT_GT(sandbox.report(program)["totals"]["samples"], 10) << program;
     }
 }
 

@@ -34,7 +34,8 @@ TEST(NoEvents, PlainPreloadOpensNoCounter) {
     const std::string count_mappings =
         " STROBO_OUTPUT=p LD_LIBRARY_PATH=" + shell_word(build_dir() / "lib") +
         " LD_PRELOAD=libstrobo-preload.so awk 'BEGIN { for (i = 0; i < 4e6; i++) sum += i }"
-        " /perf_event/ { is_event = 1 } /^Size:/ { n += is_event && $2 * 1024 > PAGE; is_event = 0 } END { print n + 0 }'"
+        " /perf_event/ { is_event = 1 } /^Size:/ { n += is_event && $2 * 1024 > PAGE; is_event = 0 } END { print n + 0 "
+        "}'"
         " PAGE=$(getconf PAGESIZE) /proc/self/smaps";
     // A counter has a ring for its overflows, and a clock has one page.
     const Outcome run = box.run("STROBO_EVENTS=NONE" + count_mappings);

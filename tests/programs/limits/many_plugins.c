@@ -1,4 +1,5 @@
-// Usage: many_plugins COUNT. Opens ./1.so and onwards, deletes every other one, leaves the directory, and works in each.
+// Usage: many_plugins COUNT. Opens ./1.so and onwards, deletes every other one, leaves the directory, and works in
+// each.
 #include "common.h"
 
 int main(int argc, char** argv) {

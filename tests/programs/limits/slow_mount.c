@@ -1,5 +1,5 @@
-// Usage: slow_mount STORE MOUNT. Shows the folder STORE at MOUNT through FUSE, and takes 100 ms over each operation, as a
-// busy network file system can. For each it prints the monotonic time, the thread that asked, its name and its path.
+// Usage: slow_mount STORE MOUNT. Shows the folder STORE at MOUNT through FUSE, and takes 100 ms over each operation, as
+// a busy network file system can. For each it prints the monotonic time, the thread that asked, its name and its path.
 #define FUSE_USE_VERSION 31
 #include "common.h"
 
@@ -68,7 +68,17 @@ static void* on_init(struct fuse_conn_info* connection, struct fuse_config* conf
 
 int main(int argc, char** argv) {
     CHECK(argc == 3 && (store = open(argv[1], O_RDONLY | O_DIRECTORY)) >= 0);
-    static const struct fuse_operations operations = {.getattr = on_getattr, .mkdir = on_mkdir, .unlink = on_unlink, .rename = on_rename, .create = on_create, .open = on_open, .write = on_write, .flush = on_flush, .release = on_release, .utimens = on_utimens, .init = on_init};
+    static const struct fuse_operations operations = {.getattr = on_getattr,
+                                                      .mkdir = on_mkdir,
+                                                      .unlink = on_unlink,
+                                                      .rename = on_rename,
+                                                      .create = on_create,
+                                                      .open = on_open,
+                                                      .write = on_write,
+                                                      .flush = on_flush,
+                                                      .release = on_release,
+                                                      .utimens = on_utimens,
+                                                      .init = on_init};
     char* arguments[] = {argv[0], "-f", argv[2]};
     return fuse_main(3, arguments, &operations, NULL);
 }

@@ -12,7 +12,9 @@ namespace {
 TEST(Journals, GiveEachThreadsItemsWholeAndInOrderWhileMoreAreAdded) {
     constexpr int kThreads = 4;
     constexpr size_t kItems = 4000;
-    const auto item_of = [](size_t number) { return std::string(number * 37 % 900, static_cast<char>('a' + number % 26)); };
+    const auto item_of = [](size_t number) {
+        return std::string(number * 37 % 900, static_cast<char>('a' + number % 26));
+    };
     Journal journal(InChild::wiped);
     std::vector<std::jthread> threads;
     for (uint8_t tag = 0; tag < kThreads; ++tag) {
@@ -38,7 +40,9 @@ TEST(NetworkWrites, KeepThePromisedLossAndComeLessThanOnceAMinuteAfterAnHour) {
     constexpr Nanoseconds kSlowWrite = 300 * kMillisecond;
     for (Nanoseconds age = 0; age < 48 * 3600 * kSecond;) {
         const Nanoseconds wait = longest_wait_in_memory(age);
-        if (age > 3600 * kSecond) { ASSERT_GT(wait, 60 * kSecond); }
+        if (age > 3600 * kSecond) {
+            ASSERT_GT(wait, 60 * kSecond);
+        }
         age += wait;
         ASSERT_LE(wait + kSlowWrite, std::max(2 * kSecond, (age + kSlowWrite) / 50)) << age;
     }
