@@ -7,22 +7,24 @@
 namespace strobo::collector::calibration {
 
 /// The loader's work on the collector, before its constructor runs.
-constexpr Nanoseconds kLoading = 130 * kMicrosecond;
+constexpr Nanoseconds kLoading = 120 * kMicrosecond;
 /// The last write, and the kernel's unmapping of the collector's memory.
-constexpr Nanoseconds kAfterLastReading = 70 * kMicrosecond;
+constexpr Nanoseconds kAfterLastReading = 80 * kMicrosecond;
 /// Raising, delivering and returning from a signal: on the tick, and with an interrupt of its own.
-constexpr Nanoseconds kTimerSignal = 6 * kMicrosecond;
-constexpr Nanoseconds kTaskClockSignal = 30 * kMicrosecond;
+constexpr Nanoseconds kTimerSignal = 15 * kMicrosecond;
+constexpr Nanoseconds kTaskClockSignal = 55 * kMicrosecond;
 /// What an open event adds to each of its thread's context switches.
+/// A task-clock adds about a third of its figure if it is slower than the tick, and three times it if faster.
 constexpr Nanoseconds kSwitchWithCounters = 1 * kMicrosecond;
-constexpr Nanoseconds kSwitchWithTaskClock = 8 * kMicrosecond;
+constexpr Nanoseconds kSwitchWithTaskClock = 4 * kMicrosecond;
 /// A wrapper that only passes a call on, one that times it, and each reading of the CPU clock for that.
+/// The first takes a third of this in a tight loop, but more when the call before it slept.
 constexpr Nanoseconds kPassedCall = 3;
-constexpr Nanoseconds kTimedCall = 80;
+constexpr Nanoseconds kTimedCall = 70;
 constexpr Nanoseconds kSystemCall = 500;
 /// One frame of the walk from where a parallel region is opened.
-constexpr Nanoseconds kFrame = 10;
+constexpr Nanoseconds kFrame = 6;
 /// The kernel's work on a thread's timer and pages, outside our calls.
-constexpr Nanoseconds kThreadInKernel = 8 * kMicrosecond;
+constexpr Nanoseconds kThreadInKernel = 6 * kMicrosecond;
 
 }  // namespace strobo::collector::calibration

@@ -2,6 +2,7 @@
 """The share of time that sampling at 250 Hz takes from a thread 30 frames deep."""
 import shutil
 
+from cpu_cost import verdict
 from measure import estimate, gperftools, in_turn, print_table, ratio, run
 
 EMPTY_HANDLER = str(shutil.which("plugin_empty_handler.so"))
@@ -13,3 +14,6 @@ percent = in_turn({
 }, rounds=9)
 print_table([["sampler", "% of time taken", "strobo's ratio to it"]] + [
     [name, f"{estimate(values):.3f}", f"{ratio(percent['strobo'], values):.2f}"] for name, values in percent.items()])
+for name, target, kind in ("gperftools", 0.5, "Target"), ("empty handler", 1.5, "Aim"):
+    holds = ratio(percent["strobo"], percent[name]).median <= target
+    print(f"{kind}: at most {target} times the {name} row, {verdict(holds)}")

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <x86intrin.h>
 
-enum { PAIRS = 120, SLICE_TICKS = 41600000, GAP_TICKS = 500, BLOCK = 0, RESTORE = 2 };
+enum { PAIRS = 60, SLICE_TICKS = 41600000, GAP_TICKS = 500, BLOCK = 0, RESTORE = 2 };
 
 OWN_FRAME static double percent_lost_in_slice(void) {
     uint64_t start = __rdtsc(), last = start, lost = 0;
