@@ -8,6 +8,7 @@ A skip is excused only if the test gave one of the reasons below, and a probe ma
 import ctypes
 import os
 import platform
+import re
 import shutil
 import struct
 import subprocess
@@ -48,11 +49,16 @@ def setuid_is_ignored() -> bool:
     return on_nosuid_mount or "NoNewPrivs:\t1" in text_of("/proc/self/status")
 
 
+def has_syscall_user_dispatch() -> bool:
+    set_syscall_user_dispatch, off = 59, 0
+    return ctypes.CDLL(None).prctl(set_syscall_user_dispatch, *map(ctypes.c_ulong, (off, 0, 0, 0))) == 0
+
+
 def is_not_debian() -> bool:
     return "ID=debian" not in text_of("/etc/os-release").splitlines()
 
 
-# A missing package is no excuse where scripts/test installs it.
+# Patterns in the output of a skipped test. A missing package is no excuse where scripts/test installs it.
 EXCUSES: dict[str, Callable[[], bool]] = {
     "this machine has no PMU": lambda: not can_count(INSTRUCTIONS),
     "perf_event is not allowed here": lambda: not can_count(TASK_CLOCK),
@@ -66,6 +72,13 @@ EXCUSES: dict[str, Callable[[], bool]] = {
     "this machine has no x86_64-linux-gnu-gcc": lambda: platform.machine() != "x86_64",
     "daemons need root": lambda: os.geteuid() != 0,
     "only root can": lambda: os.geteuid() != 0,
+    "it needs root": lambda: os.geteuid() != 0,
+    "FUSE can't be mounted here": lambda: not works("unshare -rm sh -c 'exec 3<>/dev/fuse'"),
+    "a reflink has no limit": lambda: works("echo >file && cp --reflink=always file clone"),
+    "can't confine it so": lambda: "Seccomp:" not in text_of("/proc/self/status"),
+    "/strict.*can't confine it so": lambda: "Seccomp:\t2" in text_of("/proc/self/status"),
+    "/dispatch.*can't confine it so": lambda: not has_syscall_user_dispatch(),
+    "/tsc.*can't confine it so": lambda: platform.machine() != "x86_64",
     "setuid has no effect here": setuid_is_ignored,
     "no file system can be mounted here": lambda: not works("unshare -rm mount -t tmpfs none ."),
     "needs a network namespace": lambda: not works("unshare -rn true"),
@@ -83,7 +96,8 @@ def main(arguments: list[str]) -> int:
         if case.get("status") not in ("notrun", "disabled"):
             continue
         output = case.findtext("system-out", "")
-        if excuse := next((reason for reason, holds in EXCUSES.items() if reason in output and holds()), None):
+        excuses = (reason for reason, holds in EXCUSES.items() if re.search(reason, output, re.DOTALL) and holds())
+        if excuse := next(excuses, None):
             print(f"skipped, as expected: {case.get('name')}: {excuse}")
         else:
             unexpected += 1

@@ -15,5 +15,6 @@ percent = in_turn({
 print_table([["sampler", "% of time taken", "strobo's ratio to it"]] + [
     [name, f"{estimate(values):.3f}", f"{ratio(percent['strobo'], values):.2f}"] for name, values in percent.items()])
 for name, target, kind in ("gperftools", 0.5, "Target"), ("empty handler", 1.5, "Aim"):
-    holds = ratio(percent["strobo"], percent[name]).median <= target
-    print(f"{kind}: at most {target} times the {name} row, {verdict(holds)}")
+    theirs = estimate(percent[name])
+    holds = estimate(percent["strobo"]).median <= target * theirs.median
+    print(f"{kind}: at most {target} times the {name} row, {verdict(holds) if theirs.low > 0 else 'too noisy to tell'}")
