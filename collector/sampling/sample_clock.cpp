@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "collector/counters/process_plan.h"
+#include "collector/sampling/brief_threads.h"
 #include "collector/sampling/perf_warmth.h"
 #include "collector/signals/sample_signal.h"
 #include "collector/system/architecture.h"
@@ -16,6 +17,7 @@
 #include "collector/system/limits.h"
 #include "collector/system/log.h"
 #include "collector/system/memory.h"
+#include "collector/system/this_process.h"
 
 namespace strobo::collector {
 namespace {
@@ -27,6 +29,11 @@ bool timers_are_quiet;
 /// How many timers the process may have. With `prefers_task_clocks`, only threads that can't get one of those do.
 std::atomic<int64_t> timer_allowance, timers_in_use, task_clocks_in_use;
 std::atomic<bool> prefers_task_clocks;
+constinit BriefThreads brief_threads;
+
+uint64_t random_for(int tid) noexcept {
+    return (static_cast<uint64_t>(monotonic_now()) + tid) * 0x9e3779b97f4a7c15 >> 16;
+}
 
 bool kernel_has_quiet_timers() noexcept {
     utsname system{};
@@ -79,6 +86,7 @@ std::string_view plan_clocks(uint32_t rate) noexcept {
     timespec tick{};
     raw_call(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
     clock_rates = {kSecond / rate, nanoseconds_of(tick)};
+    real_time_offset = read_clock(CLOCK_REALTIME) - monotonic_now();
     timers_are_quiet = !fallbacks.clock && kernel_has_quiet_timers();
     plan_timer_allowance();
     if (prefers_task_clocks && process_plan.perf_event_allowed) return "user-mode task-clock";
@@ -91,7 +99,10 @@ bool is_from_sample_clock(const siginfo_t& info) noexcept {
     return info.si_code == POLL_IN || (info.si_code == SI_TIMER && info.si_value.sival_ptr == &clock_rates);
 }
 
-void forget_clocks_after_fork() noexcept { timers_in_use = task_clocks_in_use = 0; }
+void forget_clocks_after_fork() noexcept {
+    timers_in_use = task_clocks_in_use = 0;
+    brief_threads.forget();
+}
 
 bool SampleClock::create_timer() noexcept {
     sigevent event{};
@@ -141,8 +152,22 @@ void SampleClock::change_task_clock(const OwnStack& /*context*/, SampleSchedule:
         if (clock_rates.period < clock_rates.tick) flags_ |= format::thread_without_task_clock;
         wanted = {};
     }
+    if (wanted.role == Role::main) ticks_met_ = -1;
     if (wanted.role == Role::main && has_timer_) tick_was_in_kernel();
     schedule_.use_task_clock(wanted, cpu);
+}
+
+bool SampleClock::start_off_tick(const OwnStack& context, Nanoseconds cpu, uint64_t random) noexcept {
+    schedule_.start(clock_rates, cpu, false, true, random);
+    change_task_clock(context, schedule_.wanted_task_clock(cpu), cpu);
+    return task_clock_ != nullptr;
+}
+
+void SampleClock::start_on_tick(const OwnStack& context, Nanoseconds cpu, bool is_eager, uint64_t random) noexcept {
+    schedule_.start(clock_rates, cpu, true, is_eager, random);
+    if (const auto wanted = schedule_.wanted_task_clock(cpu); wanted.role != Role::none)
+        change_task_clock(context, wanted, cpu);
+    arm_timer(true, cpu);
 }
 
 void SampleClock::start(const OwnStack& context, int tid, Nanoseconds cpu, bool is_eager) noexcept {
@@ -150,11 +175,16 @@ void SampleClock::start(const OwnStack& context, int tid, Nanoseconds cpu, bool 
     *this = {};
     flags_ = flags;
     tid_ = tid;
-    const uint64_t random = (static_cast<uint64_t>(monotonic_now()) + tid) * 0x9e3779b97f4a7c15 >> 16;
+    ticks_met_ = cpu == 0 ? 0 : -1;
+    const uint64_t random = random_for(tid);
+    pace.start(clock_rates.tick, monotonic_now(), random);
+    if (cpu == 0 && !prefers_task_clocks && process_plan.perf_event_allowed && brief_threads.next_needs_task_clock() &&
+        perf_is_warm() && has_room_for_task_clock(Role::audit)) {
+        is_off_tick_while_brief_ = start_off_tick(context, cpu, random);
+        if (is_off_tick_while_brief_) return;
+    }
     if (prefers_task_clocks || !create_timer()) {
-        schedule_.start(clock_rates, cpu, false, true, random);
-        change_task_clock(context, schedule_.wanted_task_clock(cpu), cpu);
-        if (task_clock_ != nullptr) {
+        if (start_off_tick(context, cpu, random)) {
             flags_ |= format::thread_user_mode_only;
             return;
         }
@@ -163,13 +193,13 @@ void SampleClock::start(const OwnStack& context, int tid, Nanoseconds cpu, bool 
             return;
         }
     }
-    schedule_.start(clock_rates, cpu, true, is_eager, random);
-    if (const auto wanted = schedule_.wanted_task_clock(cpu); wanted.role != Role::none)
-        change_task_clock(context, wanted, cpu);
-    arm_timer(true, cpu);
+    start_on_tick(context, cpu, is_eager, random);
 }
 
 void SampleClock::stop() noexcept {
+    // A process's first thread has used time before its clock started.
+    if (has_timer_ && ticks_met_ >= 0 && tid_ != this_process.pid)
+        brief_threads.add(read_clock(thread_clock(tid_)), ticks_met_, clock_rates.tick);
     delete_timer();
     close_task_clock();
     tid_ = 0;
@@ -183,6 +213,7 @@ bool SampleClock::tick_was_in_kernel() noexcept {
 
 Weight SampleClock::weigh(const siginfo_t& info, Nanoseconds cpu) noexcept {
     if (tid_ == 0) return {};
+    if (info.si_code == SI_TIMER && ticks_met_ >= 0) ++ticks_met_;
     Weight weight = info.si_code == SI_TIMER
                         ? schedule_.on_timer(cpu, schedule_.task_clock().role == Role::main && tick_was_in_kernel())
                         : schedule_.on_task_clock(cpu);
@@ -200,6 +231,11 @@ void SampleClock::review(const OwnStack& context, Nanoseconds cpu, const SwitchB
         stop();
         return start(context, static_cast<int>(raw_call(SYS_gettid)), cpu, false);
     }
+    if (is_off_tick_while_brief_ && (cpu > BriefThreads::kLongestLife || task_clock_ == nullptr) && create_timer()) {
+        is_off_tick_while_brief_ = false;
+        close_task_clock();
+        return start_on_tick(context, cpu, false, random_for(tid_));
+    }
     SampleSchedule::TaskClock wanted = schedule_.wanted_task_clock(cpu);
     if (has_timer_ && wanted.role != Role::none && !budget.affords_task_clock()) {
         if (clock_rates.period < clock_rates.tick && budget.is_settled()) flags_ |= format::thread_task_clock_closed;
@@ -212,7 +248,25 @@ void SampleClock::review(const OwnStack& context, Nanoseconds cpu, const SwitchB
         arm_timer(every_tick, cpu);
 }
 
+void SampleClock::count_ticks(Nanoseconds cpu, const rusage& usage) noexcept {
+    if (!has_timer_ || !pace.wants_tick_count(cpu)) return;
+    pace.on_tick_count(monotonic_now(), read_clock(thread_clock(tid_, CpuClock::ticks)),
+                       {cpu, usage.ru_nvcsw, usage.ru_nivcsw});
+}
+
+Nanoseconds SampleClock::heed_pace(Nanoseconds cpu) noexcept {
+    const Nanoseconds in_step_for = pace.take_finding();
+    if (in_step_for == 0 || !has_timer_) return 0;
+    schedule_.distrust_tick(cpu);
+    return in_step_for;
+}
+
 bool SampleClock::needs_help(Nanoseconds cpu) noexcept {
+    pace.on_wake(monotonic_now(), cpu);
+    return pace.has_finding() || misses_tick(cpu);
+}
+
+bool SampleClock::misses_tick(Nanoseconds cpu) noexcept {
     return tid_ != 0 && schedule_.task_clock().role != Role::main && cpu >= refused_until_ &&
            schedule_.finds_timer_late(cpu);
 }

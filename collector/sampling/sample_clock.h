@@ -3,6 +3,7 @@
 #include <csignal>
 #include <string_view>
 
+#include "collector/sampling/pace_watch.h"
 #include "collector/sampling/sample_schedule.h"
 #include "collector/sampling/switch_budget.h"
 #include "collector/system/contexts.h"
@@ -18,6 +19,9 @@ void plan_timer_allowance() noexcept;
 /// Signal-safe.
 bool is_from_sample_clock(const siginfo_t& info) noexcept;
 void forget_clocks_after_fork() noexcept;
+
+/// The real-time clock less the monotonic one, as of the process's start.
+inline constinit Nanoseconds real_time_offset = 0;
 
 /// The kernel's objects that signal one thread, kept as its SampleSchedule wants them. Times are the thread's CPU time.
 /// Zeroed memory is a stopped clock. Signal-safe, for whoever holds the thread's claim.
@@ -35,13 +39,25 @@ public:
     /// Opens, closes or resets what the schedule and the budget now ask for.
     void review(const OwnStack& context, Nanoseconds cpu, const SwitchBudget& budget) noexcept;
     /// Whether the thread keeps missing the tick, and has no task-clock to make up for that.
+    [[nodiscard]] bool misses_tick(Nanoseconds cpu) noexcept;
+    /// Takes note that the thread has just woken. True if it misses the tick, or has been found in step with it.
     [[nodiscard]] bool needs_help(Nanoseconds cpu) noexcept;
+    /// Now and then, gives `pace` the number of ticks that have found the thread running.
+    void count_ticks(Nanoseconds cpu, const rusage& usage) noexcept;
+    /// Acts on what `pace` has found. Gives the time on the wall for which the thread has kept step, or 0.
+    Nanoseconds heed_pace(Nanoseconds cpu) noexcept;
 
     [[nodiscard]] bool has_task_clock() const noexcept { return task_clock_ != nullptr; }
     /// format::ThreadFlag bits.
     [[nodiscard]] uint32_t flags() const noexcept { return flags_; }
 
+    /// The owning thread may use it without the claim.
+    PaceWatch pace;
+
 private:
+    /// Without a timer.
+    bool start_off_tick(const OwnStack& context, Nanoseconds cpu, uint64_t random) noexcept;
+    void start_on_tick(const OwnStack& context, Nanoseconds cpu, bool is_eager, uint64_t random) noexcept;
     bool create_timer() noexcept;
     void delete_timer() noexcept;
     void arm_timer(bool every_tick, Nanoseconds cpu) noexcept;
@@ -52,7 +68,10 @@ private:
     int tid_;  ///< 0 while it is stopped.
     int timer_;
     bool has_timer_;
+    bool is_off_tick_while_brief_;
     uint32_t flags_;
+    /// Negative once a task-clock has been its main one, or it has been started again.
+    int64_t ticks_met_;
     void* task_clock_;  ///< The mapping that keeps the event alive.
     SampleSchedule schedule_;
     Nanoseconds refused_until_;

@@ -13,10 +13,14 @@ constexpr Nanoseconds kYouth = 60 * kMillisecond;
 constexpr Nanoseconds kOldEnoughForAudit = 20 * kMillisecond;
 /// How long the task-clock stays the main one after the timer was last late.
 constexpr Nanoseconds kDistrust = 500 * kMillisecond;
+/// A random first period takes a second opening, which a shorter period is not worth.
+constexpr Nanoseconds kWorthARandomStart = 500 * kMicrosecond;
+constexpr int kMostTicksInASample = 2;
 
-/// Programs pace themselves by round numbers, so a task-clock's period is stretched by an irrational share: a tenth of
-/// the square root of 5 less 2.
-constexpr Nanoseconds off_beat(Nanoseconds period) noexcept { return period + period * 23'607 / 1'000'000; }
+/// Programs pace themselves by round numbers, so a task-clock's period is none. The further it is from one, the sooner
+/// its samples go round all of a loop's phases. The digits are the golden ratio's, which no small fraction is near.
+constexpr Nanoseconds off_beat(Nanoseconds period) noexcept { return period - period * 61'803 / 1'000'000; }
+constexpr Nanoseconds far_off_beat(Nanoseconds period) noexcept { return period + period * 138'197 / 1'000'000; }
 
 /// An audit's power lies in its number of samples, so it is dense at first and then grows sparse.
 constexpr Nanoseconds audit_period(Nanoseconds period, Nanoseconds age) noexcept {
@@ -40,9 +44,12 @@ bool SampleSchedule::finds_timer_late(Nanoseconds cpu) noexcept {
     constexpr int kTicksOfSlack = 3;
     const Nanoseconds expected = every_tick_ ? rates_.tick : timer_period();
     if (!has_timer_ || cpu - last_timer_ <= expected + kTicksOfSlack * rates_.tick) return false;
-    distrust_until_ = cpu + kDistrust;
+    distrust_until_ = std::max(distrust_until_, cpu + kDistrust);
     return true;
 }
+
+/// Finding it so again can take as long as kDistrust.
+void SampleSchedule::distrust_tick(Nanoseconds cpu) noexcept { distrust_until_ = in_step_until_ = cpu + 2 * kDistrust; }
 
 /// Every tick has the same chance, the first too, so a thread gets its fair share however short its life.
 bool SampleSchedule::takes_this_tick(Nanoseconds cpu) noexcept {
@@ -57,9 +64,13 @@ Weight SampleSchedule::on_timer(Nanoseconds cpu, bool in_kernel) noexcept {
     last_timer_ = cpu;
     const bool is_due = takes_this_tick(cpu);
     if (task_clock_.role == Role::main) {
-        // The task-clock is silent in the kernel. A tick that found the thread there takes the time that it missed.
-        const Nanoseconds missed =
-            in_kernel ? std::max<Nanoseconds>(cpu - owed_ - task_clock_.period / 2 - weighed_, 0) : 0;
+        // What was missed while the thread kept step must not go to a later tick either.
+        if (cpu < in_step_until_) weighed_ = std::max(weighed_, last_task_clock_ - owed_);
+        // The task-clock is silent in the kernel. A fair tick that found the thread there takes the time that it
+        // missed, but not much more than one tick can vouch for.
+        const Nanoseconds missed = std::clamp<Nanoseconds>(cpu - owed_ - task_clock_.period / 2 - weighed_, 0,
+                                                           kMostTicksInASample * rates_.tick);
+        if (!in_kernel || cpu < in_step_until_) return {};
         weighed_ += missed;
         return {missed, Measure::cpu};
     }
@@ -67,7 +78,8 @@ Weight SampleSchedule::on_timer(Nanoseconds cpu, bool in_kernel) noexcept {
     const Nanoseconds elapsed = std::max<Nanoseconds>(cpu - std::exchange(weighed_, cpu), 0);
     // The first also stands for threads that ended before their turn.
     const bool is_first = !std::exchange(has_sampled_, true) && !is_late;
-    return {is_first ? timer_period() : elapsed, task_clock_.role == Role::audit ? Measure::audited : Measure::cpu};
+    if (is_first) advance_ = timer_period() - elapsed;
+    return {is_first ? timer_period() : elapsed, Measure::audited};
 }
 
 Weight SampleSchedule::on_task_clock(Nanoseconds cpu) noexcept {
@@ -75,11 +87,16 @@ Weight SampleSchedule::on_task_clock(Nanoseconds cpu) noexcept {
     const Nanoseconds elapsed = cpu - std::exchange(last_task_clock_, cpu);
     // Its earlier expiries in this time fell in the kernel, and are not this sample's.
     const Nanoseconds period = task_clock_.period;
-    const Nanoseconds share = elapsed / std::max<Nanoseconds>((elapsed + period / 2) / period, 1);
+    const Nanoseconds since_expiry = elapsed / std::max<Nanoseconds>((elapsed + period / 2) / period, 1);
+    // Nor is the part of each context switch that the task-clock does not count. But a signal that came early leaves
+    // room for one that comes late.
+    const Nanoseconds share = std::min(since_expiry, period + early_by_);
+    early_by_ = std::min(early_by_ + period - share, period / 2);
     if (task_clock_.role == Role::audit) return {share, Measure::audit};
     finds_timer_late(cpu);
     const bool is_first = !std::exchange(has_sampled_, true) && !has_timer_;
-    const Nanoseconds weight = is_first ? rates_.period : share + std::exchange(owed_, 0);
+    const Nanoseconds weight = is_first ? rates_.period : std::max<Nanoseconds>(share + owed_, 0);
+    owed_ = std::min<Nanoseconds>(share + owed_, 0);
     weighed_ += weight;
     return {weight, Measure::cpu};
 }
@@ -87,19 +104,24 @@ Weight SampleSchedule::on_task_clock(Nanoseconds cpu) noexcept {
 SampleSchedule::TaskClock SampleSchedule::wanted_task_clock(Nanoseconds cpu) const noexcept {
     const TaskClock main{Role::main, off_beat(rates_.period)};
     // With no timer to start it at a random moment, its first period is a random one.
-    if (!has_timer_)
-        return has_sampled_ || rates_.period < rates_.tick ? main
-                                                           : TaskClock{Role::main, std::max(phase_, 20 * kMicrosecond)};
+    if (!has_timer_) {
+        const bool starts_at_random = !has_sampled_ && rates_.period >= kWorthARandomStart;
+        return starts_at_random ? TaskClock{Role::main, std::max(phase_, 20 * kMicrosecond)} : main;
+    }
     const Nanoseconds age = cpu - started_;
     if (cpu < distrust_until_ || (rates_.period < rates_.tick && (is_eager_ || age >= 2 * rates_.tick))) return main;
-    return age < kOldEnoughForAudit ? TaskClock{} : TaskClock{Role::audit, off_beat(audit_period(rates_.period, cpu))};
+    return age < kOldEnoughForAudit ? TaskClock{}
+                                    : TaskClock{Role::audit, far_off_beat(audit_period(rates_.period, cpu))};
 }
 
 void SampleSchedule::use_task_clock(TaskClock clock, Nanoseconds cpu) noexcept {
     const TaskClock before = std::exchange(task_clock_, clock);
     if (clock.period != before.period) last_task_clock_ = cpu;
-    if (clock.role == Role::main && before.role != Role::main)
-        owed_ = std::max<Nanoseconds>(last_task_clock_ - weighed_, 0);
+    if (clock.role == Role::main && before.role != Role::main) {
+        // The timer's samples reach as far ahead as its first did, and that time must not count twice.
+        weighed_ += std::exchange(advance_, 0);
+        owed_ = last_task_clock_ - weighed_;
+    }
     if (clock.role != Role::main && before.role == Role::main) {
         // System time that no tick has taken is not the next sample's.
         weighed_ = std::max(weighed_, cpu - before.period);

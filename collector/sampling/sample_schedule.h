@@ -1,6 +1,6 @@
 #pragma once
 // Which of a thread's signals are samples, what each weighs, and which clocks the thread should have. It makes no
-// system call, so tests can drive it. docs/collector.md has the reasoning. All of it is signal-safe.
+// system call, so tests can drive it. docs/clocks.md has the reasoning. All of it is signal-safe.
 
 #include <algorithm>
 
@@ -46,6 +46,9 @@ public:
     /// For a thread that has had no signal for a while: takes note if its timer is long overdue, and says so.
     bool finds_timer_late(Nanoseconds cpu) noexcept;
 
+    /// The thread has been found to keep step with the tick.
+    void distrust_tick(Nanoseconds cpu) noexcept;
+
     [[nodiscard]] TaskClock wanted_task_clock(Nanoseconds cpu) const noexcept;
     [[nodiscard]] TaskClock task_clock() const noexcept { return task_clock_; }
     /// Takes note of what the thread has from now on.
@@ -68,9 +71,11 @@ private:
     Nanoseconds phase_;     ///< A random part of a period.
     Nanoseconds next_due_;  ///< Of the timer's next sample.
     Nanoseconds weighed_;   ///< Up to here, the thread's time has gone to samples.
-    Nanoseconds owed_;      ///< To the task-clock's first sample.
+    Nanoseconds advance_;   ///< What the timer's first sample weighed beyond the thread's age.
+    Nanoseconds owed_;      ///< To the task-clock's first samples, or by them if negative.
     Nanoseconds last_timer_, last_task_clock_;
-    Nanoseconds distrust_until_;
+    Nanoseconds early_by_;  ///< How far the task-clock's last signals fell short of their periods.
+    Nanoseconds distrust_until_, in_step_until_;
 };
 
 }  // namespace strobo::collector

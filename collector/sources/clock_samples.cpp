@@ -24,8 +24,18 @@ void record_own_sleep(const OwnStack& context, SampledThread& thread, Nanosecond
     recorder.add_sleep({{&collector, 1}, false}, OpenMpState::none, from, from + asleep);
 }
 
+/// An audit entry without samples tells the reader for how long the tick's samples have not been fair.
+void record_if_in_step(const OwnStack& context, SampledThread& thread, Nanoseconds cpu, Nanoseconds now) noexcept {
+    const Nanoseconds in_step_for = thread.clock.heed_pace(cpu);
+    if (in_step_for == 0) return;
+    Recorder recorder(context, thread, now, cpu);
+    recorder.add({{&format::kNoFrame, 1}, false}, Measure::audit, OpenMpState::none, {0, in_step_for});
+}
+
 void review_and_wake(const OwnStack& context, SampledThread& thread, const rusage& usage, Nanoseconds cpu,
                      Nanoseconds now) noexcept {
+    thread.clock.count_ticks(cpu, usage);
+    record_if_in_step(context, thread, cpu, now);
     thread.review(context, usage, cpu, now);
     // The writer may have done at once what the first review was waiting for.
     if (wake_writer_if_due(context, now)) thread.review(context, usage, cpu, now);
@@ -84,7 +94,7 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
     Taken taken{};
     if (weight.measure == Measure::audit) {
         take_audit_sample(context, thread, registers, weight, cpu, now);
-        static_cast<void>(thread.clock.needs_help(cpu));
+        static_cast<void>(thread.clock.misses_tick(cpu));
     } else {
         taken = update_and_record(context, thread, registers, weight, usage, cpu, now);
     }
@@ -92,6 +102,7 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
 
     // Time on the wall is cheaper to read, but a long stretch of it may include another process's turn.
     const Nanoseconds elapsed = this_process.age() - now;
+    thread.clock.pace.excuse(elapsed + calibration::kTaskClockSignal);
     const bool was_slow = elapsed > 30 * kMicrosecond;
     const Nanoseconds spent = was_slow ? std::clamp<Nanoseconds>(thread.cpu_now() - cpu, 0, elapsed) : elapsed;
     if (counts_handler || (has_read_counters && (taken.made_entries || was_slow))) {
@@ -156,11 +167,11 @@ bool record_sample(Recorder& recorder, const Registers& registers, Weight weight
 }
 
 void help_if_timer_is_late(SampledThread& thread, Nanoseconds now) noexcept {
-    if (now < thread.timer_check_due) return;
+    if (now < thread.timer_check_due && !thread.clock.pace.has_finding()) return;
     thread.timer_check_due = now + kTimerCheckInterval;
     ++thread.off_cpu.clock_readings;
     const Nanoseconds cpu = read_clock(thread_clock(0)) - thread.cpu_at_start;
-    if (!thread.clock.needs_help(cpu)) return;
+    if (!thread.clock.misses_tick(cpu) && !thread.clock.pace.has_finding()) return;
     with_this_thread([&](const OwnStack& context, SampledThread& own) {
         const rusage usage = own_usage();
         if (!own.counters.is_open() && !sampling_is_paused) own.counters.update(usage, cpu);

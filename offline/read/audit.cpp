@@ -1,8 +1,13 @@
 #include "offline/read/audit.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <bitset>
 #include <cmath>
 #include <unordered_map>
+
+#include "offline/read/slices.h"
 
 namespace strobo::read {
 namespace {
@@ -101,11 +106,37 @@ double tick_period_of(const std::vector<Entry>& entries, const records::Recordin
     return samples > 0 ? time / samples : 1e9 / std::max(recording.header ? recording.header->rate : 1, 1U);
 }
 
-void keep_one_kind(std::vector<Entry>& entries, Measure kept, Measure dropped) {
-    std::erase_if(entries, [&](const Entry& entry) { return entry.measure == static_cast<uint8_t>(dropped); });
-    for (Entry& entry : entries) {
-        if (entry.measure == static_cast<uint8_t>(kept)) entry.measure = static_cast<uint8_t>(Measure::cpu);
+using SliceSet = std::bitset<format::Slices::kLast + 1>;
+
+/// The slices around each time at which the collector found the thread in step. A finding rests on the stretch before
+/// it, and can be overlooked for as long again at each side.
+SliceSet slices_found_in_step(const std::vector<Entry>& entries) {
+    SliceSet slices;
+    for (const Entry& entry : entries) {
+        if (entry.measure != static_cast<uint8_t>(Measure::audit) || entry.samples > 0 || entry.value <= 0) continue;
+        const uint32_t found = std::min<uint32_t>(entry.slice, format::Slices::kLast);
+        const double reach = 2 * entry.value * kNanosecond;
+        const uint16_t last = slice_at(slice_start(found + 1) + reach);
+        for (uint16_t slice = slice_at(slice_start(found) - reach); slice <= last; ++slice) slices.set(slice);
     }
+    return slices;
+}
+
+/// Keeps the samples off the tick in the slices that are `in_step`, and those on it in the others. True if any off the
+/// tick were kept.
+bool keep_one_kind(std::vector<Entry>& entries, const SliceSet& in_step) {
+    std::erase_if(entries, [&](const Entry& entry) {
+        const bool is_in_step = in_step[std::min<uint32_t>(entry.slice, format::Slices::kLast)];
+        if (entry.measure == static_cast<uint8_t>(Measure::audit)) return !is_in_step || entry.samples == 0;
+        return entry.measure == static_cast<uint8_t>(Measure::audited) && is_in_step;
+    });
+    const bool has_replaced = samples_of(entries, Measure::audit) > 0;
+    for (Entry& entry : entries) {
+        const auto measure = static_cast<Measure>(entry.measure);
+        if (measure == Measure::audit || measure == Measure::audited)
+            entry.measure = static_cast<uint8_t>(Measure::cpu);
+    }
+    return has_replaced;
 }
 
 }  // namespace
@@ -113,6 +144,7 @@ void keep_one_kind(std::vector<Entry>& entries, Measure kept, Measure dropped) {
 size_t settle_audits(records::Recording& recording) {
     // Threads with fewer can't tell much alone, and are also judged together.
     constexpr double kEnoughAlone = 30;
+    constexpr double kSecondsWorthANote = 0.05;
     Audit together(recording.nodes);
     for (const auto& [serial, thread] : recording.threads) {
         if (samples_of(thread.entries, Measure::audit) >= kEnoughAlone) continue;
@@ -125,11 +157,16 @@ size_t settle_audits(records::Recording& recording) {
         const double off_tick = samples_of(thread.entries, Measure::audit);
         Audit alone(recording.nodes);
         alone.add(thread.entries, tick_period_of(thread.entries, recording));
-        if (off_tick > 0 && ((all_refuted && off_tick < kEnoughAlone) || std::move(alone).refutes_the_tick())) {
-            keep_one_kind(thread.entries, Measure::audit, Measure::audited);
-            ++replaced;
-        } else {
-            keep_one_kind(thread.entries, Measure::audited, Measure::audit);
+        SliceSet in_step = slices_found_in_step(thread.entries);
+        if (off_tick > 0 && ((all_refuted && off_tick < kEnoughAlone) || std::move(alone).refutes_the_tick()))
+            in_step.set();
+        const bool had_task_clock = off_tick > 0 || samples_of(thread.entries, Measure::cpu) > 0;
+        replaced += keep_one_kind(thread.entries, in_step) ? 1 : 0;
+        if (in_step.any() && !had_task_clock && thread.latest.cpu * kNanosecond > kSecondsWorthANote) {
+            recording.notes.push_back({fmt::format(
+                "A thread named '{}' kept step with the kernel's tick, and had no perf task-clock to sample it off "
+                "the tick. Its samples of that time can't be trusted, so the time is unattributed.",
+                thread.latest.name)});
         }
     }
     return replaced;

@@ -1,0 +1,67 @@
+#pragma once
+// Tells that a thread keeps step with the kernel's tick, without any sample off the tick: so it also works where
+// perf_event is forbidden. It makes no system call, so tests can drive it. docs/clocks.md has the reasoning.
+// All of it is signal-safe, for the owning thread. A handler that interrupts a method can only spoil one observation.
+
+#include <utility>
+
+#include "collector/system/clocks.h"
+
+namespace strobo::collector {
+
+/// A loop that paces itself must sleep or watch the clock. This looks at where in the tick's period it wakes, or
+/// passes from one phase to the next, and at how often the tick finds it running. `now` is on the monotonic clock, and
+/// `cpu` is the thread's CPU time.
+class PaceWatch {
+public:
+    /// What the kernel says of the thread.
+    struct Usage {
+        Nanoseconds cpu;
+        long sleeps, preemptions;
+    };
+
+    void start(Nanoseconds tick, Nanoseconds now, uint64_t random) noexcept;
+
+    void on_wake(Nanoseconds now, Nanoseconds cpu) noexcept;
+
+    /// The program has read the time at `site`. True if `look_closer` must follow: after a gap in the readings, and
+    /// about once a tick at a change of site.
+    [[nodiscard]] bool on_clock_reading(Nanoseconds now, uintptr_t site) noexcept {
+        const bool follows_gap = now - std::exchange(last_reading_, now) > kGap;
+        const bool is_elsewhere = std::exchange(last_site_, site) != site;
+        return follows_gap || (is_elsewhere && now >= resting_until_);
+    }
+    void look_closer(Nanoseconds now, Usage usage) noexcept;
+    /// The time that a sample takes is no gap in the program's readings.
+    void excuse(Nanoseconds time) noexcept { last_reading_ += time; }
+
+    [[nodiscard]] bool wants_tick_count(Nanoseconds cpu) const noexcept { return cpu >= next_count_; }
+    /// `ticked` is the CPU time that the kernel has counted in whole ticks.
+    void on_tick_count(Nanoseconds now, Nanoseconds ticked, Usage usage) noexcept;
+
+    [[nodiscard]] bool has_finding() const noexcept { return in_step_for_ > 0; }
+    /// For how long on the wall the thread has been found in step, since the last call.
+    Nanoseconds take_finding() noexcept { return std::exchange(in_step_for_, 0); }
+
+private:
+    static constexpr Nanoseconds kGap = 100 * kMicrosecond;
+    static constexpr uint32_t kMostEvents = 48;
+
+    void rest(Nanoseconds now, Nanoseconds at_least) noexcept;
+    void add_event(Nanoseconds now, Nanoseconds cpu) noexcept;
+
+    Nanoseconds last_reading_, resting_until_;
+    uintptr_t last_site_;
+    long preemptions_;
+    Nanoseconds tick_, in_step_for_;
+    uint64_t random_;
+
+    Nanoseconds first_event_, cpu_at_first_event_;
+    uint32_t events_, near_pairs_, very_near_pairs_;
+    uint16_t phases_[kMostEvents];  ///< In 65,536ths of a tick.
+
+    Nanoseconds next_count_, counting_since_, ticked_before_;
+    Usage usage_before_;
+};
+
+}  // namespace strobo::collector

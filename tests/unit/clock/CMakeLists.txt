@@ -1,0 +1,1 @@
+strobo_test_suite(unit_clock strobo_collector strobo_read strobo_analysis)
