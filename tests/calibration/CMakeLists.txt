@@ -1,0 +1,1 @@
+strobo_test_program(workload.c)
