@@ -53,7 +53,7 @@ void note_missing_defaults(int error, bool has_pmu) noexcept {
         return;
     }
     const counters::Refusal any = counters::explain_refusal(error, counters::software_event({}));
-    std::snprintf(events_note, sizeof events_note, "%s, and page faults by deltas: %s%s%s; %s", kMissing,
+    std::snprintf(events_note, sizeof events_note, "%s, and page faults only as a total: %s%s%s; %s", kMissing,
                   has_pmu ? "" : core.reason, has_pmu ? "" : ", and ", any.reason, any.remedy);
 }
 

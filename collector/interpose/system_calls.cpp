@@ -86,7 +86,9 @@ bool is_plain_fork(long number, long flags) noexcept {
     }
     if (is_guarded_call(number)) return make_guarded_call({number, {a, b, c, d, e, f}, next, true});
     if (is_plain_fork(number, a)) prepare_thread_for_fork();
-    if (number == SYS_exit_group) finish_for_exit();
+    // The last thread's exit ends the process, unless the writer is still there.
+    const bool is_last = started_threads_alive == 0 && this_thread != nullptr && this_thread->serial() == 0;
+    if (number == SYS_exit_group || (number == SYS_exit && is_last)) finish_for_exit();
     const long result = next(number, a, b, c, d, e, f);
     if (result == 0 && is_plain_fork(number, a)) restart_after_fork();
     return result;
@@ -94,7 +96,7 @@ bool is_plain_fork(long number, long flags) noexcept {
 
 bool is_watched(long number, long a, long b) noexcept {
     constexpr long kWatched[] = {SYS_execve,      SYS_execveat,   SYS_rt_sigprocmask, SYS_rt_sigaction,
-                                 SYS_sigaltstack, SYS_exit_group, SYS_rt_sigtimedwait};
+                                 SYS_sigaltstack, SYS_exit_group, SYS_exit, SYS_rt_sigtimedwait};
     if (number == SYS_futex) return is_futex_wait(b);
     return std::ranges::count(kWatched, number) > 0 || is_plain_fork(number, a) || is_guarded_call(number);
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "collector/system/limits.h"
+#include "collector/system/log.h"
 #include "collector/system/own_thread.h"
 #include "collector/system/signal_set.h"
 #include "collector/system/this_process.h"
@@ -20,9 +21,18 @@ struct Errand {
     bool done = false;
 };
 
+/// A program that is running out of numbers has filled the highest ones.
+bool has_spare_descriptors(rlim_t needed) noexcept {
+    const rlim_t limit = soft_limit(RLIMIT_NOFILE);
+    return needed <= limit && raw_call(SYS_fcntl, limit - 1, F_GETFD) < 0 && raw_call(SYS_fcntl, limit - needed, F_GETFD) < 0;
+}
+
 int errand_main(void* argument) noexcept {
     auto& errand = *static_cast<Errand*>(argument);
-    if (take_own_descriptors({STDERR_FILENO, errand.kept})) {
+    // Copies are best left for the thread's end to close, when its sender no longer waits.
+    constexpr rlim_t kMostNeeded = 80;
+    const bool keeps_copies = !can_start_with_no_descriptors() && has_spare_descriptors(kMostNeeded);
+    if (keeps_copies || take_own_descriptors({debug_log ? STDERR_FILENO : -1, errand.kept})) {
         errand.job(errand.argument);
         errand.done = true;
         const Nanoseconds used = read_clock(thread_clock(0));
@@ -52,14 +62,8 @@ void run_errand(void (*job)(void*), void* argument, long kept) noexcept {
 }
 
 bool can_use_program_descriptors() noexcept {
-    if (program_has_threads) return false;
-    // A program that is running out of numbers has filled the highest ones.
     constexpr rlim_t kNeeded = 4;
-    const rlim_t limit = soft_limit(RLIMIT_NOFILE);
-    for (rlim_t below = 1; below <= kNeeded; ++below) {
-        if (below > limit || raw_call(SYS_fcntl, limit - below, F_GETFD) >= 0) return false;
-    }
-    return true;
+    return !program_has_threads && has_spare_descriptors(kNeeded);
 }
 
 }  // namespace strobo::collector

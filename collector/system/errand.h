@@ -12,7 +12,7 @@
 
 namespace strobo::collector {
 
-/// `kept` is a descriptor of the program's table that the job needs, or -1. It can always use stderr.
+/// `kept` is a descriptor of the program's table that the job needs, or -1.
 void run_errand(void (*job)(void*), void* argument, long kept) noexcept;
 
 /// For a job that opens no file, since the caller waits for it.

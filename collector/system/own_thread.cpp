@@ -8,6 +8,7 @@
 #include <cerrno>
 
 #include "collector/system/fallbacks.h"
+#include "collector/system/kernel_version.h"
 #include "collector/system/libc.h"
 #include "collector/system/limits.h"
 #include "collector/system/text.h"
@@ -18,7 +19,6 @@ namespace {
 constexpr long kCloseRange = 436;  // Linux 5.9
 constexpr unsigned kUnshareFirst = 2;
 
-/// Without it a thread starts with a copy of the whole table, which takes longer.
 bool has_close_range() noexcept { return !fallbacks.descriptors && raw_call(kCloseRange, ~0U, ~0U, 0) == 0; }
 
 /// One more than the highest number that can be open.
@@ -37,6 +37,11 @@ long descriptor_table_size() noexcept {
 
 }  // namespace
 
+bool can_start_with_no_descriptors() noexcept {
+    // Before this version, close_range copies the first 64 whatever it is asked to close.
+    return kernel_is_at_least(6, 12) && has_close_range();
+}
+
 bool may_start_own_thread() noexcept {
     constexpr rlim_t kRoomy = 256;
     return soft_limit(RLIMIT_NPROC) >= kRoomy || raw_call(SYS_getuid) == 0;
@@ -45,7 +50,7 @@ bool may_start_own_thread() noexcept {
 int start_own_thread(int (*body)(void*), void* argument, void* stack_top, std::atomic<int>& running,
                      void* thread_pointer) noexcept {
     const int flags = CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | CLONE_CHILD_CLEARTID |
-                      (has_close_range() ? CLONE_FILES : 0) | (thread_pointer != nullptr ? CLONE_SETTLS : 0);
+                      (can_start_with_no_descriptors() ? CLONE_FILES : 0) | (thread_pointer != nullptr ? CLONE_SETTLS : 0);
     running = 1;
     const int saved_errno = errno;
     const int tid = libc.clone(body, stack_top, flags, argument, nullptr, thread_pointer, &running);

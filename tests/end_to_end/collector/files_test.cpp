@@ -35,11 +35,11 @@ protected:
     }
 
     /// The profile ends up in store/p, and the file system's log in "operations".
-    [[nodiscard]] Work run(const std::string& arguments) const {
+    [[nodiscard]] Work run(const std::string& arguments, const std::string& variables = "") const {
         sandbox_.write("job",
                        "mkdir store mount; slow_mount store mount >operations & server=$!\n"
                        "until grep -q \"$PWD/mount\" /proc/self/mounts; do sleep 0.01; done\n"
-                       "strobo run -o mount/p " +
+                       + variables + " strobo run -o mount/p " +
                            arguments + "\nkill $server; wait $server; true\n");
         return work_of(sandbox_.output_of("unshare -rm bash job"));
     }
@@ -68,6 +68,15 @@ TEST_F(SlowFileSystem, HoldsUpNoThreadAndIsWrittenSeldom) {
     EXPECT_NE(sandbox_.output_of("cmp " + test_program("longest_stall") +
                                  " \"$(ls -S store/p/binaries/* | head -1)\" && echo kept"),
               "");
+}
+
+TEST_F(SlowFileSystem, HoldsUpNoThreadOfAProgramThatHasItsOwnFilesThere) {
+    for (const char* fallbacks : {"none", "descriptors"}) {
+        sandbox_.output_of("rm -rf store mount");
+        const Work work = run("-- longest_stall 0.7 2>mount/errors 5>mount/data", fmt::format("STROBO_FALLBACKS={}", fallbacks));
+        ASSERT_EQ(work.threads.size(), 2U);
+        EXPECT_LT(work.longest_stall, 0.05) << fallbacks;
+    }
 }
 
 TEST_F(SlowFileSystem, LosesAtMostTwoSecondsToAKill) {

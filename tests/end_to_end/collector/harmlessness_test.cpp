@@ -6,6 +6,7 @@
 
 #include <chrono>
 
+#include "tests/support/kernel_probe.h"
 #include "tests/support/sandbox.h"
 
 namespace strobo::test {
@@ -80,6 +81,24 @@ TEST(Ending, AHandlerThatExitsDuringAnExitOrAnExecDoesNotWait) {
         sandbox.output_of(
             "for run in p/run-*; do strobo report $run --format json; done | grep -c '\"unfinished_processes\": 0'"),
         "40\n");
+}
+
+TEST(Ending, TheLastThreadsExitIsTheProcesssEvenWhileTheWriterStays) {
+    const Sandbox sandbox;
+    EXPECT_EQ(sandbox.run("STROBO_FALLBACKS=tables strobo run -o p -- ends_twice thread 0").status, 7);
+    EXPECT_EQ(sandbox.report("p")["totals"]["unfinished_processes"], 0);
+}
+
+TEST(Budget, ThreadsThatHandOverHaveNoEventOpenAndTheReportSaysSo) {
+    const Sandbox sandbox;
+    if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here";
+    // What is left is the one event that belongs to no running thread.
+    EXPECT_EQ(sandbox.output_of("taskset -c 0 strobo run -r 1000 -o p -- hands_over"), "1\n");
+    const auto report = sandbox.report("p");
+    EXPECT_THAT(report["notes"].dump(), testing::AllOf(HasSubstr("default events were closed"), HasSubstr("task-clock")));
+    EXPECT_GE(report["totals"]["events"]["context-switches"], 100'000);
+    EXPECT_GT(row_named(report, "calm_down")["total_seconds"], 0.15);
+    EXPECT_NEAR(row_named(report, "calm_down")["events"]["page-faults"], 2000, 200);
 }
 
 #ifdef __x86_64__

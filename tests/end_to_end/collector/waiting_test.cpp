@@ -169,6 +169,16 @@ TEST(OpenMp, TheProgramsOwnToolKeepsWorking) {
     }
 }
 
+TEST(WallClock, TimesFortifiedCallsLikeTheirPlainForms) {
+    const Sandbox sandbox;
+    EXPECT_THAT(sandbox.output_of("nm -D " + test_program("fortified")), testing::AllOf(testing::HasSubstr("__recvfrom_chk"), testing::HasSubstr("__ppoll_chk")));
+    sandbox.output_of("strobo run --clock wall -o p -- fortified");
+    const auto report = sandbox.report("p");
+    for (const char* function : {"in_recv", "in_recvfrom", "in_fread", "in_ppoll"}) {
+        EXPECT_GE(row_named(report, function)["total_off_cpu_seconds"], 0.05) << function;
+    }
+}
+
 TEST(WallClock, ChargesEachWaitToItsStack) {
     const Sandbox sandbox;
     sandbox.output_of("strobo run --clock wall -o p -- sleepers");

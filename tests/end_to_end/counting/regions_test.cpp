@@ -148,6 +148,14 @@ TEST(RegionsUnderRun, AppearInTheReportWithExactCounts) {
     EXPECT_EQ(row_named(forked, "before")["calls"], 1);
 }
 
+TEST(RegionsUnderRun, AllTenThousandAppear) {
+    const Sandbox box;
+    box.output_of("strobo run -o p -- region_cases too_many");
+    const json regions = box.report("p --by region");
+    EXPECT_GE(regions["rows"].size(), 10'000U);
+    EXPECT_EQ(row_named(regions, "9999")["calls"], 2);
+}
+
 TEST(RegionsUnderRun, NeitherForksNorExitsFromHandlersDeadlock) {
     EXPECT_EQ(Sandbox().output_of("region_cases storm && strobo run -r 1000 -o p -- region_cases storm"), "ok\nok\n");
 }

@@ -1,4 +1,5 @@
-foreach(source IN ITEMS confines_itself.c gives_up_access.c fills_limit.c ends_twice.c longest_stall.c many_plugins.c)
+foreach(source IN ITEMS confines_itself.c gives_up_access.c fills_limit.c ends_twice.c hands_over.c
+    longest_stall.c many_plugins.c)
   strobo_test_program(${source})
 endforeach()
 target_link_libraries(program_confines_itself PRIVATE seccomp)

@@ -1,7 +1,8 @@
-// Usage: ends_twice exit|exec MICROSECONDS. A handler calls _exit that long after the process has begun to end, as when
-// SIGTERM meets a job that is ending.
+// Usage: ends_twice exit|exec|thread MICROSECONDS. A handler calls _exit that long after the process has begun to end, as when
+// SIGTERM meets a job that is ending. With "thread", it computes, and then ends its only thread with status 7.
 #include "common.h"
 
+#include <sys/syscall.h>
 #include <sys/time.h>
 
 static void leave(int number) {
@@ -11,6 +12,7 @@ static void leave(int number) {
 
 int main(int argc, char** argv) {
     CHECK(argc == 3);
+    if (strcmp(argv[1], "thread") == 0) syscall(SYS_exit, hot_spot(0.1) > 0 ? 7 : 0);
     signal(SIGALRM, leave);
     const long delay = strtol(argv[2], NULL, 10);
     CHECK(setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = delay}, NULL) == 0);
