@@ -96,7 +96,7 @@ bool is_plain_fork(long number, long flags) noexcept {
 
 bool is_watched(long number, long a, long b) noexcept {
     constexpr long kWatched[] = {SYS_execve,      SYS_execveat,   SYS_rt_sigprocmask, SYS_rt_sigaction,
-                                 SYS_sigaltstack, SYS_exit_group, SYS_exit, SYS_rt_sigtimedwait};
+                                 SYS_sigaltstack, SYS_exit_group, SYS_exit,           SYS_rt_sigtimedwait};
     if (number == SYS_futex) return is_futex_wait(b);
     return std::ranges::count(kWatched, number) > 0 || is_plain_fork(number, a) || is_guarded_call(number);
 }

@@ -12,6 +12,7 @@
 #include "collector/sampling/perf_warmth.h"
 #include "collector/signals/sample_signal.h"
 #include "collector/system/architecture.h"
+#include "collector/system/calibration.h"
 #include "collector/system/errand.h"
 #include "collector/system/fallbacks.h"
 #include "collector/system/limits.h"
@@ -259,6 +260,12 @@ Nanoseconds SampleClock::heed_pace(Nanoseconds cpu) noexcept {
     if (in_step_for == 0 || !has_timer_) return 0;
     schedule_.distrust_tick(cpu);
     return in_step_for;
+}
+
+Nanoseconds SampleClock::cost_of_a_switch() const noexcept {
+    if (task_clock_ == nullptr) return 0;
+    return schedule_.task_clock().period < clock_rates.tick ? calibration::kSwitchWithFastClock
+                                                            : calibration::kSwitchWithSlowClock;
 }
 
 bool SampleClock::needs_help(Nanoseconds cpu) noexcept {

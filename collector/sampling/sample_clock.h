@@ -47,7 +47,8 @@ public:
     /// Acts on what `pace` has found. Gives the time on the wall for which the thread has kept step, or 0.
     Nanoseconds heed_pace(Nanoseconds cpu) noexcept;
 
-    [[nodiscard]] bool has_task_clock() const noexcept { return task_clock_ != nullptr; }
+    /// What the clock adds to each context switch.
+    [[nodiscard]] Nanoseconds cost_of_a_switch() const noexcept;
     /// format::ThreadFlag bits.
     [[nodiscard]] uint32_t flags() const noexcept { return flags_; }
 

@@ -46,8 +46,7 @@ void SampledThread::review(const OwnStack& context, const rusage& usage, Nanosec
     const long switches = switches_in(usage) - std::exchange(switches_seen_, switches_in(usage));
     const bool has_counters =
         counters.is_open() && process_plan.perf_event_allowed && process_plan.plan.counter_count > 0;
-    cost.calibrated += switches * ((has_counters ? calibration::kSwitchWithCounters : 0) +
-                                   (clock.has_task_clock() ? calibration::kSwitchWithTaskClock : 0));
+    cost.calibrated += switches * ((has_counters ? calibration::kSwitchWithCounters : 0) + clock.cost_of_a_switch());
     budget_.update(cpu, now - started_, switches_seen_ - switches_at_start_);
     clock.review(context, cpu, budget_);
 

@@ -100,11 +100,15 @@ bool make_blob_of(Table& table) noexcept {
     if (histogram.is_empty()) return table.give_back(), true;
     const bool is_live = table.place == Place::live_file;
     const format::Cost cost = is_live ? format::Cost{} : histogram.cpu_samples();
-    const auto encode = [&](format::Message& message) { histogram.encode(message); };
+    const auto encode = [&](format::Message& message) {
+        histogram.encode(message);
+        if (!is_live) message.number(format::SamplesField::outside_live_file, 1);
+    };
     if (!store.pending.add(BlobKind::samples, encode, {cost.samples, cost.value})) return false;
     debug("flushing table ", table.number, ": ", histogram.extent().entries, " entries");
     table.awaits_write = is_live;
     if (is_live) return true;
+    if (table.place == Place::wants_live_file) table.place = Place::memory;
     histogram.next_batch();
     table.give_back();
     return true;
@@ -240,6 +244,10 @@ void store_sealed_tables(const FileAccess& access) noexcept {
 
 Nanoseconds store_what_is_due(const FileAccess& access) noexcept {
     store_records(access);
+    const size_t sealed = std::ranges::count_if(
+        all_tables(), [](const Table* table) { return table != nullptr && table->state == State::sealed; });
+    // A table that is full already needs no place in the live file.
+    store_sealed_tables(access);
     for_each_table([&](Table& table) {
         if (table.place == Place::wants_live_file) move_to_live_file(access, table);
     });
@@ -251,8 +259,6 @@ Nanoseconds store_what_is_due(const FileAccess& access) noexcept {
             if (!seal_within(table, 20 * kMillisecond)) note_unwritten(now);
         });
     }
-    const size_t sealed = std::ranges::count_if(
-        all_tables(), [](const Table* table) { return table != nullptr && table->state == State::sealed; });
     store_sealed_tables(access);
     if (is_time || (sealed > 0 && host_file_is_local()))
         add_all(access, [&] { return store_jit_map(access, store.pending); });

@@ -19,7 +19,7 @@ uint32_t cpu_count;
 size_t events_in_tables;
 
 Table* make_table(uint32_t number) noexcept {
-    auto* table = map_own<Table>();
+    auto* table = map_own<Table>(InChild::absent);
     if (table == nullptr) return nullptr;
     table->state = Table::State::borrowed;
     table->number = number;

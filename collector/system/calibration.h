@@ -13,10 +13,11 @@ constexpr Nanoseconds kAfterLastReading = 80 * kMicrosecond;
 /// Raising, delivering and returning from a signal: on the tick, and with an interrupt of its own.
 constexpr Nanoseconds kTimerSignal = 15 * kMicrosecond;
 constexpr Nanoseconds kTaskClockSignal = 55 * kMicrosecond;
-/// What an open event adds to each of its thread's context switches.
-/// A task-clock adds about a third of its figure if it is slower than the tick, and three times it if faster.
+/// What an open event adds to each of its thread's context switches. A task-clock that is faster than the tick
+/// reprograms the CPU's timer each time.
 constexpr Nanoseconds kSwitchWithCounters = 1 * kMicrosecond;
-constexpr Nanoseconds kSwitchWithTaskClock = 4 * kMicrosecond;
+constexpr Nanoseconds kSwitchWithSlowClock = 1300;
+constexpr Nanoseconds kSwitchWithFastClock = 12 * kMicrosecond;
 /// A wrapper that only passes a call on, one that times it, and each reading of the CPU clock for that.
 /// The first takes a third of this in a tight loop, but more when the call before it slept.
 constexpr Nanoseconds kPassedCall = 3;

@@ -24,7 +24,8 @@ struct Errand {
 /// A program that is running out of numbers has filled the highest ones.
 bool has_spare_descriptors(rlim_t needed) noexcept {
     const rlim_t limit = soft_limit(RLIMIT_NOFILE);
-    return needed <= limit && raw_call(SYS_fcntl, limit - 1, F_GETFD) < 0 && raw_call(SYS_fcntl, limit - needed, F_GETFD) < 0;
+    return needed <= limit && raw_call(SYS_fcntl, limit - 1, F_GETFD) < 0 &&
+           raw_call(SYS_fcntl, limit - needed, F_GETFD) < 0;
 }
 
 int errand_main(void* argument) noexcept {

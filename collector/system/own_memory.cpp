@@ -30,6 +30,7 @@ void* map_own(size_t bytes, InChild fate) noexcept {
     if (start == nullptr) return nullptr;
     raw_call(SYS_madvise, start, bytes, MADV_NOHUGEPAGE);
     if (fate == InChild::wiped) raw_call(SYS_madvise, start, bytes, MADV_WIPEONFORK);
+    if (fate == InChild::absent) raw_call(SYS_madvise, start, bytes, MADV_DONTFORK);
     if (const size_t number = own_mapping_count++; number < kMaxOwnMappings) {
         own_mappings[number] = {{address_of(start), address_of(start) + bytes}, fate};
     }
@@ -53,7 +54,7 @@ void drop_own_memory_after_fork(uintptr_t spared) noexcept {
         if (mapping.range.start == 0 || mapping.range.end == 0) continue;
         if (mapping.fate == InChild::kept || mapping.range.holds(spared)) {
             own_mappings[kept++] = mapping;
-        } else {
+        } else if (mapping.fate == InChild::wiped) {
             unmap_pages(pointer_to<void>(mapping.range.start), mapping.range.end - mapping.range.start);
         }
     }

@@ -8,15 +8,16 @@
 
 namespace strobo::collector {
 
-/// A fork takes no time for memory that it wipes, however much of that is in use.
-enum class InChild : uint8_t { wiped, kept };
+/// A fork takes no time for memory that it wipes, however much of that is in use. What is absent need not even be
+/// unmapped, but a child that was made unseen must never touch it.
+enum class InChild : uint8_t { wiped, kept, absent };
 
 /// Zeroed pages that stay mapped for the process's life; null if there are none.
 void* map_own(size_t bytes, InChild fate = InChild::wiped) noexcept;
 
 template <typename Type>
-Type* map_own() noexcept {
-    return static_cast<Type*>(map_own(sizeof(Type)));
+Type* map_own(InChild fate = InChild::wiped) noexcept {
+    return static_cast<Type*>(map_own(sizeof(Type), fate));
 }
 
 /// The lowest of them that ends above `address`; empty if there is none.

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "collector/system/architecture.h"
 #include "collector/system/fallbacks.h"
 #include "collector/system/kernel_version.h"
 #include "collector/system/libc.h"
@@ -44,13 +45,16 @@ bool can_start_with_no_descriptors() noexcept {
 
 bool may_start_own_thread() noexcept {
     constexpr rlim_t kRoomy = 256;
+    // valgrind ends a program whose threads don't share their descriptors.
+    if (ask_valgrind(ValgrindRequest::is_running) != 0 && !can_start_with_no_descriptors()) return false;
     return soft_limit(RLIMIT_NPROC) >= kRoomy || raw_call(SYS_getuid) == 0;
 }
 
 int start_own_thread(int (*body)(void*), void* argument, void* stack_top, std::atomic<int>& running,
                      void* thread_pointer) noexcept {
-    const int flags = CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | CLONE_CHILD_CLEARTID |
-                      (can_start_with_no_descriptors() ? CLONE_FILES : 0) | (thread_pointer != nullptr ? CLONE_SETTLS : 0);
+    const int flags = CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_CHILD_CLEARTID |
+                      (can_start_with_no_descriptors() ? CLONE_FILES : 0) |
+                      (thread_pointer != nullptr ? CLONE_SETTLS : 0);
     running = 1;
     const int saved_errno = errno;
     const int tid = libc.clone(body, stack_top, flags, argument, nullptr, thread_pointer, &running);

@@ -10,8 +10,8 @@ namespace strobo::collector {
 /// False under a limit on threads so tight that one of ours could take a place that the program needs.
 bool may_start_own_thread() noexcept;
 
-/// Whether a thread can get a descriptor table of its own without a copy of any of the program's descriptors. Closing such
-/// a copy flushes the file, which on NFS or FUSE waits for the server.
+/// Whether a thread can get a descriptor table of its own without a copy of any of the program's descriptors. Closing
+/// such a copy flushes the file, which on NFS or FUSE waits for the server.
 bool can_start_with_no_descriptors() noexcept;
 
 /// Starts `body` on a thread with the caller's mask, which must block everything. The kernel zeroes `running` and wakes

@@ -114,6 +114,8 @@ Batch decode_batch(std::string_view message) {
             batch.number = value.number;
         } else if (field == SamplesField::first_node) {
             batch.first_node = narrowed<uint32_t>(value.number, kMaxTableNodes);
+        } else if (field == SamplesField::outside_live_file) {
+            batch.outside_live_file = value.number != 0;
         } else if (field == SamplesField::thread) {
             if (batch.threads.size() > UINT8_MAX) throw Damage("a table has more than 256 threads");
             batch.threads.push_back(decode_thread(value.bytes));

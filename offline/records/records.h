@@ -101,6 +101,7 @@ struct Batch {
     std::vector<Node> nodes;
     std::vector<Thread> threads;
     std::vector<Entry> entries;
+    bool outside_live_file = false;
 };
 
 struct Loss {

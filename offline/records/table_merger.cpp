@@ -67,9 +67,7 @@ void TableMerger::add_stored(Batch batch) {
     if (batch.number > table.next_batch || table.nodes.empty()) table.nodes = {format::kWholeRoot, format::kCutRoot};
     has_gaps_ |= batch.number > table.next_batch;
     table.next_batch = batch.number + 1;
-    // Overflows alone don't move a table to the live file.
-    const auto is_time = [](const Entry& entry) { return format::Measure{entry.measure} < format::Measure::overflow; };
-    if (std::ranges::any_of(batch.entries, is_time)) awaited_tables_.insert(batch.table);
+    if (!batch.outside_live_file) awaited_tables_.insert(batch.table);
 
     table.nodes.resize(batch.first_node, format::kCutRoot);
     for (const Node& node : batch.nodes) {

@@ -181,6 +181,8 @@ enum class SamplesField : uint32_t {
     entry_samples,  ///< Column. For time off the CPU, the number of waits.
     entry_value,    ///< Column, zigzag. Times are in `kTimeUnit`s here.
     entry_deltas,   ///< Repeated column, zigzag: one for each event.
+    /// 1 if the table had no place in the live file, so a reader should not miss it there.
+    outside_live_file,
 };
 
 /// Blobs store times in microseconds: the lower digits are noise, and would not compress.

@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Measures each constant of collector/system/calibration.h from outside, and prints it beside the header's value."""
 import json
-import math
 import re
 import shutil
 import statistics
@@ -57,17 +56,6 @@ def lower_quartile(values: Sequence[float]) -> float:
     return statistics.quantiles(values, n=4)[0]
 
 
-def clocks_and_events() -> Constants:
-    """A task-clock that is due before the next tick reprograms the CPU's timer at each switch. A slower one doesn't.
-
-    One constant serves both, so it is the value that is wrong for each by the same factor.
-    """
-    times = parse(run(["time_kernel"]))
-    slow, fast = times.pop("switch_with_slow_clock"), times.pop("switch_with_fast_clock")
-    print(f"kSwitchWithTaskClock is {slow:,.0f} ns at an audit's 100 Hz, and {fast:,.0f} at 1,000 Hz.")
-    return times | {"kSwitchWithTaskClock": math.sqrt(max(slow, 1) * max(fast, 1))}
-
-
 def wrappers() -> Constants:
     def best(with_collector: bool) -> Constants:
         rounds = [parse(run(["time_calls"], **preloading("plugin_empty_calls", with_collector))) for _ in range(7)]
@@ -90,7 +78,7 @@ def thread_in_kernel(header: Constants) -> Constants:
 
 
 header = read_header()
-measured = start_and_end(header) | clocks_and_events() | wrappers() | thread_in_kernel(header)
+measured = start_and_end(header) | parse(run(["time_kernel"])) | wrappers() | thread_in_kernel(header)
 if measured.keys() != header.keys():
     raise SystemExit(f"only one of the header and this benchmark has {', '.join(measured.keys() ^ header.keys())}")
 print_table([["", "measured, ns", "in the header", "header / measured"],

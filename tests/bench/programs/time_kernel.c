@@ -146,6 +146,6 @@ int main(void) {
     start_thread(echo, NULL);
     time_of_a_switch();
     printf("kSwitchWithCounters %.0f\n", added_to_a_switch(PERF_COUNT_SW_PAGE_FAULTS, 13));
-    printf("switch_with_slow_clock %.0f\n", added_to_a_switch(PERF_COUNT_SW_TASK_CLOCK, AUDIT_PERIOD));
-    printf("switch_with_fast_clock %.0f\n", added_to_a_switch(PERF_COUNT_SW_TASK_CLOCK, MILLISECOND));
+    printf("kSwitchWithSlowClock %.0f\n", added_to_a_switch(PERF_COUNT_SW_TASK_CLOCK, AUDIT_PERIOD));
+    printf("kSwitchWithFastClock %.0f\n", added_to_a_switch(PERF_COUNT_SW_TASK_CLOCK, MILLISECOND));
 }

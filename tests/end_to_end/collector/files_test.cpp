@@ -38,9 +38,8 @@ protected:
     [[nodiscard]] Work run(const std::string& arguments, const std::string& variables = "") const {
         sandbox_.write("job",
                        "mkdir store mount; slow_mount store mount >operations & server=$!\n"
-                       "until grep -q \"$PWD/mount\" /proc/self/mounts; do sleep 0.01; done\n"
-                       + variables + " strobo run -o mount/p " +
-                           arguments + "\nkill $server; wait $server; true\n");
+                       "until grep -q \"$PWD/mount\" /proc/self/mounts; do sleep 0.01; done\n" +
+                           variables + " strobo run -o mount/p " + arguments + "\nkill $server; wait $server; true\n");
         return work_of(sandbox_.output_of("unshare -rm bash job"));
     }
 
@@ -73,7 +72,8 @@ TEST_F(SlowFileSystem, HoldsUpNoThreadAndIsWrittenSeldom) {
 TEST_F(SlowFileSystem, HoldsUpNoThreadOfAProgramThatHasItsOwnFilesThere) {
     for (const char* fallbacks : {"none", "descriptors"}) {
         sandbox_.output_of("rm -rf store mount");
-        const Work work = run("-- longest_stall 0.7 2>mount/errors 5>mount/data", fmt::format("STROBO_FALLBACKS={}", fallbacks));
+        const Work work =
+            run("-- longest_stall 0.7 2>mount/errors 5>mount/data", fmt::format("STROBO_FALLBACKS={}", fallbacks));
         ASSERT_EQ(work.threads.size(), 2U);
         EXPECT_LT(work.longest_stall, 0.05) << fallbacks;
     }

@@ -95,7 +95,8 @@ TEST(Budget, ThreadsThatHandOverHaveNoEventOpenAndTheReportSaysSo) {
     // What is left is the one event that belongs to no running thread.
     EXPECT_EQ(sandbox.output_of("taskset -c 0 strobo run -r 1000 -o p -- hands_over"), "1\n");
     const auto report = sandbox.report("p");
-    EXPECT_THAT(report["notes"].dump(), testing::AllOf(HasSubstr("default events were closed"), HasSubstr("task-clock")));
+    EXPECT_THAT(report["notes"].dump(),
+                testing::AllOf(HasSubstr("default events were closed"), HasSubstr("task-clock")));
     EXPECT_GE(report["totals"]["events"]["context-switches"], 100'000);
     EXPECT_GT(row_named(report, "calm_down")["total_seconds"], 0.15);
     EXPECT_NEAR(row_named(report, "calm_down")["events"]["page-faults"], 2000, 200);

@@ -171,7 +171,8 @@ TEST(OpenMp, TheProgramsOwnToolKeepsWorking) {
 
 TEST(WallClock, TimesFortifiedCallsLikeTheirPlainForms) {
     const Sandbox sandbox;
-    EXPECT_THAT(sandbox.output_of("nm -D " + test_program("fortified")), testing::AllOf(testing::HasSubstr("__recvfrom_chk"), testing::HasSubstr("__ppoll_chk")));
+    EXPECT_THAT(sandbox.output_of("nm -D " + test_program("fortified")),
+                testing::AllOf(testing::HasSubstr("__recvfrom_chk"), testing::HasSubstr("__ppoll_chk")));
     sandbox.output_of("strobo run --clock wall -o p -- fortified");
     const auto report = sandbox.report("p");
     for (const char* function : {"in_recv", "in_recvfrom", "in_fread", "in_ppoll"}) {

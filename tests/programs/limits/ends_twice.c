@@ -1,5 +1,5 @@
-// Usage: ends_twice exit|exec|thread MICROSECONDS. A handler calls _exit that long after the process has begun to end, as when
-// SIGTERM meets a job that is ending. With "thread", it computes, and then ends its only thread with status 7.
+// Usage: ends_twice exit|exec|thread MICROSECONDS. A handler calls _exit that long after the process has begun to end,
+// as when SIGTERM meets a job that is ending. With "thread", it computes, and then ends its only thread with status 7.
 #include "common.h"
 
 #include <sys/syscall.h>
