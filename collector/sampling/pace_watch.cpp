@@ -37,7 +37,7 @@ void PaceWatch::rest(Nanoseconds now, Nanoseconds at_least) noexcept {
     resting_until_ = now + at_least + (static_cast<Nanoseconds>(random_ >> 48) * tick_ >> 16);
 }
 
-void PaceWatch::add_event(Nanoseconds now, Nanoseconds cpu) noexcept {
+void PaceWatch::add_event(Nanoseconds at, Nanoseconds now, Nanoseconds cpu) noexcept {
     constexpr uint32_t kFewestEvents = 16;
     if (tick_ == 0) return;
     rest(now, tick_ / 4);
@@ -48,7 +48,7 @@ void PaceWatch::add_event(Nanoseconds now, Nanoseconds cpu) noexcept {
         first_event_ = now;
         cpu_at_first_event_ = cpu;
     }
-    const auto phase = static_cast<uint16_t>(now % tick_ * kPhases / tick_);
+    const auto phase = static_cast<uint16_t>(at % tick_ * kPhases / tick_);
     for (uint32_t i = 0; i < events; ++i) {
         const int ahead = static_cast<uint16_t>(phase - phases_[i]);
         const int distance = std::min(ahead, kPhases - ahead);
@@ -65,13 +65,14 @@ void PaceWatch::add_event(Nanoseconds now, Nanoseconds cpu) noexcept {
 }
 
 void PaceWatch::on_wake(Nanoseconds now, Nanoseconds cpu) noexcept {
-    if (now >= resting_until_) add_event(now, cpu);
+    if (now >= resting_until_) add_event(now, now, cpu);
 }
 
 void PaceWatch::look_closer(Nanoseconds now, Usage usage) noexcept {
     // The turns of a shared CPU begin on the tick, whatever the program does.
     if (std::exchange(preemptions_, usage.preemptions) != usage.preemptions) return rest(now, 0);
-    if (now >= resting_until_) add_event(now, usage.cpu);
+    // Work starts on its deadline, and ends less exactly. But a short gap may be a slow tick, which starts as exactly.
+    if (now >= resting_until_) add_event(gap_ > 3 * kGap ? reading_before_ : now, now, usage.cpu);
 }
 
 void PaceWatch::on_tick_count(Nanoseconds now, Nanoseconds ticked, Usage usage) noexcept {

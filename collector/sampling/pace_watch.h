@@ -27,13 +27,14 @@ public:
     /// The program has read the time at `site`. True if `look_closer` must follow: after a gap in the readings, and
     /// about once a tick at a change of site.
     [[nodiscard]] bool on_clock_reading(Nanoseconds now, uintptr_t site) noexcept {
-        const bool follows_gap = now - std::exchange(last_reading_, now) > kGap;
+        reading_before_ = std::exchange(last_reading_, now);
+        gap_ = now - reading_before_ - std::exchange(excused_, 0);
         const bool is_elsewhere = std::exchange(last_site_, site) != site;
-        return follows_gap || (is_elsewhere && now >= resting_until_);
+        return gap_ > kGap || (is_elsewhere && now >= resting_until_);
     }
     void look_closer(Nanoseconds now, Usage usage) noexcept;
     /// The time that a sample takes is no gap in the program's readings.
-    void excuse(Nanoseconds time) noexcept { last_reading_ += time; }
+    void excuse(Nanoseconds time) noexcept { excused_ += time; }
 
     [[nodiscard]] bool wants_tick_count(Nanoseconds cpu) const noexcept { return cpu >= next_count_; }
     /// `ticked` is the CPU time that the kernel has counted in whole ticks.
@@ -48,9 +49,9 @@ private:
     static constexpr uint32_t kMostEvents = 48;
 
     void rest(Nanoseconds now, Nanoseconds at_least) noexcept;
-    void add_event(Nanoseconds now, Nanoseconds cpu) noexcept;
+    void add_event(Nanoseconds at, Nanoseconds now, Nanoseconds cpu) noexcept;
 
-    Nanoseconds last_reading_, resting_until_;
+    Nanoseconds last_reading_, reading_before_, gap_, excused_, resting_until_;
     uintptr_t last_site_;
     long preemptions_;
     Nanoseconds tick_, in_step_for_;

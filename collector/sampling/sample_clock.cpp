@@ -212,6 +212,12 @@ bool SampleClock::tick_was_in_kernel() noexcept {
     return system_ticks - std::exchange(last_system_ticks_, system_ticks) >= clock_rates.tick / 2;
 }
 
+bool SampleClock::shares_cpu(Nanoseconds cpu_lately, long preemptions) noexcept {
+    constexpr Nanoseconds kLately = 20 * kMillisecond;
+    if (std::exchange(preemptions_, preemptions) != preemptions) shares_cpu_until_ = cpu_lately + kLately;
+    return cpu_lately < shares_cpu_until_;
+}
+
 Weight SampleClock::weigh(const siginfo_t& info, Nanoseconds cpu) noexcept {
     if (tid_ == 0) return {};
     if (info.si_code == SI_TIMER && ticks_met_ >= 0) ++ticks_met_;

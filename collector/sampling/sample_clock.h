@@ -32,6 +32,12 @@ public:
     void stop() noexcept;
     void forget_troubles() noexcept { flags_ = 0; }
 
+    /// Whether the thread has lately lost its CPU to another. Reading the exact CPU clock can then end its turn. If
+    /// samples did that, each turn would start on a tick with a whole period to go, and they would keep step with it.
+    [[nodiscard]] bool shares_cpu(Nanoseconds cpu_lately, long preemptions) noexcept;
+    [[nodiscard]] Nanoseconds estimate_task_clock(Nanoseconds cpu_lately) const noexcept {
+        return schedule_.estimate_task_clock(cpu_lately);
+    }
     Weight weigh(const siginfo_t& info, Nanoseconds cpu) noexcept;
     /// Passes the weight of the signals before `cpu` on to the first one after.
     void rest_until(Nanoseconds cpu) noexcept { resting_until_ = cpu; }
@@ -75,6 +81,8 @@ private:
     int64_t ticks_met_;
     void* task_clock_;  ///< The mapping that keeps the event alive.
     SampleSchedule schedule_;
+    long preemptions_;
+    Nanoseconds shares_cpu_until_;
     Nanoseconds refused_until_;
     Nanoseconds last_system_ticks_;
     Nanoseconds resting_until_;

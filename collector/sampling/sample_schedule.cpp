@@ -82,6 +82,13 @@ Weight SampleSchedule::on_timer(Nanoseconds cpu, bool in_kernel) noexcept {
     return {is_first ? timer_period() : elapsed, Measure::audited};
 }
 
+Nanoseconds SampleSchedule::estimate_task_clock(Nanoseconds cpu_lately) const noexcept {
+    if (task_clock_.role == Role::none) return cpu_lately;
+    const Nanoseconds period = task_clock_.period;
+    const Nanoseconds periods = std::max<Nanoseconds>((cpu_lately - last_task_clock_ + period / 2) / period, 1);
+    return std::clamp(last_task_clock_ + periods * period, cpu_lately, cpu_lately + rates_.tick);
+}
+
 Weight SampleSchedule::on_task_clock(Nanoseconds cpu) noexcept {
     if (task_clock_.role == Role::none) return {};
     const Nanoseconds elapsed = cpu - std::exchange(last_task_clock_, cpu);

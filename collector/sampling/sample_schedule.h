@@ -42,6 +42,8 @@ public:
     /// `in_kernel` matters only while the task-clock is the main one.
     Weight on_timer(Nanoseconds cpu, bool in_kernel) noexcept;
     Weight on_task_clock(Nanoseconds cpu) noexcept;
+    /// The time of the task-clock's signal, from the time as of the last tick or context switch. Right within a tick.
+    [[nodiscard]] Nanoseconds estimate_task_clock(Nanoseconds cpu_lately) const noexcept;
 
     /// For a thread that has had no signal for a while: takes note if its timer is long overdue, and says so.
     bool finds_timer_late(Nanoseconds cpu) noexcept;

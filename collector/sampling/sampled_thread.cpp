@@ -40,6 +40,8 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     debug("thread ", tid_, " begins");
     clock.forget_troubles();
     clock.start(context, tid_, 0, origin.may_wait);
+    // Opening a task-clock is most of what a brief thread costs.
+    if (origin.serial != 0 && clock.cost_of_a_switch() > 0) cost.measured += cpu_now();
 }
 
 void SampledThread::review(const OwnStack& context, const rusage& usage, Nanoseconds cpu, Nanoseconds now) noexcept {

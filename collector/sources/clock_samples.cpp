@@ -41,6 +41,14 @@ void review_and_wake(const OwnStack& context, SampledThread& thread, const rusag
     if (wake_writer_if_due(context, now)) thread.review(context, usage, cpu, now);
 }
 
+/// How much of the time since `before` the thread has run, without reading its CPU clock.
+Nanoseconds time_on_cpu(Nanoseconds elapsed, const rusage& before) noexcept {
+    constexpr Nanoseconds kSlowSample = 100 * kMicrosecond;
+    const rusage after = own_usage();
+    const bool has_switched = after.ru_nvcsw + after.ru_nivcsw != before.ru_nvcsw + before.ru_nivcsw;
+    return has_switched ? std::min(elapsed, kSlowSample) : elapsed;
+}
+
 struct Taken {
     bool made_entries, was_deep;
 };
@@ -74,9 +82,14 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
     const Nanoseconds now = this_process.age();
     const bool is_on_tick = info.si_code == SI_TIMER;
     const rusage usage = own_usage();
+    const Nanoseconds cpu_lately = cpu_time_in(usage) - thread.cpu_at_start;
     // Hardware counters' times are worked out from this, and need it exact.
+    const bool spares_clock = thread.clock.shares_cpu(cpu_lately, usage.ru_nivcsw) && !process_plan.has_hardware_events;
     const bool usage_tells = is_on_tick && !process_plan.has_hardware_events;
-    const Nanoseconds cpu = (usage_tells ? cpu_time_in(usage) : read_clock(thread_clock(0))) - thread.cpu_at_start;
+    const bool is_estimated = spares_clock && !is_on_tick;
+    const Nanoseconds cpu = usage_tells    ? cpu_lately
+                            : is_estimated ? thread.clock.estimate_task_clock(cpu_lately)
+                                           : read_clock(thread_clock(0)) - thread.cpu_at_start;
     thread.timer_check_due = now + kTimerCheckInterval;
     thread.cost.calibrated += is_on_tick ? calibration::kTimerSignal : calibration::kTaskClockSignal;
     errand_time = 0;
@@ -104,7 +117,9 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
     const Nanoseconds elapsed = this_process.age() - now;
     thread.clock.pace.excuse(elapsed + calibration::kTaskClockSignal);
     const bool was_slow = elapsed > 30 * kMicrosecond;
-    const Nanoseconds spent = was_slow ? std::clamp<Nanoseconds>(thread.cpu_now() - cpu, 0, elapsed) : elapsed;
+    const Nanoseconds spent = !was_slow      ? elapsed
+                              : is_estimated ? time_on_cpu(elapsed, usage)
+                                             : std::clamp<Nanoseconds>(thread.cpu_now() - cpu, 0, elapsed);
     if (counts_handler || (has_read_counters && (taken.made_entries || was_slow))) {
         if (elapsed - spent > kMillisecond && errand_time > 0) record_own_sleep(context, thread, now, elapsed - spent);
         const rusage after = own_usage();

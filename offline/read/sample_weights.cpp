@@ -49,8 +49,10 @@ void fit_samples_to_cpu_time(profile::Profile& profile) {
     const double long_seconds = kLongInPeriods * std::max(1.0 / std::max(profile.run.rate, 1U), kLongestTick);
     std::vector<SampledThread> short_threads;
     for (profile::Thread& thread : profile.threads) {
-        const SampledThread part = sampled_part_of(thread);
+        SampledThread part = sampled_part_of(thread);
         if (part.clock < long_seconds) {
+            // Most of what the collector costs a short thread lies in starting its clocks, where no sample falls.
+            part.clock = std::max(part.clock - (thread.overhead_seconds - thread.collector_seconds), 0.0);
             short_threads.push_back(part);
         } else {
             fit_together({&part, 1});

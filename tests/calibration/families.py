@@ -41,8 +41,8 @@ def brief_processes(draw: random.Random) -> Program:
 
 
 def paced_spinning(draw: random.Random) -> Program:
-    return Program({"pace": draw.choice(PACES), "duty": between(draw, 0.2, 0.8),
-                    "wait": draw.choice(("phases", "spin")), "meter": draw.choice(("libc", "raw"))})
+    wait, meter = draw.choice((("phases", "count"), ("phases", "libc"), ("spin", "libc"), ("spin", "raw")))
+    return Program({"pace": draw.choice(PACES), "duty": between(draw, 0.2, 0.8), "wait": wait, "meter": meter})
 
 
 def paced_sleeping(draw: random.Random) -> Program:

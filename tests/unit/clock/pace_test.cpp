@@ -67,7 +67,7 @@ TEST(PaceWatch, FindsALoopThatWatchesTheClock) {
         for (Nanoseconds start = kSecond; start < 1600 * kMillisecond; start += pace) {
             in_phases.spin_until(start + pace / 4, 1);
             in_phases.spin_until(start + pace, 2);
-            after_work.work(pace / 2);
+            after_work.work(pace * 2 / 3 + after_work.up_to(pace / 4));
             after_work.spin_until(start + pace, 1);
         }
         EXPECT_GE(in_phases.findings, 2) << pace;

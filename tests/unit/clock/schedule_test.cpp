@@ -93,7 +93,8 @@ TEST(SampleSchedule, GivesEachHalfOfAThreadItsShareHoweverShortItsLife) {
                 const SimulatedThread thread{{kSecond / rate, tick}, microseconds * kMicrosecond};
                 const Nanoseconds half = thread.life / 2;
                 // A task-clock's samples lag the time that they stand for by half of its period.
-                const Nanoseconds allowance = half / 50 + (thread.rates.period < tick ? thread.rates.period * 0.6 : 0);
+                const Nanoseconds allowance =
+                    half / 50 + (thread.rates.period < tick ? thread.rates.period * 6 / 10 : 0);
                 thread.expect_weight([&](Nanoseconds at) { return at < half; }, half, allowance, 3000);
                 thread.expect_weight([&](Nanoseconds at) { return at >= half; }, half, allowance, 3000);
             }
