@@ -1,7 +1,6 @@
 // How much time uneven work costs, among ranks or threads that ran side by side.
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "offline/analysis/shared_work.h"
 #include "offline/analysis/steps.h"
@@ -51,39 +50,40 @@ Imbalance imbalance_among(const Selection& selection, const Peers& peers, const 
     return {.over_ranks = peers.kind == Peers::Kind::ranks, .work = spread, .seconds_to_save = saving};
 }
 
-/// Those that are furthest above their mean on some owner, whether by chance or not.
+/// Those that are furthest above their mean on the slowest owner, whether by chance or not.
 std::vector<profile::FunctionId> suspect_functions(const Selection& selection, const Peers& peers,
-                                                   const SharedWork& shared) {
+                                                   const SharedWork& shared, uint32_t slowest) {
     constexpr size_t kSuspects = 8;
-    std::vector<Spread> functions(selection.profile().functions.size());
+    std::vector<double> excess(selection.profile().functions.size());
     for (const Owner& owner : peers.owners) {
-        std::unordered_map<profile::FunctionId, double> seconds;
+        const double weight = (owner.id == slowest ? 1 : 0) - 1 / static_cast<double>(peers.owners.size());
         for (const uint32_t id : owner.threads) {
             for (const Charge& charge : shared.charges(id))
-                seconds[selection.function_of(charge.node)] += charge.tally.value;
-        }
-        for (const auto& [function, value] : seconds) {
-            functions[function].max = std::max(functions[function].max, value);
-            functions[function].mean += value / static_cast<double>(peers.owners.size());
+                excess[selection.function_of(charge.node)] += weight * charge.tally.value;
         }
     }
-    const auto excess = [&](profile::FunctionId id) { return functions[id].max - functions[id].mean; };
     std::vector<profile::FunctionId> suspects;
-    for (profile::FunctionId id = 0; id < functions.size(); ++id) {
-        if (excess(id) > 0) suspects.push_back(id);
+    for (profile::FunctionId id = 0; id < excess.size(); ++id) {
+        if (excess[id] > 0) suspects.push_back(id);
     }
-    std::ranges::stable_sort(suspects, std::greater{}, excess);
+    std::ranges::stable_sort(suspects, std::greater{}, [&](profile::FunctionId id) { return excess[id]; });
     suspects.resize(std::min(suspects.size(), kSuspects));
     return suspects;
 }
 
+/// What the others do more of, such as spinning while they wait, is not what makes the slowest slow.
 void add_worst_function(const Selection& selection, const Peers& peers, const SharedWork& shared,
                         Imbalance& imbalance) {
-    const std::vector<profile::FunctionId> suspects = suspect_functions(selection, peers, shared);
+    const uint32_t slowest = imbalance.work.max_owner;
+    const auto place = std::ranges::find(peers.owners, slowest, &Owner::id) - peers.owners.begin();
+    const std::vector<profile::FunctionId> suspects = suspect_functions(selection, peers, shared, slowest);
     const auto seconds = shared.work_in(suspects);
+    double worst = 0;
     for (size_t i = 0; i < suspects.size(); ++i) {
         const Spread spread = spread_beyond_noise(seconds[i], peers.owners);
-        if (spread.max - spread.mean <= imbalance.function_seconds.max - imbalance.function_seconds.mean) continue;
+        const double excess = std::min(seconds[i][place].value, spread.max) - spread.mean;
+        if (excess <= worst) continue;
+        worst = excess;
         imbalance.function = suspects[i];
         imbalance.function_seconds = spread;
     }

@@ -1,8 +1,10 @@
 #include "offline/analysis/peers.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <map>
+#include <set>
 
 namespace strobo::analysis {
 namespace {
@@ -66,6 +68,40 @@ std::vector<Owner> places_in_team(const profile::Profile& profile, std::vector<O
     return places;
 }
 
+/// The share of the thread's CPU time that lies in or next to one of `slices`.
+double share_of_work_in(const profile::Thread& thread, const std::set<int>& slices) {
+    double inside = 0;
+    double all = 0;
+    for (const profile::Cost& cost : thread.costs) {
+        if (cost.metric != profile::kCpuTime || cost.samples == 0) continue;
+        const auto nearest = slices.lower_bound(cost.slice - 1);
+        if (nearest != slices.end() && *nearest <= cost.slice + 1) inside += cost.value;
+        all += cost.value;
+    }
+    return all > 0 ? inside / all : 1;
+}
+
+/// A process can have several pools of threads. This keeps the main thread, the busiest other one, and those that
+/// started and worked with that one. A thread that ends early stays, since it may have been given too little.
+void keep_busiest_pool(const profile::Profile& profile, std::vector<Owner>& workers) {
+    constexpr double kStartingPartOfLife = 0.2;
+    constexpr double kMostly = 0.5;
+    const auto work_unless_main = [&](const Owner& worker) {
+        return profile.threads[worker.id].main ? -1 : profile.threads[worker.id].cpu_seconds;
+    };
+    const profile::Thread& busiest = profile.threads[std::ranges::max_element(workers, {}, work_unless_main)->id];
+    std::set<int> busy_slices;
+    for (const profile::Cost& cost : busiest.costs) {
+        if (cost.metric == profile::kCpuTime && cost.samples > 0) busy_slices.insert(cost.slice);
+    }
+    std::erase_if(workers, [&](const Owner& worker) {
+        const profile::Thread& thread = profile.threads[worker.id];
+        if (thread.main) return false;
+        return std::abs(thread.start - busiest.start) > kStartingPartOfLife * (busiest.end - busiest.start) ||
+               share_of_work_in(thread, busy_slices) < kMostly;
+    });
+}
+
 /// Threads that come and go have nothing to balance.
 bool work_steadily(const profile::Profile& profile, const std::vector<Owner>& workers, double all_work) {
     constexpr double kLongLived = 0.5;
@@ -104,9 +140,11 @@ std::vector<Peers> threads_by_process(const Selection& selection) {
         const auto in_team = [&](const Owner& worker) { return profile.threads[worker.id].openmp_number.has_value(); };
         if (std::ranges::all_of(workers, in_team)) {
             all.push_back({Peers::Kind::team, places_in_team(profile, std::move(workers))});
-        } else if (work_steadily(profile, workers, profile.processes[process].rank ? work[process] : all_work)) {
-            all.push_back({Peers::Kind::threads, std::move(workers)});
+            continue;
         }
+        keep_busiest_pool(profile, workers);
+        if (work_steadily(profile, workers, profile.processes[process].rank ? work[process] : all_work))
+            all.push_back({Peers::Kind::threads, std::move(workers)});
     }
     return all;
 }

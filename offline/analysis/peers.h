@@ -13,7 +13,7 @@ struct Peers {
         /// The OpenMP threads of one process. A runtime replaces threads as teams nest, shrink and grow, so an owner is
         /// a series of threads that had the same number one after another.
         team,
-        threads,  ///< Long-lived ones that do nearly all of one process's work.
+        threads,  ///< Long-lived ones of one pool that do nearly all of one process's work.
     };
     Kind kind;
     std::vector<Owner> owners;  ///< At least two.

@@ -20,7 +20,7 @@ struct Imbalance {
     /// Seconds not spent waiting; for a rank, those of its busiest thread. Its `max_owner` is the slowest.
     Spread work;
     double seconds_to_save = 0;
-    /// The function whose self time on one owner is furthest above its mean.
+    /// The function whose self time on the slowest is furthest above its mean.
     std::optional<profile::FunctionId> function;
     Spread function_seconds;
 };

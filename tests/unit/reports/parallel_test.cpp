@@ -139,6 +139,38 @@ TEST(Threads, WhatTheMainOneDoesBeforeTheOthersStartIsNoImbalance) {
     EXPECT_EQ(run.json()["imbalance"]["seconds_to_save"], 0);
 }
 
+/// The main thread works for 6 s, and a worker for 4 s.
+MadeUp uneven_pair() {
+    MadeUp run;
+    run.add_thread();
+    run.sample({"work"}, 400).slice = 20;
+    run.sample({"pack"}, 200).slice = 20;
+    run.add_thread({}, false);
+    run.sample({"spin"}, 300).slice = 20;
+    run.sample({"work"}, 100).slice = 20;
+    return run;
+}
+
+TEST(Threads, TheWorstFunctionIsOneThatMakesTheSlowestSlow) {
+    MadeUp run = uneven_pair();
+    run.sample({"spin"}, 100).slice = 20;
+    EXPECT_THAT(run.text(), HasSubstr("worst in work: 4.00 s on the main thread"));
+}
+
+TEST(Threads, OnlyThoseThatStartedAndWorkedTogetherAreCompared) {
+    const auto saving_with_third = [](double start, double end, uint16_t slice) {
+        MadeUp run = uneven_pair();
+        profile::Thread& third = run.add_thread({}, false);
+        third.start = start;
+        third.end = end;
+        run.sample({"transform"}, 80).slice = slice;
+        return run.json()["imbalance"]["seconds_to_save"].get<double>();
+    };
+    EXPECT_NEAR(saving_with_third(0, 2, 20), 2.4, 0.05);
+    EXPECT_NEAR(saving_with_third(4, 6, 20), 1, 0.05);
+    EXPECT_NEAR(saving_with_third(0, 6, 60), 1, 0.05);
+}
+
 /// The bodies have no names. Both threads spend 2 s in a region, and the worker waits 3 s more for the main thread.
 MadeUp team_that_waits_for_its_opener() {
     MadeUp run;
