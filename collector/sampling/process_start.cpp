@@ -76,7 +76,7 @@ settings::Problem open_profile(const settings::Settings& settings, const setting
                                const settings::RunFolder& run) noexcept {
     prepare_unwinding(settings.stacks);
     const std::string_view notes[] = {missing_events_note()};
-    const std::string_view source = plan_clocks(settings.rate);
+    const std::string_view source = plan_clocks(settings.rate, placement.rank.has_value());
     plan_tables(event_names().size());
     name_module = record_module;
     slow_chore = warm_up_perf_if_asked;

@@ -27,6 +27,8 @@ using Role = SampleSchedule::Role;
 
 ClockRates clock_rates;
 bool timers_are_quiet;
+/// As a rank or a forked worker has, which may spin on memory that it shares with them.
+bool has_fellow_processes;
 /// How many timers the process may have. With `prefers_task_clocks`, only threads that can't get one of those do.
 std::atomic<int64_t> timer_allowance, timers_in_use, task_clocks_in_use;
 std::atomic<bool> prefers_task_clocks;
@@ -83,7 +85,8 @@ void plan_timer_allowance() noexcept {
     prefers_task_clocks = !timers_are_quiet || limit < kRoomy;
 }
 
-std::string_view plan_clocks(uint32_t rate) noexcept {
+std::string_view plan_clocks(uint32_t rate, bool is_rank) noexcept {
+    has_fellow_processes = is_rank;
     timespec tick{};
     raw_call(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
     clock_rates = {kSecond / rate, nanoseconds_of(tick)};
@@ -103,6 +106,7 @@ bool is_from_sample_clock(const siginfo_t& info) noexcept {
 void forget_clocks_after_fork() noexcept {
     timers_in_use = task_clocks_in_use = 0;
     brief_threads.forget();
+    has_fellow_processes = true;
 }
 
 bool SampleClock::create_timer() noexcept {
@@ -259,6 +263,11 @@ void SampleClock::count_ticks(Nanoseconds cpu, const rusage& usage) noexcept {
     if (!has_timer_ || !pace.wants_tick_count(cpu)) return;
     pace.on_tick_count(monotonic_now(), read_clock(thread_clock(tid_, CpuClock::ticks)),
                        {cpu, usage.ru_nvcsw, usage.ru_nivcsw});
+}
+
+void SampleClock::count_turns(Nanoseconds cpu, long preemptions) noexcept {
+    const bool has_company = has_fellow_processes || started_threads_alive > 0;
+    if (turns_.finds_short_turns(cpu, preemptions, clock_rates.tick) && has_company) schedule_.doubt_tick(cpu);
 }
 
 Nanoseconds SampleClock::heed_pace(Nanoseconds cpu) noexcept {

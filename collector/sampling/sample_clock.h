@@ -6,12 +6,13 @@
 #include "collector/sampling/pace_watch.h"
 #include "collector/sampling/sample_schedule.h"
 #include "collector/sampling/switch_budget.h"
+#include "collector/sampling/turn_watch.h"
 #include "collector/system/contexts.h"
 
 namespace strobo::collector {
 
 /// Chooses the clocks for a rate, once, and says in words what they are.
-std::string_view plan_clocks(uint32_t rate) noexcept;
+std::string_view plan_clocks(uint32_t rate, bool is_rank) noexcept;
 /// Whether the first thread will open a task-clock as it starts.
 bool clocks_need_perf_at_once() noexcept;
 /// Each timer takes a place under RLIMIT_SIGPENDING. Call this again when that changes. Signal-safe.
@@ -50,6 +51,8 @@ public:
     [[nodiscard]] bool needs_help(Nanoseconds cpu) noexcept;
     /// Now and then, gives `pace` the number of ticks that have found the thread running.
     void count_ticks(Nanoseconds cpu, const rusage& usage) noexcept;
+    /// Asks for the task-clock while the thread has short turns on a shared CPU, and others that it may wait for.
+    void count_turns(Nanoseconds cpu, long preemptions) noexcept;
     /// Acts on what `pace` has found. Gives the time on the wall for which the thread has kept step, or 0.
     Nanoseconds heed_pace(Nanoseconds cpu) noexcept;
 
@@ -81,6 +84,7 @@ private:
     int64_t ticks_met_;
     void* task_clock_;  ///< The mapping that keeps the event alive.
     SampleSchedule schedule_;
+    TurnWatch turns_;
     long preemptions_;
     Nanoseconds shares_cpu_until_;
     Nanoseconds refused_until_;

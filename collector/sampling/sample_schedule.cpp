@@ -11,7 +11,7 @@ using format::Measure;
 constexpr Nanoseconds kYouth = 60 * kMillisecond;
 /// Opening a task-clock takes about 1% of this.
 constexpr Nanoseconds kOldEnoughForAudit = 20 * kMillisecond;
-/// How long the task-clock stays the main one after the timer was last late.
+/// How long the task-clock stays the main one after the tick was last in doubt.
 constexpr Nanoseconds kDistrust = 500 * kMillisecond;
 /// A random first period takes a second opening, which a shorter period is not worth.
 constexpr Nanoseconds kWorthARandomStart = 500 * kMicrosecond;
@@ -44,8 +44,12 @@ bool SampleSchedule::finds_timer_late(Nanoseconds cpu) noexcept {
     constexpr int kTicksOfSlack = 3;
     const Nanoseconds expected = every_tick_ ? rates_.tick : timer_period();
     if (!has_timer_ || cpu - last_timer_ <= expected + kTicksOfSlack * rates_.tick) return false;
-    distrust_until_ = std::max(distrust_until_, cpu + kDistrust);
+    doubt_tick(cpu);
     return true;
+}
+
+void SampleSchedule::doubt_tick(Nanoseconds cpu) noexcept {
+    distrust_until_ = std::max(distrust_until_, cpu + kDistrust);
 }
 
 /// Finding it so again can take as long as kDistrust.

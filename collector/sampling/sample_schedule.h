@@ -50,6 +50,8 @@ public:
 
     /// The thread has been found to keep step with the tick.
     void distrust_tick(Nanoseconds cpu) noexcept;
+    /// The tick may be unfair to the thread from now on, though nothing shows that it has been.
+    void doubt_tick(Nanoseconds cpu) noexcept;
 
     [[nodiscard]] TaskClock wanted_task_clock(Nanoseconds cpu) const noexcept;
     [[nodiscard]] TaskClock task_clock() const noexcept { return task_clock_; }

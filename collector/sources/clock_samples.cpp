@@ -35,6 +35,7 @@ void record_if_in_step(const OwnStack& context, SampledThread& thread, Nanosecon
 void review_and_wake(const OwnStack& context, SampledThread& thread, const rusage& usage, Nanoseconds cpu,
                      Nanoseconds now) noexcept {
     thread.clock.count_ticks(cpu, usage);
+    thread.clock.count_turns(cpu, usage.ru_nivcsw);
     record_if_in_step(context, thread, cpu, now);
     thread.review(context, usage, cpu, now);
     // The writer may have done at once what the first review was waiting for.

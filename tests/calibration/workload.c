@@ -48,6 +48,7 @@ static struct Plan {
     double nap;             // The mean length of a sleep after each few bursts.
     double pace;            // The parts run in turn, once in this much time on the wall.
     double duty;            // The share of the pace that they fill.
+    double relay;           // Whether the lanes take turns at one burst of all parts, and spin in between.
     const char* wait;       // How the rest is spent: see `pause_until`. With "phases", each part watches the clock.
     // "libc" and "raw" read the CPU clock after each call. "count" makes no system call, since those change how a
     // thread is scheduled, and shares out the time by the work done. It suits only plans that do nothing else.
@@ -59,12 +60,14 @@ typedef struct {
     double seconds, last_reading;
     double used[kFunctions];
     int timer;
+    long lane;
 } Worker;
 
 static atomic_long* truth;  // Nanoseconds, in memory that forked workers share.
 static double steps_a_second, reads_a_second;
 static bool counts, reads_raw_clock;
 static int zeros;
+static atomic_long baton;  // Counts the bursts of a relay.
 
 static void need(bool holds, const char* what) {
     if (holds) return;
@@ -145,6 +148,11 @@ static void wait_for_nobody(const struct timespec* deadline) {
 }
 
 OWN_FRAME static void pause_until(Worker* worker, double deadline) {
+    if (plan.relay != 0) {
+        while (baton % (long)plan.lanes != worker->lane) compute(worker, kPause, 2e-6);
+        charge(worker, kPause);
+        return;
+    }
     const struct timespec end = timespec_of(deadline);
     const struct timespec left = timespec_of(deadline - now_on(CLOCK_MONOTONIC));
     if (waits_by("spin")) {
@@ -188,6 +196,17 @@ static void work_in_order(Worker* worker) {
     for (int part = 0; part < kParts; part++) parts[part](worker, worker->seconds * plan.shares[part], 0);
 }
 
+// On a shared CPU each turn starts with the work and ends in the spin, as with a BLAS library's threads.
+static void work_in_relay(Worker* worker) {
+    // A turn lasts a tick or more, however short the burst.
+    const double turn = 4e-3;
+    for (long rounds = lround(worker->seconds / turn); rounds > 0; rounds--) {
+        pause_until(worker, 0);
+        for (int part = 0; part < kParts; part++) parts[part](worker, plan.burst * plan.shares[part], 0);
+        baton++;
+    }
+}
+
 static void work_at_a_pace(Worker* worker) {
     const bool has_phases = waits_by("phases");
     const double busy = has_phases ? plan.pace : plan.pace * plan.duty;
@@ -208,7 +227,11 @@ static void* work(void* argument) {
     Worker* worker = argument;
     worker->timer = waits_by("timerfd") ? timerfd_create(CLOCK_MONOTONIC, 0) : -1;
     worker->last_reading = now_on(CLOCK_THREAD_CPUTIME_ID);
-    (plan.pace > 0 ? work_at_a_pace : plan.in_order != 0 ? work_in_order : work_in_bursts)(worker);
+    if (plan.relay != 0) {
+        work_in_relay(worker);
+    } else {
+        (plan.pace > 0 ? work_at_a_pace : plan.in_order != 0 ? work_in_order : work_in_bursts)(worker);
+    }
     if (worker->timer >= 0) close(worker->timer);
     double counted = 0;
     for (int i = 0; i < kFunctions; i++) counted += worker->used[i];
@@ -234,6 +257,7 @@ static void run_apart(Worker* worker) {
 
 static void* run_lane(void* number) {
     Worker lane = {{1 + (uintptr_t)number, (long)plan.seed, (long)plan.seed >> 16}, plan.seconds / plan.lanes};
+    lane.lane = (long)(uintptr_t)number;
     if (plan.life == 0) return work(&lane);
     while (lane.seconds > 0) {
         Worker worker = {{nrand48(lane.random), nrand48(lane.random), nrand48(lane.random)}};
@@ -255,11 +279,11 @@ static void read_plan(char** arguments) {
     const struct {
         const char* name;
         double* value;
-    } numbers[] = {{"seed", &plan.seed},       {"seconds", &plan.seconds},  {"burst", &plan.burst},
-                   {"first", &plan.shares[0]}, {"second", &plan.shares[1]}, {"lanes", &plan.lanes},
-                   {"life", &plan.life},       {"forks", &plan.forks},      {"in_kernel", &plan.in_kernel},
-                   {"cpu", &plan.cpu},         {"nap", &plan.nap},          {"pace", &plan.pace},
-                   {"duty", &plan.duty},       {"in_order", &plan.in_order}};
+    } numbers[] = {{"seed", &plan.seed},       {"seconds", &plan.seconds},   {"burst", &plan.burst},
+                   {"first", &plan.shares[0]}, {"second", &plan.shares[1]},  {"lanes", &plan.lanes},
+                   {"life", &plan.life},       {"forks", &plan.forks},       {"in_kernel", &plan.in_kernel},
+                   {"cpu", &plan.cpu},         {"nap", &plan.nap},           {"pace", &plan.pace},
+                   {"duty", &plan.duty},       {"in_order", &plan.in_order}, {"relay", &plan.relay}};
     plan.wait = "nanosleep";
     plan.meter = "libc";
     for (; *arguments != NULL; arguments++) {
