@@ -3,6 +3,8 @@
 #include <alloca.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -17,26 +19,55 @@
 #include "collector/sampling/wait_scope.h"
 #include "collector/signals/actions.h"
 #include "collector/system/environment.h"
+#include "runtime/settings/words.h"
 
 namespace strobo::collector {
 namespace {
 
 using Strings = char* const*;
 
+/// What the profile keeps of a program that is about to start, so that a report can name it if it is never seen.
+struct NextProgram {
+    const char* name;
+    Strings environment;
+};
+constexpr char kProgramOfDescriptor[] = "a program given by descriptor";
+
 template <typename Exec, typename... Arguments>
-int replace_program(Exec exec, Arguments... arguments) noexcept {
-    const FinishedUnlessItFails finished(format::Ending::exec);
+int replace_program(NextProgram program, Exec exec, Arguments... arguments) noexcept {
+    // A forked child would otherwise leave it to the next program to tell of the process.
+    if (!is_confined && this_process.is_caller() &&
+        (program.environment == nullptr ||
+         settings::variable(const_cast<char**>(program.environment), "LD_PRELOAD").empty()))
+        want_writer_for_records();
+    const FinishedUnlessItFails finished(format::Ending::exec,
+                                         {program.name, is_confined ? 0 : strnlen(program.name, PATH_MAX)});
     const InheritableSignalState inheritable;
     return exec(arguments...);
 }
 
 /// Shells try each folder of PATH in turn, and finishing the profile for every try would be slow.
 template <typename Exec, typename... Arguments>
-int replace_program_by_path(Exec exec, const char* path, Arguments... arguments) noexcept {
-    if (is_confined || raw_call(SYS_faccessat, AT_FDCWD, path, F_OK) != -ENOENT)
-        return replace_program(exec, path, arguments...);
-    errno = ENOENT;
+int replace_program_by_path(NextProgram program, Exec exec, Arguments... arguments) noexcept {
+    const long found = is_confined ? 0 : raw_call(SYS_faccessat, AT_FDCWD, program.name, F_OK);
+    if (found != -ENOENT && found != -EFAULT) return replace_program(program, exec, program.name, arguments...);
+    errno = static_cast<int>(-found);
     return -1;
+}
+
+/// As daemon(3) does it, with its errors.
+int attach_to_null_device() noexcept {
+    const int null = open("/dev/null", O_RDWR);
+    if (null < 0) return -1;
+    if (struct stat status{};
+        raw_call(SYS_fstat, null, &status) != 0 || !S_ISCHR(status.st_mode) || status.st_rdev != makedev(1, 3)) {
+        close(null);
+        errno = ENODEV;
+        return -1;
+    }
+    for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(null, standard);
+    if (null > STDERR_FILENO) close(null);
+    return 0;
 }
 
 /// Calls `exec` with execl's arguments as a vector, and with `rest` just past them.
@@ -85,27 +116,39 @@ STROBO_WRAP(void, _Exit, int status) {
     next__Exit()(status);
 }
 
+// libc's own ends the parent by an inner call of _exit, which no wrapper sees.
+STROBO_EXPORT(int, daemon, int keeps_folder, int keeps_files) {
+    const pid_t child = wrap_fork();
+    if (child > 0) wrap__exit(0);
+    if (child < 0 || setsid() < 0) return -1;
+    if (keeps_folder == 0) raw_call(SYS_chdir, "/");
+    return keeps_files != 0 ? 0 : attach_to_null_device();
+}
+
 STROBO_WRAP(int, execve, const char* path, Strings arguments, Strings environment) {
-    return with_confinement_mark(
-        environment, [&](Strings marked) { return replace_program_by_path(next_execve(), path, arguments, marked); });
+    return with_confinement_mark(environment, [&](Strings marked) {
+        return replace_program_by_path({path, marked}, next_execve(), arguments, marked);
+    });
 }
 
 STROBO_WRAP(int, execv, const char* path, Strings arguments) {
-    return replace_program_by_path(next_execv(), path, arguments);
+    return replace_program_by_path({path, environ}, next_execv(), arguments);
 }
 
 STROBO_WRAP(int, execvp, const char* name, Strings arguments) {
-    return replace_program(next_execvp(), name, arguments);
+    return replace_program({name, environ}, next_execvp(), name, arguments);
 }
 
 STROBO_WRAP(int, execvpe, const char* name, Strings arguments, Strings environment) {
-    return with_confinement_mark(
-        environment, [&](Strings marked) { return replace_program(next_execvpe(), name, arguments, marked); });
+    return with_confinement_mark(environment, [&](Strings marked) {
+        return replace_program({name, marked}, next_execvpe(), name, arguments, marked);
+    });
 }
 
 STROBO_WRAP(int, fexecve, int file, Strings arguments, Strings environment) {
-    return with_confinement_mark(
-        environment, [&](Strings marked) { return replace_program(next_fexecve(), file, arguments, marked); });
+    return with_confinement_mark(environment, [&](Strings marked) {
+        return replace_program({kProgramOfDescriptor, marked}, next_fexecve(), file, arguments, marked);
+    });
 }
 
 #define STROBO_EXEC_LIST(name, call)                                                               \
@@ -125,7 +168,7 @@ STROBO_EXEC_LIST(execle, wrap_execve(path, list, va_arg(rest, Strings)))
 #if __GLIBC_PREREQ(2, 34)
 STROBO_WRAP(int, execveat, int folder, const char* path, Strings arguments, Strings environment, int flags) {
     return with_confinement_mark(environment, [&](Strings marked) {
-        return replace_program(next_execveat(), folder, path, arguments, marked, flags);
+        return replace_program({kProgramOfDescriptor, marked}, next_execveat(), folder, path, arguments, marked, flags);
     });
 }
 

@@ -10,6 +10,7 @@
 #include "collector/system/fallbacks.h"
 #include "collector/system/limits.h"
 #include "collector/system/log.h"
+#include "runtime/format/loss_cause.h"
 #include "runtime/format/schema.h"
 
 namespace strobo::collector {
@@ -38,6 +39,20 @@ long open_for_appending() noexcept {
     return settings::open_host_file(host_file.stem, format::kBlobsSuffix, O_WRONLY | O_APPEND);
 }
 
+/// Sees to it that `needed` more bytes have blocks, so that no write is cut short. It keeps some more in reserve, which
+/// carry the host's processes through a time when the disk is full. Returns 0 or an errno.
+int reserve_blocks(long descriptor, const struct stat& status, off_t needed) noexcept {
+    constexpr off_t kReserve = off_t{32} * 1024;
+    const off_t held = status.st_blocks * S_BLKSIZE - status.st_size;
+    const auto allocate = [&](off_t size) {
+        return raw_call(SYS_fallocate, descriptor, FALLOC_FL_KEEP_SIZE, status.st_size, size);
+    };
+    // A full XFS refuses even blocks that the file already has.
+    if (held >= needed + kReserve * 3 / 4 || allocate(needed + kReserve) == 0 || held >= needed) return 0;
+    const long result = allocate(needed);
+    return result == -ENOSPC || result == -EDQUOT ? static_cast<int>(-result) : 0;
+}
+
 }  // namespace
 
 int find_host_file(const FileAccess& access, const settings::RunFolder& run) noexcept {
@@ -62,18 +77,24 @@ int HostFile::append(std::string_view bytes, size_t spare_room) const noexcept {
     if (descriptor_ < 0) return descriptor_ == -ENOENT && root_has_changed ? EXDEV : static_cast<int>(-descriptor_);
     // Passing the limit would raise SIGXFSZ. On a network file system, each question costs a round trip.
     const rlim_t limit = soft_limit(RLIMIT_FSIZE);
-    const bool reserves = spare_room > 0 && host_file.is_local;
-    if (struct stat status{}; (reserves || limit != RLIM_INFINITY) && raw_call(SYS_fstat, descriptor_, &status) == 0) {
-        if (status.st_size + bytes.size() + spare_room > limit) return EFBIG;
-        const long result = reserves ? raw_call(SYS_fallocate, descriptor_, FALLOC_FL_KEEP_SIZE, status.st_size,
-                                                bytes.size() + spare_room)
-                                     : 0;
-        if (result == -ENOSPC || result == -EDQUOT) return static_cast<int>(-result);
+    if (struct stat status{};
+        (host_file.is_local || limit != RLIM_INFINITY) && raw_call(SYS_fstat, descriptor_, &status) == 0) {
+        const size_t needed = bytes.size() + spare_room;
+        if (status.st_size + needed > limit) return EFBIG;
+        const int error = host_file.is_local ? reserve_blocks(descriptor_, status, static_cast<off_t>(needed)) : 0;
+        if (error != 0) return error;
     }
     const long count = raw_call(SYS_write, descriptor_, bytes.data(), bytes.size());
     if (count < 0) return static_cast<int>(-count);
     // The rest is not retried: it could land after another process's bytes.
     return static_cast<size_t>(count) == bytes.size() ? 0 : ENOSPC;
+}
+
+void leave_loss_mark(const FileAccess& access, int error) noexcept {
+    for (const format::LossMark& mark : format::kLossMarks) {
+        if (mark.error != (error == EDQUOT ? ENOSPC : error)) continue;
+        const File file(access, settings::open_host_file(host_file.stem, mark.suffix, O_WRONLY));
+    }
 }
 
 bool pin_is_intact() noexcept {

@@ -33,6 +33,9 @@ private:
     long descriptor_;
 };
 
+/// Tells of a write that found no room, by an empty file, which needs none. Other errors leave no mark.
+void leave_loss_mark(const FileAccess& access, int error) noexcept;
+
 /// A process that is about to lose its way to the file, as by setuid or chroot, keeps it open at a high number in the
 /// program's table. It is hidden from the program's close calls. -1 if there is none.
 inline constinit std::atomic<int> pinned_descriptor{-1};

@@ -30,7 +30,8 @@ int PendingBlobs::write(const FileAccess& access, bool are_last) noexcept {
     constexpr size_t kRoomForLastWords = 512;
     if (is_empty()) return 0;
     const HostFile file(access);
-    int error = file.append({bytes(), size_}, are_last && size_ <= 2 * kRoomForLastWords ? 0 : kRoomForLastWords);
+    const bool are_last_words = are_last && size_ <= 2 * kRoomForLastWords;
+    int error = file.append({bytes(), size_}, are_last_words ? 0 : kRoomForLastWords);
     size_t written = error == 0 ? count_ : 0;
     size_t written_bytes = error == 0 ? size_ : 0;
     // Only where room is checked beforehand, or each try could leave a piece of a blob in the file.
@@ -39,6 +40,8 @@ int PendingBlobs::write(const FileAccess& access, bool are_last) noexcept {
         error = file.append({bytes() + written_bytes, memory_->marks[written].size}, kRoomForLastWords);
         if (error != 0) break;
     }
+    // A process's first record has its command line, so it can be long.
+    if (are_last_words || (are_last && count_ == 1)) leave_loss_mark(access, error);
     std::copy(bytes() + written_bytes, bytes() + size_, bytes());
     std::copy(memory_->marks + written, memory_->marks + count_, memory_->marks);
     size_ -= written_bytes;

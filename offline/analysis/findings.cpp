@@ -228,11 +228,18 @@ private:
     void add_notes() {
         if (summary_.unfinished_processes > 0) {
             add(Kind::note, "Note",
-                fmt::format("{} did not exit: killed, or still running. Samples up to that point are here.",
-                            counted(summary_.unfinished_processes, "process", "processes")));
+                fmt::format("{} not seen to exit: ended by a raw system call (as Go does), killed, or still running. "
+                            "Samples up to that point are here.",
+                            counted(summary_.unfinished_processes, "process was", "processes were")));
         }
-        if (std::round(summary_.cpu.samples) == 0 && !selection_.filters_costs() && selection_.time() != kWallTime) {
-            add(Kind::note, "Note", "Too little CPU time for a sample. Run for longer, or raise the rate with -r.");
+        if (std::round(summary_.cpu.samples) == 0 && !selection_.filters_costs() && selection_.time() != kWallTime &&
+            profile_.run.losses.empty()) {
+            constexpr double kLongEnough = 0.1;
+            const bool waited = profile_.run.seconds > std::max(kLongEnough, 10 * summary_.kernel_cpu_seconds);
+            add(Kind::note, "Note",
+                waited ? "Too little CPU time for a sample: the profiled processes mostly waited. Any child that is "
+                         "static, or runs in a sandbox, is not in the profile."
+                       : "Too little CPU time for a sample. Run for longer, or raise the rate with -r.");
         }
         if (selection_.steps().size() > 1) {
             add(Kind::note, "Note",

@@ -52,8 +52,8 @@ RunCosts costs_of(const analysis::Selection& selection, const std::string& label
         run.warnings.push_back((finding.label == "Lost" ? "lost " : "") + finding.text);
     }
     if (summary.unfinished_processes > 0) {
-        run.warnings.push_back(analysis::counted(summary.unfinished_processes, "process", "processes") +
-                               " did not exit");
+        run.warnings.push_back(analysis::counted(summary.unfinished_processes, "process was", "processes were") +
+                               " not seen to exit");
     }
     return run;
 }

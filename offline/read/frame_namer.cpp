@@ -8,7 +8,6 @@ namespace strobo::read {
 using activity::CallTree;
 
 void FrameNamer::begin_process(const records::Recording& recording) {
-    met_unknown_module_ = false;
     jit_map_.emplace(recording.jit_map);
     modules_.assign(recording.modules.empty() ? 0 : recording.modules.rbegin()->first + 1, {});
     for (const auto& [id, module] : recording.modules) {
@@ -52,7 +51,6 @@ CallTree::StepId FrameNamer::step_of(format::Frame frame) {
 
     const Mapped module = frame.module() < modules_.size() ? modules_[frame.module()] : Mapped{};
     if (module.collector) return CallTree::kCollectorStep;
-    met_unknown_module_ |= module.binary == nullptr;
     if (module.binary == nullptr) return step_without_binary(kNoModule, "[unknown module]");
     const auto [place, added] = module.steps->try_emplace(frame.offset());
     if (added) place->second = tree_.step(module.binary->site_at(frame.offset()));

@@ -16,8 +16,6 @@ public:
     /// Makes `step_of` speak of this process, whose JIT map must last until the next.
     void begin_process(const records::Recording& recording);
     activity::CallTree::StepId step_of(format::Frame frame);
-    /// Whether a frame of this process was in a module that it has no record of.
-    [[nodiscard]] bool met_unknown_module() const { return met_unknown_module_; }
 
 private:
     using StepsByOffset = std::unordered_map<uint64_t, activity::CallTree::StepId>;
@@ -36,7 +34,6 @@ private:
     std::set<symbols::Site> own_sites_;
     std::vector<Mapped> modules_;  ///< The process's, by id.
     std::optional<symbols::JitMap> jit_map_;
-    bool met_unknown_module_ = false;
 };
 
 }  // namespace strobo::read

@@ -6,6 +6,7 @@
 #include "offline/read/audit.h"
 #include "offline/read/slices.h"
 #include "offline/read/source_text.h"
+#include "offline/read/unnamed_time.h"
 #include "runtime/format/loss_cause.h"
 
 namespace strobo::read {
@@ -51,6 +52,10 @@ void add_once(std::vector<std::string>& texts, const std::string& text) {
     if (std::find(recent, texts.end(), text) == texts.end()) texts.push_back(text);
 }
 
+std::string unwritten_part(int error) {
+    return fmt::format("Part of the profile could not be written: {}.", format::loss_cause(error));
+}
+
 }  // namespace
 
 ProcessAdder::ProcessAdder(Part& part, symbols::Binaries& binaries)
@@ -58,16 +63,19 @@ ProcessAdder::ProcessAdder(Part& part, symbols::Binaries& binaries)
 
 void ProcessAdder::add(records::Recordings recordings, const std::filesystem::path& file) {
     std::vector<std::string>& warnings = part_.profile.run.warnings;
-    bool lacks_modules = false;
+    std::vector<std::string>& losses = part_.profile.run.losses;
+    UnnamedTime unnamed;
     for (records::Recording& recording : recordings.processes) {
-        if (!recording.header && recording.threads.empty()) continue;
+        if (recording.loss.error != 0) add_once(losses, unwritten_part(recording.loss.error));
+        if (!recording.header && recording.threads.empty() && recording.loss.samples == 0) continue;
+        unnamed.add(recording);
         add_recording(std::move(recording), file);
-        lacks_modules |= namer_.met_unknown_module();
     }
-    if (lacks_modules && recordings.warnings.empty()) {
-        warnings.push_back(
-            fmt::format("{} has lost the records of some modules, whose code has no names.", file.string()));
+    for (const int error : recordings.marked_errors) {
+        add_once(losses, unwritten_part(error));
+        add_once(losses, "Whole processes may be missing for lack of room, and their time is in no figure.");
     }
+    if (unnamed.matters() && recordings.warnings.empty()) warnings.push_back(unnamed.warning(file));
     std::ranges::move(recordings.warnings, std::back_inserter(warnings));
 }
 
@@ -104,6 +112,7 @@ void ProcessAdder::add_process(const records::Recording& recording, const std::f
     Image& image = part_.images.emplace_back(Image{recording.header});
     if (recording.end) {
         image.cpu_at_end = recording.end->cpu;
+        if (recording.end->ending == format::Ending::exec) image.next_program = recording.end->reason;
         image.own_cpu = recording.end->own_cpu;
         image.own_calibrated_cpu = recording.end->own_calibrated_cpu;
     }
@@ -119,10 +128,6 @@ void ProcessAdder::add_remarks(const records::Recording& recording) {
     }
     for (const records::Note& note : recording.notes) {
         add_once(note.loss ? run.losses : note.from_program ? run.program_notes : run.notes, note.text);
-    }
-    if (recording.loss.error != 0) {
-        add_once(run.losses, fmt::format("Part of the profile could not be written: {}.",
-                                         format::loss_cause(recording.loss.error)));
     }
     if (const auto& end = recording.end; end && end->ending == format::Ending::stopped) {
         const profile::Process& process = part_.profile.processes.back();

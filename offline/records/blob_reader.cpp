@@ -54,29 +54,42 @@ std::string_view BlobReader::peek(size_t size) {
     return std::string_view(window_).substr(used_, size);
 }
 
-void BlobReader::pass_over(std::string_view reason) {
-    if (damage_.empty()) damage_ = fmt::format("{} at byte {}", reason, window_start_ + used_);
+void BlobReader::pass_over(std::string_view reason, size_t claimed_size) {
+    if (!passed_) passed_ = {std::string(reason), window_start_ + used_, claimed_size};
     used_ = std::min(window_.find(kBlobMagic[0], used_ + 1), window_.size());
+}
+
+void BlobReader::judge_passed_bytes(bool blob_follows) {
+    if (!passed_) return;
+    if (blob_follows && window_start_ + used_ < passed_->start + passed_->claimed_size) {
+        has_short_write_ = true;
+    } else if (damage_.empty()) {
+        damage_ = fmt::format("{} at byte {}", passed_->reason, passed_->start);
+    }
+    passed_.reset();
 }
 
 std::optional<BlobReader::Blob> BlobReader::next() {
     for (std::string_view bytes; !(bytes = peek(sizeof(BlobHeader))).empty();) {
         if (bytes.size() < sizeof(BlobHeader)) {
             cut_ = true;
-            return {};
+            break;
         }
+        size_t claimed_size = 0;
         BlobHeader header{};
         std::memcpy(&header, bytes.data(), sizeof header);
         try {
             if (header.magic != BlobHeader::kMagic || header.check != header.expected_check()) {
-                pass_over("no blob starts");
+                pass_over("no blob starts", bytes.front() == kBlobMagic.front() ? sizeof header : 0);
                 continue;
             }
+            judge_passed_bytes(true);
             if (header.version > format::kVersion) throw NewerFormat(header.version);
             if (header.stored_size > kMaxBlobBytes) throw Damage("a blob is above the limit of 4 MiB");
             const size_t head = sizeof header + (header.version > 1 ? sizeof(format::BlobOwner) : 0);
-            bytes = peek(head + header.stored_size);
-            if (bytes.size() < head + header.stored_size) {
+            claimed_size = head + header.stored_size;
+            bytes = peek(claimed_size);
+            if (bytes.size() < claimed_size) {
                 // A write that a kill or a full disk cut short can have whole blobs after it.
                 if (bytes.find(kBlobMagic, 1) != std::string_view::npos) throw Damage("a blob is cut");
                 cut_ = true;
@@ -90,9 +103,10 @@ std::optional<BlobReader::Blob> BlobReader::next() {
             used_ += bytes.size();
             return blob;
         } catch (const Damage& damage) {
-            pass_over(damage.what());
+            pass_over(damage.what(), claimed_size);
         }
     }
+    judge_passed_bytes(false);
     return {};
 }
 

@@ -25,6 +25,8 @@ public:
 
     /// Why bytes were passed over, and the offset of the first; empty if none were.
     [[nodiscard]] const std::string& damage() const { return damage_; }
+    /// Whether a blob starts inside another, as after a write that a full disk or a kill cut short. That is no damage.
+    [[nodiscard]] bool has_short_write() const { return has_short_write_; }
     /// Whether the file ends inside a blob, as it does while one is being written.
     [[nodiscard]] bool ends_inside_blob() const { return cut_; }
     /// That blob's kind, if its header is whole.
@@ -33,13 +35,23 @@ public:
 private:
     /// Fewer bytes at the end of the file.
     std::string_view peek(size_t size);
-    void pass_over(std::string_view reason);
+    void pass_over(std::string_view reason, size_t claimed_size);
+    void judge_passed_bytes(bool blob_follows);
+
+    /// The first fault since the last intact header.
+    struct Passed {
+        std::string reason;
+        uint64_t start;
+        size_t claimed_size;  ///< Of the blob that seemed to start there.
+    };
 
     std::istream& file_;
     std::string window_;
     size_t used_ = 0;            ///< Of the window.
     uint64_t window_start_ = 0;  ///< In the file.
     std::string damage_;
+    std::optional<Passed> passed_;
+    bool has_short_write_ = false;
     bool cut_ = false;
     std::optional<format::BlobKind> cut_kind_;
 };

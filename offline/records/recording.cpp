@@ -11,6 +11,7 @@
 #include "offline/records/decode.h"
 #include "offline/records/live_file.h"
 #include "offline/records/table_merger.h"
+#include "runtime/format/loss_cause.h"
 
 namespace strobo::records {
 namespace {
@@ -107,7 +108,8 @@ void sort_by_rank_and_start(std::vector<Recording>& processes) {
 
 }  // namespace
 
-Recordings read_recordings(const std::filesystem::path& name, std::istream& blobs, std::istream* live_file) {
+Recordings read_recordings(const std::filesystem::path& name, std::istream& blobs, std::istream* live_file,
+                           std::vector<int> marked_errors) {
     // The live file comes first. A table that is flushed meanwhile then shows up twice, which can be told, and not
     // in neither file.
     LiveFile live = live_file != nullptr ? read_live_file(*live_file) : LiveFile{};
@@ -127,7 +129,12 @@ Recordings read_recordings(const std::filesystem::path& name, std::istream& blob
     if (damage.empty()) damage = blobs.bad() ? "it could not be read to its end" : reader.damage();
     std::string fault = damage.empty() ? fault_of_file(reader, assemblies.empty(), live_file != nullptr)
                                        : fmt::format("is damaged ({}), and only its intact blobs are shown", damage);
-    Recordings recordings;
+    const bool tells_of_loss = !marked_errors.empty() || std::ranges::any_of(assemblies, [](const auto& entry) {
+        return entry.second.recording.loss.error != 0;
+    });
+    if (fault.empty() && reader.has_short_write() && !tells_of_loss)
+        fault = "has a write that was cut short, as by a kill or a full disk, and may lack what that held";
+    Recordings recordings{.marked_errors = std::move(marked_errors)};
     bool has_overdeep_stacks = false;
     for (auto& [process, assembly] : assemblies) {
         if (fault.empty()) fault = assembly.shortcoming(live_file != nullptr);
@@ -165,8 +172,13 @@ Recordings read_recordings(const std::filesystem::path& blobs_path) {
         return {.warnings = {
                     fmt::format("{} can't be read: {}.", blobs_path.string(), std::generic_category().message(errno))}};
     }
+    std::vector<int> marked_errors;
+    for (const format::LossMark& mark : format::kLossMarks) {
+        if (std::filesystem::exists(std::filesystem::path(blobs_path).replace_extension(mark.suffix), absent))
+            marked_errors.push_back(mark.error);
+    }
     try {
-        return read_recordings(blobs_path, blobs, live.is_open() ? &live : nullptr);
+        return read_recordings(blobs_path, blobs, live.is_open() ? &live : nullptr, std::move(marked_errors));
     } catch (const NewerFormat& newer) {
         throw std::runtime_error(fmt::format("can't read {}: {}", blobs_path.string(), newer.what()));
     }

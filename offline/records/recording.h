@@ -31,11 +31,13 @@ struct Recording {
 struct Recordings {
     std::vector<Recording> processes;   ///< By rank, and then by their starts.
     std::vector<std::string> warnings;  ///< Each names its file.
+    std::vector<int> marked_errors;     ///< Why processes could not even tell of their loss.
 };
 
 /// Reads NAME.blobs, and NAME.live if that is there. Damage becomes warnings; a newer format throws.
 Recordings read_recordings(const std::filesystem::path& blobs);
 /// The same, of files that are open. `live` may be null.
-Recordings read_recordings(const std::filesystem::path& name, std::istream& blobs, std::istream* live);
+Recordings read_recordings(const std::filesystem::path& name, std::istream& blobs, std::istream* live,
+                           std::vector<int> marked_errors = {});
 
 }  // namespace strobo::records

@@ -8,6 +8,13 @@ namespace strobo::format {
 /// Stands where an errno would, for samples that found every table still waiting to be written.
 constexpr int kWriterTooSlow = ETIMEDOUT;
 
+/// An empty file beside HOST.blobs says that a process found no room even to tell of its loss.
+struct LossMark {
+    std::string_view suffix;
+    int error;
+};
+constexpr LossMark kLossMarks[] = {{".disk-full", ENOSPC}, {".size-limit", EFBIG}};
+
 /// Why part of a profile could not be written, given the errno. Signal-safe.
 constexpr std::string_view loss_cause(int error) noexcept {
     switch (error) {
@@ -22,8 +29,9 @@ constexpr std::string_view loss_cause(int error) noexcept {
             return "the program has changed its root directory";
         case EACCES:
         case EPERM:
-        case EROFS:
             return "permission is denied";
+        case EROFS:
+            return "the file system is mounted read-only";
         case EMFILE:
         case ENFILE:
             return "the descriptor limit lets no file be opened";

@@ -235,7 +235,7 @@ enum class EndField : uint32_t {
     /// Nanoseconds of `cpu` that the collector took outside the sampled threads' time: measured, and by calibration.
     own_cpu,
     own_calibrated_cpu,
-    reason,  ///< Text: why sampling stopped.
+    reason,  ///< Text: why sampling stopped, or the program that an exec was to start.
 };
 
 /// Consecutive pieces of the process's perf-PID.map. A piece at offset 0 starts the text afresh.

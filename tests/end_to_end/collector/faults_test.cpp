@@ -38,6 +38,58 @@ TEST(Faults, FullDiskKeepsWhatFitsAndCountsTheRest) {
     expect_loss_is_reported(sandbox, outcome, "disk or its quota is full");
 }
 
+/// Runs `work` while the profile's disk is full, and then frees it. False if no file system can be mounted.
+bool run_while_disk_is_full(const Sandbox& sandbox, const std::string& work) {
+    const std::string in_small_disk = "mkdir -p disk && unshare -rm bash -c 'mount -t tmpfs -o size=1m none disk";
+    if (sandbox.run(in_small_disk + "'").status != 0) return false;
+    sandbox.write("job", "cat /dev/zero >disk/filler; " + work + "; rm disk/filler; wandering 0.1");
+    sandbox.output_of(in_small_disk + " && strobo run -o disk/p -- bash job && cp -r disk/p p'");
+    return true;
+}
+
+TEST(Faults, DiskThatIsFullForAWhileLosesNothing) {
+    const Sandbox sandbox;
+    if (!run_while_disk_is_full(sandbox, "for i in {1..6}; do wandering 0.1; done"))
+        GTEST_SKIP() << "no file system can be mounted here";
+    EXPECT_NEAR(row_named(sandbox.report("p"), "main")["total_seconds"], 0.7, 0.15);
+    EXPECT_THAT(sandbox.output_of("strobo report p"), Not(testing::ContainsRegex("Lost|damaged")));
+}
+
+TEST(Faults, ProcessesThatFindNoRoomAtAllAreALossAndNoDamage) {
+    const Sandbox sandbox;
+    if (!run_while_disk_is_full(sandbox, "for i in {1..200}; do /bin/true; done"))
+        GTEST_SKIP() << "no file system can be mounted here";
+    EXPECT_THAT(sandbox.output_of("strobo report p"),
+                testing::AllOf(HasSubstr("disk or its quota is full"), HasSubstr("Whole processes may be missing"),
+                               Not(HasSubstr("damaged"))));
+}
+
+TEST(Faults, ChildOverTheFileSizeLimitIsALoss) {
+    const Sandbox sandbox;
+    sandbox.output_of("strobo run -o p -- bash -c '(ulimit -f 0; baseline; true); true'");
+    EXPECT_THAT(sandbox.output_of("strobo report p"), testing::ContainsRegex("Lost +[^\n]*file-size limit"));
+}
+
+TEST(Faults, ProgramThatWasNeverSeenIsNamed) {
+    const Sandbox sandbox;
+    for (const char* start : {"env -i ./unseen", "bash -c 'LD_PRELOAD= ./unseen; true'"}) {
+        sandbox.output_of("ln -sf " + test_program("baseline") + " unseen; strobo run -o p -- " + start);
+        EXPECT_THAT(sandbox.output_of("strobo report p"),
+                    testing::AllOf(testing::ContainsRegex("Lost +./unseen was started but never seen"),
+                                   Not(HasSubstr("raise the rate"))));
+    }
+    sandbox.output_of("strobo run -o p -- env ./unseen");
+    EXPECT_THAT(sandbox.output_of("strobo report p"), Not(HasSubstr("Lost")));
+}
+
+TEST(Faults, ParentInDaemonEndsInOrder) {
+    const Sandbox sandbox;
+    EXPECT_EQ(sandbox.output_of("STROBO_FALLBACKS=tables strobo run -r 250 -o p -- calls_daemon"), "ok\n");
+    const auto report = sandbox.report("p");
+    EXPECT_EQ(report["totals"]["unfinished_processes"], 0);
+    EXPECT_NEAR(self_seconds(report, "hot_spot"), 0.3, 0.05);
+}
+
 TEST(Faults, RemovedOutputDirectoryIsSaidOnce) {
     const Sandbox sandbox;
     const Outcome outcome = sandbox.run(

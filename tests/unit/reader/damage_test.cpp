@@ -95,6 +95,16 @@ TEST_F(Damage, AHalfWrittenOrRepeatedBlobSpoilsNoneAfterIt) {
     EXPECT_TRUE(ledger_of(read_bytes(file)) == intact);
 }
 
+TEST_F(Damage, AShortWriteIsNotCalledCorruption) {
+    const std::string file = finished_file();
+    const Ledger intact = ledger_of(read_bytes(file));
+    for (size_t size = 1; size < blob_ends_[1] - blob_ends_[0]; ++size) {
+        const auto recording = read_bytes(std::string(file).insert(blob_ends_[0], file, blob_ends_[0], size));
+        ASSERT_THAT(recording.warnings, ElementsAre(HasSubstr("a write that was cut short"))) << size;
+        ASSERT_TRUE(ledger_of(recording) == intact) << size;
+    }
+}
+
 TEST_F(Damage, ALiveTableThatIsChangedOrCutIsNeverSilentlyDifferent) {
     const std::string blobs = box_.read("p.blobs");
     const std::string live = box_.read("p.live");

@@ -170,6 +170,16 @@ TEST_F(Runs, AFileThatHasLostItsModulesIsNamed) {
     EXPECT_THAT(load().run.warnings, ElementsAre(HasSubstr("p.blobs has lost the records of some modules")));
 }
 
+TEST_F(Runs, AKillJustBeforeAModulesRecordIsWorthNoWarning) {
+    MadeUpProcess process(box_.path() / "run-1/00/p.blobs", {});
+    process.set_thread(0, {});
+    process.add(0, {.frames = {format::Frame::of(0, 4096)}, .value = 1'000'000'000});
+    process.add(0, {.frames = {format::Frame::of(1, 8)}, .value = 10'000'000});
+    EXPECT_THAT(load().run.warnings, ElementsAre());
+    process.add(0, {.frames = {format::Frame::of(0, 4096), format::Frame::of(1, 8)}, .value = 200'000'000});
+    EXPECT_THAT(load().run.warnings, ElementsAre(HasSubstr("0.21 s on the CPU")));
+}
+
 TEST_F(Runs, ADamagedArchiveIsRefusedByNameOrReadsTheSame) {
     add_process("p", {.host = "node"});
     profile::Profile profile = load();
