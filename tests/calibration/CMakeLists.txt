@@ -1,1 +1,3 @@
 strobo_test_program(workload.c)
+strobo_test_suite(calibration_tests)
+add_dependencies(calibration_tests program_workload)
