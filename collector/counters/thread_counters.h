@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "collector/counters/kernel_counts.h"
 #include "collector/counters/live_counter.h"
 #include "runtime/format/schema.h"
 #include "runtime/settings/settings.h"
@@ -72,6 +73,9 @@ public:
 
     /// Leaves the object closed, and ready for another thread.
     void close() noexcept;
+
+    /// The overflow source's.
+    KernelCounts recorded_at_end;
 
 private:
     /// The thread's state of one of the plan's sources.

@@ -125,6 +125,7 @@ void ThreadCounters::close() noexcept {
     opened_ = was_opened_ = from_outside_ = false;
     cpu_ = 0;
     placed_ = {};
+    recorded_at_end = {};
 }
 
 void forget_counters_after_fork() noexcept {

@@ -9,9 +9,10 @@ namespace strobo::collector {
 
 // dlopen is left alone: it behaves according to who calls it.
 STROBO_WRAP(int, dlclose, void* library) {
-    collect_overflows_before_unloading();
+    collect_overflows_around_unloading();
     const int result = next_dlclose()(library);
     ++unload_count;
+    collect_overflows_around_unloading();
     return result;
 }
 

@@ -35,7 +35,8 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     team.waiting = format::OpenMpState::none;
     team.membership = {};
     off_cpu.start(started_, origin.cpu_clock);
-    counters.start(tid_, origin.usage);
+    const auto early = origin.may_wait ? counts_after_early_start : std::nullopt;
+    counters.start(tid_, early ? early->as_usage() : origin.usage);
     if (counters.is_open()) counters.count_from(cpu_now());
     debug("thread ", tid_, " begins");
     clock.forget_troubles();
@@ -114,6 +115,7 @@ void SampledThread::settle(const OwnStack& context, const rusage* usage, std::st
         if (const Nanoseconds asleep = off_cpu.end(wait, now, tid_); asleep > 0) record_wait(recorder, wait, asleep);
     }
     if (!sampling_is_paused) record_overflows(recorder, format::kNoFrame);
+    if (!sampling_is_paused && this == this_thread && usage != nullptr) record_counts_at_end(recorder, *usage);
 }
 
 void SampledThread::end(const OwnStack& context) noexcept {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <utility>
+
 #include "collector/system/clocks.h"
 
 namespace strobo::collector {
@@ -18,7 +21,11 @@ public:
             const long limit = was_within || !has_full_window_ ? a_second : a_second * 2 / 3;
             return switches - switches_ <= kFree + limit * (time / kMicrosecond) / 1'000'000;
         };
-        affords_counters_ = is_within(kCounterSwitches, cpu - cpu_, affords_counters_);
+        const long earned = kCounterSwitches * ((cpu - cpu_) / kMicrosecond) / 1'000'000;
+        const long excess = std::clamp(excess_ + switches - switches_ - earned, 0L, kBurst);
+        const bool is_first = !std::exchange(was_updated_, true);
+        const bool is_short_burst = (affords_counters_ || is_first) && excess < kBurst;
+        affords_counters_ = is_short_burst || is_within(kCounterSwitches, cpu - cpu_, affords_counters_);
         affords_task_clock_ = is_within(kTaskClockSwitches, cpu - cpu_, affords_task_clock_) &&
                               is_within(kTaskClockSwitchesByWall, wall - wall_, affords_task_clock_);
         if (cpu - cpu_ < kWindow) return;
@@ -26,6 +33,7 @@ public:
         cpu_ = cpu;
         wall_ = wall;
         switches_ = switches;
+        excess_ = excess;
     }
 
     [[nodiscard]] bool affords_counters() const noexcept { return affords_counters_; }
@@ -38,10 +46,12 @@ private:
     /// In a second of CPU time, and for the last, of elapsed time. A loop that sleeps every millisecond must keep its
     /// task-clock, since it is the likeliest to keep step with the tick.
     static constexpr long kCounterSwitches = 20'000, kTaskClockSwitches = 10'000, kTaskClockSwitchesByWall = 2'500;
+    /// Switches beyond that rate, as in MPI_Init, for which the counters stay open. CPU time earns them back.
+    static constexpr long kBurst = 4000;
 
-    bool has_full_window_, affords_counters_, affords_task_clock_;
+    bool was_updated_, has_full_window_, affords_counters_, affords_task_clock_;
     Nanoseconds cpu_, wall_;
-    long switches_;
+    long switches_, excess_;
 };
 
 }  // namespace strobo::collector

@@ -4,6 +4,21 @@
 #include "collector/system/this_process.h"
 
 namespace strobo::collector {
+namespace {
+
+/// An overflow is looked up late. Its address may then be in no module because the loader has not listed that yet, or
+/// has dropped it without a call of dlclose. So it is taken for generated code only in a process known to run some.
+format::Frame frame_of_overflow(Recorder& recorder, uintptr_t address, bool maybe_unloaded) noexcept {
+    const format::Frame frame = recorder.frame_at(address, maybe_unloaded);
+    if (frame.module() != 0 || frame == format::kNoFrame) return frame;
+    return met_generated_code.load(std::memory_order_relaxed) && is_readable(address) ? frame : format::kNoFrame;
+}
+
+format::Measure overflows_of(size_t event) noexcept {
+    return static_cast<format::Measure>(static_cast<size_t>(format::Measure::overflow) + event);
+}
+
+}  // namespace
 
 void record_overflows(Recorder& recorder, format::Frame here) noexcept {
     SampledThread& thread = recorder.thread();
@@ -11,14 +26,25 @@ void record_overflows(Recorder& recorder, format::Frame here) noexcept {
     const bool maybe_unloaded = std::exchange(thread.unloads_seen, unloads) != unloads;
     for (Overflow overflow{}; thread.counters.next_overflow(overflow);) {
         format::Frame frame = overflow.address == Overflow::kHere ? here : format::kNoFrame;
-        if (overflow.address > Overflow::kHere) frame = recorder.frame_at(overflow.address, maybe_unloaded);
-        const auto measure =
-            static_cast<format::Measure>(static_cast<uint32_t>(format::Measure::overflow) + overflow.event);
-        recorder.add({{&frame, 1}, false}, measure, format::OpenMpState::none, {overflow.samples, overflow.count});
+        if (overflow.address > Overflow::kHere) frame = frame_of_overflow(recorder, overflow.address, maybe_unloaded);
+        recorder.add({{&frame, 1}, false}, overflows_of(overflow.event), format::OpenMpState::none,
+                     {overflow.samples, overflow.count});
     }
 }
 
-void collect_overflows_before_unloading() noexcept {
+void record_counts_at_end(Recorder& recorder, const rusage& usage) noexcept {
+    const KernelCounts now = KernelCounts::of(usage);
+    // An exec that failed has recorded a part already.
+    const KernelCounts recorded = std::exchange(recorder.thread().counters.recorded_at_end, now);
+    for (size_t event = 0; event < event_names().size(); ++event) {
+        const std::optional<int64_t> count = now.of_event(event);
+        if (!count) continue;
+        recorder.add({{&format::kCountAtEnd, 1}, false}, overflows_of(event), format::OpenMpState::none,
+                     {1, *count - recorded.of_event(event).value_or(0)});
+    }
+}
+
+void collect_overflows_around_unloading() noexcept {
     with_this_thread([](const OwnStack& context, SampledThread& thread) {
         if (!thread.counters.is_open() || sampling_is_paused) return;
         const Nanoseconds now = this_process.age();
@@ -28,7 +54,6 @@ void collect_overflows_before_unloading() noexcept {
             Recorder recorder(context, thread, now, cpu, true);
             record_overflows(recorder, format::kNoFrame);
         }
-        ++thread.unloads_seen;  // The unload that follows can't mislead what is collected from here on.
         wake_writer_if_due(context, now);
         thread.cost.measured += time_spent_since(now);
     });

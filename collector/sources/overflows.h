@@ -8,7 +8,11 @@ namespace strobo::collector {
 /// Follows an update of the counters. `here` is where the events go that happened in the kernel.
 void record_overflows(Recorder& recorder, format::Frame here) noexcept;
 
-/// Before the calling thread unloads a module, while addresses still have their meaning.
-void collect_overflows_before_unloading() noexcept;
+/// For the thread that ends the process image. The program that an exec starts inherits its counts.
+void record_counts_at_end(Recorder& recorder, const rusage& usage) noexcept;
+
+/// Before the calling thread unloads a module, while addresses still have their meaning. And again afterwards, so that
+/// only the overflows of the unloading itself are in doubt.
+void collect_overflows_around_unloading() noexcept;
 
 }  // namespace strobo::collector

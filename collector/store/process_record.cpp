@@ -2,8 +2,10 @@
 
 #include <sys/utsname.h>
 
+#include "collector/counters/thread_counters.h"
 #include "collector/system/architecture.h"
 #include "collector/system/calibration.h"
+#include "collector/system/libc.h"
 #include "collector/system/this_process.h"
 #include "runtime/format/schema.h"
 
@@ -64,10 +66,14 @@ void describe_process(const ProcessFacts& facts) noexcept {
     }
     encode_command(message, facts.arguments);
     shared_fields = message.bytes();
+    // The collector's own constructor sets this before it starts.
+    if (!libc_clock_works) counts_after_early_start = KernelCounts::now();
 }
 
 void describe_forked_process(Nanoseconds cpu_at_start) noexcept {
     beginning = {raw_call(SYS_getppid), read_clock(CLOCK_REALTIME), cpu_at_start, 0, true};
+    // Nearly all that a child has counted by now is the collector's doing.
+    counts_at_start = counts_at_launch = {};
 }
 
 void encode_process(format::Message& message) noexcept {
@@ -80,6 +86,10 @@ void encode_process(format::Message& message) noexcept {
     message.number(cpu_at_launch, beginning.cpu_at_launch);
     message.number(loading_cost, beginning.forked ? 0 : calibration::kLoading);
     message.number(forked, beginning.forked ? 1 : 0);
+    for (size_t column = 0; column < event_names().size(); ++column) {
+        message.number(count_at_start, counts_at_start.of_event(column).value_or(-1) + 1);
+        message.number(count_at_launch, counts_at_launch.of_event(column).value_or(-1) + 1);
+    }
 }
 
 }  // namespace strobo::collector

@@ -1,5 +1,6 @@
 #include "offline/analysis/breakdown.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace strobo::analysis {
@@ -43,6 +44,10 @@ Sums sums_of_nodes(const Selection& selection, const Grouping& grouping, profile
     for (size_t node = 0; node < nodes.size(); ++node) {
         sums.selected += nodes[node];
         if (grouping.of_node[node] != Grouping::kNone) sums.self[grouping.of_node[node]] += nodes[node];
+    }
+    if (const auto start_up = selection.start_up_node(); start_up && is_event(metric) && nodes[*start_up].empty()) {
+        const uint32_t group = grouping.of_node[*start_up];
+        if (std::ranges::count(grouping.of_node, group) == 1) sums.unmeasured = group;
     }
     sums.unfiltered = selection.filters_costs() ? selection.unfiltered(metric) : sums.selected;
     return sums;

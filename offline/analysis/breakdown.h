@@ -36,6 +36,8 @@ struct Sums {
     std::vector<Tally> total;
     Tally selected;    ///< What shares are shares of.
     Tally unfiltered;  ///< The known total that the intervals of seconds and counts rest on.
+    /// The group that is only `[start-up]`, if it has no count of this event: most can't be had for that time.
+    uint32_t unmeasured = Grouping::kNone;
 };
 
 /// The selected costs by node. Helper threads' sleep is left out.

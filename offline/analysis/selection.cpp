@@ -126,6 +126,10 @@ Selection::Selection(Profile profile, Filters filters) : profile_(std::move(prof
         // Whoever asks for a thread by name wants to see where it sleeps.
         thread.helper = thread.helper && filters_.threads.empty();
     }
+    unattributed_ = stackless_node(profile_, profile::kUnattributed);
+    // Format 1, which lacks the collector's own time, keeps the zeros that it was released with.
+    if (std::ranges::any_of(profile_.threads, [](const Thread& thread) { return thread.collector_seconds > 0; }))
+        start_up_ = stackless_node(profile_, profile::kStartUp);
     find_attributions();
     if (!filters_.deltas) set_deltas_aside();
     tell_activities_from_compute();
@@ -259,7 +263,7 @@ std::vector<Charge> Selection::charges(uint32_t thread, Metric metric, Stacks st
         if (!is_of_metric(record, cost, metric) || (shares_overflows && is_overflow(cost)) || !keeps_place(cost))
             continue;
         const double share = share_in_time_range(record, cost);
-        if (share > 0) charges.push_back(charge_at(cost, tally_of(cost).scaled(share)));
+        if (share > 0) charges.push_back(charge_at(cost, whole_tally_of(cost).scaled(share)));
     }
     if (shares_overflows) add_overflows(record, metric, stacks, charges);
     return charges;
@@ -270,7 +274,7 @@ Tally Selection::unfiltered(Metric metric) const {
     for (const uint32_t id : threads_) {
         const Thread& thread = profile_.threads[id];
         for (const Cost& cost : thread.costs) {
-            if (is_of_metric(thread, cost, metric)) sum += tally_of(cost);
+            if (is_of_metric(thread, cost, metric)) sum += whole_tally_of(cost);
         }
     }
     return sum;
@@ -286,6 +290,12 @@ double Selection::share_in_time_range(const Thread& thread, const Cost& cost) co
     const Interval span = lived ? Interval{std::max(from, thread.start), std::min(to, thread.end)} : Interval{from, to};
     const double overlap = std::min(span.high, seconds_kept_->high) - std::max(span.low, seconds_kept_->low);
     return std::max(overlap, 0.0) / (span.high - span.low);
+}
+
+Tally Selection::whole_tally_of(const Cost& cost) const {
+    Tally tally = tally_of(cost);
+    if (is_event(cost.metric) && cost.node == unattributed_) tally.unseen = tally.exact;
+    return tally;
 }
 
 bool Selection::keeps_place(const Cost& cost) const {

@@ -110,12 +110,15 @@ public:
         return profile_.locations[profile_.nodes[node].location].function;
     }
     [[nodiscard]] profile::NodeId root_of(profile::NodeId node) const { return roots_[node]; }
+    [[nodiscard]] std::optional<profile::NodeId> start_up_node() const { return start_up_; }
 
 private:
     void find_attributions();
     void set_deltas_aside();
     void tell_activities_from_compute();
     [[nodiscard]] double share_in_time_range(const profile::Thread& thread, const profile::Cost& cost) const;
+    /// A count that is unattributed is unseen.
+    [[nodiscard]] Tally whole_tally_of(const profile::Cost& cost) const;
     [[nodiscard]] bool keeps_place(const profile::Cost& cost) const;
     [[nodiscard]] bool is_overflow(const profile::Cost& cost) const;
     /// Tells a function apart from its inlined copies in other functions.
@@ -128,6 +131,7 @@ private:
     std::vector<uint32_t> threads_, steps_;
     bool knows_steps_ = true;
     profile::Metric time_ = profile::kCpuTime, metric_ = profile::kCpuTime;
+    std::optional<profile::NodeId> unattributed_, start_up_;
     std::vector<profile::NodeId> roots_;
     std::vector<profile::FunctionId> hosts_;        ///< By node: its function, or the one that it was inlined into.
     std::vector<bool> has_overflows_, total_only_;  ///< By event.

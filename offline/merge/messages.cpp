@@ -13,7 +13,8 @@ template <typename Archive>
 void serialize(Archive& stream, Header& x, unsigned) {
     archive::transfer_all(stream, x.host, x.pid, x.rank, x.job_size, x.launcher, x.rank_list, x.command, x.cpu_model,
                           x.start_time, x.rate, x.wall_clock, x.stacks, x.forked, x.source, x.events, x.cpu_at_start,
-                          x.cpu_at_launch, x.flush_age, x.loading_cost, x.step, x.notes);
+                          x.cpu_at_launch, x.flush_age, x.loading_cost, x.step, x.notes, x.counts_at_start,
+                          x.counts_at_launch);
 }
 
 }  // namespace strobo::records
@@ -23,7 +24,7 @@ namespace strobo::read {
 template <typename Archive>
 void serialize(Archive& stream, Image& x, unsigned) {
     archive::transfer_all(stream, x.header, x.cpu_at_end, x.own_cpu, x.own_calibrated_cpu, x.next_program,
-                          x.counted_seconds);
+                          x.counted_seconds, x.counts_at_end);
     for (uint32_t& threads : x.troubled_threads) archive::transfer(stream, threads);
 }
 

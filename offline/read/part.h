@@ -33,6 +33,8 @@ struct Image {
 
     /// For each of the header's events: the CPU seconds of the threads that had it, and for how many it was counting.
     std::vector<std::pair<double, double>> counted_seconds;
+    /// For each of them, the kernel's count for the thread that ended the image.
+    std::vector<std::optional<double>> counts_at_end;
 };
 
 /// Times and slices count from each process's own start. Of the profile's `run`, only the lists of text are filled.

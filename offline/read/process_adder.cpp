@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
+#include <utility>
+
 #include "offline/read/audit.h"
 #include "offline/read/slices.h"
 #include "offline/read/source_text.h"
@@ -43,6 +45,21 @@ profile::Process::Ending ending_of(const records::Recording& recording) {
     if (!recording.end) return killed_or_running;
     if (recording.end->ending == format::Ending::stopped) return sampling_stopped;
     return recording.end->ending == format::Ending::exec ? replaced_by_exec : exited;
+}
+
+/// Missing where several threads tried an exec, since it is not recorded which of them got through.
+std::vector<std::optional<double>> counts_at_end_of(const records::Recording& recording, size_t events) {
+    std::vector<std::optional<double>> counts(events);
+    std::optional<uint64_t> ender;
+    for (const auto& [serial, thread] : recording.threads) {
+        for (const records::Entry& entry : thread.entries) {
+            const size_t column = entry.measure - static_cast<size_t>(Measure::overflow);
+            if (entry.frame != format::kCountAtEnd || column >= events) continue;
+            if (std::exchange(ender, serial).value_or(serial) != serial) return {};
+            counts[column] = counts[column].value_or(0) + entry.value;
+        }
+    }
+    return counts;
 }
 
 void add_once(std::vector<std::string>& texts, const std::string& text) {
@@ -117,6 +134,8 @@ void ProcessAdder::add_process(const records::Recording& recording, const std::f
         image.own_calibrated_cpu = recording.end->own_calibrated_cpu;
     }
     image.counted_seconds.resize(header.events.size());
+    if (ending_of(recording) == profile::Process::Ending::replaced_by_exec)
+        image.counts_at_end = counts_at_end_of(recording, header.events.size());
     metrics_.clear();
     for (const std::string& event : header.events) metrics_.push_back(builder_.event(event));
 }
@@ -196,7 +215,7 @@ void ProcessAdder::add_thread(const records::RecordedThread& recorded, bool proc
             cpu += on_cpu ? entry.value : 0;
         } else if (measure == Measure::paused) {
             paused += entry.value;
-        } else if (measure < Measure::overflow || column >= events.size()) {
+        } else if (measure < Measure::overflow || column >= events.size() || entry.frame == format::kCountAtEnd) {
             continue;
         } else if (entry.measure >= records::Entry::kDelta) {
             events[column].deltas.push_back(cost_of(entry, paths_[entry.callers], metrics_[column]));

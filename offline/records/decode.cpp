@@ -65,6 +65,9 @@ RegionTotals decode_region_totals(std::string_view message) {
 Header decode_header(std::string_view message) {
     using enum format::ProcessField;
     Header header;
+    const auto count_if_known = [](Value value) {
+        return value.number != 0 ? std::optional(value.amount() - 1) : std::nullopt;
+    };
     for_each_field<format::ProcessField>(message, [&](auto field, Value value) {
         switch (field) {
             case host:          header.host = value.bytes; break;
@@ -88,6 +91,8 @@ Header decode_header(std::string_view message) {
             case note:          header.notes.push_back(value.text()); break;
             case step:          header.step = value.number; break;
             case loading_cost:  header.loading_cost = value.amount(); break;
+            case count_at_start:  header.counts_at_start.push_back(count_if_known(value)); break;
+            case count_at_launch: header.counts_at_launch.push_back(count_if_known(value)); break;
             default:            break;
         }
     });

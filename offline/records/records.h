@@ -47,6 +47,8 @@ struct Header {
     std::vector<std::string> notes;
     std::optional<uint64_t> step;
     std::optional<double> loading_cost;  ///< Format 1 has none.
+    /// By event, as far as they were recorded.
+    std::vector<std::optional<double>> counts_at_start, counts_at_launch;
 };
 
 struct Module {

@@ -1,5 +1,6 @@
 #include "offline/run/launch.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -11,6 +12,7 @@
 #include "offline/run/program.h"
 #include "offline/run/refusal.h"
 #include "offline/run/reporting.h"
+#include "runtime/format/schema.h"
 #include "runtime/settings/run_folder.h"
 
 namespace strobo::run {
@@ -40,6 +42,11 @@ void hand_over(settings::RunFolder run) {
     char entry[PATH_MAX + 64];
     settings::describe_run(run, entry);
     set_variable(settings::kRunVariable, entry + sizeof(settings::kRunVariable));
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    set_variable(format::kLaunchCountsVariable, std::to_string(getpid()) + ':' + std::to_string(usage.ru_minflt) + ':' +
+                                                    std::to_string(usage.ru_majflt) + ':' +
+                                                    std::to_string(usage.ru_nvcsw + usage.ru_nivcsw));
 }
 
 }  // namespace

@@ -194,13 +194,14 @@ int Sheet::event_dispensable(profile::Metric metric) const {
 void Sheet::add_event(const Sums& sums, Lead lead) {
     const std::string name = selection_.name_of(sums.metric);
     const auto& shown = led_by(sums, lead);
+    const auto if_measured = [&](uint32_t group, const Cell& cell) { return group == sums.unmeasured ? Cell{} : cell; };
     add({name, "", Unit::short_count, "events", event_dispensable(sums.metric)},
-        [&](uint32_t group) { return sums.self[group].value; });
+        [&](uint32_t group) { return if_measured(group, sums.self[group].value); });
     add({.key = name, .group = "event_intervals", .interval = true},
-        [&](uint32_t group) { return analysis::interval_of(sums.self[group], sums.unfiltered); });
+        [&](uint32_t group) { return if_measured(group, analysis::interval_of(sums.self[group], sums.unfiltered)); });
     add({name, "", Unit::short_count, "total_events"},
-        [&](uint32_t group) { return knows(Lead::total) ? sums.total[group].value : Cell{}; });
-    add(event_column(sums.metric, lead), [&](uint32_t group) { return shown[group].value; });
+        [&](uint32_t group) { return knows(Lead::total) ? if_measured(group, sums.total[group].value) : Cell{}; });
+    add(event_column(sums.metric, lead), [&](uint32_t group) { return if_measured(group, shown[group].value); });
     if (sums.metric == selection_.metric()) return;
     mark_telling();
     add({"", "±", Unit::count_margin, "", Dispensable::event_margin},
@@ -229,7 +230,7 @@ void Sheet::add_events(std::span<const Sums> sums, Lead lead) {
     }
     const auto operand_of = [&](uint32_t group, profile::Metric metric) -> metrics::Operand {
         const Sums* counted = sums_of(sums, metric);
-        if (counted == nullptr) return {};
+        if (counted == nullptr || group == counted->unmeasured) return {};
         const Tally& tally = led_by(*counted, lead)[group];
         return {tally.value, std::lround(tally.samples)};
     };

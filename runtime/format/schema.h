@@ -12,6 +12,9 @@ namespace strobo::format {
 constexpr uint16_t kVersion = 2;
 constexpr size_t kMaxEvents = 32;
 
+/// PID:MINOR_FAULTS:MAJOR_FAULTS:SWITCHES of `strobo run` as it hands over, for ProcessField::count_at_launch.
+constexpr char kLaunchCountsVariable[] = "STROBO_LAUNCH_COUNTS";
+
 /// A run is a folder of buckets, and a bucket has the files of some hosts: OUTPUT/run-*/BUCKET/HOST.blobs. The
 /// processes of a host all append to its file. In format 1 each process had a file of its own.
 constexpr char kRunPrefix[] = "run-";
@@ -95,6 +98,10 @@ enum class ProcessField : uint32_t {
     note,          ///< Repeated text: what can't be measured, and why.
     step,          ///< Tells one launch of ranks from the others in the run. Absent outside a parallel job.
     loading_cost,  ///< Nanoseconds before `cpu_at_start` that went into loading the collector, by calibration.
+    /// Repeated, one for each event: the kernel's count for the main thread at `cpu_at_start` and at `cpu_at_launch`,
+    /// plus one. 0 for an event that the kernel does not count by itself.
+    count_at_start,
+    count_at_launch,
 };
 
 enum class ModulesField : uint32_t { module = 1 };  // repeated ModuleField
@@ -129,6 +136,9 @@ constexpr Frame kNoFrame = Frame::of(0, 0);
 constexpr Frame kElidedFrames = Frame::of(0, 1);
 /// Lies between an OpenMP worker's own frames and those of the code that opened its parallel region.
 constexpr Frame kParallelRegion = Frame::of(0, 2);
+/// An overflow entry here is no cost. It has the kernel's count for the thread that ended the process image, which an
+/// exec keeps.
+constexpr Frame kCountAtEnd = Frame::of(0, 3);
 
 /// Stacks form a tree of nodes with two roots: one for stacks that reach the thread's start and one for the rest.
 constexpr uint32_t kWholeRoot = 0;

@@ -54,6 +54,46 @@ TEST_F(Counting, DefaultEventsAreAttributedLongBeforeTheFirstSample) {
     EXPECT_NEAR(count("touch_pages", "page-faults"), 20'000, 1000);
 }
 
+TEST_F(Counting, TheLoadersFaultsCountOnceInEachProgramOfAChainOfExecs) {
+    for (const int programs : {1, 5}) {
+        const std::string command = "own_counts exec " + std::to_string(programs - 1);
+        // A new process, which inherits no counts from a shell.
+        const double alone = std::stod(sandbox.output_of("dash -c '" + command + "; true'"));
+        profile("strobo run -o p -- " + command);
+        EXPECT_NEAR(total("page-faults"), alone, 20 * programs);
+        EXPECT_GT(count("[start-up]", "page-faults"), 30 * programs);
+    }
+}
+
+TEST_F(Counting, AnEventThatOnlyPerfCountsIsMissingForTheStartUp) {
+    profile("strobo run -e faults,task-clock -o p -- early_faults");
+    report = sandbox.report("p --deltas");
+    EXPECT_GT(count("[start-up]", "faults"), 0);
+    EXPECT_EQ(row_named(report, "[start-up]").at("events").at("task-clock"), nullptr);
+}
+
+TEST_F(Counting, AShortBurstOfSwitchesLeavesTheDefaultEventsOpen) {
+    profile("strobo run -o p -- own_counts burst");
+    EXPECT_NEAR(count("touch_pages", "page-faults"), 1000, 100);
+    EXPECT_THAT(report.at("notes").dump(), testing::Not(HasSubstr("default events were closed")));
+}
+
+TEST_F(Counting, EveryIntervalReachesUpByWhatIsUnattributed) {
+    // These faults come as the thread starts, before the default events open.
+    profile("strobo run -o p -- sh -c 'own_counts exec 3; exec early_faults'");
+    const double unattributed = count("[unattributed]", "page-faults");
+    ASSERT_GT(unattributed, 500);
+    EXPECT_GE(row_named(report, "touch_pages").at("event_intervals").at("page-faults").at(1),
+              count("touch_pages", "page-faults") + unattributed);
+}
+
+TEST_F(Counting, FaultsInALibraryThatIsUnloadedAreNeverGeneratedCode) {
+    profile(
+        "strobo run -o p -- own_counts unload \"$(dirname \"$(command -v own_counts)\")\"/plugin_faults_in_passing.so");
+    EXPECT_NEAR(count("on_load", "page-faults"), 10'000, 1000);
+    EXPECT_THAT(report.at("rows").dump(), testing::Not(HasSubstr("[JIT]")));
+}
+
 TEST_F(Counting, NamedEventsWorkUnderPlainPreloadAndKeepTheirNames) {
     sandbox.write("my events", "\xEF\xBB\xBF# mine\r\n\r\nMinor-Faults \r\nfaults:u,\r\n");
     const double faults = std::stod(profile("STROBO_EVENTS='@my events, TASK-CLOCK,' " + preloaded() + "alternate"));

@@ -18,7 +18,10 @@ TEST(ContextSwitches, AreATotalInEveryFormatUnlessDeltasAreAskedFor) {
         const auto sum = [&](const std::string& options) {
             const auto report = sandbox.report(profile + options);
             double count = 0;
-            for (const auto& row : report.at("rows")) count += row.at("events").at("context-switches").get<double>();
+            for (const auto& row : report.at("rows")) {
+                const auto& switches = row.at("events").at("context-switches");
+                if (row.at("name") != "[start-up]" || !switches.is_null()) count += switches.get<double>();
+            }
             return count;
         };
         const auto report = sandbox.report(profile);

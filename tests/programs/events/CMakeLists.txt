@@ -1,6 +1,7 @@
-foreach(name alternate early_faults fault_phases open_descriptors without_perf_event)
+foreach(name alternate early_faults fault_phases open_descriptors own_counts without_perf_event)
   strobo_test_program(${name}.c)
 endforeach()
+strobo_test_plugin(plugin_faults_in_passing.c)
 strobo_test_program(pfm_encode.c)
 target_include_directories(program_pfm_encode SYSTEM PRIVATE "${STROBO_PFM_INCLUDE}")
 target_link_libraries(program_pfm_encode PRIVATE "${STROBO_PFM_LIBRARY}")

@@ -52,6 +52,19 @@ TEST(SwitchBudget, FollowsAChangeOfBehaviourAtOnceHoweverOldTheThreadIs) {
     EXPECT_TRUE(thread.budget.affords_counters() && thread.budget.affords_task_clock());
 }
 
+TEST(SwitchBudget, KeepsTheCountersThroughShortBurstsThatCpuTimePaysFor) {
+    SwitchingThread thread;
+    for (int burst = 0; burst < 10; ++burst) {
+        thread.run(20 * kMillisecond, 150'000);
+        EXPECT_TRUE(thread.budget.affords_counters()) << burst;
+        thread.run(200 * kMillisecond, 10);
+    }
+    thread.run(20 * kMillisecond, 150'000);
+    thread.run(20 * kMillisecond, 10);
+    thread.run(20 * kMillisecond, 150'000);
+    EXPECT_FALSE(thread.budget.affords_counters());
+}
+
 TEST(SwitchBudget, DoesNotFlapAtAnyRate) {
     std::mt19937_64 random(1);
     std::uniform_real_distribution<double> wobble(0.9, 1.1);
