@@ -6,6 +6,7 @@
 
 #include "collector/counters/resolver.h"
 #include "collector/counters/thread_counters.h"
+#include "collector/system/fallbacks.h"
 #include "collector/system/limits.h"
 #include "runtime/counters/access.h"
 #include "runtime/counters/counter.h"
@@ -103,7 +104,7 @@ settings::Problem plan_events(char** environment, const settings::Settings& sett
     note_counts_at_start(environment);
     Plan& plan = process_plan.plan;
     settings::Problem problem;
-    const int error = counters::perf_event_error();
+    const int error = fallbacks.perf ? EPERM : counters::perf_event_error();
     process_plan.perf_event_allowed = error == 0;
     process_plan.defaults = settings.events.empty();
     if (process_plan.defaults) {

@@ -37,7 +37,8 @@ char run_entry[PATH_MAX + 64];
 void read_fallbacks(char** environment) noexcept {
     const std::string_view names = settings::variable(environment, "STROBO_FALLBACKS");
     const auto has = [&](std::string_view name) { return names.find(name) != std::string_view::npos; };
-    fallbacks = {has("loader"), has("descriptors"), has("clock"), has("tables"), has("signal")};
+    fallbacks = {has("loader"), has("descriptors"), has("clock"), has("tables"),
+                 has("signal"), has("perf"),        has("reads")};
 }
 
 settings::Problem find_run(char** environment, const settings::Settings& settings, settings::RunFolder& run) noexcept {

@@ -12,13 +12,14 @@ uint16_t region_of(const SampledThread& thread) noexcept {
     return region == 0 && thread.team.membership.is_open() ? thread.team.membership.opening->program_region : region;
 }
 
-Recorder::Recorder(const OwnStack& /*context*/, SampledThread& thread, Nanoseconds now, Nanoseconds cpu,
-                   bool is_busy) noexcept
+Recorder::Recorder(const OwnStack& /*context*/, SampledThread& thread, Nanoseconds now, Nanoseconds cpu, bool is_busy,
+                   Patience patience) noexcept
     : thread_(thread),
       now_(now),
       cpu_(cpu),
       spread_(is_busy ? thread.home_table : 0),
-      table_(borrow_table(thread.last_table, spread_)) {
+      patience_(patience),
+      table_(borrow_table(thread.last_table, spread_, patience)) {
     if (table_ != nullptr) row_ = table_->histogram.find_thread(thread.serial());
 }
 
@@ -41,7 +42,7 @@ format::Frame Recorder::frame_at(uintptr_t address, bool maybe_unloaded) noexcep
 void Recorder::change_table() noexcept {
     table_->seal();
     want_writer(now_);
-    table_ = borrow_table(nullptr, spread_);
+    table_ = borrow_table(nullptr, spread_, patience_);
     row_.reset();
 }
 

@@ -16,7 +16,7 @@ public:
     /// `now` counts from the process's start, and `cpu` from the thread's. A thread gets a table of its own only once
     /// it `is_busy`: until then it shares the first.
     Recorder(const OwnStack& context, SampledThread& thread, Nanoseconds now, Nanoseconds cpu = kNotRead,
-             bool is_busy = false) noexcept;
+             bool is_busy = false, Patience patience = Patience::none) noexcept;
     ~Recorder();
     Recorder(const Recorder&) = delete;
     Recorder& operator=(const Recorder&) = delete;
@@ -35,6 +35,7 @@ public:
     /// Writes the thread's row now. `add` does so only once a slice.
     void describe_thread() noexcept;
 
+    [[nodiscard]] bool has_table() const noexcept { return table_ != nullptr; }
     /// Whether anything went to a new entry, which may have touched a new page.
     [[nodiscard]] bool made_entries() const noexcept { return made_entries_; }
 
@@ -47,6 +48,7 @@ private:
     SampledThread& thread_;
     Nanoseconds now_, cpu_;
     uint32_t spread_;
+    Patience patience_;
     Table* table_;
     std::optional<uint8_t> row_;
     bool made_entries_ = false;

@@ -4,6 +4,7 @@
 #include "collector/sampling/perf_warmth.h"
 #include "collector/sources/overflows.h"
 #include "collector/sources/waits.h"
+#include "collector/store/store.h"
 #include "collector/store/writer.h"
 #include "collector/system/calibration.h"
 #include "collector/system/log.h"
@@ -130,9 +131,10 @@ void SampledThread::end(const OwnStack& context) noexcept {
     name_due_ = 0;
     flags_ |= format::thread_ended;
     {
-        Recorder recorder(context, *this, now, cpu);
+        Recorder recorder(context, *this, now, cpu, false, Patience::for_writer);
         record_overflows(recorder, format::kNoFrame);
         recorder.describe_thread();
+        if (!recorder.has_table()) count_dropped_thread();
     }
     counters.close();
     debug("thread ", tid_, " ends after ", cpu / kMicrosecond, " us of CPU time");

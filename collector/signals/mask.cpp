@@ -1,9 +1,11 @@
 #include "collector/signals/mask.h"
 
 #include <bit>
+#include <cerrno>
 #include <initializer_list>
 #include <utility>
 
+#include "collector/system/libc.h"
 #include "collector/system/this_process.h"
 
 namespace strobo::collector {
@@ -44,6 +46,17 @@ SignalSet mask_after(int how, SignalSet before, SignalSet set) noexcept {
     return how == SIG_BLOCK ? before | set : before & ~set;
 }
 
+/// Through libc, so that a sample taken in the program's own system call does not land in our code.
+long call_sigprocmask(int how, const SignalSet* set, SignalSet* before) noexcept {
+    // libc would take its own two signals out.
+    if (set != nullptr && (*set & (signal_bit(32) | signal_bit(33))) != 0)
+        return raw_call(SYS_rt_sigprocmask, how, set, before, sizeof *set);
+    const int saved_errno = errno;
+    const int result =
+        libc.sigprocmask(how, reinterpret_cast<const sigset_t*>(set), reinterpret_cast<sigset_t*>(before));
+    return result == 0 ? 0 : -std::exchange(errno, saved_errno);
+}
+
 }  // namespace
 
 bool program_blocks_sample_signal(SignalSet real_mask) noexcept {
@@ -73,7 +86,7 @@ long change_program_mask(int how, const SignalSet* set, SignalSet* before) noexc
     if (before == nullptr) before = &own_before;
     const SignalSet wanted = set != nullptr ? *set : 0;
     const SignalSet real = how == SIG_UNBLOCK || mask_view.really_blocked ? wanted : wanted & ~sample_bit;
-    const long result = raw_call(SYS_rt_sigprocmask, how, set != nullptr ? &real : nullptr, before, sizeof real);
+    const long result = call_sigprocmask(how, set != nullptr ? &real : nullptr, before);
     if (result != 0) return result;
     if (program_blocks_sample_signal(*before)) *before |= sample_bit;
     if (set == nullptr) return 0;

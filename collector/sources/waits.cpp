@@ -49,7 +49,8 @@ void close_wait(SampledThread& thread, const OpenWait& wait, const OpenWait& out
         with_this_thread([&](const OwnStack& context, SampledThread& own) {
             const long before = own.program_region != 0 ? own_usage().ru_minflt : 0;
             {
-                Recorder recorder(context, own, now, own.off_cpu.last_cpu_clock() - own.cpu_at_start);
+                Recorder recorder(context, own, now, own.off_cpu.last_cpu_clock() - own.cpu_at_start, false,
+                                  Patience::for_memory);
                 record_wait(recorder, wait, asleep);
             }
             // A script's shells each wait for a moment and end, and are not worth the writer's thread.

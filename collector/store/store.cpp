@@ -33,7 +33,7 @@ std::atomic<bool> has_process_record;
 /// When the oldest of what is unwritten came; 0 if nothing is.
 std::atomic<Nanoseconds> unwritten_since;
 std::atomic<bool> some_table_stays_in_memory;
-std::atomic<uint64_t> dropped_samples;
+std::atomic<uint64_t> dropped_samples, dropped_threads;
 std::atomic<Nanoseconds> dropped_time;
 
 bool samples_wait_in_memory() noexcept { return !host_file_is_local() || some_table_stays_in_memory; }
@@ -228,6 +228,8 @@ void count_dropped_sample(Nanoseconds weight) noexcept {
     dropped_time += weight;
 }
 
+void count_dropped_thread() noexcept { ++dropped_threads; }
+
 bool unwritten_is_at_risk() noexcept { return samples_wait_in_memory() && unwritten_since != 0; }
 bool has_anything_to_say() noexcept { return has_process_record || unwritten_since != 0; }
 PendingBlobs& pending_blobs() noexcept { return store.pending; }
@@ -291,6 +293,10 @@ int close_store(const FileAccess& access, const Finish& finish) noexcept {
     keep_binaries_briefly(access);
     add_note(finish.note, false);
     add_note(finish.loss, true);
+    if (const uint64_t count = dropped_threads.exchange(0))
+        add_note(
+            Text<128>("Threads that ended while every table was full are missing or incomplete: ", count, ".").view(),
+            true);
     add_end_record(finish, 0);
     const int error = write_pending(access, true);
     if (error == 0) {
@@ -321,7 +327,7 @@ void forget_store() noexcept {
     store = {};
     has_process_record = some_table_stays_in_memory = false;
     unwritten_since = dropped_time = 0;
-    dropped_samples = 0;
+    dropped_samples = dropped_threads = 0;
     forget_tables();
     forget_module_records();
     forget_jit_map();

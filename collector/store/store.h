@@ -20,6 +20,7 @@ constexpr Nanoseconds kPromisedLoss = 2 * kSecond;
 Nanoseconds note_unwritten(Nanoseconds now) noexcept;
 /// Any thread: a sample found no table.
 void count_dropped_sample(Nanoseconds weight) noexcept;
+void count_dropped_thread() noexcept;
 /// Any thread: whether a kill now would lose something that is waiting for its time to be written.
 bool unwritten_is_at_risk() noexcept;
 /// Any thread: whether this process has added to the file, or has something to add.

@@ -1,5 +1,7 @@
 #include "collector/store/tables.h"
 
+#include <linux/futex.h>
+
 #include <algorithm>
 
 #include "collector/system/limits.h"
@@ -13,21 +15,62 @@ constexpr uint32_t kMostCpus = 448;
 /// Full tables that can wait for a slow file system, beyond two for each CPU.
 constexpr uint32_t kSpareTables = 128;
 
-std::atomic<Table*> tables[2 * kMostCpus + kSpareTables];
+constexpr uint32_t kMostTables = 2 * kMostCpus + kSpareTables;
+
+std::atomic<Table*> tables[kMostTables];
+/// Set by the one thread that makes the table of that number.
+std::atomic<bool> is_claimed[kMostTables];
 std::atomic<uint32_t> tables_reached;
+std::atomic<int> tables_being_made, table_waiters, table_news;
+/// So that a file system that hangs holds up one lot of threads, and not every later one.
+std::atomic<bool> waiting_was_in_vain;
 uint32_t cpu_count;
 size_t events_in_tables;
 
 Table* make_table(uint32_t number) noexcept {
-    auto* table = map_own<Table>(InChild::absent);
-    if (table == nullptr) return nullptr;
-    table->state = Table::State::borrowed;
-    table->number = number;
-    table->histogram.open(table->memory, this_process.key, number, events_in_tables);
-    // The loser of a race leaves its pages mapped.
-    if (Table* none = nullptr; !tables[number].compare_exchange_strong(none, table)) return nullptr;
+    if (is_claimed[number].exchange(true)) return nullptr;
     for (uint32_t reached = tables_reached; reached <= number;)
         tables_reached.compare_exchange_weak(reached, number + 1);
+    ++tables_being_made;
+    auto* table = map_own<Table>(InChild::absent);
+    if (table != nullptr) {
+        table->state = Table::State::borrowed;
+        table->number = number;
+        table->histogram.open(table->memory, this_process.key, number, events_in_tables);
+    }
+    tables[number] = table;
+    is_claimed[number] = table != nullptr;
+    --tables_being_made;
+    return table;
+}
+
+Table* find_table(uint32_t spread, bool may_make) noexcept {
+    const uint32_t limit = 2 * cpu_count + kSpareTables;
+    for (uint32_t step = 0; step < limit; ++step) {
+        const uint32_t number = (spread % cpu_count + step) % limit;
+        Table* table = tables[number].load(std::memory_order_acquire);
+        if (table != nullptr ? !table->try_borrow() : !may_make || (table = make_table(number)) == nullptr) continue;
+        waiting_was_in_vain = false;
+        return table;
+    }
+    return nullptr;
+}
+
+Table* wait_for_table(uint32_t spread, Patience patience) noexcept {
+    const Nanoseconds end = monotonic_now() + (patience == Patience::for_writer ? kSecond : 100 * kMillisecond);
+    Table* table = nullptr;
+    ++table_waiters;
+    for (Nanoseconds left = 0; (left = end - monotonic_now()) > 0;) {
+        const int news = table_news;
+        const bool one_is_coming = tables_being_made > 0;
+        table = find_table(spread, !one_is_coming);
+        if (table != nullptr || (!one_is_coming && (patience != Patience::for_writer || waiting_was_in_vain))) break;
+        const timespec time = timespec_of(left);
+        raw_call(SYS_futex, &table_news, FUTEX_WAIT_PRIVATE, news, &time);
+    }
+    --table_waiters;
+    if (table == nullptr) table = find_table(spread, true);
+    if (table == nullptr && patience == Patience::for_writer) waiting_was_in_vain = true;
     return table;
 }
 
@@ -38,20 +81,24 @@ void plan_tables(size_t event_count) noexcept {
     cpu_count = std::min(usable_cpus(), kMostCpus);
 }
 
-Table* borrow_table(Table* last, uint32_t spread) noexcept {
+void announce_free_table() noexcept {
+    if (table_waiters == 0) return;
+    ++table_news;
+    raw_call(SYS_futex, &table_news, FUTEX_WAKE_PRIVATE, 1);
+}
+
+Table* borrow_table(Table* last, uint32_t spread, Patience patience) noexcept {
     if (last != nullptr && last->try_borrow()) return last;
-    const uint32_t limit = 2 * cpu_count + kSpareTables;
-    for (uint32_t step = 0; step < limit; ++step) {
-        const uint32_t number = (spread % cpu_count + step) % limit;
-        Table* table = tables[number].load(std::memory_order_acquire);
-        if (table != nullptr && table->try_borrow()) return table;
-        if (table == nullptr && (table = make_table(number)) != nullptr) return table;
-    }
-    return nullptr;
+    Table* table = find_table(spread, patience == Patience::none || tables_being_made == 0);
+    return table != nullptr || patience == Patience::none ? table : wait_for_table(spread, patience);
 }
 
 std::span<const std::atomic<Table*>> all_tables() noexcept { return {tables, tables_reached.load()}; }
 
-void forget_tables() noexcept { std::fill_n(tables, tables_reached.exchange(0), nullptr); }
+void forget_tables() noexcept {
+    std::ranges::fill(is_claimed, false);
+    std::fill_n(tables, tables_reached.exchange(0), nullptr);
+    tables_being_made = table_waiters = 0;
+}
 
 }  // namespace strobo::collector

@@ -11,6 +11,9 @@
 
 namespace strobo::collector {
 
+/// Wakes one of the threads that wait for a table, if there are any.
+void announce_free_table() noexcept;
+
 struct Table {
     enum class State : uint8_t { idle, borrowed, sealed };
     /// A table starts in plain memory, and the writer moves it to the live file.
@@ -29,15 +32,22 @@ struct Table {
         return state.compare_exchange_strong(expected, State::borrowed, std::memory_order_acquire);
     }
     /// Both end a borrowing. A sealed table is the writer's, until it gives it back.
-    void give_back() noexcept { state.store(State::idle, std::memory_order_release); }
+    void give_back() noexcept {
+        state = State::idle;
+        announce_free_table();
+    }
     void seal() noexcept { state.store(State::sealed, std::memory_order_release); }
 };
 
 /// Once, at the start.
 void plan_tables(size_t event_count) noexcept;
 
+/// What a borrower may wait for. When thousands of threads wake at once, the one that is mapping a table and the writer
+/// get a CPU only if the others stand back.
+enum class Patience : uint8_t { none, for_memory, for_writer };
+
 /// Tries `last`, and then the others from the one that `spread` picks. Null if all are full or in use.
-Table* borrow_table(Table* last, uint32_t spread) noexcept;
+Table* borrow_table(Table* last, uint32_t spread, Patience patience = Patience::none) noexcept;
 
 /// Those that have not been needed yet are null.
 std::span<const std::atomic<Table*>> all_tables() noexcept;

@@ -6,6 +6,7 @@
 #include "collector/store/module_records.h"
 #include "collector/store/store.h"
 #include "collector/system/errand.h"
+#include "collector/system/file.h"
 #include "collector/system/log.h"
 #include "collector/system/own_memory.h"
 #include "collector/system/own_stack.h"
@@ -40,6 +41,7 @@ struct WriterThread {
 /// When copying must stop, although it is not finished.
 Nanoseconds copying_ends = kNever;
 Nanoseconds next_due = kNever;
+Nanoseconds absent_until = -kSecond;
 
 void give_role_back() noexcept {
     if ((role.exchange(0) & kMoreWork) != 0) want_writer(0);
@@ -96,16 +98,34 @@ void serve(const FileAccess& access) noexcept {
     }
 }
 
+/// The last thread's status is the process's. If the main thread has left by a raw exit call, that may be the writer.
+int status_of_main_thread(const FileAccess& access) noexcept {
+    char buffer[2048];
+    std::string_view text = File(access, "/proc/self/stat", O_RDONLY).read_at(0, buffer);
+    text.remove_prefix(std::min(text.rfind(')'), text.size()));
+    if (!text.starts_with(") Z")) return 0;
+    constexpr int kExitCodeField = 52;
+    for (int field = 2; field < kExitCodeField; ++field) take_field(text, ' ');
+    return static_cast<int>(number_in(text) >> 8);
+}
+
 int writer_main(void* argument) noexcept {
     static_cast<WriterThread*>(argument)->tid = static_cast<int>(raw_call(SYS_gettid));
+    const Nanoseconds began = this_process.age();
+    int status = 0;
     // A copy of stderr would keep its pipe open after the program had closed it.
     if (take_own_descriptors({debug_log ? STDERR_FILENO : -1, pinned_descriptor.load()})) {
         raw_call(SYS_prctl, PR_SET_NAME, "strobo-writer");
-        FileAccessGrant::run(serve);
+        FileAccessGrant::run([&](const FileAccess& access) {
+            serve(access);
+            // Through a brief round on a local disk, a program's only thread waits.
+            if (!host_file_is_local() || this_process.age() - began > kMillisecond)
+                status = status_of_main_thread(access);
+        });
     } else {
         give_role_back();
     }
-    return 0;
+    return status;
 }
 
 bool start_writer(WriterThread& thread) noexcept {
@@ -214,8 +234,12 @@ WriterHold::~WriterHold() {
     if (--hold_depth > 0) return;
     // Not at once: whoever wanted it gone may still be looking.
     constexpr Nanoseconds kAbsence = 20 * kMillisecond;
+    // A program that keeps taking holds must not put it off for ever.
+    const Nanoseconds now = this_process.age();
+    if (now >= absent_until + kAbsence) absent_until = now + kAbsence;
+    const Nanoseconds until = absent_until;
     role = 0;
-    wanted_at = this_process.age() + kAbsence;
+    wanted_at = until;
 }
 
 void WriterHold::keep_for_good() const noexcept {
@@ -229,6 +253,7 @@ void forget_writer() noexcept {
     role = waiting_for_hold = hold_depth = 0;
     is_sleeping = holder_is_writing = is_held_for_good = false;
     wanted_at = kNever;
+    absent_until = -kSecond;
     for (WriterThread& thread : writer_threads) {
         thread.memory = nullptr;
         thread.running = 0;

@@ -9,6 +9,8 @@ struct Fallbacks {
     bool clock;        ///< CPU timers interrupt system calls.
     bool tables;       ///< The output is on a network file system.
     bool signal;       ///< A debugger is watching.
+    bool perf;         ///< A seccomp filter kills for perf_event_open.
+    bool reads;        ///< Or for process_vm_readv.
 };
 
 inline constinit Fallbacks fallbacks{};

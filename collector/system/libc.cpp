@@ -16,7 +16,8 @@ bool find_libc() noexcept {
         return function != nullptr;
     };
     return find(libc.clock_gettime, "clock_gettime", "GLIBC_2.17") && find(libc.clone, "clone", kFirstLibcVersion) &&
-           find(libc.sigaction, "sigaction", kFirstLibcVersion);
+           find(libc.sigaction, "sigaction", kFirstLibcVersion) &&
+           find(libc.sigprocmask, "sigprocmask", kFirstLibcVersion);
 }
 
 }  // namespace strobo::collector

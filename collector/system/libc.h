@@ -12,6 +12,7 @@ struct Libc {
     int (*clock_gettime)(clockid_t, timespec*);
     int (*clone)(int (*)(void*), void*, int, void*, ...);
     int (*sigaction)(int, const struct sigaction*, struct sigaction*);
+    int (*sigprocmask)(int, const sigset_t*, sigset_t*);
 };
 
 inline constinit Libc libc{};

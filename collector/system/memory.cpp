@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "collector/system/confinement.h"
+#include "collector/system/fallbacks.h"
 #include "runtime/kernel/raw_call.h"
 
 namespace strobo::collector {
@@ -42,7 +43,8 @@ bool copy_if_readable(void* copy, uintptr_t address, size_t bytes) noexcept {
     if (is_confined) return false;
     const iovec to{copy, bytes};
     const iovec from{pointer_to<void>(address), bytes};
-    const long copied = raw_call(SYS_process_vm_readv, raw_call(SYS_gettid), &to, 1, &from, 1, 0);
+    const long copied =
+        fallbacks.reads ? -EPERM : raw_call(SYS_process_vm_readv, raw_call(SYS_gettid), &to, 1, &from, 1, 0);
     if (copied >= 0 || copied == -EFAULT) return copied == static_cast<long>(bytes);
     // Some containers forbid that call.
     for (uintptr_t page = address & ~(kSmallestPage - 1); page < address + bytes; page += kSmallestPage) {

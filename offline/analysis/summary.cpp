@@ -41,6 +41,7 @@ void add_processes(const Selection& selection, Summary& summary) {
 
 void add_times(const Selection& selection, Summary& summary) {
     double whole_stacks = 0;
+    Tally in_collector;
     for (const uint32_t id : selection.threads()) {
         const bool helper = selection.profile().threads[id].helper;
         const auto add_activity = [&](const Charge& charge) {
@@ -48,6 +49,7 @@ void add_times(const Selection& selection, Summary& summary) {
         };
         for (const Charge& charge : selection.charges(id, profile::kCpuTime)) {
             summary.cpu += charge.tally;
+            if (charge.activity == profile::Activity::collector) in_collector += charge.tally;
             if (selection.root_of(charge.node) == profile::Node::kWholeRoot) whole_stacks += charge.tally.samples;
             add_activity(charge);
         }
@@ -55,6 +57,12 @@ void add_times(const Selection& selection, Summary& summary) {
             (helper ? summary.helper_sleep_seconds : summary.off_cpu_seconds) += charge.tally.value;
             add_activity(charge);
         }
+    }
+    // Samples find what no wrapper has timed, but a few of them are a worse measure than the collector's own clocks.
+    constexpr double kEnoughSamples = 8;
+    if (in_collector.samples >= kEnoughSamples && in_collector.value > summary.overhead_seconds) {
+        summary.overhead_seconds = in_collector.value;
+        summary.calibrated_overhead_seconds = 0;
     }
     summary.time = summary.cpu;
     if (selection.time() == kWallTime) summary.time += Tally::of(summary.off_cpu_seconds, 0);

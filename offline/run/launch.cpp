@@ -8,6 +8,7 @@
 
 #include "offline/run/environment.h"
 #include "offline/run/forwarding.h"
+#include "offline/run/inherited_filter.h"
 #include "offline/run/installation.h"
 #include "offline/run/program.h"
 #include "offline/run/refusal.h"
@@ -67,6 +68,7 @@ int launch(const Options& options) {
     if (!settings::is_selected(settings, placement)) return become(program, options.command);
 
     check_preloadable(program);
+    avoid_fatal_calls();
     if (!settings.events.empty()) plan_events(std::string(settings.events));
     const bool launcher = is_launcher(program);
     const std::filesystem::path collector = preloadable_collector(launcher);

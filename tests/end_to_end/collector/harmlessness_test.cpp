@@ -87,6 +87,36 @@ TEST(Ending, TheLastThreadsExitIsTheProcesssEvenWhileTheWriterStays) {
     const Sandbox sandbox;
     EXPECT_EQ(sandbox.run("STROBO_FALLBACKS=tables strobo run -o p -- ends_twice thread 0").status, 7);
     EXPECT_EQ(sandbox.report("p")["totals"]["unfinished_processes"], 0);
+    EXPECT_EQ(sandbox.run("STROBO_FALLBACKS=tables strobo run -o q -- ends_twice unseen 0").status, 7);
+}
+
+TEST(EndingAlone, EveryThreadOfAStampedeIsInTheProfile) {
+    const Sandbox sandbox;
+    for (const std::string fallbacks : {"none", "tables"}) {
+        sandbox.output_of("STROBO_FALLBACKS=" + fallbacks + " strobo run -o " + fallbacks + " -- stampede 3000");
+        EXPECT_EQ(sandbox.report(fallbacks)["totals"]["threads"], 3001) << fallbacks;
+    }
+}
+
+TEST(InheritedFilter, SamplingDoesWithoutTheCallsThatItKillsFor) {
+    const Sandbox sandbox;
+    EXPECT_EQ(sandbox.output_of("confines_itself under 'perf_event_open process_vm_readv close_range' "
+                                "strobo run -r 1000 -o p -- confines_itself tsc"),
+              "ok\n");
+    EXPECT_GT(row_named(sandbox.report("p"), "hot_spot")["total_seconds"], 0.1);
+    const Outcome refused = sandbox.run("confines_itself under timer_create strobo run -o q -- true 2>&1");
+    EXPECT_NE(refused.status, 0);
+    EXPECT_THAT(refused.out, HasSubstr("kills for timer_create"));
+}
+
+TEST(Budget, TheCostIncludesTheWrappersThatOnlySamplesFind) {
+    const Sandbox sandbox;
+    sandbox.output_of("strobo run -r 250 -o p -- toggles_mask");
+    const auto report = sandbox.report("p");
+    const double in_collector = self_seconds(report, "[strobo]");
+    EXPECT_GE(report["totals"]["overhead_seconds"], 0.99 * in_collector);
+    // The program's own system calls are not ours, and there are at least as many of them.
+    EXPECT_LT(in_collector, 0.75 * report["totals"]["kernel_cpu_seconds"].get<double>());
 }
 
 TEST(Budget, ThreadsThatHandOverHaveNoEventOpenAndTheReportSaysSo) {

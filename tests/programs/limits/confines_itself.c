@@ -1,4 +1,5 @@
 // Usage: confines_itself HOW. Spends 0.2 s in hot_spot, forbids itself something, and spends 0.2 s in other_work.
+// With "under CALLS COMMAND...", it runs the command under a filter that kills for those calls.
 #include "common.h"
 
 #include <linux/filter.h>
@@ -40,6 +41,10 @@ static void allow_little_on_all_threads(void) {
 }
 
 int main(int argc, char** argv, char** environment) {
+    if (argc > 3 && strcmp(argv[1], "under") == 0) {
+        CHECK(seccomp_load(filter_of(SCMP_ACT_ALLOW, SCMP_ACT_KILL_PROCESS, argv[2])) == 0);
+        execvp(argv[3], argv + 3);
+    }
     CHECK(argc == 2 && sem_init(&go, 0, 0) == 0);
     const char* how = argv[1];
     hot_spot(0.2);
