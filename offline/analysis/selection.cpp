@@ -90,7 +90,9 @@ bool is_of_metric(const Thread& thread, const Cost& cost, Metric metric) {
 }
 
 Tally tally_of(const Cost& cost) {
-    return Tally::of(cost.value, cost.metric == profile::kOffCpuTime ? 0 : cost.samples);
+    Tally tally = Tally::of(cost.value, cost.metric == profile::kOffCpuTime ? 0 : cost.samples);
+    if (cost.activity == profile::Activity::unknown) tally.unseen = tally.exact;
+    return tally;
 }
 
 Charge charge_at(const Cost& place, const Tally& tally) {

@@ -1,0 +1,109 @@
+// The kinds of program that the kernel's tick treats unfairly, through the real command.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <sched.h>
+
+#include "tests/support/kernel_probe.h"
+#include "tests/support/sandbox.h"
+
+namespace strobo::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+struct Measured {
+    nlohmann::json truths, report;
+
+    [[nodiscard]] double truth() const {
+        double sum = 0;
+        for (const double seconds : truths) sum += seconds;
+        return sum;
+    }
+    [[nodiscard]] double missing() const { return self_seconds(report, "[unattributed]"); }
+    [[nodiscard]] double samples() const { return report["totals"]["samples"]; }
+};
+
+Measured measure_workload(int rate, const std::string& plan, const std::string& before = "") {
+    const Sandbox sandbox;
+    const std::string out =
+        sandbox.output_of(fmt::format("{} strobo run -r {} -o p -- workload {}", before, rate, plan));
+    return {nlohmann::json::parse(out), sandbox.report("p")};
+}
+
+/// Each interval is widened to 4.5 standard deviations, which chance passes once in 100,000.
+void expect_right_or_missing(const Measured& run) {
+    for (const auto& [name, truth] : run.truths.items()) {
+        // A function without a row has had no sample, and chance allows that for the worth of ten.
+        double low = 0;
+        double high = run.missing() + 10 * (run.truth() - run.missing()) / std::max(run.samples(), 1.0);
+        for (const auto& row : run.report["rows"]) {
+            if (row["name"] != name) continue;
+            const double figure = row["total_seconds"];
+            const double below = figure - row["total_interval"][0].get<double>();
+            const double above = std::max(row["total_interval"][1].get<double>() - run.missing() - figure, 0.0);
+            low = figure - 2.3 * std::max(below, above);
+            high = figure + 2.3 * std::max(below, above) + run.missing();
+        }
+        EXPECT_THAT(truth.get<double>(), testing::AllOf(testing::Ge(low), testing::Le(high))) << name;
+    }
+}
+
+class FairClock : public testing::TestWithParam<int> {};
+INSTANTIATE_TEST_SUITE_P(Rates, FairClock, testing::Values(100, 250, 1000), testing::PrintToStringParamName());
+
+TEST_P(FairClock, GivesBriefThreadsAndProcessesTheirShare) {
+    for (const char* plan : {"life=0.004 burst=0.0005", "life=0.004 burst=0.0005 forks=1"}) {
+        SCOPED_TRACE(plan);
+        const Measured run = measure_workload(GetParam(), plan);
+        expect_right_or_missing(run);
+        double sampled = 0;
+        for (const auto& row : run.report["rows"]) sampled += row["self_seconds"].get<double>();
+        EXPECT_LT(sampled, 1.05 * run.report["totals"]["kernel_cpu_seconds"].get<double>());
+    }
+}
+
+TEST_P(FairClock, SeesEveryPhaseOfAPacedLoop) {
+    if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here";
+    for (const char* plan : {"pace=0.001 wait=phases", "pace=0.002 wait=clock_nanosleep", "pace=0.004 wait=spin"}) {
+        SCOPED_TRACE(plan);
+        const Measured run = measure_workload(GetParam(), plan);
+        expect_right_or_missing(run);
+        EXPECT_LT(run.missing(), run.truth() / 3);
+    }
+}
+
+TEST_P(FairClock, KeepsItsRateOnASharedCpu) {
+    if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here";
+    const Measured run = measure_workload(GetParam(), fmt::format("lanes=2 burst=0.0002 cpu={}", sched_getcpu()));
+    expect_right_or_missing(run);
+    EXPECT_GT(run.samples(), 0.6 * GetParam() * run.truth());
+}
+
+TEST(SharedCpu, SamplesDoNotEndTurnsAndSoKeepStepWithTheTick) {
+    if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here";
+    const std::string plan = "seconds=4 lanes=2 pace=0.001 wait=phases meter=count first=0.25 second=0.35";
+    expect_right_or_missing(measure_workload(1000, fmt::format("{} cpu={}", plan, sched_getcpu())));
+}
+
+TEST(WithoutPerfEvent, APacedLoopIsRightOrMissing) {
+    for (const char* plan : {"pace=0.002 wait=phases", "pace=0.004 wait=spin", "pace=0.002 wait=clock_nanosleep"}) {
+        SCOPED_TRACE(plan);
+        const Measured run = measure_workload(100, fmt::format("seconds=1 {}", plan), "without_perf_event");
+        expect_right_or_missing(run);
+        if (run.missing() > run.truth() / 2) {
+            EXPECT_THAT(run.report["notes"].dump(), HasSubstr("kept step"));
+        }
+    }
+}
+
+TEST(WithoutPerfEvent, ALoopThatOnlyTimesItselfKeepsItsSamples) {
+    // Its pace is no simple fraction of any tick.
+    const Measured run = measure_workload(100, "pace=0.000618034 wait=phases", "without_perf_event");
+    EXPECT_THAT(run.report["notes"].dump(), Not(HasSubstr("kept step")));
+    EXPECT_LT(run.missing(), run.truth() / 10);
+}
+
+}  // namespace
+}  // namespace strobo::test
