@@ -17,7 +17,7 @@ constexpr uint32_t kSpareTables = 128;
 
 constexpr uint32_t kMostTables = 2 * kMostCpus + kSpareTables;
 
-std::atomic<Table*> tables[kMostTables];
+std::atomic<Table*> made_tables[kMostTables];
 /// Set by the one thread that makes the table of that number.
 std::atomic<bool> is_claimed[kMostTables];
 std::atomic<uint32_t> tables_reached;
@@ -38,7 +38,7 @@ Table* make_table(uint32_t number) noexcept {
         table->number = number;
         table->histogram.open(table->memory, this_process.key, number, events_in_tables);
     }
-    tables[number] = table;
+    made_tables[number] = table;
     is_claimed[number] = table != nullptr;
     --tables_being_made;
     return table;
@@ -48,7 +48,7 @@ Table* find_table(uint32_t spread, bool may_make) noexcept {
     const uint32_t limit = 2 * cpu_count + kSpareTables;
     for (uint32_t step = 0; step < limit; ++step) {
         const uint32_t number = (spread % cpu_count + step) % limit;
-        Table* table = tables[number].load(std::memory_order_acquire);
+        Table* table = made_tables[number].load(std::memory_order_acquire);
         if (table != nullptr ? !table->try_borrow() : !may_make || (table = make_table(number)) == nullptr) continue;
         waiting_was_in_vain = false;
         return table;
@@ -93,11 +93,11 @@ Table* borrow_table(Table* last, uint32_t spread, Patience patience) noexcept {
     return table != nullptr || patience == Patience::none ? table : wait_for_table(spread, patience);
 }
 
-std::span<const std::atomic<Table*>> all_tables() noexcept { return {tables, tables_reached.load()}; }
+std::span<const std::atomic<Table*>> all_tables() noexcept { return {made_tables, tables_reached.load()}; }
 
 void forget_tables() noexcept {
     std::ranges::fill(is_claimed, false);
-    std::fill_n(tables, tables_reached.exchange(0), nullptr);
+    std::fill_n(made_tables, tables_reached.exchange(0), nullptr);
     tables_being_made = table_waiters = 0;
 }
 

@@ -150,10 +150,11 @@ enum class Measure : uint8_t {
     cpu = 0,  ///< Nanoseconds on the CPU. Only these entries and `audited` ones have counter deltas.
     off_cpu,  ///< Nanoseconds asleep or waiting for a CPU.
     paused,   ///< Nanoseconds on the CPU while the program had sampling paused.
-    /// As `cpu`, sampled on the kernel's tick while `audit` samples were being taken.
+    /// As `cpu`, sampled on the kernel's tick with no main task-clock.
     audited,
     /// Nanoseconds in user mode, sampled off the tick. They cover the time of the `audited` entries a second time, and
     /// stand in for those where the two disagree.
+    /// One with no samples says that the thread kept step with the tick for that long.
     audit,
     /// Add the event's column number: events since the counter's last overflow, at an address with no stack.
     /// With `kNoFrame`, events known to have happened where no overflow could show.
