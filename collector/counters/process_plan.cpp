@@ -48,6 +48,12 @@ void add_core_column(Plan& plan, std::string_view name, perf_hw_id id, const cou
 
 void note_missing_defaults(int error, bool has_pmu) noexcept {
     constexpr char kMissing[] = "no cycles or instructions";
+    // Finding the reason for a refusal takes another call.
+    if (fallbacks.perf) {
+        std::snprintf(events_note, sizeof events_note,
+                      "%s, and page faults only as a total: a seccomp filter forbids perf_event_open", kMissing);
+        return;
+    }
     const counters::Refusal core = counters::explain_refusal(error, counters::hardware_event({}));
     if (error == 0) {
         std::snprintf(events_note, sizeof events_note, "%s: %s", kMissing, core.reason);

@@ -44,8 +44,9 @@ Table* make_table(uint32_t number) noexcept {
     return table;
 }
 
-Table* find_table(uint32_t spread, bool may_make) noexcept {
-    const uint32_t limit = 2 * cpu_count + kSpareTables;
+Table* find_table(uint32_t spread, bool may_make, Patience patience) noexcept {
+    constexpr uint32_t kOnlyForSamples = 16;
+    const uint32_t limit = 2 * cpu_count + kSpareTables - (patience != Patience::none ? kOnlyForSamples : 0);
     for (uint32_t step = 0; step < limit; ++step) {
         const uint32_t number = (spread % cpu_count + step) % limit;
         Table* table = made_tables[number].load(std::memory_order_acquire);
@@ -63,13 +64,13 @@ Table* wait_for_table(uint32_t spread, Patience patience) noexcept {
     for (Nanoseconds left = 0; (left = end - monotonic_now()) > 0;) {
         const int news = table_news;
         const bool one_is_coming = tables_being_made > 0;
-        table = find_table(spread, !one_is_coming);
+        table = find_table(spread, !one_is_coming, patience);
         if (table != nullptr || (!one_is_coming && (patience != Patience::for_writer || waiting_was_in_vain))) break;
         const timespec time = timespec_of(left);
         raw_call(SYS_futex, &table_news, FUTEX_WAIT_PRIVATE, news, &time);
     }
     --table_waiters;
-    if (table == nullptr) table = find_table(spread, true);
+    if (table == nullptr) table = find_table(spread, true, patience);
     if (table == nullptr && patience == Patience::for_writer) waiting_was_in_vain = true;
     return table;
 }
@@ -89,7 +90,7 @@ void announce_free_table() noexcept {
 
 Table* borrow_table(Table* last, uint32_t spread, Patience patience) noexcept {
     if (last != nullptr && last->try_borrow()) return last;
-    Table* table = find_table(spread, patience == Patience::none || tables_being_made == 0);
+    Table* table = find_table(spread, patience == Patience::none || tables_being_made == 0, patience);
     return table != nullptr || patience == Patience::none ? table : wait_for_table(spread, patience);
 }
 
