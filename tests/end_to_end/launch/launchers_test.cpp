@@ -49,19 +49,19 @@ protected:
 };
 
 // Two ranks need both cores: a rank that shares one and polls its CPU clock can miss every tick.
-class LaunchersAlone : public Job, public testing::WithParamInterface<Mpi> {
+class Launchers : public Job, public testing::WithParamInterface<Mpi> {
 protected:
     const Mpi& mpi = GetParam();
 };
 
-TEST_P(LaunchersAlone, AProgramStartedWithoutOneIsReportedWithoutItsDaemon) {
+TEST_P(Launchers, AProgramStartedWithoutOneIsReportedWithoutItsDaemon) {
     build_uneven_ranks(mpi);
     launch("strobo run -o p ./app");
     const Json totals = box.report("p")["totals"];
     EXPECT_EQ(totals["processes"], 1);
 }
 
-TEST_P(LaunchersAlone, RanksAgreeOnADefaultDirectoryAndOneOfThemTellsIt) {
+TEST_P(Launchers, RanksAgreeOnADefaultDirectoryAndOneOfThemTellsIt) {
     build_uneven_ranks(mpi);
     const Outcome outcome = launch(mpi.launcher + " -n 1 strobo run -r 250 ./app : -n 1 strobo run -r 250 env ./app");
     EXPECT_EQ(outcome.out, "sum 1\n");
@@ -73,14 +73,14 @@ TEST_P(LaunchersAlone, RanksAgreeOnADefaultDirectoryAndOneOfThemTellsIt) {
     EXPECT_EQ(report["totals"]["ranks"], 2);
 }
 
-TEST_P(LaunchersAlone, BeforeTheLauncherItProfilesTheRanksAndLeavesTheLauncherOut) {
+TEST_P(Launchers, BeforeTheLauncherItProfilesTheRanksAndLeavesTheLauncherOut) {
     build_uneven_ranks(mpi);
     EXPECT_EQ(launch("strobo run -r 250 -o p -- " + mpi.launcher + " -n 2 ./app").out, "sum 1\n");
     expect_uneven_ranks(box.report("p"));
     EXPECT_EQ(box.output_of("find p -name '*.live'"), "");
 }
 
-TEST_P(LaunchersAlone, RanksOnAnotherHostGetTheVariables) {
+TEST_P(Launchers, RanksOnAnotherHostGetTheVariables) {
     write_remote_shell();
     launch(
         fmt::format("strobo run -r 250 -e minor-faults -o p -- {0} {1} -n 1 {2} 0.1 : -n 1 {2} 0.1"
@@ -92,7 +92,7 @@ TEST_P(LaunchersAlone, RanksOnAnotherHostGetTheVariables) {
     EXPECT_TRUE(report["totals"]["events"].contains("minor-faults"));
 }
 
-TEST_P(LaunchersAlone, EachJobAndEachRunInAJobIsKeptApart) {
+TEST_P(Launchers, EachJobAndEachRunInAJobIsKeptApart) {
     launch(mpi.launcher + " -n 3 sh -c 'strobo run -o p burn 0.02; true'");
     launch(mpi.launcher + " -n 2 strobo run -o p burn 0.03");
     launch(plain_preload() + "; export STROBO_OUTPUT=p; " + mpi.launcher +
@@ -106,7 +106,7 @@ TEST_P(LaunchersAlone, EachJobAndEachRunInAJobIsKeptApart) {
     EXPECT_THAT(processes, testing::UnorderedElementsAre(3, 2));
 }
 
-TEST_P(LaunchersAlone, RanksLeftOutByChoiceAreNotMissingButOthersAreNamed) {
+TEST_P(Launchers, RanksLeftOutByChoiceAreNotMissingButOthersAreNamed) {
     const Outcome subset = launch(mpi.launcher + " -n 4 strobo run --ranks 1-2,100 -o subset burn 0.02");
     EXPECT_EQ(count_of(subset.out, "ok\n"), 4);
     const Json chosen = box.report("subset --by rank");
@@ -121,7 +121,7 @@ TEST_P(LaunchersAlone, RanksLeftOutByChoiceAreNotMissingButOthersAreNamed) {
                 testing::ContainsRegex("[Rr]ank 2[^\n]*(missing|no )|(issing|no )[^\n]*ank 2"));
 }
 
-TEST_P(LaunchersAlone, OneRankSpeaksOfBadInput) {
+TEST_P(Launchers, OneRankSpeaksOfBadInput) {
     for (const char* words : {"-r fast burn", "no-such-program"}) {
         const Outcome outcome =
             box.run(fmt::format("{} TMPDIR=$PWD {} -n 3 strobo run {}", kLoopback, mpi.launcher, words));
@@ -130,7 +130,7 @@ TEST_P(LaunchersAlone, OneRankSpeaksOfBadInput) {
     }
 }
 
-TEST_P(LaunchersAlone, PcontrolPausesAndAProgramsOwnPmpiToolStillSeesEveryCall) {
+TEST_P(Launchers, PcontrolPausesAndAProgramsOwnPmpiToolStillSeesEveryCall) {
     launch(fmt::format("mpicc.{} -shared -fPIC {} -o libtool.so", mpi.name, launch_file("pmpi_tool.c")));
     build_uneven_ranks(mpi, "-L. -ltool -Wl,-rpath,$PWD");
     const Outcome outcome = launch(mpi.launcher + " -n 2 strobo run -r 250 -o p ./app pause");
@@ -141,7 +141,7 @@ TEST_P(LaunchersAlone, PcontrolPausesAndAProgramsOwnPmpiToolStillSeesEveryCall) 
     EXPECT_THAT(report["totals"]["paused_seconds"].get<double>(), about_seconds(0.4));
 }
 
-TEST_P(LaunchersAlone, AHybridFortranProgramShowsItsThreadsImbalanceAndMpiCall) {
+TEST_P(Launchers, AHybridFortranProgramShowsItsThreadsImbalanceAndMpiCall) {
     launch(fmt::format("mpif90.{} -O1 -g -fno-inline -fopenmp {} -o app", mpi.name, launch_file("hybrid.f90")));
     EXPECT_EQ(launch(mpi.launcher + " -n 2 strobo run -r 250 -o p ./app").out, "sum 1\n");
     const Json report = box.report("p");
@@ -155,14 +155,14 @@ TEST_P(LaunchersAlone, AHybridFortranProgramShowsItsThreadsImbalanceAndMpiCall) 
     EXPECT_EQ(wait["caller"], "solver::exchange");
 }
 
-class SlurmAlone : public LaunchersAlone {
+class Slurm : public Launchers {
 protected:
     void SetUp() override {
         if (geteuid() != 0) GTEST_SKIP() << "Slurm's daemons need root";
     }
 };
 
-TEST_P(SlurmAlone, AJobEndedByScancelReportsEveryRank) {
+TEST_P(Slurm, AJobEndedByScancelReportsEveryRank) {
     build_uneven_ranks(mpi);
     in_slurm(fmt::format(R"(touch out; srun --mpi={} -n 2 strobo run -r 250 -o p ./app hang > out &
         until grep -q sum out; do kill -0 $!; sleep 0.05; done; scancel 1; ! wait $!)",
@@ -174,7 +174,7 @@ TEST_P(SlurmAlone, AJobEndedByScancelReportsEveryRank) {
     EXPECT_EQ(report["totals"]["unfinished_processes"], 2);
 }
 
-TEST_P(SlurmAlone, InABatchScriptRanksComeFromTheInnermostLauncher) {
+TEST_P(Slurm, InABatchScriptRanksComeFromTheInnermostLauncher) {
     box.write("job", fmt::format(R"(#!/bin/sh -e
         strobo run -o serial burn 0.02
         strobo run -o before-srun -- srun --export=NONE -n 2 {0} 0.02
@@ -196,8 +196,8 @@ TEST_P(SlurmAlone, InABatchScriptRanksComeFromTheInnermostLauncher) {
 }
 
 const auto kMpiName = [](const auto& test) { return test.param.name; };
-INSTANTIATE_TEST_SUITE_P(, LaunchersAlone, testing::Values(kOpenMpi, kMpich), kMpiName);
-INSTANTIATE_TEST_SUITE_P(, SlurmAlone, testing::Values(kOpenMpi, kMpich), kMpiName);
+INSTANTIATE_TEST_SUITE_P(, Launchers, testing::Values(kOpenMpi, kMpich), kMpiName);
+INSTANTIATE_TEST_SUITE_P(, Slurm, testing::Values(kOpenMpi, kMpich), kMpiName);
 
 using LammpsAlone = Job;
 constexpr char kPairForces[] = "LAMMPS_NS::PairLJCut::compute";
