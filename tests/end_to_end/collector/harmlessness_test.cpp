@@ -98,6 +98,12 @@ TEST(EndingAlone, EveryThreadOfAStampedeIsInTheProfile) {
     }
 }
 
+TEST(Helpers, AThreadThatSleepsInAnMpiCallIsNone) {
+    const Sandbox sandbox;
+    sandbox.output_of("strobo run -o p -- receives_in_thread");
+    EXPECT_GE(sandbox.report("p")["totals"]["activity"]["mpi"], 0.35);
+}
+
 TEST(InheritedFilter, SamplingDoesWithoutTheCallsThatItKillsFor) {
     const Sandbox sandbox;
     EXPECT_EQ(sandbox.output_of("confines_itself under 'perf_event_open process_vm_readv close_range' "

@@ -10,3 +10,8 @@ endif()
 pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3)
 strobo_test_program(slow_mount.c)
 target_link_libraries(program_slow_mount PRIVATE PkgConfig::FUSE)
+
+strobo_test_plugin(sleeping_mpi.c)
+set_target_properties(program_sleeping_mpi PROPERTIES OUTPUT_NAME libmpi_abi_stand_in)
+strobo_test_program(receives_in_thread.c)
+target_link_libraries(program_receives_in_thread PRIVATE program_sleeping_mpi)
