@@ -68,6 +68,12 @@ void ThreadCounters::advance_counters(size_t source, uint64_t ran) noexcept {
     state.count.add(throttled ? Stretch{0, sum.enabled, 0} : sum);
 }
 
+bool ThreadCounters::take_turns() const noexcept {
+    return std::any_of(sources_, sources_ + process_plan.plan.source_count, [](const Source& source) {
+        return source.count.raw().running < source.count.raw().enabled / 10 * 9;
+    });
+}
+
 EventTotal ThreadCounters::total_of(size_t source) const noexcept {
     const Source& state = sources_[source];
     const Plan::Source& planned = process_plan.plan.sources[source];

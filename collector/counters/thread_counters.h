@@ -70,6 +70,8 @@ public:
     /// Takes the next overflow sample, after an update. False when there is none.
     [[nodiscard]] bool next_overflow(Overflow& overflow) noexcept;
     [[nodiscard]] std::span<const EventTotal> totals() const noexcept;
+    /// Whether any event has been without a counter for a while.
+    [[nodiscard]] bool take_turns() const noexcept;
 
     /// Leaves the object closed, and ready for another thread.
     void close() noexcept;

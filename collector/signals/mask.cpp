@@ -48,8 +48,8 @@ SignalSet mask_after(int how, SignalSet before, SignalSet set) noexcept {
 
 /// Through libc, so that a sample taken in the program's own system call does not land in our code.
 long call_sigprocmask(int how, const SignalSet* set, SignalSet* before) noexcept {
-    // libc would take its own two signals out.
-    if (set != nullptr && (*set & (signal_bit(32) | signal_bit(33))) != 0)
+    // libc would take its own two signals out, and an idle collector has not looked for it.
+    if (libc.sigprocmask == nullptr || (set != nullptr && (*set & (signal_bit(32) | signal_bit(33))) != 0))
         return raw_call(SYS_rt_sigprocmask, how, set, before, sizeof *set);
     const int saved_errno = errno;
     const int result =

@@ -32,8 +32,8 @@ int errand_main(void* argument) noexcept {
     auto& errand = *static_cast<Errand*>(argument);
     // Copies are best left for the thread's end to close, when its sender no longer waits.
     constexpr rlim_t kMostNeeded = 80;
-    const bool keeps_copies = !can_start_with_no_descriptors() && has_spare_descriptors(kMostNeeded);
-    if (keeps_copies || take_own_descriptors({debug_log ? STDERR_FILENO : -1, errand.kept})) {
+    if (has_spare_descriptors(kMostNeeded) ? take_copies_of_descriptors(errand.kept)
+                                           : take_own_descriptors({debug_log ? STDERR_FILENO : -1, errand.kept})) {
         errand.job(errand.argument);
         errand.done = true;
         const Nanoseconds used = read_clock(thread_clock(0));

@@ -9,7 +9,6 @@
 
 #include "collector/system/architecture.h"
 #include "collector/system/fallbacks.h"
-#include "collector/system/kernel_version.h"
 #include "collector/system/libc.h"
 #include "collector/system/limits.h"
 #include "collector/system/text.h"
@@ -38,23 +37,17 @@ long descriptor_table_size() noexcept {
 
 }  // namespace
 
-bool can_start_with_no_descriptors() noexcept {
-    // Before this version, close_range copies the first 64 whatever it is asked to close.
-    return kernel_is_at_least(6, 12) && has_close_range();
-}
-
 bool may_start_own_thread() noexcept {
     constexpr rlim_t kRoomy = 256;
     // valgrind ends a program whose threads don't share their descriptors.
-    if (ask_valgrind(ValgrindRequest::is_running) != 0 && !can_start_with_no_descriptors()) return false;
+    if (ask_valgrind(ValgrindRequest::is_running) != 0 && !has_close_range()) return false;
     return soft_limit(RLIMIT_NPROC) >= kRoomy || raw_call(SYS_getuid) == 0;
 }
 
 int start_own_thread(int (*body)(void*), void* argument, void* stack_top, std::atomic<int>& running,
                      void* thread_pointer) noexcept {
     const int flags = CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_CHILD_CLEARTID |
-                      (can_start_with_no_descriptors() ? CLONE_FILES : 0) |
-                      (thread_pointer != nullptr ? CLONE_SETTLS : 0);
+                      (has_close_range() ? CLONE_FILES : 0) | (thread_pointer != nullptr ? CLONE_SETTLS : 0);
     running = 1;
     const int saved_errno = errno;
     const int tid = libc.clone(body, stack_top, flags, argument, nullptr, thread_pointer, &running);
@@ -62,6 +55,12 @@ int start_own_thread(int (*body)(void*), void* argument, void* stack_top, std::a
     errno = saved_errno;
     running = 0;
     return 0;
+}
+
+bool take_copies_of_descriptors(long kept) noexcept {
+    // The kernel copies this many whatever it is asked to close.
+    constexpr long kAlwaysCopied = 64;
+    return !has_close_range() || raw_call(kCloseRange, std::max(kept + 1, kAlwaysCopied), ~0U, kUnshareFirst) == 0;
 }
 
 bool take_own_descriptors(std::initializer_list<long> kept) noexcept {

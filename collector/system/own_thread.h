@@ -10,10 +10,6 @@ namespace strobo::collector {
 /// False under a limit on threads so tight that one of ours could take a place that the program needs.
 bool may_start_own_thread() noexcept;
 
-/// Whether a thread can get a descriptor table of its own without a copy of any of the program's descriptors. Closing
-/// such a copy flushes the file, which on NFS or FUSE waits for the server.
-bool can_start_with_no_descriptors() noexcept;
-
 /// Starts `body` on a thread with the caller's mask, which must block everything. The kernel zeroes `running` and wakes
 /// its waiters as the thread ends. With no `thread_pointer` it shares the caller's thread-local storage.
 /// Returns the thread's id, or 0.
@@ -22,9 +18,11 @@ int start_own_thread(int (*body)(void*), void* argument, void* stack_top, std::a
 
 /// Leaves such a thread a descriptor table of its own, so that it takes none of the program's numbers, and nothing that
 /// the program closes can redirect it. Of the program's descriptors only `kept` stay open in it; a negative one is
-/// ignored. False if the table is still the program's. Unless `can_start_with_no_descriptors`, the thread has a copy of
-/// the whole table until then.
+/// ignored. False if the table is still the program's. The kernel first copies some of the others, and closing those
+/// can wait for their file system.
 [[nodiscard]] bool take_own_descriptors(std::initializer_list<long> kept) noexcept;
+/// The same, but the copies of the program's descriptors stay open. Closing one can wait for its file system.
+bool take_copies_of_descriptors(long kept) noexcept;
 
 /// Returns once the thread has ended and no longer counts as one of the process's.
 void wait_until_gone(int tid, std::atomic<int>& running) noexcept;

@@ -58,12 +58,10 @@ void add_times(const Selection& selection, Summary& summary) {
             add_activity(charge);
         }
     }
-    // Samples find what no wrapper has timed, but a few of them are a worse measure than the collector's own clocks.
+    // Samples find what no wrapper has timed. A few of them are left to chance, so they may at most double the cost.
     constexpr double kEnoughSamples = 8;
-    if (in_collector.samples >= kEnoughSamples && in_collector.value > summary.overhead_seconds) {
-        summary.overhead_seconds = in_collector.value;
-        summary.calibrated_overhead_seconds = 0;
-    }
+    if (in_collector.samples >= kEnoughSamples || in_collector.value <= 2 * summary.overhead_seconds)
+        summary.overhead_seconds = std::max(summary.overhead_seconds, in_collector.value);
     summary.time = summary.cpu;
     if (selection.time() == kWallTime) summary.time += Tally::of(summary.off_cpu_seconds, 0);
     if (selection.profile().run.stacks && summary.cpu.samples > 0) {

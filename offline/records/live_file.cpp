@@ -176,13 +176,16 @@ bool copy_table(std::istream& file, uint32_t number, LiveTable& table) {
 }  // namespace
 
 LiveFile read_live_file(std::istream& file) {
-    // A running thread can change a row while it is being copied. Real damage is still there at the last try.
-    constexpr int kTries = 20;
+    // A running thread can change a row while it is being copied. Real damage is still there when it stands still.
+    constexpr int kTries = 20, kTriesWhileItMoves = 1000;
     LiveFile live;
     const auto table = std::make_unique<LiveTable>();
     for (uint32_t number = 0; copy_table(file, number, *table); ++number) {
         TableCopy::Content content = TableCopy(*table).read(number);
-        for (int tries = 1; content.damaged && tries < kTries && copy_table(file, number, *table); ++tries) {
+        const uint64_t first_commit = table->commit;
+        for (int tries = 1; content.damaged && tries < (table->commit == first_commit ? kTries : kTriesWhileItMoves) &&
+                            copy_table(file, number, *table);
+             ++tries) {
             content = TableCopy(*table).read(number);
         }
         live.damaged |= content.damaged;

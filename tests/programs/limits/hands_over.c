@@ -15,7 +15,7 @@ OWN_FRAME static void calm_down(void) {
     char* pages = mmap(NULL, 2000 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(madvise(pages, 2000 * page, MADV_NOHUGEPAGE) == 0);
     for (size_t i = 0; i < 2000; i++) pages[i * page] = 1;
-    hot_spot(0.1);
+    CHECK(hot_spot(0.1) > 0);  // The check keeps it from being a tail call.
 }
 
 int main(void) {

@@ -76,8 +76,11 @@ TEST_F(Arm64, TwelveEventsAreMultiplexedAndScaled) {
 TEST_F(Arm64, AChangeOfPeriodKeepsTheTotalsAndBringsTheWantedOverflows) {
     for (const std::string& mode : kReadingModes) {
         const json report = report_of(mode + "/retuned");
-        EXPECT_NEAR(event_total(report, "instructions") / kLoop, 1, 0.003) << mode;
-        EXPECT_NEAR(event_total(report, "cycles") / (2 * kLoop), 1, 0.003) << mode;
+        // Nothing is lost. Entering and leaving the handler is counted: up to 0.05% at the default rate, a tenth of
+        // this.
+        const auto is_whole = testing::AllOf(testing::Ge(1), testing::Le(1.005));
+        EXPECT_THAT(event_total(report, "instructions") / kLoop, is_whole) << mode;
+        EXPECT_THAT(event_total(report, "cycles") / (2 * kLoop), is_whole) << mode;
         const json inner = row_named(report, "inner");
         EXPECT_NEAR(inner.at("events").at("instructions").get<double>() / kLoop, 1, 0.03) << mode;
         // With n overflows, all in one function, its interval ends 3.84 / n below its count. The first period gives 90.
