@@ -39,8 +39,8 @@ long descriptor_table_size() noexcept {
 
 bool may_start_own_thread() noexcept {
     constexpr rlim_t kRoomy = 256;
-    // valgrind ends a program whose threads don't share their descriptors.
-    if (ask_valgrind(ValgrindRequest::is_running) != 0 && !has_close_range()) return false;
+    // valgrind takes all the memory next to a new thread's stack for part of it, and refuses some of our flags.
+    if (ask_valgrind(ValgrindRequest::is_running) != 0) return false;
     return soft_limit(RLIMIT_NPROC) >= kRoomy || raw_call(SYS_getuid) == 0;
 }
 
