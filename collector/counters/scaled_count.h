@@ -35,7 +35,9 @@ public:
         extend(all_, stretch);
         extend(waiting_, stretch);
         // An error in a short running time would inflate the count on average.
-        const int64_t enough = stretch.rough ? 500 * kEnoughRunning : kEnoughRunning;
+        // Nor may one odd millisecond, as in the kernel, stand for all of a long turn without a counter.
+        const int64_t enough = stretch.rough ? 500 * kEnoughRunning
+                                             : std::clamp(waiting_.enabled / 3, kEnoughRunning, 20 * kEnoughRunning);
         if (waiting_.running != waiting_.enabled && waiting_.running < enough) return;
         settled_ += waiting_.running == waiting_.enabled ? waiting_.count : scaled(waiting_.count, waiting_);
         waiting_ = {};

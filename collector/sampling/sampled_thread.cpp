@@ -36,14 +36,15 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     team.waiting = format::OpenMpState::none;
     team.membership = {};
     off_cpu.start(started_, origin.cpu_clock);
-    const auto early = origin.may_wait ? counts_after_early_start : std::nullopt;
-    counters.start(tid_, early ? early->as_usage() : origin.usage);
-    if (counters.is_open()) counters.count_from(cpu_now());
     debug("thread ", tid_, " begins");
     clock.forget_troubles();
     clock.start(context, tid_, 0, origin.may_wait);
     // Opening a task-clock is most of what a brief thread costs.
     if (origin.serial != 0 && clock.cost_of_a_switch() > 0) cost.measured += cpu_now();
+    // Last, or events that wait for their turn would take our time here for the program's.
+    const auto early = origin.may_wait ? counts_after_early_start : std::nullopt;
+    counters.start(tid_, early ? early->as_usage() : origin.usage);
+    if (counters.is_open()) counters.count_from(cpu_now());
 }
 
 void SampledThread::review(const OwnStack& context, const rusage& usage, Nanoseconds cpu, Nanoseconds now) noexcept {

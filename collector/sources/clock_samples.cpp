@@ -99,9 +99,9 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
     const bool counters_were_open = thread.counters.is_open();
     const bool has_read_counters = weight.measure != Measure::audit && (weight.time > 0 || !counters_were_open);
     // Hardware counters count the handler too, and its part can be left out only once the program's has been taken.
-    // Where they take turns, an extra reading costs more accuracy than that gains.
-    const bool counts_handler = process_plan.has_hardware_events && counters_were_open && !sampling_is_paused &&
-                                (has_read_counters || !thread.counters.take_turns());
+    // Where they take turns, cutting their time into more pieces costs more accuracy than that gains.
+    const bool counts_handler =
+        process_plan.has_hardware_events && counters_were_open && !sampling_is_paused && !thread.counters.take_turns();
     if (counts_handler && !has_read_counters) {
         thread.counters.update(usage, cpu);
         Recorder recorder(context, thread, now, cpu, true);

@@ -19,9 +19,16 @@ constexpr int64_t kMillisecond = 1'000'000;
 
 TEST(Scaling, EachPhaseKeepsItsOwnRate) {
     ScaledCount count{};
-    count.add({100, 10 * kMillisecond, kMillisecond});
+    count.add({400, 10 * kMillisecond, 4 * kMillisecond});
     count.add({9, 10 * kMillisecond, 9 * kMillisecond});
     EXPECT_EQ(count.total(), 1010);
+}
+
+TEST(Scaling, OneIdleMillisecondDoesNotStandForALongTurn) {
+    ScaledCount count{};
+    count.add({0, 25 * kMillisecond, kMillisecond});
+    count.add({2400, 25 * kMillisecond, 24 * kMillisecond});
+    EXPECT_EQ(count.total(), 4800);
 }
 
 TEST(Scaling, NoRunningTimeIsMissingAndNotZero) {
