@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <utility>
 
 #include "collector/system/clocks.h"
 
@@ -23,8 +22,8 @@ public:
         };
         const long earned = kCounterSwitches * ((cpu - cpu_) / kMicrosecond) / 1'000'000;
         const long excess = std::clamp(excess_ + switches - switches_ - earned, 0L, kBurst);
-        const bool is_first = !std::exchange(was_updated_, true);
-        const bool is_short_burst = (affords_counters_ || is_first) && excess < kBurst;
+        // Never for opening: a thread that has once had an event pays a little at each switch for good.
+        const bool is_short_burst = affords_counters_ && excess < kBurst;
         affords_counters_ = is_short_burst || is_within(kCounterSwitches, cpu - cpu_, affords_counters_);
         affords_task_clock_ = is_within(kTaskClockSwitches, cpu - cpu_, affords_task_clock_) &&
                               is_within(kTaskClockSwitchesByWall, wall - wall_, affords_task_clock_);
@@ -49,7 +48,7 @@ private:
     /// Switches beyond that rate, as in MPI_Init, for which the counters stay open. CPU time earns them back.
     static constexpr long kBurst = 4000;
 
-    bool was_updated_, has_full_window_, affords_counters_, affords_task_clock_;
+    bool has_full_window_, affords_counters_, affords_task_clock_;
     Nanoseconds cpu_, wall_;
     long switches_, excess_;
 };

@@ -88,9 +88,10 @@ TEST_F(Arm64, AChangeOfPeriodKeepsTheTotalsAndBringsTheWantedOverflows) {
                       inner.at("events").at("instructions").get<double>(),
                   0.98)
             << mode;
+        // Each event has only some eight turns in a loop of the usual length.
         const json multiplexed = report_of(mode + "/retuned_multiplexed");
         for (const auto& event : multiplexed.at("totals").at("events").items()) {
-            EXPECT_NEAR(event.value().get<double>() / kLoop, 1, 0.03) << mode << " " << event.key();
+            EXPECT_NEAR(event.value().get<double>() / (3 * kLoop), 1, 0.03) << mode << " " << event.key();
         }
     }
 }

@@ -54,6 +54,7 @@ TEST(SwitchBudget, FollowsAChangeOfBehaviourAtOnceHoweverOldTheThreadIs) {
 
 TEST(SwitchBudget, KeepsTheCountersThroughShortBurstsThatCpuTimePaysFor) {
     SwitchingThread thread;
+    thread.run(4 * kMillisecond, 10);
     for (int burst = 0; burst < 10; ++burst) {
         thread.run(20 * kMillisecond, 150'000);
         EXPECT_TRUE(thread.budget.affords_counters()) << burst;
