@@ -68,7 +68,12 @@ private:
 
     [[nodiscard]] std::string samples() const {
         const double samples = std::round(summary_.cpu.samples);
-        if (samples == 0) return "none";
+        if (samples == 0) {
+            // A script of brief processes can miss every tick, and still have cost something.
+            constexpr double kWorthTelling = 0.01;
+            const std::string cost = summary_.overhead_seconds >= kWorthTelling ? cost_phrase(summary_) : "";
+            return cost.empty() ? "none" : "none, " + cost;
+        }
         Phrases parts = {table::cell_text(samples, table::Unit::count)};
         if (const auto rate = summary_.achieved_rate) {
             constexpr double kNearEnough = 0.1;
