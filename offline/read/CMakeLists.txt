@@ -1,2 +1,2 @@
 strobo_folder_library(strobo_read)
-target_link_libraries(strobo_read PUBLIC strobo_activity strobo_records PRIVATE strobo_archive strobo_settings strobo_table fmt::fmt)
+target_link_libraries(strobo_read PUBLIC strobo_call_tree strobo_records PRIVATE strobo_archive strobo_settings strobo_table fmt::fmt)

@@ -5,7 +5,7 @@
 
 namespace strobo::read {
 
-using activity::CallTree;
+using call_tree::CallTree;
 
 void FrameNamer::begin_process(const records::Recording& recording) {
     jit_map_.emplace(recording.jit_map);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "offline/activity/call_tree.h"
+#include "offline/call_tree/call_tree.h"
 #include "offline/records/recording.h"
 #include "offline/symbols/binary.h"
 #include "offline/symbols/jit_map.h"
@@ -11,14 +11,14 @@ namespace strobo::read {
 /// that the threads of a reader seldom meet at a binary's lock.
 class FrameNamer {
 public:
-    FrameNamer(activity::CallTree& tree, symbols::Binaries& binaries) : tree_(tree), binaries_(binaries) {}
+    FrameNamer(call_tree::CallTree& tree, symbols::Binaries& binaries) : tree_(tree), binaries_(binaries) {}
 
     /// Makes `step_of` speak of this process, whose JIT map must last until the next.
     void begin_process(const records::Recording& recording);
-    activity::CallTree::StepId step_of(format::Frame frame);
+    call_tree::CallTree::StepId step_of(format::Frame frame);
 
 private:
-    using StepsByOffset = std::unordered_map<uint64_t, activity::CallTree::StepId>;
+    using StepsByOffset = std::unordered_map<uint64_t, call_tree::CallTree::StepId>;
     struct Mapped {
         symbols::Binary* binary = nullptr;
         StepsByOffset* steps = nullptr;
@@ -26,9 +26,9 @@ private:
     };
 
     void name_new_binaries(const records::Recording& recording);
-    activity::CallTree::StepId step_without_binary(const profile::Module& module, std::string_view name);
+    call_tree::CallTree::StepId step_without_binary(const profile::Module& module, std::string_view name);
 
-    activity::CallTree& tree_;
+    call_tree::CallTree& tree_;
     symbols::Binaries& binaries_;
     std::unordered_map<const symbols::Binary*, StepsByOffset> known_;
     std::set<symbols::Site> own_sites_;

@@ -179,7 +179,7 @@ void ProcessAdder::add_region_totals(const records::Recording& recording, size_t
     }
 }
 
-profile::Cost ProcessAdder::cost_of(const records::Entry& entry, activity::CallTree::Path callers,
+profile::Cost ProcessAdder::cost_of(const records::Entry& entry, call_tree::CallTree::Path callers,
                                     profile::Metric metric) {
     const auto place = tree_.place(tree_.extend(callers, namer_.step_of(entry.frame)), entry.openmp);
     uint16_t region = 0;

@@ -21,15 +21,15 @@ private:
     void add_region_totals(const records::Recording& recording, size_t first_thread);
     void add_thread(const records::RecordedThread& recorded, bool process_ended);
     void add_event(size_t column, EventEvidence evidence, profile::Thread& thread);
-    profile::Cost cost_of(const records::Entry& entry, activity::CallTree::Path callers, profile::Metric metric);
+    profile::Cost cost_of(const records::Entry& entry, call_tree::CallTree::Path callers, profile::Metric metric);
 
     Part& part_;
     profile::Builder builder_;
-    activity::CallTree tree_;
+    call_tree::CallTree tree_;
     FrameNamer namer_;
 
     // These translate the current process's numbers.
-    std::vector<activity::CallTree::Path> paths_;
+    std::vector<call_tree::CallTree::Path> paths_;
     std::vector<profile::Metric> metrics_;
     std::map<uint32_t, uint16_t> regions_;
 };

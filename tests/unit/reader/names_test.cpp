@@ -3,8 +3,8 @@
 #include <deque>
 #include <random>
 
-#include "offline/activity/call_tree.h"
-#include "offline/activity/mpi_names.h"
+#include "offline/call_tree/call_tree.h"
+#include "offline/call_tree/mpi_names.h"
 #include "offline/symbols/jit_map.h"
 #include "offline/symbols/names.h"
 
@@ -84,10 +84,10 @@ TEST(Names, OfAnMpiCallAreOneInEveryBinding) {
     for (const char* symbol : {"MPI_Comm_rank", "PMPI_Comm_rank", "mpi_comm_rank_", "pmpi_comm_rank__", "MPI_COMM_RANK",
                                "mpi_comm_rank_f08_", "mpi_comm_rank_f08ts_", "MPI_Comm_rank_f", "ompi_comm_rank_f",
                                "pmpir_comm_rank_f08_"}) {
-        EXPECT_EQ(activity::mpi_call_named(symbol), "MPI_Comm_rank") << symbol;
+        EXPECT_EQ(call_tree::mpi_call_named(symbol), "MPI_Comm_rank") << symbol;
     }
     for (const char* symbol : {"ompi_mpi_init", "MPIR_Wait", "mpi_", "", "___", "opal_progress"}) {
-        EXPECT_EQ(activity::mpi_call_named(symbol), "") << symbol;
+        EXPECT_EQ(call_tree::mpi_call_named(symbol), "") << symbol;
     }
 }
 
@@ -106,7 +106,7 @@ class Stacks : public testing::Test {
 protected:
     /// Frames are "[MODULE:]FUNCTION[>CALLEE]", outermost first, or "strobo", "|" (a region's boundary) or "?".
     std::string shown(const std::string& stack, format::OpenMpState state = format::OpenMpState::none) {
-        activity::CallTree::Path path = profile::Node::kWholeRoot;
+        call_tree::CallTree::Path path = profile::Node::kWholeRoot;
         std::istringstream words(stack);
         for (std::string word; words >> word;) path = tree_.extend(path, step_of(word));
         const auto place = tree_.place(path, state);
@@ -118,10 +118,10 @@ protected:
     }
 
 private:
-    activity::CallTree::StepId step_of(std::string word) {
-        if (word == "strobo") return activity::CallTree::kCollectorStep;
-        if (word == "|") return activity::CallTree::kBoundaryStep;
-        if (word == "?") return activity::CallTree::kUnknownStep;
+    call_tree::CallTree::StepId step_of(std::string word) {
+        if (word == "strobo") return call_tree::CallTree::kCollectorStep;
+        if (word == "|") return call_tree::CallTree::kBoundaryStep;
+        if (word == "?") return call_tree::CallTree::kUnknownStep;
         const size_t colon = word.find(':');
         const std::string module = colon == std::string::npos ? "app" : word.substr(0, colon) + ".so.1";
         word.erase(0, colon + 1);
@@ -135,7 +135,7 @@ private:
 
     profile::Profile profile_;
     profile::Builder builder_{profile_};
-    activity::CallTree tree_{builder_};
+    call_tree::CallTree tree_{builder_};
     std::map<std::string, profile::Module> modules_;
     std::deque<symbols::Site> sites_;
 };

@@ -5,10 +5,10 @@
 #include <optional>
 #include <unordered_map>
 
-#include "offline/activity/stack_rules.h"
+#include "offline/call_tree/stack_rules.h"
 #include "offline/profile/builder.h"
 
-namespace strobo::activity {
+namespace strobo::call_tree {
 
 /// Grows a profile's call tree from recorded stacks. Each distinct stack is shaped once, however many ranks have it.
 class CallTree {
@@ -49,4 +49,4 @@ private:
     std::map<std::pair<const symbols::Site*, const symbols::Site*>, std::vector<profile::LocationId>> locations_;
 };
 
-}  // namespace strobo::activity
+}  // namespace strobo::call_tree

@@ -3,9 +3,9 @@
 
 #include <span>
 
-#include "offline/activity/stack_rules.h"
+#include "offline/call_tree/stack_rules.h"
 
-namespace strobo::activity {
+namespace strobo::call_tree {
 
 /// Where the frames begin that are all the OpenMP runtime's or the C library's.
 size_t end_of_work(std::span<const Step* const> steps);
@@ -13,4 +13,4 @@ size_t end_of_work(std::span<const Step* const> steps);
 /// `state` is what the collector was told. Where that is nothing, the names of the frames can tell.
 format::OpenMpState openmp_wait_of(std::span<const Step* const> steps, format::OpenMpState state);
 
-}  // namespace strobo::activity
+}  // namespace strobo::call_tree

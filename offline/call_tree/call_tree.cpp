@@ -1,10 +1,10 @@
-#include "offline/activity/call_tree.h"
+#include "offline/call_tree/call_tree.h"
 
 #include <algorithm>
 
 #include "offline/symbols/names.h"
 
-namespace strobo::activity {
+namespace strobo::call_tree {
 
 CallTree::CallTree(profile::Builder& builder)
     : builder_(builder),
@@ -75,4 +75,4 @@ const std::vector<profile::LocationId>& CallTree::locations_of(const symbols::Si
     return place->second;
 }
 
-}  // namespace strobo::activity
+}  // namespace strobo::call_tree

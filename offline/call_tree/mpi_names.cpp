@@ -1,9 +1,9 @@
-#include "offline/activity/mpi_names.h"
+#include "offline/call_tree/mpi_names.h"
 
 #include <algorithm>
 #include <cctype>
 
-namespace strobo::activity {
+namespace strobo::call_tree {
 
 std::string mpi_call_named(std::string_view symbol) {
     std::string lower(symbol.substr(0, symbol.find_last_not_of('_') + 1));
@@ -31,4 +31,4 @@ std::string mpi_call_named(std::string_view symbol) {
     return name;
 }
 
-}  // namespace strobo::activity
+}  // namespace strobo::call_tree

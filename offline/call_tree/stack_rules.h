@@ -7,7 +7,7 @@
 #include "offline/symbols/site.h"
 #include "runtime/format/schema.h"
 
-namespace strobo::activity {
+namespace strobo::call_tree {
 
 enum class Role : uint8_t {
     program,
@@ -41,4 +41,4 @@ struct Shape {
 /// `steps` is outermost first, and not empty.
 Shape shape_of(std::vector<const Step*> steps, format::OpenMpState state);
 
-}  // namespace strobo::activity
+}  // namespace strobo::call_tree

@@ -1,10 +1,10 @@
-#include "offline/activity/openmp_waits.h"
+#include "offline/call_tree/openmp_waits.h"
 
 #include <algorithm>
 
 #include "offline/symbols/libraries.h"
 
-namespace strobo::activity {
+namespace strobo::call_tree {
 namespace {
 
 using format::OpenMpState;
@@ -91,4 +91,4 @@ OpenMpState openmp_wait_of(Frames steps, OpenMpState state) {
     return work.empty() || !std::ranges::all_of(tail, in_libc) ? state : OpenMpState::none;
 }
 
-}  // namespace strobo::activity
+}  // namespace strobo::call_tree

@@ -1,12 +1,12 @@
-#include "offline/activity/stack_rules.h"
+#include "offline/call_tree/stack_rules.h"
 
 #include <algorithm>
 
-#include "offline/activity/mpi_names.h"
-#include "offline/activity/openmp_waits.h"
+#include "offline/call_tree/mpi_names.h"
+#include "offline/call_tree/openmp_waits.h"
 #include "offline/symbols/libraries.h"
 
-namespace strobo::activity {
+namespace strobo::call_tree {
 namespace {
 
 using format::OpenMpState;
@@ -100,4 +100,4 @@ Shape shape_of(Steps steps, OpenMpState state) {
     return shape;
 }
 
-}  // namespace strobo::activity
+}  // namespace strobo::call_tree

@@ -1,2 +1,0 @@
-strobo_folder_library(strobo_activity)
-target_link_libraries(strobo_activity PUBLIC strobo_profile strobo_symbols)

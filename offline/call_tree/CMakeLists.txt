@@ -1,0 +1,2 @@
+strobo_folder_library(strobo_call_tree)
+target_link_libraries(strobo_call_tree PUBLIC strobo_profile strobo_symbols)
