@@ -1,4 +1,4 @@
-# Everything that builds strobo, from conda-forge and without root. docs/install.md has the commands.
+# Everything that builds strobo, from conda-forge and without root. docs/tasks/install.md has the commands.
 name: strobo
 channels:
   - conda-forge

@@ -12,7 +12,7 @@ file(GLOB core_sources CONFIGURE_DEPENDS limits/*.cpp sampling/*.cpp signals/*.c
 list(FILTER core_sources EXCLUDE REGEX "/(${other_architecture}|string_functions)\\.cpp$")
 add_library(strobo_collector STATIC ${core_sources})
 target_link_libraries(strobo_collector PUBLIC
-  strobo_conventions strobo_collector_counters strobo_format strobo_settings Threads::Threads ${CMAKE_DL_LIBS}
+  strobo_conventions strobo_sampled_counts strobo_format strobo_settings Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE strobo_libc_only)
 # libunwind is embedded and not linked: see unwind/libunwind/embedded.h.
 pkg_check_modules(LIBUNWIND REQUIRED libunwind-generic)

@@ -1,5 +1,5 @@
 # What an installation holds besides the programs and libraries, and the packages that CPack makes of it.
-# docs/install.md describes the result.
+# docs/tasks/install.md describes the result.
 
 add_custom_command(OUTPUT strobo.1
   COMMAND "${CMAKE_COMMAND}" "-DSTROBO=$<TARGET_FILE:strobo_front>" "-DVERSION=${PROJECT_VERSION}"

@@ -19,7 +19,7 @@
 #include "collector/sampling/wait_scope.h"
 #include "collector/signals/actions.h"
 #include "collector/system/environment.h"
-#include "runtime/settings/words.h"
+#include "runtime/safe/settings/words.h"
 
 namespace strobo::collector {
 namespace {

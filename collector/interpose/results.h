@@ -2,7 +2,7 @@
 
 #include <cerrno>
 
-#include "runtime/kernel/raw_call.h"
+#include "runtime/safe/kernel/raw_call.h"
 
 namespace strobo::collector {
 

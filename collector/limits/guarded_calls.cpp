@@ -7,9 +7,9 @@
 
 #include <cerrno>
 
-#include "collector/counters/process_plan.h"
 #include "collector/limits/own_threads_away.h"
 #include "collector/limits/seccomp_filter.h"
+#include "collector/sampled_counts/process_plan.h"
 #include "collector/sampling/process_end.h"
 #include "collector/sampling/sampled_thread.h"
 #include "collector/store/module_records.h"

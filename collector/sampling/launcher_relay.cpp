@@ -6,9 +6,9 @@
 #include "collector/system/environment.h"
 #include "collector/system/memory.h"
 #include "collector/system/text.h"
-#include "runtime/kernel/raw_call.h"
-#include "runtime/settings/launchers.h"
-#include "runtime/settings/settings.h"
+#include "runtime/safe/kernel/raw_call.h"
+#include "runtime/safe/settings/launchers.h"
+#include "runtime/safe/settings/settings.h"
 
 namespace strobo::collector {
 

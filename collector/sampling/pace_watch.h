@@ -1,6 +1,6 @@
 #pragma once
 // Tells that a thread keeps step with the kernel's tick, without any sample off the tick: so it also works where
-// perf_event is forbidden. It makes no system call, so tests can drive it. docs/clocks.md has the reasoning.
+// perf_event is forbidden. It makes no system call, so tests can drive it. docs/internals/clocks.md has the reasoning.
 // All of it is signal-safe, for the owning thread. A handler that interrupts a method can only spoil one observation.
 
 #include <utility>

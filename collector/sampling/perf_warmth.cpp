@@ -2,9 +2,9 @@
 
 #include <sys/mman.h>
 
-#include "collector/counters/process_plan.h"
+#include "collector/sampled_counts/process_plan.h"
 #include "collector/store/writer.h"
-#include "runtime/counters/encoding.h"
+#include "runtime/safe/perf/encoding.h"
 
 namespace strobo::collector {
 namespace {
@@ -23,8 +23,7 @@ bool perf_is_warm() noexcept {
 void warm_up_perf() noexcept {
     if (!process_plan.perf_event_allowed) return;
     // It is the event of a thread that is about to end, so it costs no context switch anything. Its mapping keeps it.
-    const int event =
-        counters::open_event(counters::thread_attributes_for(counters::software_event(PERF_COUNT_SW_DUMMY)));
+    const int event = perf::open_event(perf::thread_attributes_for(perf::software_event(PERF_COUNT_SW_DUMMY)));
     if (event >= 0) {
         raw_call(SYS_mmap, nullptr, process_plan.page_size, PROT_READ, MAP_SHARED, event, 0);
         raw_call(SYS_close, event);

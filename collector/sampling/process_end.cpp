@@ -5,7 +5,7 @@
 #include "collector/system/errand.h"
 #include "collector/system/log.h"
 #include "collector/system/this_process.h"
-#include "runtime/format/loss_cause.h"
+#include "runtime/safe/format/loss_cause.h"
 
 namespace strobo::collector {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "collector/store/writer.h"
-#include "runtime/format/schema.h"
+#include "runtime/safe/format/schema.h"
 
 namespace strobo::collector {
 

@@ -6,7 +6,7 @@
 
 #include <cstdlib>
 
-#include "collector/counters/process_plan.h"
+#include "collector/sampled_counts/process_plan.h"
 #include "collector/sampling/launcher_relay.h"
 #include "collector/sampling/perf_warmth.h"
 #include "collector/sampling/process_end.h"
@@ -23,7 +23,7 @@
 #include "collector/system/log.h"
 #include "collector/system/this_process.h"
 #include "collector/unwind/rule_cache.h"
-#include "runtime/format/loss_cause.h"
+#include "runtime/safe/format/loss_cause.h"
 
 namespace strobo::collector {
 namespace {

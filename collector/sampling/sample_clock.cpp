@@ -7,7 +7,7 @@
 
 #include <utility>
 
-#include "collector/counters/process_plan.h"
+#include "collector/sampled_counts/process_plan.h"
 #include "collector/sampling/brief_threads.h"
 #include "collector/sampling/perf_warmth.h"
 #include "collector/signals/sample_signal.h"

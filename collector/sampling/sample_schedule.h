@@ -1,11 +1,11 @@
 #pragma once
 // Which of a thread's signals are samples, what each weighs, and which clocks the thread should have. It makes no
-// system call, so tests can drive it. docs/clocks.md has the reasoning. All of it is signal-safe.
+// system call, so tests can drive it. docs/internals/clocks.md has the reasoning. All of it is signal-safe.
 
 #include <algorithm>
 
 #include "collector/system/clocks.h"
-#include "runtime/format/schema.h"
+#include "runtime/safe/format/schema.h"
 
 namespace strobo::collector {
 

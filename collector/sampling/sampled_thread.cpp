@@ -1,6 +1,6 @@
 #include "collector/sampling/sampled_thread.h"
 
-#include "collector/counters/process_plan.h"
+#include "collector/sampled_counts/process_plan.h"
 #include "collector/sampling/perf_warmth.h"
 #include "collector/sources/overflows.h"
 #include "collector/sources/waits.h"

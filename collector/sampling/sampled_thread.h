@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/counters/thread_counters.h"
+#include "collector/sampled_counts/thread_counters.h"
 #include "collector/sampling/off_cpu.h"
 #include "collector/sampling/sample_clock.h"
 #include "collector/sampling/team.h"

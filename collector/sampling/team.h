@@ -5,7 +5,7 @@
 
 #include "collector/system/architecture.h"
 #include "collector/system/clocks.h"
-#include "runtime/format/schema.h"
+#include "runtime/safe/format/schema.h"
 
 namespace strobo::collector {
 

@@ -1,6 +1,6 @@
 #include "collector/sources/clock_samples.h"
 
-#include "collector/counters/process_plan.h"
+#include "collector/sampled_counts/process_plan.h"
 #include "collector/sources/overflows.h"
 #include "collector/store/writer.h"
 #include "collector/system/calibration.h"

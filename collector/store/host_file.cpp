@@ -10,8 +10,8 @@
 #include "collector/system/fallbacks.h"
 #include "collector/system/limits.h"
 #include "collector/system/log.h"
-#include "runtime/format/loss_cause.h"
-#include "runtime/format/schema.h"
+#include "runtime/safe/format/loss_cause.h"
+#include "runtime/safe/format/schema.h"
 
 namespace strobo::collector {
 namespace {

@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "collector/system/file.h"
-#include "runtime/settings/run_folder.h"
+#include "runtime/safe/settings/run_folder.h"
 
 namespace strobo::collector {
 

@@ -3,7 +3,7 @@
 // that file needs no exit handler. All of it is signal-safe, for whoever holds the writer's role.
 
 #include "collector/system/contexts.h"
-#include "runtime/format/live_table.h"
+#include "runtime/safe/format/live_table.h"
 
 namespace strobo::collector {
 

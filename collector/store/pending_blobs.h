@@ -2,8 +2,8 @@
 
 #include "collector/store/host_file.h"
 #include "collector/system/clocks.h"
-#include "runtime/format/blob.h"
-#include "runtime/format/message.h"
+#include "runtime/safe/format/blob.h"
+#include "runtime/safe/format/message.h"
 
 namespace strobo::collector {
 

@@ -2,12 +2,12 @@
 
 #include <sys/utsname.h>
 
-#include "collector/counters/thread_counters.h"
+#include "collector/sampled_counts/thread_counters.h"
 #include "collector/system/architecture.h"
 #include "collector/system/calibration.h"
 #include "collector/system/libc.h"
 #include "collector/system/this_process.h"
-#include "runtime/format/schema.h"
+#include "runtime/safe/format/schema.h"
 
 namespace strobo::collector {
 namespace {

@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "collector/system/clocks.h"
-#include "runtime/format/message.h"
-#include "runtime/settings/run_folder.h"
+#include "runtime/safe/format/message.h"
+#include "runtime/safe/settings/run_folder.h"
 
 namespace strobo::collector {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "collector/store/pending_blobs.h"
-#include "runtime/regions/collector_hooks.h"
+#include "runtime/safe/region_hooks/collector_hooks.h"
 
 namespace strobo::collector {
 

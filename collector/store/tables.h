@@ -7,7 +7,7 @@
 #include <span>
 
 #include "collector/unwind/unwinder.h"
-#include "runtime/format/histogram.h"
+#include "runtime/safe/format/histogram.h"
 
 namespace strobo::collector {
 

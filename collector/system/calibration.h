@@ -1,6 +1,6 @@
 #pragma once
 // Costs that a process can't measure in itself. They were measured from outside, by `scripts/bench calibration`, on the
-// machine of docs/performance.md. A report says how much of its cost rests on them.
+// machine of docs/reference/performance.md. A report says how much of its cost rests on them.
 
 #include "collector/system/clocks.h"
 

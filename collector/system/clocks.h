@@ -7,7 +7,7 @@
 #include <ctime>
 
 #include "collector/system/libc.h"
-#include "runtime/kernel/raw_call.h"
+#include "runtime/safe/kernel/raw_call.h"
 
 namespace strobo::collector {
 

@@ -3,7 +3,7 @@
 #include <cerrno>
 
 #include "collector/system/limits.h"
-#include "runtime/kernel/raw_call.h"
+#include "runtime/safe/kernel/raw_call.h"
 
 namespace strobo::collector {
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "runtime/kernel/raw_call.h"
+#include "runtime/safe/kernel/raw_call.h"
 
 namespace strobo::collector {
 

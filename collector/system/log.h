@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "collector/system/text.h"
-#include "runtime/kernel/raw_call.h"
+#include "runtime/safe/kernel/raw_call.h"
 
 namespace strobo::collector {
 

@@ -9,7 +9,7 @@
 
 #include "collector/system/confinement.h"
 #include "collector/system/fallbacks.h"
-#include "runtime/kernel/raw_call.h"
+#include "runtime/safe/kernel/raw_call.h"
 
 namespace strobo::collector {
 

@@ -6,7 +6,7 @@
 
 #include "collector/system/mappings.h"
 #include "collector/system/own_memory.h"
-#include "runtime/format/schema.h"
+#include "runtime/safe/format/schema.h"
 
 // The linker's names for the two ends of this library.
 extern "C" {

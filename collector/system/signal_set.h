@@ -4,7 +4,7 @@
 #include <csignal>
 #include <cstdint>
 
-#include "runtime/kernel/raw_call.h"
+#include "runtime/safe/kernel/raw_call.h"
 
 namespace strobo::collector {
 

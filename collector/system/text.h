@@ -7,7 +7,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "runtime/settings/words.h"
+#include "runtime/safe/settings/words.h"
 
 namespace strobo::collector {
 

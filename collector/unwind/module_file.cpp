@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <string_view>
 
-#include "runtime/kernel/raw_call.h"
+#include "runtime/safe/kernel/raw_call.h"
 
 namespace strobo::collector {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collector/unwind/image.h"
-#include "runtime/format/schema.h"
+#include "runtime/safe/format/schema.h"
 
 namespace strobo::collector {
 

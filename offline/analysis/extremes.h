@@ -1,6 +1,7 @@
 #pragma once
 // The largest and the smallest of several figures that were each measured with noise. The largest measurement is a poor
-// guide: among 10,000 equal figures it lies about four standard deviations too high. docs/parallel.md has the method.
+// guide: among 10,000 equal figures it lies about four standard deviations too high. docs/tasks/parallel.md has the
+// method.
 
 #include <span>
 

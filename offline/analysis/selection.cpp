@@ -9,7 +9,7 @@
 #include "offline/analysis/lookup.h"
 #include "offline/analysis/steps.h"
 #include "offline/table/text.h"
-#include "runtime/format/schema.h"
+#include "runtime/safe/format/schema.h"
 
 namespace strobo::analysis {
 namespace {

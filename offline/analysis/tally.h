@@ -1,5 +1,6 @@
 #pragma once
-// Sums of samples with unequal weights, and how far chance can have moved them. docs/reports.md has the method.
+// Sums of samples with unequal weights, and how far chance can have moved them. docs/reference/reports.md has the
+// method.
 
 #include "offline/table/table.h"
 

@@ -1,5 +1,5 @@
 #pragma once
-// A profile as one file that needs no binaries. docs/format.md describes it.
+// A profile as one file that needs no binaries. docs/reference/format.md describes it.
 
 #include <istream>
 #include <string>

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "offline/symbols/site.h"
-#include "runtime/format/schema.h"
+#include "runtime/safe/format/schema.h"
 
 namespace strobo::call_tree {
 

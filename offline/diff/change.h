@@ -1,5 +1,5 @@
 #pragma once
-// Whether a figure changed between two sets of runs. docs/diff.md has the method.
+// Whether a figure changed between two sets of runs. docs/tasks/diff.md has the method.
 
 #include <span>
 #include <vector>

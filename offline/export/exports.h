@@ -1,5 +1,5 @@
 #pragma once
-// The formats of `strobo report` that hold a whole profile, not one table. docs/exports.md describes them.
+// The formats of `strobo report` that hold a whole profile, not one table. docs/tasks/exports.md describes them.
 
 #include <array>
 #include <iosfwd>
@@ -9,7 +9,7 @@
 
 namespace strobo::exports {
 
-/// One file that needs no network. docs/page.md describes it.
+/// One file that needs no network. docs/tasks/page.md describes it.
 void write_html(const analysis::Selection& selection, std::ostream& out);
 /// One line a stack, weighed by the selection's metric.
 void write_folded(const analysis::Selection& selection, std::ostream& out);

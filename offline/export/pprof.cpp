@@ -10,7 +10,7 @@
 #include "offline/export/exports.h"
 #include "offline/export/stacks.h"
 #include "offline/table/text.h"
-#include "runtime/format/message.h"
+#include "runtime/safe/format/message.h"
 
 namespace strobo::exports {
 namespace {

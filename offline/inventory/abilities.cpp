@@ -6,26 +6,26 @@
 #include <cerrno>
 #include <ctime>
 
-#include "runtime/counters/access.h"
-#include "runtime/counters/counter.h"
-#include "runtime/counters/plan.h"
+#include "runtime/safe/perf/access.h"
+#include "runtime/safe/perf/counter.h"
+#include "runtime/safe/perf/plan.h"
 
 namespace strobo::inventory {
 namespace {
 
-using counters::Counter;
-using counters::Modes;
+using perf::Counter;
+using perf::Modes;
 
 constexpr long kHighestRate = 10'000;
-constexpr counters::Encoding kCycles = counters::hardware_event(PERF_COUNT_HW_CPU_CYCLES);
-constexpr counters::Encoding kTaskClock = counters::software_event(PERF_COUNT_SW_TASK_CLOCK);
+constexpr perf::Encoding kCycles = perf::hardware_event(PERF_COUNT_HW_CPU_CYCLES);
+constexpr perf::Encoding kTaskClock = perf::software_event(PERF_COUNT_SW_TASK_CLOCK);
 
 // The kernel refuses a group that the PMU can't hold. The last two kinds fill the counters that are fixed to them.
 long count_counters() {
     std::vector<Counter> group;
     for (const perf_hw_id id : {PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_REF_CPU_CYCLES}) {
-        while (group.size() < counters::Plan::kMaxCounters) {
-            Counter next(counters::attributes_for(counters::hardware_event(id)), 0, -1,
+        while (group.size() < perf::Plan::kMaxCounters) {
+            Counter next(perf::attributes_for(perf::hardware_event(id)), 0, -1,
                          group.empty() ? -1 : group.front().descriptor());
             if (next.error() != 0) break;
             group.push_back(std::move(next));
@@ -35,24 +35,24 @@ long count_counters() {
 }
 
 // On a hybrid CPU only the event of the kind of core that we are on has a register to read.
-bool user_reads_work(const counters::CorePmus& cores) {
+bool user_reads_work(const perf::CorePmus& cores) {
     return std::ranges::any_of(cores.all(), [&](uint32_t type) {
-        Counter cycles(counters::thread_attributes_for(cores.count > 1 ? counters::aimed_at(kCycles, type) : kCycles));
+        Counter cycles(perf::thread_attributes_for(cores.count > 1 ? perf::aimed_at(kCycles, type) : kCycles));
         cycles.allow_user_reads();
         return cycles.reads_in_user_space();
     });
 }
 
-void advise(Abilities& abilities, const char* gain, const counters::Refusal& refusal) {
+void advise(Abilities& abilities, const char* gain, const perf::Refusal& refusal) {
     abilities.advice.push_back(fmt::format("For {}: {}; {}.", gain, refusal.reason, refusal.remedy));
 }
 
 void try_hardware(Abilities& abilities) {
-    const counters::CorePmus cores = counters::core_pmus();
+    const perf::CorePmus cores = perf::core_pmus();
     abilities.pmu = cores.count > 0;
-    if (const int error = Counter(counters::attributes_for(kCycles)).error(); error != 0) {
+    if (const int error = Counter(perf::attributes_for(kCycles)).error(); error != 0) {
         if (!abilities.pmu) abilities.counters = 0;
-        advise(abilities, "hardware events", counters::explain_refusal(error, kCycles));
+        advise(abilities, "hardware events", perf::explain_refusal(error, kCycles));
         return;
     }
     abilities.counters = count_counters();
@@ -66,7 +66,7 @@ void try_hardware(Abilities& abilities) {
         abilities.advice.push_back(
             fmt::format("For counter reads without system calls: an administrator can {}.", kSwitch));
     }
-    if (counters::read_number("/proc/sys/kernel/nmi_watchdog") == 1) {
+    if (perf::read_number("/proc/sys/kernel/nmi_watchdog") == 1) {
         abilities.advice.emplace_back("For one more counter: an administrator can run 'sysctl kernel.nmi_watchdog=0'.");
     }
 }
@@ -75,15 +75,15 @@ void try_rate(Abilities& abilities) {
     timespec tick{};
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     abilities.highest_rate = 1'000'000'000 / std::max(1L, tick.tv_nsec);
-    perf_event_attr clock = counters::attributes_for(kTaskClock);
+    perf_event_attr clock = perf::attributes_for(kTaskClock);
     clock.sample_period = 1'000'000'000 / kHighestRate;
     const int error = Counter(clock).error();
     abilities.perf_event = error == 0;
     if (error != 0) {
-        advise(abilities, "higher rates, and page faults by function", counters::explain_refusal(error, kTaskClock));
+        advise(abilities, "higher rates, and page faults by function", perf::explain_refusal(error, kTaskClock));
         return;
     }
-    const long limit = counters::read_number("/proc/sys/kernel/perf_event_max_sample_rate").value_or(kHighestRate);
+    const long limit = perf::read_number("/proc/sys/kernel/perf_event_max_sample_rate").value_or(kHighestRate);
     abilities.highest_rate = std::clamp(limit, abilities.highest_rate, kHighestRate);
     if (limit < kHighestRate) {
         abilities.advice.emplace_back(
@@ -92,12 +92,12 @@ void try_rate(Abilities& abilities) {
 }
 
 void try_privileges(Abilities& abilities) {
-    const perf_event_attr both = counters::attributes_for(kTaskClock, Modes::both);
+    const perf_event_attr both = perf::attributes_for(kTaskClock, Modes::both);
     if (const int error = Counter(both).error(); error != 0) {
-        advise(abilities, "events in kernel mode", counters::explain_refusal(error, kTaskClock, Modes::both));
+        advise(abilities, "events in kernel mode", perf::explain_refusal(error, kTaskClock, Modes::both));
     }
     if (const int error = Counter(both, -1, 0).error(); error == EACCES || error == EPERM) {
-        advise(abilities, "node-wide counts", counters::explain_refusal(error, kTaskClock, Modes::both, true));
+        advise(abilities, "node-wide counts", perf::explain_refusal(error, kTaskClock, Modes::both, true));
     }
 }
 
@@ -105,7 +105,7 @@ void try_privileges(Abilities& abilities) {
 
 Abilities try_abilities() {
     Abilities abilities;
-    abilities.paranoid = counters::read_number("/proc/sys/kernel/perf_event_paranoid");
+    abilities.paranoid = perf::read_number("/proc/sys/kernel/perf_event_paranoid");
     try_hardware(abilities);
     try_rate(abilities);
     if (abilities.perf_event) try_privileges(abilities);

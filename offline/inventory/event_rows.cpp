@@ -6,10 +6,10 @@
 #include <nlohmann/json.hpp>
 
 #include "offline/inventory/inventory.h"
-#include "runtime/counters/counter.h"
-#include "runtime/events/catalog.h"
-#include "runtime/events/planning.h"
-#include "runtime/machine/text.h"
+#include "runtime/hosted/events/catalog.h"
+#include "runtime/hosted/events/planning.h"
+#include "runtime/hosted/machine/text.h"
+#include "runtime/safe/perf/counter.h"
 
 namespace strobo::inventory {
 namespace {
@@ -55,7 +55,7 @@ std::vector<TriedEvent> try_events(const EventQuery& query) {
     // No list can hold the raw encodings and the names with modifiers. Anything else gets the nearest match.
     if (listings.empty()) listings.push_back({query.pattern, "custom", catalog.resolve(query.pattern).description});
     // The kernel takes milliseconds to set up for its first event, and would otherwise do so over and over.
-    const counters::Counter standby(counters::attributes_for(counters::software_event(PERF_COUNT_SW_DUMMY)));
+    const perf::Counter standby(perf::attributes_for(perf::software_event(PERF_COUNT_SW_DUMMY)));
     std::vector<TriedEvent> all;
     for (const events::Listing& listing : listings) {
         TriedEvent tried = try_event(catalog, listing);

@@ -5,8 +5,8 @@
 
 #include "offline/inventory/abilities.h"
 #include "offline/inventory/inventory.h"
-#include "runtime/include/strobo.h"
-#include "runtime/machine/machine.h"
+#include "runtime/hosted/machine/machine.h"
+#include "runtime/libstrobo/include/strobo.h"
 
 namespace strobo::inventory {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/counters/reading.h"
+#include "runtime/safe/perf/reading.h"
 
 namespace strobo::read {
 namespace {
@@ -17,7 +17,7 @@ double sum_of_costs(const std::vector<profile::Cost>& costs) {
 }  // namespace
 
 bool is_possible(const EventEvidence& evidence, double cpu_seconds) {
-    const auto possible = [&](double count) { return counters::count_is_possible(count, cpu_seconds * 1e9); };
+    const auto possible = [&](double count) { return perf::count_is_possible(count, cpu_seconds * 1e9); };
     // One bad reading leaves the total right, but gives two functions huge deltas of opposite signs.
     const auto possible_delta = [&](const profile::Cost& delta) { return possible(std::abs(delta.value)); };
     return possible(evidence.total.total) && std::ranges::all_of(evidence.deltas, possible_delta);

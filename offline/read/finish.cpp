@@ -14,8 +14,8 @@
 #include "offline/read/steps.h"
 #include "offline/read/uncovered_time.h"
 #include "offline/symbols/name_warnings.h"
-#include "runtime/settings/launchers.h"
-#include "runtime/settings/words.h"
+#include "runtime/safe/settings/launchers.h"
+#include "runtime/safe/settings/words.h"
 
 namespace strobo::read {
 namespace {

@@ -9,7 +9,7 @@
 #include "offline/read/slices.h"
 #include "offline/read/source_text.h"
 #include "offline/read/unnamed_time.h"
-#include "runtime/format/loss_cause.h"
+#include "runtime/safe/format/loss_cause.h"
 
 namespace strobo::read {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "runtime/format/schema.h"
+#include "runtime/safe/format/schema.h"
 
 namespace strobo::read {
 

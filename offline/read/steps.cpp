@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
-#include "runtime/settings/launchers.h"
-#include "runtime/settings/settings.h"
-#include "runtime/settings/words.h"
+#include "runtime/safe/settings/launchers.h"
+#include "runtime/safe/settings/settings.h"
+#include "runtime/safe/settings/words.h"
 
 namespace strobo::read {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "runtime/format/live_table.h"
+#include "runtime/safe/format/live_table.h"
 
 namespace strobo::records {
 namespace {

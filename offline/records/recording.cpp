@@ -11,7 +11,7 @@
 #include "offline/records/decode.h"
 #include "offline/records/live_file.h"
 #include "offline/records/table_merger.h"
-#include "runtime/format/loss_cause.h"
+#include "runtime/safe/format/loss_cause.h"
 
 namespace strobo::records {
 namespace {

@@ -1,13 +1,13 @@
 #pragma once
-// The messages of runtime/format/schema.h, decoded. Times are nanoseconds. Amounts are doubles, which hold any real
-// count exactly enough and cannot overflow on a forged one.
+// The messages of runtime/safe/format/schema.h, decoded. Times are nanoseconds. Amounts are doubles, which hold any
+// real count exactly enough and cannot overflow on a forged one.
 
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "runtime/format/schema.h"
+#include "runtime/safe/format/schema.h"
 
 namespace strobo::records {
 

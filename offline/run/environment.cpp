@@ -9,8 +9,8 @@
 
 #include "offline/run/installation.h"
 #include "offline/run/refusal.h"
-#include "runtime/counters/plan.h"
-#include "runtime/settings/words.h"
+#include "runtime/safe/perf/plan.h"
+#include "runtime/safe/settings/words.h"
 
 namespace strobo::run {
 namespace {
@@ -73,7 +73,7 @@ void plan_events(const std::string& list) {
     const std::string answer = output_of({installed("strobo-resolve"), list});
     if (answer.empty()) throw Refusal(Refusal::Scope::host, "strobo-resolve gave no answer. Install strobo again.");
     if (answer.front() != '+') throw Refusal(Refusal::Scope::host, answer.substr(1));
-    set_variable(counters::kPlanVariable, answer.substr(1));
+    set_variable(perf::kPlanVariable, answer.substr(1));
 }
 
 Words collector_variables() {

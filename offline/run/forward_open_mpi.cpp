@@ -6,7 +6,7 @@
 
 #include "offline/run/environment.h"
 #include "offline/run/forwarders.h"
-#include "runtime/settings/words.h"
+#include "runtime/safe/settings/words.h"
 
 namespace strobo::run {
 namespace {

@@ -1,7 +1,7 @@
 #include "offline/run/forwarding.h"
 
 #include "offline/run/forwarders.h"
-#include "runtime/settings/launchers.h"
+#include "runtime/safe/settings/launchers.h"
 
 namespace strobo::run {
 namespace {

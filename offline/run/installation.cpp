@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "offline/run/refusal.h"
-#include "runtime/settings/words.h"
+#include "runtime/safe/settings/words.h"
 
 namespace strobo::run {
 namespace fs = std::filesystem;

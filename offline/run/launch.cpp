@@ -13,8 +13,8 @@
 #include "offline/run/program.h"
 #include "offline/run/refusal.h"
 #include "offline/run/reporting.h"
-#include "runtime/format/schema.h"
-#include "runtime/settings/run_folder.h"
+#include "runtime/safe/format/schema.h"
+#include "runtime/safe/settings/run_folder.h"
 
 namespace strobo::run {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/settings/settings.h"
+#include "runtime/safe/settings/settings.h"
 
 namespace strobo::run {
 

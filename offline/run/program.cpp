@@ -10,7 +10,7 @@
 #include <memory>
 
 #include "offline/run/refusal.h"
-#include "runtime/settings/words.h"
+#include "runtime/safe/settings/words.h"
 
 namespace strobo::run {
 namespace {

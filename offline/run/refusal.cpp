@@ -7,9 +7,9 @@
 #include <filesystem>
 
 #include "offline/run/installation.h"
-#include "runtime/settings/launchers.h"
-#include "runtime/settings/settings.h"
-#include "runtime/settings/words.h"
+#include "runtime/safe/settings/launchers.h"
+#include "runtime/safe/settings/settings.h"
+#include "runtime/safe/settings/words.h"
 
 namespace strobo::run {
 namespace {

@@ -12,7 +12,7 @@
 #include "offline/run/environment.h"
 #include "offline/run/installation.h"
 #include "offline/run/refusal.h"
-#include "runtime/format/schema.h"
+#include "runtime/safe/format/schema.h"
 
 namespace strobo::run {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "runtime/settings/run_folder.h"
+#include "runtime/safe/settings/run_folder.h"
 
 namespace strobo::run {
 

@@ -1,2 +1,4 @@
+add_subdirectory(msr)
+
 strobo_folder_library(strobo_stat)
-target_link_libraries(strobo_stat PUBLIC strobo_counting strobo_msr strobo_settings strobo_table)
+target_link_libraries(strobo_stat PUBLIC strobo_exact_counts strobo_msr strobo_settings strobo_table)

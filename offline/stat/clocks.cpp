@@ -17,12 +17,12 @@ using table::Unit;
 
 /// A frequency is a ratio of two differences, so even a single reading takes a moment.
 constexpr std::chrono::milliseconds kSingleReading{250};
-constexpr std::array kClockEvents{counting::kAperfEvent, counting::kMperfEvent, counting::kTscEvent};
+constexpr std::array kClockEvents{exact::kAperfEvent, exact::kMperfEvent, exact::kTscEvent};
 /// The table's columns before the figures.
 constexpr size_t kPlaceColumns = 3;
 
 table::Table clock_table(const Figures& figures) {
-    static const auto metrics = derived_metrics({kClockEvents.begin(), kClockEvents.end()}, counting::Subject::node);
+    static const auto metrics = derived_metrics({kClockEvents.begin(), kClockEvents.end()}, exact::Subject::node);
     table::Table table{{{"name", "cpu"},
                         {"socket", "socket", Unit::integer},
                         {"core", "core", Unit::integer},
@@ -122,9 +122,9 @@ private:
 
 int run_clocks(const ClocksOptions& options) {
     Setup setup{
-        resolve_wanted(fmt::format("{}", fmt::join(kClockEvents, ",")), counting::Subject::node, events::Catalog()),
+        resolve_wanted(fmt::format("{}", fmt::join(kClockEvents, ",")), exact::Subject::node, events::Catalog()),
         options.sources};
-    for (counting::Wanted& wanted : setup.wanted) wanted.event.optional = true;
+    for (exact::Wanted& wanted : setup.wanted) wanted.event.optional = true;
     Watch watch({});
     Session session(std::move(setup));
     Output output(options.output, stdout);

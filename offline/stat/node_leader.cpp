@@ -7,7 +7,7 @@
 
 #include <cstdlib>
 
-#include "runtime/machine/text.h"
+#include "runtime/hosted/machine/text.h"
 
 namespace strobo::stat {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/settings/settings.h"
+#include "runtime/safe/settings/settings.h"
 
 namespace strobo::stat {
 

@@ -5,21 +5,21 @@
 #include <algorithm>
 #include <set>
 
-#include "runtime/machine/text.h"
+#include "runtime/hosted/machine/text.h"
 
 namespace strobo::stat {
 namespace {
 
 std::optional<msr::Address> free_running_register(const std::string& name, const msr::Processor& processor) {
-    if (name == counting::kTscEvent) return msr::kTsc;
-    if (name == counting::kAperfEvent) return msr::kAperf;
-    if (name == counting::kMperfEvent) return msr::kMperf;
-    if (name == counting::kPackageEnergyEvent) return processor.package_energy();
-    if (name == counting::kDramEnergyEvent) return processor.dram_energy();
+    if (name == exact::kTscEvent) return msr::kTsc;
+    if (name == exact::kAperfEvent) return msr::kAperf;
+    if (name == exact::kMperfEvent) return msr::kMperf;
+    if (name == exact::kPackageEnergyEvent) return processor.package_energy();
+    if (name == exact::kDramEnergyEvent) return processor.dram_energy();
     return std::nullopt;
 }
 
-bool counts_on_core(const counting::Wanted& wanted) {
+bool counts_on_core(const exact::Wanted& wanted) {
     return !wanted.unresolved && wanted.event.terms.front().parts.front().encoding.on_core;
 }
 
@@ -32,7 +32,7 @@ msr::CoreEvent core_event_of(const events::Term& term, const msr::Processor& pro
     if (term.parts.size() > 1 || term.partial) {
         throw msr::Refusal("the kinds of core of a hybrid CPU differ; leave out '--source msr'.");
     }
-    const counters::Encoding& encoding = term.parts.front().encoding;
+    const perf::Encoding& encoding = term.parts.front().encoding;
     if (encoding.config1 != 0 || encoding.config2 != 0) {
         throw msr::Refusal("it needs a register beyond its selector; leave out '--source msr'.");
     }
@@ -41,12 +41,12 @@ msr::CoreEvent core_event_of(const events::Term& term, const msr::Processor& pro
     if (!code || encoding.type == PERF_TYPE_HW_CACHE) {
         throw msr::Refusal("only the kernel knows what this name stands for; give a preset, native or raw name.");
     }
-    return {*code, encoding.modes != counters::Modes::kernel, encoding.modes != counters::Modes::user};
+    return {*code, encoding.modes != perf::Modes::kernel, encoding.modes != perf::Modes::user};
 }
 
 }  // namespace
 
-RegisterSource::RegisterSource(const std::vector<counting::Wanted>& wanted, const std::vector<size_t>& candidates,
+RegisterSource::RegisterSource(const std::vector<exact::Wanted>& wanted, const std::vector<size_t>& candidates,
                                const machine::Topology& topology, bool may_write) {
     if (processor_.vendor == msr::Processor::Vendor::other) {
         if (may_write) throw msr::Refusal("'--source msr' needs an Intel or AMD CPU. Leave the option out.");
@@ -63,8 +63,8 @@ RegisterSource::RegisterSource(const std::vector<counting::Wanted>& wanted, cons
     add_channels(topology);
 }
 
-void RegisterSource::choose_registers(const std::vector<counting::Wanted>& wanted,
-                                      const std::vector<size_t>& candidates, bool may_write) {
+void RegisterSource::choose_registers(const std::vector<exact::Wanted>& wanted, const std::vector<size_t>& candidates,
+                                      bool may_write) {
     for (const size_t index : candidates) {
         const events::Event& event = wanted[index].event;
         if (const auto address = free_running_register(machine::lower_case(event.name), processor_)) {
@@ -129,7 +129,7 @@ std::string RegisterSource::fault_of(msr::Address address, unsigned cpu) const {
 
 void RegisterSource::add_channels(const machine::Topology& topology) {
     std::vector<msr::Access> registers;
-    const auto add = [&](counting::Channel channel, msr::Address address) {
+    const auto add = [&](exact::Channel channel, msr::Address address) {
         std::set<int> sockets;
         for (const machine::Cpu& cpu : topology.cpus) {
             if (channel.uncore && !sockets.insert(cpu.socket).second) continue;
@@ -158,8 +158,8 @@ void RegisterSource::add_channels(const machine::Topology& topology) {
     meter_.emplace(*device_, std::move(registers));
 }
 
-std::vector<std::optional<counters::Reading>> RegisterSource::read() {
-    std::vector<std::optional<counters::Reading>> readings(channels_.size());
+std::vector<std::optional<perf::Reading>> RegisterSource::read() {
+    std::vector<std::optional<perf::Reading>> readings(channels_.size());
     if (channels_.empty()) return readings;
     try {
         meter_->poll();
@@ -167,7 +167,7 @@ std::vector<std::optional<counters::Reading>> RegisterSource::read() {
             for (const auto& [index, terms] : programmed_) failures_.emplace(index, disturbance);
         }
     } catch (const msr::Refusal& refusal) {
-        for (const counting::Channel& channel : channels_) failures_.emplace(channel.event, refusal.what());
+        for (const exact::Channel& channel : channels_) failures_.emplace(channel.event, refusal.what());
     }
     const auto time = static_cast<uint64_t>(std::chrono::nanoseconds(meter_->polled().time_since_epoch()).count());
     for (size_t index = 0; index < channels_.size(); index++) {

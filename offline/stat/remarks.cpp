@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "offline/table/text.h"
-#include "runtime/machine/text.h"
+#include "runtime/hosted/machine/text.h"
 
 namespace strobo::stat {
 
@@ -20,7 +20,7 @@ void Remarks::note(const Figures& figures) {
 
 std::string Remarks::problem(size_t event) const {
     std::string cause = session_.problem(event);
-    if (cause.empty() && impossible_events_.contains(event)) cause = fmt::format("{}.", counting::kImpossibleCount);
+    if (cause.empty() && impossible_events_.contains(event)) cause = fmt::format("{}.", exact::kImpossibleCount);
     return cause;
 }
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <set>
 
-#include "runtime/machine/text.h"
+#include "runtime/hosted/machine/text.h"
 
 namespace strobo::stat {
 namespace {
 
-using counting::Channel;
+using exact::Channel;
 
 /// The kernel splits time into user, system and idle by its ticks. Fewer than this are too coarse for a frequency.
 constexpr double kShortestTickedSeconds = 0.25;
@@ -28,7 +28,7 @@ public:
         const auto channels = session_.channels();
         const auto included = [&](size_t index) { return includes(channels[index]); };
         for (size_t event = 0; event < session_.wanted().size(); event++) {
-            const counting::Estimate found = estimate(event, channels, deltas_, included);
+            const exact::Estimate found = estimate(event, channels, deltas_, included);
             place.sums.events.push_back(found.value);
             place.counted_shares.push_back(found.value ? std::optional(found.counted_share) : std::nullopt);
             if (found.impossible) place.impossible_events.insert(event);
@@ -51,7 +51,7 @@ private:
         return count > 0 ? sum / count : std::chrono::duration<double>(after_.time - before_.time).count();
     }
 
-    void add_busy_time(counting::Sums& sums, const std::vector<int>& cpus) const {
+    void add_busy_time(exact::Sums& sums, const std::vector<int>& cpus) const {
         sums.cpus = static_cast<double>(cpus.size());
         double busy = 0;
         for (const int cpu : cpus) {
@@ -69,11 +69,11 @@ private:
     const Session& session_;
     const Snapshot& before_;
     const Snapshot& after_;
-    std::vector<counting::Delta> deltas_;
+    std::vector<exact::Delta> deltas_;
 };
 
 void add_program_time(Place& total, const Session& session, const std::optional<rusage>& usage) {
-    counting::Sums& sums = total.sums;
+    exact::Sums& sums = total.sums;
     if (usage) sums.cpu_seconds = seconds_of(usage->ru_utime) + seconds_of(usage->ru_stime);
     for (size_t index = 0; index < sums.events.size(); index++) {
         const events::Event& event = session.wanted()[index].event;

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "offline/stat/session.h"
-#include "runtime/counting/derived.h"
+#include "runtime/hosted/exact_counts/derived.h"
 
 namespace strobo::stat {
 
@@ -13,7 +13,7 @@ enum class Split : uint8_t { program, system, socket, cpu, box };
 struct Place {
     std::string name;
     std::optional<int> socket, core;
-    counting::Sums sums;
+    exact::Sums sums;
     std::vector<std::optional<double>> counted_shares;  ///< By event.
     std::set<size_t> impossible_events;
 };

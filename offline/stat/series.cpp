@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "offline/table/text.h"
-#include "runtime/machine/text.h"
+#include "runtime/hosted/machine/text.h"
 
 namespace strobo::stat {
 

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <numeric>
 
-#include "runtime/machine/text.h"
+#include "runtime/hosted/machine/text.h"
 
 namespace strobo::stat {
 namespace {
 
-counters::Modes widest_modes() {
-    const auto attributes = attributes_for(counters::software_event(PERF_COUNT_SW_DUMMY), counters::Modes::both);
-    return counters::Counter(attributes).error() == 0 ? counters::Modes::both : counters::Modes::user;
+perf::Modes widest_modes() {
+    const auto attributes = attributes_for(perf::software_event(PERF_COUNT_SW_DUMMY), perf::Modes::both);
+    return perf::Counter(attributes).error() == 0 ? perf::Modes::both : perf::Modes::user;
 }
 
 /// A node has a descriptor for each event on each CPU. The program has been forked, and keeps its own limit.
@@ -23,24 +23,24 @@ void allow_all_descriptors() {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-bool has_channel(std::span<const counting::Channel> channels, size_t event) {
-    return std::ranges::find(channels, event, &counting::Channel::event) != channels.end();
+bool has_channel(std::span<const exact::Channel> channels, size_t event) {
+    return std::ranges::find(channels, event, &exact::Channel::event) != channels.end();
 }
 
 }  // namespace
 
 Session::Session(Setup setup)
     : setup_(std::move(setup)),
-      modes_(counts_program() ? widest_modes() : counters::Modes::both),
+      modes_(counts_program() ? widest_modes() : perf::Modes::both),
       from_usage_(wanted().size()) {
     if (topology_.cpus.empty() && !counts_program()) {
-        throw std::runtime_error(fmt::format("{} lists no CPUs. Mount sysfs there.", counters::sysfs_root()));
+        throw std::runtime_error(fmt::format("{} lists no CPUs. Mount sysfs there.", perf::sysfs_root()));
     }
     allow_all_descriptors();
     if (setup_.program) {
-        auto faults = attributes_for(counters::software_event(PERF_COUNT_SW_PAGE_FAULTS), counters::Modes::user);
+        auto faults = attributes_for(perf::software_event(PERF_COUNT_SW_PAGE_FAULTS), perf::Modes::user);
         faults.disabled = faults.enable_on_exec = 1;
-        first_faults_ = counters::Counter(faults, *setup_.program);
+        first_faults_ = perf::Counter(faults, *setup_.program);
     }
     std::vector<size_t> events(wanted().size());
     std::iota(events.begin(), events.end(), 0);
@@ -64,20 +64,19 @@ Session::Session(Setup setup)
 }
 
 void Session::open_perf(size_t event) {
-    const counting::Wanted& one = wanted()[event];
+    const exact::Wanted& one = wanted()[event];
     if (one.unresolved) {
         perf_failures_[event] = one.unresolved->what();
         return;
     }
     if (one.event.node_wide() && !setup_.uncore) return;
     // Only getrusage sees these in kernel mode. A series can't wait for it, and makes do with the faults of user mode.
-    const bool has_usage = counts_program() && one.event.usage != counters::Usage::none;
-    from_usage_[event] =
-        has_usage && user_mode_only() && (!setup_.series || one.event.usage == counters::Usage::switches);
+    const bool has_usage = counts_program() && one.event.usage != perf::Usage::none;
+    from_usage_[event] = has_usage && user_mode_only() && (!setup_.series || one.event.usage == perf::Usage::switches);
     if (from_usage_[event]) return;
 
-    counting::Target target{counting::Target::Kind::cpus, modes_};
-    if (setup_.program) target = {counting::Target::Kind::program, modes_, *setup_.program};
+    exact::Target target{exact::Target::Kind::cpus, modes_};
+    if (setup_.program) target = {exact::Target::Kind::program, modes_, *setup_.program};
     for (const machine::Cpu& cpu : topology_.cpus) target.cpus.push_back(cpu.number);
     const auto error = perf_.add(event, one.event, target);
     from_usage_[event] = error && has_usage;
@@ -131,7 +130,7 @@ void Session::drop_withheld(Snapshot& snapshot) {
     withheld_.clear();
     if (const auto faults = first_faults_.read(); !faults || faults->value > 0) return;
     for (size_t index = 0; index < perf_.size(); index++) {
-        std::optional<counters::Reading>& reading = snapshot.readings[index];
+        std::optional<perf::Reading>& reading = snapshot.readings[index];
         if (channels_[index].cpu >= 0 || !reading) continue;
         reading.reset();
         withheld_.insert(channels_[index].event);
@@ -139,7 +138,7 @@ void Session::drop_withheld(Snapshot& snapshot) {
 }
 
 bool Session::from_usage(size_t event) const {
-    return from_usage_[event] || (withheld_.contains(event) && wanted()[event].event.usage != counters::Usage::none);
+    return from_usage_[event] || (withheld_.contains(event) && wanted()[event].event.usage != perf::Usage::none);
 }
 
 Snapshot Session::take() {

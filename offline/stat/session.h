@@ -8,7 +8,7 @@
 
 #include "offline/stat/busy_time.h"
 #include "offline/stat/register_source.h"
-#include "runtime/counting/perf_channels.h"
+#include "runtime/hosted/exact_counts/perf_channels.h"
 
 namespace strobo::stat {
 
@@ -21,7 +21,7 @@ enum class Sources : uint8_t {
 };
 
 struct Setup {
-    std::vector<counting::Wanted> wanted;
+    std::vector<exact::Wanted> wanted;
     Sources sources = Sources::automatic;
     /// A process that is about to exec, to count that instead of the CPUs.
     std::optional<int> program;
@@ -31,7 +31,7 @@ struct Setup {
 
 struct Snapshot {
     Clock::time_point time;
-    std::vector<std::optional<counters::Reading>> readings;  ///< By channel.
+    std::vector<std::optional<perf::Reading>> readings;  ///< By channel.
     std::map<int, Ticks> ticks;
 };
 
@@ -40,11 +40,11 @@ public:
     /// Throws, naming each source that was tried, if an event that was named or a whole set can't be counted.
     explicit Session(Setup setup);
 
-    [[nodiscard]] const std::vector<counting::Wanted>& wanted() const { return setup_.wanted; }
+    [[nodiscard]] const std::vector<exact::Wanted>& wanted() const { return setup_.wanted; }
     [[nodiscard]] bool counts_program() const { return setup_.program.has_value(); }
     [[nodiscard]] const machine::Topology& topology() const { return topology_; }
-    [[nodiscard]] std::span<const counting::Channel> channels() const { return channels_; }
-    [[nodiscard]] bool user_mode_only() const { return modes_ == counters::Modes::user; }
+    [[nodiscard]] std::span<const exact::Channel> channels() const { return channels_; }
+    [[nodiscard]] bool user_mode_only() const { return modes_ == perf::Modes::user; }
     /// The event has no channel: its count is in the ended program's usage.
     [[nodiscard]] bool from_usage(size_t event) const;
     /// Such as "perf_event" and "/dev/cpu/msr_batch".
@@ -63,11 +63,11 @@ private:
 
     Setup setup_;
     machine::Topology topology_ = machine::read_topology();
-    counters::Modes modes_;
-    counting::PerfChannels perf_;
-    counters::Counter first_faults_;
+    perf::Modes modes_;
+    exact::PerfChannels perf_;
+    perf::Counter first_faults_;
     std::optional<RegisterSource> registers_;
-    std::vector<counting::Channel> channels_;
+    std::vector<exact::Channel> channels_;
     std::vector<bool> from_usage_;
     std::map<size_t, std::string> perf_failures_;
     std::set<size_t> withheld_;

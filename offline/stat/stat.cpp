@@ -10,9 +10,9 @@
 namespace strobo::stat {
 namespace {
 
-using counting::is_uncore;
-using counting::Subject;
-using counting::Wanted;
+using exact::is_uncore;
+using exact::Subject;
+using exact::Wanted;
 
 /// Ranks that were given one name would overwrite each other's file.
 std::string output_of_rank(const std::string& path, uint32_t rank) {
@@ -24,7 +24,7 @@ std::string output_of_rank(const std::string& path, uint32_t rank) {
 struct Job {
     Setup setup;
     Split split = Split::program;
-    std::vector<counting::DerivedMetric> metrics;
+    std::vector<exact::DerivedMetric> metrics;
 };
 
 Job plan_job(const StatOptions& options) {

@@ -36,7 +36,7 @@ Cell count_cell(const events::Event& event, std::optional<double> count) {
     return count && is_whole(event) ? Cell(int64_t{std::llround(*count)}) : or_missing(count);
 }
 
-Unit unit_of(const counting::DerivedMetric& metric) { return metric.share() ? Unit::share : Unit::number; }
+Unit unit_of(const exact::DerivedMetric& metric) { return metric.share() ? Unit::share : Unit::number; }
 
 /// One row, of what getrusage says beyond the events.
 Table usage_table(const rusage& usage) {
@@ -74,7 +74,7 @@ std::string without_headings(const Table& listing) {
 
 }  // namespace
 
-StatView::StatView(const Session& session, Split split, std::vector<counting::DerivedMetric> metrics,
+StatView::StatView(const Session& session, Split split, std::vector<exact::DerivedMetric> metrics,
                    const StatOptions& options, table::Style style)
     : session_(session), split_(split), metrics_(std::move(metrics)), options_(options), style_(style) {}
 
@@ -102,7 +102,7 @@ Table StatView::table_of(const Figures& figures, std::optional<double> time) con
         add({event.name, heading, is_whole(event) ? Unit::count : Unit::number, "events"},
             [&](const Place& place) { return count_cell(event, place.sums.events[index]); });
     }
-    for (const counting::DerivedMetric& metric : metrics_) {
+    for (const exact::DerivedMetric& metric : metrics_) {
         add({metric.key(), metric.heading(), unit_of(metric), "metrics"},
             [&](const Place& place) { return or_missing(metric.of(place.sums)); });
     }
@@ -176,7 +176,7 @@ Json StatView::json_summary(const Figures& figures, const Ending& ending) const 
     document["user_mode_only"] = session_.user_mode_only();
     remarks_.add_to(document);
     document["units"] = Json::object();
-    for (const counting::Wanted& wanted : session_.wanted()) {
+    for (const exact::Wanted& wanted : session_.wanted()) {
         if (!wanted.event.unit.empty()) document["units"][wanted.event.name] = wanted.event.unit;
     }
     document.update(json_of(figures));
@@ -195,7 +195,7 @@ std::string StatView::title(const Ending& ending) const {
 
 std::string StatView::note_on(size_t event, const Place& total) const {
     constexpr double kNearlyAlways = 0.9995;
-    const counting::Wanted& wanted = session_.wanted()[event];
+    const exact::Wanted& wanted = session_.wanted()[event];
     std::vector<std::string> notes;
     if (wanted.event.name.ends_with("-clock")) notes.emplace_back("nanoseconds");
     if (!wanted.event.unit.empty() && !wanted.event.name.ends_with(wanted.event.unit))
@@ -218,7 +218,7 @@ Table StatView::listing(const Place& total) const {
         }
     }
     listing.rows.emplace_back(listing.columns.size());
-    for (const counting::DerivedMetric& metric : metrics_) {
+    for (const exact::DerivedMetric& metric : metrics_) {
         add_line(listing, metric.heading(), or_missing(metric.of(total.sums)), unit_of(metric));
     }
     add_line(listing, "active CPU seconds", or_missing(total.sums.cpu_seconds), Unit::seconds);

@@ -17,8 +17,8 @@ struct Ending {
 /// The text, JSON or CSV of `strobo stat`, a piece at a time.
 class StatView {
 public:
-    StatView(const Session& session, Split split, std::vector<counting::DerivedMetric> metrics,
-             const StatOptions& options, table::Style style);
+    StatView(const Session& session, Split split, std::vector<exact::DerivedMetric> metrics, const StatOptions& options,
+             table::Style style);
 
     /// `time` is the end of the interval, in seconds since the start.
     std::string interval(double time, const Figures& figures);
@@ -38,7 +38,7 @@ private:
     const Session& session_;
     Remarks remarks_{session_};
     Split split_;
-    std::vector<counting::DerivedMetric> metrics_;
+    std::vector<exact::DerivedMetric> metrics_;
     const StatOptions& options_;
     table::Style style_;
     JsonSeries json_{"intervals"};

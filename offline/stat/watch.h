@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "offline/msr/descriptor.h"
+#include "offline/stat/msr/descriptor.h"
 
 namespace strobo::stat {
 

@@ -1,5 +1,5 @@
 #pragma once
-// From a linker's symbols to names that people read. docs/names.md has the rules.
+// From a linker's symbols to names that people read. docs/reference/names.md has the rules.
 
 #include <string>
 #include <string_view>

@@ -1,12 +1,12 @@
 #pragma once
-// A view is a function from the selected part of a profile to a table. docs/reports.md describes each.
+// A view is a function from the selected part of a profile to a table. docs/reference/reports.md describes each.
 
 #include <string>
 #include <vector>
 
 #include "offline/analysis/summary.h"
 #include "offline/table/table.h"
-#include "runtime/metrics/metric.h"
+#include "runtime/hosted/metrics/metric.h"
 
 namespace strobo::views {
 

@@ -10,11 +10,11 @@
 #include <chrono>
 #include <vector>
 
-#include "runtime/counters/counter.h"
+#include "runtime/safe/perf/counter.h"
 
 namespace {
 
-using strobo::counters::Counter;
+using strobo::perf::Counter;
 
 constexpr int kPairs = 1000;
 constexpr int kRounds = 501;
@@ -51,7 +51,7 @@ void compare_usage() {
     compare("page-faults,context-switches", [&] { getrusage(RUSAGE_THREAD, &usage); });
 }
 
-void compare_perf_events(const char* events, std::initializer_list<strobo::counters::Encoding> encodings) {
+void compare_perf_events(const char* events, std::initializer_list<strobo::perf::Encoding> encodings) {
     std::vector<Counter> counters;
     for (const auto& encoding : encodings) counters.emplace_back(thread_attributes_for(encoding)).allow_user_reads();
     compare(events, [&] {
@@ -71,7 +71,7 @@ void in_child(const Work& work) {
 }  // namespace
 
 int main() {
-    using namespace strobo::counters;
+    using namespace strobo::perf;
     fmt::print("{:<30} {:>9} {:>9} {:>6}\n", "events", "bare ns", "region ns", "ratio");
     in_child(compare_usage);
     in_child([] { compare_perf_events("task-clock", {software_event(PERF_COUNT_SW_TASK_CLOCK)}); });

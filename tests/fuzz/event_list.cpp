@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <string>
 
-#include "runtime/counters/plan.h"
-#include "runtime/events/catalog.h"
-#include "runtime/metrics/metric.h"
+#include "runtime/hosted/events/catalog.h"
+#include "runtime/hosted/metrics/metric.h"
+#include "runtime/safe/perf/plan.h"
 
 namespace {
 
@@ -37,13 +37,13 @@ void evaluate(const std::string& definition) try {
 
 /// Behind a valid key, which no fuzzer would find.
 void read_as_plan(const std::string& numbers) {
-    static counters::Plan plan;
+    static perf::Plan plan;
     static const std::string key = [] {
-        static char text[counters::Plan::kMaxTextLength];
-        counters::write_plan(plan, "", text);
+        static char text[perf::Plan::kMaxTextLength];
+        perf::write_plan(plan, "", text);
         return std::string(text, std::ranges::find(text, '.') + 1);
     }();
-    static_cast<void>(counters::read_plan(key + numbers, "", plan));
+    static_cast<void>(perf::read_plan(key + numbers, "", plan));
 }
 
 }  // namespace

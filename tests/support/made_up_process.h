@@ -13,8 +13,8 @@
 #include <utility>
 
 #include "offline/records/records.h"
-#include "runtime/format/blob.h"
-#include "runtime/format/histogram.h"
+#include "runtime/safe/format/blob.h"
+#include "runtime/safe/format/histogram.h"
 
 namespace strobo::test {
 

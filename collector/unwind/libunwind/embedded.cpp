@@ -8,7 +8,7 @@
 #include <span>
 
 #include "collector/system/memory.h"
-#include "runtime/kernel/raw_call.h"
+#include "runtime/safe/kernel/raw_call.h"
 
 #if defined(__x86_64__)
 #define STROBO_LARGEST_PAGE "4096"

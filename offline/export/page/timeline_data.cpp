@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "offline/export/page/page_data.h"
-#include "runtime/format/schema.h"
+#include "runtime/safe/format/schema.h"
 
 namespace strobo::exports::page {
 namespace {

@@ -1,3 +1,3 @@
-strobo_test_suite(end_to_end_counting strobo_counting strobo_msr)
+strobo_test_suite(end_to_end_counting strobo_exact_counts strobo_msr)
 add_dependencies(end_to_end_counting strobo_command strobo-preload strobo_resolve
   program_msr_model program_known_counts program_region_cases)

@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "runtime/machine/machine.h"
+#include "runtime/hosted/machine/machine.h"
 #include "tests/support/kernel_probe.h"
 #include "tests/support/sandbox.h"
 

@@ -8,7 +8,7 @@ protected:
     Package() {
         box.output_of(
             fmt::format("cmake --install {} --prefix installed && mv installed 'moved prefix' && cp -r {} source",
-                        shell_word(build_dir() / "runtime/regions"),
+                        shell_word(build_dir() / "runtime/libstrobo"),
                         shell_word(source_dir() / "tests/end_to_end/counting/consumer")));
     }
 

@@ -123,7 +123,7 @@ TEST(Regions, WiderScopesCountTheirCpus) {
     EXPECT_NEAR(number(row_named(uncore, "system")["metrics"]["package_watts"]) / sockets, 100, 25);
     EXPECT_TRUE(row_named(uncore, "thread")["events"]["memory-read-bytes"].is_null());
 
-    if (counters::read_number("/proc/sys/kernel/perf_event_paranoid") <= 0 || geteuid() != 0) return;
+    if (perf::read_number("/proc/sys/kernel/perf_event_paranoid") <= 0 || geteuid() != 0) return;
     const Outcome refused = box.run_unprivileged("LD_LIBRARY_PATH=.copy/lib region_cases scopes", {"region_cases"});
     EXPECT_THAT(json::parse(refused.out)["notes"][0], HasSubstr("perf_event_paranoid=0"));
 }

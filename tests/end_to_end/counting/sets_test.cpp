@@ -1,20 +1,20 @@
 // What the sets stand for on servers that this machine is not, and the arithmetic that no machine here exercises.
 
-#include "offline/msr/meter.h"
-#include "runtime/counting/channel.h"
-#include "runtime/counting/derived.h"
+#include "offline/stat/msr/meter.h"
+#include "runtime/hosted/exact_counts/channel.h"
+#include "runtime/hosted/exact_counts/derived.h"
 #include "tests/end_to_end/counting/node.h"
 
 namespace strobo::test {
 namespace {
 
-using counting::Subject;
+using exact::Subject;
 
-std::vector<counting::Wanted> resolved_in(const Sandbox& box, const char* list) {
+std::vector<exact::Wanted> resolved_in(const Sandbox& box, const char* list) {
     return resolve_wanted(list, Subject::node, events::Catalog(box.path() / "sys"));
 }
 
-void expect_boxes(const counting::Wanted& wanted, size_t boxes, uint32_t last_type, uint64_t config, double weight) {
+void expect_boxes(const exact::Wanted& wanted, size_t boxes, uint32_t last_type, uint64_t config, double weight) {
     SCOPED_TRACE(wanted.event.name);
     ASSERT_FALSE(wanted.unresolved);
     const events::Term& term = wanted.event.terms.at(0);
@@ -82,7 +82,7 @@ TEST(Sets, GraniteRapidsMemoryTrafficIsTheSumOfBothSubchannels) {
     EXPECT_EQ(resolved_in(box, "{memory}:u").size(), 2U);
     const auto wanted = resolved_in(box, "memory");
     for (const auto& [index, config] : {std::pair(0, 0xCF05), {1, 0xF005}}) {
-        counting::Wanted each = wanted.at(index);
+        exact::Wanted each = wanted.at(index);
         ASSERT_EQ(each.event.terms.size(), 2U);
         expect_boxes(each, 2, 61, config, 64);
         each.event.terms.erase(each.event.terms.begin());
@@ -118,7 +118,7 @@ TEST(Sets, EachSetsMetricsComeFromItsCounts) {
                                                              {"PAPI_LD_INS", 2e9},       {"PAPI_SR_INS", 1e9},
                                                              {"memory-read-bytes", 8e9}, {"memory-write-bytes", 4e9}};
     std::vector<std::string> names;
-    counting::Sums sums{.seconds = 2, .cpu_seconds = 1.6, .counted_seconds = 1.6, .cpus = 4};
+    exact::Sums sums{.seconds = 2, .cpu_seconds = 1.6, .counted_seconds = 1.6, .cpus = 4};
     for (const auto& [name, count] : counts) names.push_back(name), sums.events.emplace_back(count);
     std::map<std::string, double> found;
     for (const auto& metric : derived_metrics(names, Subject::node)) found[metric.key()] = metric.of(sums).value();
@@ -139,11 +139,10 @@ TEST(Sets, EachSetsMetricsComeFromItsCounts) {
 }
 
 TEST(Estimates, MultiplexingIsScaledAndHybridCoresAreSummed) {
-    const auto value_of = [](const std::vector<counting::Channel>& channels,
-                             const std::vector<counting::Delta>& deltas) {
+    const auto value_of = [](const std::vector<exact::Channel>& channels, const std::vector<exact::Delta>& deltas) {
         return estimate(0, channels, deltas, [](size_t /*any*/) { return true; }).value;
     };
-    const std::vector<counting::Channel> two_cpus{{.cpu = 0}, {.cpu = 1}};
+    const std::vector<exact::Channel> two_cpus{{.cpu = 0}, {.cpu = 1}};
     EXPECT_EQ(value_of(two_cpus, {{100, 10, 5}, {100, 10, 10}}), 300);
     EXPECT_EQ(value_of(two_cpus, {{0, 10, 0}, {100, 10, 10}}), std::nullopt);
     EXPECT_EQ(value_of(two_cpus, {{.lost = true}, {100, 10, 10}}), std::nullopt);
@@ -154,7 +153,7 @@ TEST(Estimates, MultiplexingIsScaledAndHybridCoresAreSummed) {
 }
 
 TEST(Estimates, AnImpossibleCountIsMissingAndNeverZero) {
-    const auto outcome = [](const std::vector<counting::Channel>& channels, const std::vector<counting::Delta>& deltas,
+    const auto outcome = [](const std::vector<exact::Channel>& channels, const std::vector<exact::Delta>& deltas,
                             int64_t wall_ns = 0) {
         const auto found = estimate(
             0, channels, deltas, [](size_t /*any*/) { return true; }, wall_ns);
@@ -171,7 +170,7 @@ TEST(Estimates, AnImpossibleCountIsMissingAndNeverZero) {
     EXPECT_EQ(outcome({{}}, {{kRange, 0, 0}}, 86'400 * kSecond), counted(kRange));
     EXPECT_EQ(outcome({{.weight = 0x1p-32, .cpu = 0, .uncore = true}}, {{kRange / 32, kSecond, kSecond}}),
               counted(2048));
-    const std::vector<counting::Channel> difference{{}, {.term = 1, .weight = -1}};
+    const std::vector<exact::Channel> difference{{}, {.term = 1, .weight = -1}};
     EXPECT_EQ(outcome(difference, {{70'000, kSecond, kSecond}, {70'020, kSecond, kSecond}}), counted(0));
     EXPECT_EQ(outcome(difference, {{70'000, kSecond, kSecond}, {90'000, kSecond, kSecond}}), impossible);
 }

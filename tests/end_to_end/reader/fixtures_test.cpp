@@ -1,6 +1,6 @@
 #include <fstream>
 
-#include "runtime/format/schema.h"
+#include "runtime/safe/format/schema.h"
 #include "tests/end_to_end/reader/reading.h"
 
 namespace strobo::test {

@@ -138,7 +138,7 @@ TEST(Walkthrough, ItsCommandsFindTheSlowSpotAndProveTheGain) {
     const Sandbox box;
     box.output_of(fmt::format("mkdir examples && sed 's/STEPS = 20/STEPS = 8/' {} >examples/heat.c",
                               shell_word(source_dir() / "examples/heat.c")));
-    box.output_of(fmt::format("sed -n 's/^\\$ //p' {} >steps", shell_word(source_dir() / "docs/walkthrough.md")));
+    box.output_of(fmt::format("sed -n 's/^\\$ //p' {} >steps", shell_word(source_dir() / "docs/start.md")));
     EXPECT_THAT(box.output_of("bash -e steps"),
                 AllOf(ContainsRegex("%[^\n]* 24 +from\\[row - 1\\]"), ContainsRegex("faster [^\n]*diffuse")));
     EXPECT_EQ(box.report("before")["rows"][0]["name"], "diffuse");

@@ -3,7 +3,7 @@
 namespace strobo::test {
 namespace {
 
-/// The instructions that docs/regions.md states for a call's own count, and for a whole pair seen from outside.
+/// The instructions that docs/tasks/regions.md states for a call's own count, and for a whole pair seen from outside.
 constexpr double kCostInside = 350;
 constexpr double kCostAround = 1000;
 

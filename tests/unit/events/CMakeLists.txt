@@ -1,1 +1,1 @@
-strobo_test_suite(unit_events strobo_events strobo_collector_counters strobo_analysis)
+strobo_test_suite(unit_events strobo_events strobo_sampled_counts strobo_analysis)

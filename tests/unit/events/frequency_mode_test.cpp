@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "collector/counters/live_counter.h"
+#include "collector/sampled_counts/live_counter.h"
 #include "tests/unit/events/x86_counter_model.h"
 
 namespace strobo::collector {
@@ -19,9 +19,9 @@ const X86CounterModel* counter_being_read;
 
 uint64_t read_model_register(uint32_t /*number*/) noexcept { return counter_being_read->register_bits(); }
 
-counters::PageReading read_model(const X86CounterModel& counter, uint64_t earlier) {
+perf::PageReading read_model(const X86CounterModel& counter, uint64_t earlier) {
     counter_being_read = &counter;
-    return counters::read_page<read_model_register>(counter.page, earlier);
+    return perf::read_page<read_model_register>(counter.page, earlier);
 }
 
 TEST(FrequencyMode, ACounterThatIsQuietForATickKeepsItsCount) {
@@ -55,10 +55,10 @@ TEST(FrequencyMode, EveryStretchIsExactThroughBurstsAndPausesAlsoBeyondTheRegist
 
 TEST(FrequencyMode, NarrowAndFullWidthRegistersAreLeftAsTheyAre) {
     constexpr uint64_t kManyWraps = uint64_t{9} << 32;
-    EXPECT_EQ(counters::count_from_register(kManyWraps, UINT32_MAX - 9, 32, 1000), kManyWraps - 10);
-    EXPECT_EQ(counters::count_from_register(5000, UINT64_MAX - 9, 64, 1000), 4990);
+    EXPECT_EQ(perf::count_from_register(kManyWraps, UINT32_MAX - 9, 32, 1000), kManyWraps - 10);
+    EXPECT_EQ(perf::count_from_register(5000, UINT64_MAX - 9, 64, 1000), 4990);
     // A small fall is another fault, and must show as one.
-    EXPECT_EQ(counters::count_from_register(5000, kRange - 10, 48, 6000), 4990);
+    EXPECT_EQ(perf::count_from_register(5000, kRange - 10, 48, 6000), 4990);
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "runtime/metrics/metric.h"
+#include "runtime/hosted/metrics/metric.h"
 
 namespace strobo::metrics {
 namespace {

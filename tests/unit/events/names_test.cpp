@@ -1,18 +1,18 @@
 #include <gmock/gmock.h>
 
-#include "runtime/counters/plan.h"
-#include "runtime/events/catalog.h"
-#include "runtime/events/modifiers.h"
-#include "runtime/events/planning.h"
-#include "runtime/events/precision.h"
-#include "runtime/machine/machine.h"
-#include "runtime/machine/text.h"
+#include "runtime/hosted/events/catalog.h"
+#include "runtime/hosted/events/modifiers.h"
+#include "runtime/hosted/events/planning.h"
+#include "runtime/hosted/events/precision.h"
+#include "runtime/hosted/machine/machine.h"
+#include "runtime/hosted/machine/text.h"
+#include "runtime/safe/perf/plan.h"
 #include "tests/support/sandbox.h"
 
 namespace strobo::events {
 namespace {
 
-using counters::Modes;
+using perf::Modes;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -93,7 +93,7 @@ protected:
                         {"events/needy", "event=0x1,umask=?"}});
     }
     [[nodiscard]] Event resolve(const std::string& name) const { return Catalog(tree.path()).resolve(name); }
-    [[nodiscard]] counters::Encoding encoding(const std::string& name) const {
+    [[nodiscard]] perf::Encoding encoding(const std::string& name) const {
         return resolve(name).terms.at(0).parts.at(0).encoding;
     }
     [[nodiscard]] std::vector<std::string> columns(const std::string& list) const {
@@ -110,15 +110,15 @@ protected:
 
 TEST_F(SysfsTree, GenericNamesHaveTheKernelsEncodings) {
     add_amd_core();
-    EXPECT_EQ(encoding("Branch-Misses"), counters::hardware_event(PERF_COUNT_HW_BRANCH_MISSES));
+    EXPECT_EQ(encoding("Branch-Misses"), perf::hardware_event(PERF_COUNT_HW_BRANCH_MISSES));
     EXPECT_EQ(encoding("llc-store-misses").config, 0x10102);
     EXPECT_EQ(encoding("L1-dcache-misses"), encoding("L1-dcache-load-misses"));
     EXPECT_EQ(encoding("dTLB-prefetches").config, 0x203);
-    EXPECT_EQ(encoding("r1A8:k"), (counters::Encoding{PERF_TYPE_RAW, 0x1a8, 0, 0, Modes::kernel, 0, true}));
+    EXPECT_EQ(encoding("r1A8:k"), (perf::Encoding{PERF_TYPE_RAW, 0x1a8, 0, 0, Modes::kernel, 0, true}));
     EXPECT_EQ(encoding("cycles:upp").precise, 2);
     EXPECT_EQ(resolve("Faults").name, "Faults");
-    EXPECT_EQ(resolve("faults:uk").usage, counters::Usage::faults);
-    EXPECT_EQ(resolve("faults:u").usage, counters::Usage::none);
+    EXPECT_EQ(resolve("faults:uk").usage, perf::Usage::faults);
+    EXPECT_EQ(resolve("faults:u").usage, perf::Usage::none);
 }
 
 TEST_F(SysfsTree, AGroupsModifiersGoToEachOfItsEvents) {
@@ -162,7 +162,7 @@ TEST_F(SysfsTree, ModifiersThatLeaveTheCountAsItIsAreTakenAndTheOthersRefused) {
 }
 
 TEST(Precision, FallsToWhatTheCoresOwnCountersGive) {
-    counters::Encoding cycles = counters::hardware_event(PERF_COUNT_HW_CPU_CYCLES);
+    perf::Encoding cycles = perf::hardware_event(PERF_COUNT_HW_CPU_CYCLES);
     cycles.precise = 3;
     const auto amd = [](const perf_event_attr& attributes) {
         const bool has_exclude_bit = attributes.exclude_user || attributes.exclude_kernel || attributes.exclude_hv;
@@ -181,7 +181,7 @@ TEST(Precision, FallsToWhatTheCoresOwnCountersGive) {
 TEST_F(SysfsTree, TermsAreSpreadOverTheBitsThatTheFormatNames) {
     add_amd_core();
     EXPECT_EQ(encoding("CPU/Event=0x18F,umask=2,edge/").config, 0x10004028f);
-    EXPECT_EQ(encoding("cpu/mem-loads,ldlat=30/k"), (counters::Encoding{4, 0x1cd, 30, 0, Modes::kernel, 0, true}));
+    EXPECT_EQ(encoding("cpu/mem-loads,ldlat=30/k"), (perf::Encoding{4, 0x1cd, 30, 0, Modes::kernel, 0, true}));
     EXPECT_EQ(encoding("mem-loads").config1, 3);
     EXPECT_EQ(encoding("cpu/needy,umask=5/").config, 0x501);
     EXPECT_EQ(resolve("cpu/event=1,name=Mine/").name, "Mine");
@@ -220,7 +220,7 @@ TEST_F(SysfsTree, AnUncoreEventHasEveryBoxWithItsScaleAndCpus) {
     EXPECT_EQ(event.unit, "MiB");
     EXPECT_EQ(event.terms.at(0).weight, 64.0 / (1 << 20));
     ASSERT_EQ(event.terms[0].parts.size(), 3);
-    EXPECT_EQ(event.terms[0].parts[2].encoding, (counters::Encoding{30, 4, 0, 0, Modes::both}));
+    EXPECT_EQ(event.terms[0].parts[2].encoding, (perf::Encoding{30, 4, 0, 0, Modes::both}));
     EXPECT_THAT(event.terms[0].parts[2].cpus, ElementsAre(0, 24));
     EXPECT_EQ(resolve("uncore_imc_2/cas_count_read/").terms[0].parts.size(), 1);
 }
@@ -265,22 +265,22 @@ TEST_F(SysfsTree, TopologyCountsWhatIsOnline) {
 
 TEST(Plan, ForNoneHasNoColumns) {
     for (const char* list : {"none", " NONE ,", "None none\r\n", "\"none\""}) {
-        const auto plan = std::make_unique<counters::Plan>();
+        const auto plan = std::make_unique<perf::Plan>();
         plan->column_count = 1;
-        ASSERT_TRUE(counters::read_plan(plan_for_collector(list), list, *plan)) << list;
+        ASSERT_TRUE(perf::read_plan(plan_for_collector(list), list, *plan)) << list;
         EXPECT_EQ(plan->column_count + plan->source_count + plan->counter_count + plan->term_count, 0) << list;
     }
 }
 
 TEST(Plan, HoldsOnlyForItsOwnListAndOnlyWhole) {
     const std::string text = plan_for_collector("Faults,cs,page-faults");
-    const auto plan = std::make_unique<counters::Plan>();
-    ASSERT_TRUE(counters::read_plan(text, "Faults,cs,page-faults", *plan));
+    const auto plan = std::make_unique<perf::Plan>();
+    ASSERT_TRUE(perf::read_plan(text, "Faults,cs,page-faults", *plan));
     EXPECT_STREQ(plan->names[0], "Faults");
     EXPECT_EQ(std::tuple(plan->column_count, plan->source_count, plan->counter_count), std::tuple(3, 2, 1));
-    EXPECT_FALSE(counters::read_plan(text, "cs", *plan));
+    EXPECT_FALSE(perf::read_plan(text, "cs", *plan));
     for (size_t length = 0; length < text.size(); ++length) {
-        EXPECT_FALSE(counters::read_plan(text.substr(0, length), "Faults,cs,page-faults", *plan)) << length;
+        EXPECT_FALSE(perf::read_plan(text.substr(0, length), "Faults,cs,page-faults", *plan)) << length;
     }
 }
 

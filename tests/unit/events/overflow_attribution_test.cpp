@@ -6,8 +6,8 @@
 #include <cmath>
 #include <random>
 
-#include "collector/counters/overflow_ring.h"
-#include "collector/counters/period_tuner.h"
+#include "collector/sampled_counts/overflow_ring.h"
+#include "collector/sampled_counts/period_tuner.h"
 #include "offline/analysis/tally.h"
 #include "tests/unit/events/x86_counter_model.h"
 

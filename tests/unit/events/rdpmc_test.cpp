@@ -6,10 +6,10 @@
 #include <csignal>
 #include <utility>
 
-#include "runtime/counters/reading.h"
+#include "runtime/safe/perf/reading.h"
 
 #if defined(__x86_64__)
-namespace strobo::counters {
+namespace strobo::perf {
 namespace {
 
 using State = PageReading::State;
@@ -105,5 +105,5 @@ TEST_F(Rdpmc, BringsTheTimesOfAMultiplexedEventUpToDate) {
 }
 
 }  // namespace
-}  // namespace strobo::counters
+}  // namespace strobo::perf
 #endif

@@ -5,7 +5,7 @@
 #include <map>
 #include <random>
 
-#include "collector/counters/live_counter.h"
+#include "collector/sampled_counts/live_counter.h"
 #include "collector/system/errand.h"
 
 namespace strobo::collector {
@@ -14,7 +14,7 @@ void run_errand(void (*job)(void*), void* argument, long /*kept*/) noexcept { jo
 
 namespace {
 
-using State = counters::PageReading::State;
+using State = perf::PageReading::State;
 constexpr int64_t kMillisecond = 1'000'000;
 
 TEST(Scaling, EachPhaseKeepsItsOwnRate) {
@@ -55,8 +55,8 @@ TEST(Scaling, AMultiplexedEventNeedsNeitherDescriptorNorCycleClock) {
     std::mt19937 random(4);
     StretchMeter meter{};
     ScaledCount count{};
-    counters::Reading now;
-    counters::Reading page;
+    perf::Reading now;
+    perf::Reading page;
     bool active = true;
     uint64_t ran = 0;
     for (int step = 1; step <= 20'000; ++step) {
@@ -68,8 +68,8 @@ TEST(Scaling, AMultiplexedEventNeedsNeitherDescriptorNorCycleClock) {
             page = now;
         }
         if (random() % 100 != 0 && step != 20'000) continue;
-        const counters::PageReading seen{{now.value, page.enabled, page.running},
-                                         active ? State::live_with_old_times : State::parked};
+        const perf::PageReading seen{{now.value, page.enabled, page.running},
+                                     active ? State::live_with_old_times : State::parked};
         count.add(meter.advance(seen, std::exchange(ran, 0), false));
     }
     EXPECT_NEAR(static_cast<double>(count.total()) / (300 * 20'000), 1, 0.02);

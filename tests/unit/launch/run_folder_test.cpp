@@ -1,4 +1,4 @@
-#include "runtime/settings/run_folder.h"
+#include "runtime/safe/settings/run_folder.h"
 
 #include <gmock/gmock.h>
 

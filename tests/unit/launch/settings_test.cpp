@@ -1,10 +1,10 @@
-#include "runtime/settings/settings.h"
+#include "runtime/safe/settings/settings.h"
 
 #include <gmock/gmock.h>
 
 #include <set>
 
-#include "runtime/settings/launchers.h"
+#include "runtime/safe/settings/launchers.h"
 #include "tests/unit/launch/environment.h"
 
 namespace strobo::test {

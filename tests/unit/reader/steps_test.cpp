@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "offline/archive/validation.h"
-#include "runtime/settings/launchers.h"
+#include "runtime/safe/settings/launchers.h"
 
 namespace strobo::test {
 namespace {

@@ -18,14 +18,14 @@ add_subdirectory("${root}/offline/run" run)
 
 # One unoptimised file compiles in a fraction of the time. Its header-only libraries are the host's.
 file(GLOB command_sources CONFIGURE_DEPENDS "${root}/offline/table/*.cpp" "${root}/offline/inventory/*.cpp"
-  "${root}/offline/msr/*.cpp" "${root}/offline/stat/*.cpp")
+  "${root}/offline/stat/msr/*.cpp" "${root}/offline/stat/*.cpp")
 add_executable(guest_commands ${command_sources}
   "${root}/offline/cli/main.cpp" "${root}/offline/cli/inventory.cpp" "${root}/offline/cli/stat_command.cpp")
 set_target_properties(guest_commands PROPERTIES
   OUTPUT_NAME strobo-commands RUNTIME_OUTPUT_DIRECTORY "${strobo_BINARY_DIR}/lib")
 target_compile_definitions(guest_commands PRIVATE FMT_HEADER_ONLY)
 target_compile_options(guest_commands PRIVATE -include fmt/format.h -idirafter /usr/include)
-target_link_libraries(guest_commands PRIVATE strobo_counting strobo_settings)
+target_link_libraries(guest_commands PRIVATE strobo_exact_counts strobo_settings)
 foreach(target guest_commands strobo_run strobo_front strobo_events strobo_machine strobo_metrics)
   target_compile_options(${target} PRIVATE -O0)
 endforeach()

@@ -1,2 +1,0 @@
-strobo_folder_library(strobo_collector_counters)
-target_link_libraries(strobo_collector_counters PUBLIC strobo_counters strobo_settings PRIVATE strobo_libc_only ${CMAKE_DL_LIBS})

@@ -1,0 +1,2 @@
+strobo_folder_library(strobo_sampled_counts)
+target_link_libraries(strobo_sampled_counts PUBLIC strobo_perf strobo_settings PRIVATE strobo_libc_only ${CMAKE_DL_LIBS})

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "collector/sampled_counts/kept_descriptor.h"
+#include "collector/sampled_counts/overflow_ring.h"
+#include "collector/sampled_counts/period_tuner.h"
+#include "collector/sampled_counts/scaled_count.h"
+#include "runtime/safe/perf/plan.h"
+
+namespace strobo::collector {
+
+/// Turns an event's readings, whose times can lag when they come from its page, into stretches that end now.
+class StretchMeter {
+public:
+    /// `ran` is the thread's CPU time since the last call. `exact` is for times that are known not to lag.
+    Stretch advance(const perf::PageReading& seen, uint64_t ran, bool exact) noexcept;
+    [[nodiscard]] uint64_t last_value() const noexcept { return last_.value; }
+
+private:
+    perf::Reading last_;
+    uint64_t page_enabled_;
+};
+
+/// One perf event of one thread. Its mapping keeps it alive, so it holds a descriptor only if it must be read through
+/// the kernel. Signal-safe; zeroed memory is a closed one.
+///
+/// A thread's counters lie in one array, in the plan's order. That is how the members of a group find each other.
+class LiveCounter {
+public:
+    struct Request {
+        const perf::Plan::Counter& counter;
+        int tid;
+        int group;            ///< The leader's descriptor, or -1.
+        bool only_overflows;  ///< Its count is never read.
+    };
+
+    /// Opens the event and maps what locked memory allows. Returns the descriptor, for the caller to close or to pass
+    /// to `keep`, or -errno.
+    int open(const Request& request) noexcept;
+    /// Whether the mapping alone is enough to read the count.
+    [[nodiscard]] bool readable_by_page() const noexcept { return page_ != nullptr && page_->cap_user_rdpmc; }
+    [[nodiscard]] bool mapped() const noexcept { return page_ != nullptr; }
+    /// Closes the counter if there is no room for the descriptor.
+    void keep(int descriptor) noexcept;
+    [[nodiscard]] int descriptor() const noexcept { return descriptor_.checked(); }
+    [[nodiscard]] bool is_open() const noexcept { return mapped() || descriptor_.kept(); }
+
+    /// Since the last call, in which the thread had `ran` nanoseconds of CPU. Missing once the descriptor is lost.
+    std::optional<Stretch> read(uint64_t ran, bool own_thread) noexcept;
+
+    OverflowRing& ring() noexcept { return ring_; }
+    [[nodiscard]] const OverflowRing& ring() const noexcept { return ring_; }
+
+    /// The kernel's frequency mode would bias the overflows, so each ring has a fixed period, which these methods
+    /// adjust. 0 without a ring.
+    [[nodiscard]] uint64_t fixed_period() const noexcept;
+    [[nodiscard]] bool has_fixed_period() const noexcept { return fixed_period() != 0; }
+    /// Takes note of how much a sample found in the ring. True if `change_period` is due.
+    bool wants_new_period(size_t bytes) noexcept;
+    /// Empty the ring first. Without a descriptor, this opens the event afresh in an errand. For a hardware event it
+    /// sees to all of the thread's hardware events whose rings are empty, since a group can only be opened whole.
+    void change_period(const Request& request) noexcept;
+
+    void close() noexcept;
+    void forget_after_fork() noexcept;
+
+private:
+    int open_with_ring(const Request& request) noexcept;
+    void attach_ring() noexcept;
+    [[nodiscard]] std::span<LiveCounter> all_of_thread() noexcept;
+    void change_hardware_period(int tid) noexcept;
+    static void reopen_group(std::span<LiveCounter* const> members, int tid) noexcept;
+    void take_over_page(perf::Page* page) noexcept;
+    std::optional<Stretch> read_stretch(uint64_t ran, bool own_thread) noexcept;
+    bool map(int descriptor, size_t data_size) noexcept;
+    void unmap() noexcept;
+
+    perf::Page* page_;
+    size_t mapped_size_;
+    KeptDescriptor descriptor_;
+    StretchMeter meter_;
+    OverflowRing ring_;
+    PeriodTuner tuner_;                         // For a hardware event.
+    uint8_t index_;                             // In the plan.
+    uint8_t step_, wanted_step_, lowest_step_;  // For page faults: among the fixed periods, from 1.
+    uint8_t quiet_samples_;
+    bool change_follows_;  // The caller will call `change_period` after the next read.
+};
+
+}  // namespace strobo::collector

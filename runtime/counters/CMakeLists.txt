@@ -1,2 +1,0 @@
-strobo_folder_library(strobo_counters)
-target_link_libraries(strobo_counters PRIVATE strobo_libc_only)

@@ -1,2 +1,0 @@
-strobo_folder_library(strobo_counting)
-target_link_libraries(strobo_counting PUBLIC strobo_events strobo_metrics)

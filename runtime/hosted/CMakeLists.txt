@@ -1,0 +1,1 @@
+strobo_add_subfolders()

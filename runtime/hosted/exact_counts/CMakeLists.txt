@@ -1,0 +1,2 @@
+strobo_folder_library(strobo_exact_counts)
+target_link_libraries(strobo_exact_counts PUBLIC strobo_events strobo_metrics)

@@ -1,0 +1,2 @@
+strobo_folder_library(strobo_machine)
+target_link_libraries(strobo_machine PUBLIC strobo_perf strobo_settings)

@@ -1,2 +1,0 @@
-strobo_folder_library(strobo_machine)
-target_link_libraries(strobo_machine PUBLIC strobo_counters strobo_settings)

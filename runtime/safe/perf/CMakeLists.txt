@@ -1,0 +1,2 @@
+strobo_folder_library(strobo_perf)
+target_link_libraries(strobo_perf PRIVATE strobo_libc_only)
