@@ -1,8 +1,8 @@
 #include <CLI/CLI.hpp>
 
 #include "offline/cli/command.h"
+#include "offline/pack/save.h"
 #include "offline/read/load.h"
-#include "offline/read/save.h"
 
 namespace strobo::cli {
 namespace {
@@ -15,8 +15,8 @@ Action define_pack(CLI::App& command) {
     command.add_option("DIR", paths->profile, "A directory that 'strobo run' wrote, or one run's folder")->required();
     command.add_option("-o,--output", paths->output, "The archive to write")->type_name("FILE.strobo")->required();
     return [paths] {
-        read::check_destination(paths->output);
-        read::save(read::load(paths->profile, {.lines = true, .progress = true}), paths->output);
+        pack::check_destination(paths->output);
+        pack::save(read::load(paths->profile, {.lines = true, .progress = true}), paths->output);
         return 0;
     };
 }

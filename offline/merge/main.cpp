@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "offline/merge/messages.h"
-#include "offline/read/save.h"
+#include "offline/pack/save.h"
 #include "offline/table/text.h"
 
 namespace strobo::merge {
@@ -60,7 +60,7 @@ void merge(std::span<char*> arguments, int rank, int ranks) {
     read::RunFiles files;
     if (rank == 0) {
         request = parse(arguments);
-        read::check_destination(request.output);
+        pack::check_destination(request.output);
         files = read::find_run(request.directory);
     }
     broadcast(files);
@@ -68,7 +68,7 @@ void merge(std::span<char*> arguments, int rank, int ranks) {
     const size_t end = files.processes.size() * (rank + 1) / ranks;
     const auto share = std::span(files.processes).subspan(first, end - first);
     read::Part whole = reduce(read::read_part(share, files.binaries, {.lines = true}), rank, ranks);
-    if (rank == 0) read::save(read::finish(std::move(whole), files), request.output);
+    if (rank == 0) pack::save(read::finish(std::move(whole), files), request.output);
 }
 
 }  // namespace

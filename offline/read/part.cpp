@@ -1,11 +1,11 @@
 #include "offline/read/part.h"
 
 #include "offline/profile/builder.h"
-#include "offline/read/binary_warnings.h"
+#include "offline/read/name/binary_warnings.h"
+#include "offline/read/name/process_adder.h"
 #include "offline/read/parallel.h"
-#include "offline/read/process_adder.h"
 #include "offline/read/progress.h"
-#include "offline/read/source_text.h"
+#include "offline/read/source/source_text.h"
 
 namespace strobo::read {
 

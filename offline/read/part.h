@@ -5,8 +5,8 @@
 #include <span>
 
 #include "offline/profile/profile.h"
+#include "offline/read/find/run_files.h"
 #include "offline/read/load.h"
-#include "offline/read/run_files.h"
 #include "offline/records/records.h"
 
 namespace strobo::read {

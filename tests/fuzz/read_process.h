@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "offline/archive/validation.h"
-#include "offline/read/process_adder.h"
+#include "offline/read/name/process_adder.h"
 
 namespace strobo::test {
 

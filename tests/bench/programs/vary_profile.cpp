@@ -6,8 +6,8 @@
 
 #include <random>
 
-#include "offline/read/audit.h"
-#include "offline/read/run_files.h"
+#include "offline/read/find/run_files.h"
+#include "offline/read/weigh/audit.h"
 #include "offline/records/recording.h"
 #include "tests/support/made_up_process.h"
 

@@ -1,6 +1,6 @@
 // The reader's choice between samples on and off the tick, and what it makes of time that has neither.
 
-#include "offline/read/audit.h"
+#include "offline/read/weigh/audit.h"
 
 #include <gmock/gmock.h>
 

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "offline/archive/archive.h"
-#include "offline/read/event_costs.h"
 #include "offline/read/part.h"
+#include "offline/read/weigh/event_costs.h"
 #include "tests/support/sandbox.h"
 #include "tests/unit/reader/random_work.h"
 

@@ -1,4 +1,4 @@
-#include "offline/read/steps.h"
+#include "offline/read/finish/steps.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "offline/read/run_files.h"
+#include "offline/read/find/run_files.h"
 
 #include <fmt/core.h>
 #include <sys/stat.h>

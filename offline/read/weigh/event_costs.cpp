@@ -1,4 +1,4 @@
-#include "offline/read/event_costs.h"
+#include "offline/read/weigh/event_costs.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,9 +1,9 @@
-#include "offline/read/source_finder.h"
+#include "offline/read/source/source_finder.h"
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 
-#include "offline/read/source_text.h"
+#include "offline/read/source/source_text.h"
 #include "offline/symbols/binary_finder.h"
 #include "offline/table/text.h"
 

@@ -1,8 +1,8 @@
-#include "offline/read/source_text.h"
+#include "offline/read/source/source_text.h"
 
 #include <fstream>
 
-#include "offline/read/source_finder.h"
+#include "offline/read/source/source_finder.h"
 #include "offline/symbols/libraries.h"
 #include "offline/symbols/names.h"
 

@@ -7,12 +7,12 @@
 #include <unordered_set>
 
 #include "offline/profile/builder.h"
+#include "offline/read/finish/sample_weights.h"
+#include "offline/read/finish/steps.h"
+#include "offline/read/finish/uncovered_time.h"
 #include "offline/read/parallel.h"
 #include "offline/read/part.h"
-#include "offline/read/sample_weights.h"
 #include "offline/read/slices.h"
-#include "offline/read/steps.h"
-#include "offline/read/uncovered_time.h"
 #include "offline/symbols/name_warnings.h"
 #include "runtime/safe/settings/launchers.h"
 #include "runtime/safe/settings/words.h"

@@ -1,4 +1,4 @@
-#include "offline/read/unnamed_time.h"
+#include "offline/read/name/unnamed_time.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "offline/read/save.h"
+#include "offline/pack/save.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -11,7 +11,7 @@
 #include "offline/table/formats.h"
 #include "offline/table/text.h"
 
-namespace strobo::read {
+namespace strobo::pack {
 
 void check_destination(const std::string& path) {
     if (table::style_for(path).width > 0) throw std::runtime_error("an archive is binary. Name a file with -o.");
@@ -29,4 +29,4 @@ void save(const profile::Profile& profile, const std::string& path) {
         fmt::print(stderr, "strobo: {}\n", table::printable(warning));
 }
 
-}  // namespace strobo::read
+}  // namespace strobo::pack

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "offline/read/event_costs.h"
-#include "offline/read/frame_namer.h"
+#include "offline/read/name/frame_namer.h"
 #include "offline/read/part.h"
+#include "offline/read/weigh/event_costs.h"
 
 namespace strobo::read {
 

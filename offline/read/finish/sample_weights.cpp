@@ -1,4 +1,4 @@
-#include "offline/read/sample_weights.h"
+#include "offline/read/finish/sample_weights.h"
 
 #include <cmath>
 #include <span>

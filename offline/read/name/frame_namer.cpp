@@ -1,4 +1,4 @@
-#include "offline/read/frame_namer.h"
+#include "offline/read/name/frame_namer.h"
 
 #include "offline/read/parallel.h"
 #include "offline/symbols/elf_file.h"

@@ -1,4 +1,4 @@
-#include "offline/read/binary_warnings.h"
+#include "offline/read/name/binary_warnings.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "offline/read/uncovered_time.h"
+#include "offline/read/finish/uncovered_time.h"
 
 #include <cmath>
 #include <utility>

@@ -4,7 +4,7 @@
 
 #include "offline/profile/profile.h"
 
-namespace strobo::read {
+namespace strobo::pack {
 
 /// Throws if an archive could not go there. Call it first: reading a large job takes long.
 void check_destination(const std::string& path);
@@ -13,4 +13,4 @@ void check_destination(const std::string& path);
 /// the last chance to put a missing binary back.
 void save(const profile::Profile& profile, const std::string& path);
 
-}  // namespace strobo::read
+}  // namespace strobo::pack

@@ -1,4 +1,4 @@
-#include "offline/read/audit.h"
+#include "offline/read/weigh/audit.h"
 
 #include <fmt/core.h>
 

@@ -1,14 +1,14 @@
-#include "offline/read/process_adder.h"
+#include "offline/read/name/process_adder.h"
 
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
 #include <utility>
 
-#include "offline/read/audit.h"
+#include "offline/read/name/unnamed_time.h"
 #include "offline/read/slices.h"
-#include "offline/read/source_text.h"
-#include "offline/read/unnamed_time.h"
+#include "offline/read/source/source_text.h"
+#include "offline/read/weigh/audit.h"
 #include "runtime/safe/format/loss_cause.h"
 
 namespace strobo::read {
