@@ -32,21 +32,28 @@ struct EntryKey {
 static_assert(sizeof(EntryKey) == sizeof(uint64_t));
 
 /// Entries and threads are rows of 64-bit words, the first of which checks the rest.
-enum EntryWord : size_t { entry_check, entry_frame, entry_key, entry_samples, entry_value, entry_first_delta };
+enum EntryWord : size_t {
+    entry_check = 0,
+    entry_frame = 1,
+    entry_key = 2,
+    entry_samples = 3,
+    entry_value = 4,
+    entry_first_delta = 5,
+};
 
 enum ThreadWord : size_t {
-    thread_check,
-    thread_serial,
-    thread_tid,
-    thread_name,
-    thread_openmp_number = thread_name + 2,  ///< Plus one; 0 for none.
-    thread_start,
-    thread_last_seen,
-    thread_cpu,
-    thread_overhead,
-    thread_flags,
-    thread_calibrated_overhead,  ///< Format 1 lacks this word.
-    thread_first_event,          ///< Two words an event: its total, then its share << 8 | its status.
+    thread_check = 0,
+    thread_serial = 1,
+    thread_tid = 2,
+    thread_name = 3,           ///< Two words.
+    thread_openmp_number = 5,  ///< Plus one; 0 for none.
+    thread_start = 6,
+    thread_last_seen = 7,
+    thread_cpu = 8,
+    thread_overhead = 9,
+    thread_flags = 10,
+    thread_calibrated_overhead = 11,  ///< Format 1 lacks this word.
+    thread_first_event = 12,          ///< Two words an event: its total, then its share << 8 | its status.
 };
 
 constexpr size_t entry_words(size_t events) noexcept { return entry_first_delta + events; }

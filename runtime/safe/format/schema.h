@@ -1,6 +1,7 @@
 #pragma once
 // What a process writes about itself. Each blob holds one message in Protocol Buffers' wire format; the enums below
 // number the fields. Readers skip fields they don't know. Numbers are varints, and "column" means packed varints.
+// Stored profiles depend on every number here: give a new field the next free one, and never change or reuse one.
 
 #include <bit>
 #include <cstddef>
@@ -29,13 +30,13 @@ constexpr char kBinariesFolder[] = "binaries";
 
 enum class BlobKind : uint16_t {
     process = 1,  ///< The first of its process.
-    modules,
-    samples,
-    end,      ///< The last, unless an exec failed: then `resumed` follows and cancels it.
-    resumed,  ///< Empty.
-    jit_map,
-    regions,
-    note,
+    modules = 2,
+    samples = 3,
+    end = 4,      ///< The last, unless an exec failed: then `resumed` follows and cancels it.
+    resumed = 5,  ///< Empty.
+    jit_map = 6,
+    regions = 7,
+    note = 8,
 };
 
 /// Little-endian. It is followed by a BlobOwner, from format 2 on, and then by `stored_size` bytes of content.
@@ -74,46 +75,46 @@ struct BlobOwner {
 
 enum class ProcessField : uint32_t {
     host = 1,
-    pid,
-    parent_pid,
-    rank,        ///< Absent outside a parallel job.
-    job_size,    ///< Absent when the launcher doesn't say.
-    launcher,    ///< Text, such as "Open MPI".
-    rank_list,   ///< The user's --ranks, as text; absent when every rank is profiled.
-    argument,    ///< Repeated: the command line.
-    cpu_model,   ///< Text.
-    start_time,  ///< Nanoseconds since 1970. Every other time in the file counts from here.
-    rate,        ///< Hz, as asked for.
-    wall_clock,  ///< 1 with --clock wall.
-    stacks,      ///< 0 with --no-stacks.
-    source,      ///< Text: what drives the samples.
-    event,       ///< Repeated text: the names, in column order.
+    pid = 2,
+    parent_pid = 3,
+    rank = 4,         ///< Absent outside a parallel job.
+    job_size = 5,     ///< Absent when the launcher doesn't say.
+    launcher = 6,     ///< Text, such as "Open MPI".
+    rank_list = 7,    ///< The user's --ranks, as text; absent when every rank is profiled.
+    argument = 8,     ///< Repeated: the command line.
+    cpu_model = 9,    ///< Text.
+    start_time = 10,  ///< Nanoseconds since 1970. Every other time in the file counts from here.
+    rate = 11,        ///< Hz, as asked for.
+    wall_clock = 12,  ///< 1 with --clock wall.
+    stacks = 13,      ///< 0 with --no-stacks.
+    source = 14,      ///< Text: what drives the samples.
+    event = 15,       ///< Repeated text: the names, in column order.
     /// The process's CPU clock when sampling began, and when `strobo run` handed over (0 if it didn't). An exec keeps
     /// the clock, so time spent in the loader is the first less the second, or less the previous image's end.
-    cpu_at_start,
-    cpu_at_launch,
-    forked,        ///< 1 for the child of a fork, whose clocks start at zero.
-    flush_age,     ///< Nanoseconds of samples that a kill can lose. Absent when tables are kept in the live file.
-    written_by,    ///< Text: strobo's version.
-    note,          ///< Repeated text: what can't be measured, and why.
-    step,          ///< Tells one launch of ranks from the others in the run. Absent outside a parallel job.
-    loading_cost,  ///< Nanoseconds before `cpu_at_start` that went into loading the collector, by calibration.
+    cpu_at_start = 16,
+    cpu_at_launch = 17,
+    forked = 18,        ///< 1 for the child of a fork, whose clocks start at zero.
+    flush_age = 19,     ///< Nanoseconds of samples that a kill can lose. Absent when tables are kept in the live file.
+    written_by = 20,    ///< Text: strobo's version.
+    note = 21,          ///< Repeated text: what can't be measured, and why.
+    step = 22,          ///< Tells one launch of ranks from the others in the run. Absent outside a parallel job.
+    loading_cost = 23,  ///< Nanoseconds before `cpu_at_start` that went into loading the collector, by calibration.
     /// Repeated, one for each event: the kernel's count for the main thread at `cpu_at_start` and at `cpu_at_launch`,
     /// plus one. 0 for an event that the kernel does not count by itself.
-    count_at_start,
-    count_at_launch,
+    count_at_start = 24,
+    count_at_launch = 25,
 };
 
 enum class ModulesField : uint32_t { module = 1 };  // repeated ModuleField
 
 enum class ModuleField : uint32_t {
     id = 1,
-    path,      ///< Absolute, or "[vdso]".
-    build_id,  ///< Bytes; absent if it has none.
-    file_size,
-    file_mtime,  ///< Nanoseconds since 1970.
-    collector,   ///< 1 for the collector itself, whose frames are not the program's.
-    real_path,   ///< The file that was mapped, where `path` led to it through a link.
+    path = 2,      ///< Absolute, or "[vdso]".
+    build_id = 3,  ///< Bytes; absent if it has none.
+    file_size = 4,
+    file_mtime = 5,  ///< Nanoseconds since 1970.
+    collector = 6,   ///< 1 for the collector itself, whose frames are not the program's.
+    real_path = 7,   ///< The file that was mapped, where `path` led to it through a link.
 };
 
 /// A module id and an address as the module's ELF file states it. Module 0 is no module: the address is absolute.
@@ -147,15 +148,15 @@ constexpr uint32_t kFirstNode = 2;
 
 /// What an entry's `value` measures.
 enum class Measure : uint8_t {
-    cpu = 0,  ///< Nanoseconds on the CPU. Only these entries and `audited` ones have counter deltas.
-    off_cpu,  ///< Nanoseconds asleep or waiting for a CPU.
-    paused,   ///< Nanoseconds on the CPU while the program had sampling paused.
+    cpu = 0,      ///< Nanoseconds on the CPU. Only these entries and `audited` ones have counter deltas.
+    off_cpu = 1,  ///< Nanoseconds asleep or waiting for a CPU.
+    paused = 2,   ///< Nanoseconds on the CPU while the program had sampling paused.
     /// As `cpu`, sampled on the kernel's tick with no main task-clock.
-    audited,
+    audited = 3,
     /// Nanoseconds in user mode, sampled off the tick. They cover the time of the `audited` entries a second time, and
     /// stand in for those where the two disagree.
     /// One with no samples says that the thread kept step with the tick for that long.
-    audit,
+    audit = 4,
     /// Add the event's column number: events since the counter's last overflow, at an address with no stack.
     /// With `kNoFrame`, events known to have happened where no overflow could show.
     overflow = 8,
@@ -167,33 +168,33 @@ constexpr bool is_cpu_sample(Measure measure) noexcept {
 
 /// What the thread's OpenMP runtime said it was doing. A runtime runs tasks while it waits, so this holds only when the
 /// innermost frame outside libc, the vDSO and the collector belongs to the runtime, or when there is none.
-enum class OpenMpState : uint8_t { none = 0, barrier, idle, lock };
+enum class OpenMpState : uint8_t { none = 0, barrier = 1, idle = 2, lock = 3 };
 
 /// One flush of one table. A table serves one thread at a time, and a thread's samples can lie in several.
 enum class SamplesField : uint32_t {
     table = 1,
-    batch,  ///< Counts the table's flushes from 0.
+    batch = 2,  ///< Counts the table's flushes from 0.
     /// Nodes stay defined for the table's later batches. This is the id of the first new one; `kFirstNode` starts the
     /// table's tree afresh.
-    first_node,
-    node_parent,  ///< Column: the node's id less its parent's.
-    node_module,  ///< Column.
-    node_offset,  ///< Column.
-    thread,       ///< Repeated ThreadField. A thread's later records replace its earlier ones.
-    event_count,
-    entry_thread,   ///< Column: index into this blob's threads.
-    entry_slice,    ///< Column of zigzag differences from the entry before.
-    entry_measure,  ///< Column of Measure.
-    entry_openmp,   ///< Column of OpenMpState.
-    entry_region,   ///< Column: 0, or a region's id.
-    entry_callers,  ///< Column: the node of the innermost caller, or a root.
-    entry_module,   ///< Column.
-    entry_offset,   ///< Column.
-    entry_samples,  ///< Column. For time off the CPU, the number of waits.
-    entry_value,    ///< Column, zigzag. Times are in `kTimeUnit`s here.
-    entry_deltas,   ///< Repeated column, zigzag: one for each event.
+    first_node = 3,
+    node_parent = 4,  ///< Column: the node's id less its parent's.
+    node_module = 5,  ///< Column.
+    node_offset = 6,  ///< Column.
+    thread = 7,       ///< Repeated ThreadField. A thread's later records replace its earlier ones.
+    event_count = 8,
+    entry_thread = 9,    ///< Column: index into this blob's threads.
+    entry_slice = 10,    ///< Column of zigzag differences from the entry before.
+    entry_measure = 11,  ///< Column of Measure.
+    entry_openmp = 12,   ///< Column of OpenMpState.
+    entry_region = 13,   ///< Column: 0, or a region's id.
+    entry_callers = 14,  ///< Column: the node of the innermost caller, or a root.
+    entry_module = 15,   ///< Column.
+    entry_offset = 16,   ///< Column.
+    entry_samples = 17,  ///< Column. For time off the CPU, the number of waits.
+    entry_value = 18,    ///< Column, zigzag. Times are in `kTimeUnit`s here.
+    entry_deltas = 19,   ///< Repeated column, zigzag: one for each event.
     /// 1 if the table had no place in the live file, so a reader should not miss it there.
-    outside_live_file,
+    outside_live_file = 20,
 };
 
 /// Blobs store times in microseconds: the lower digits are noise, and would not compress.
@@ -202,18 +203,18 @@ constexpr int64_t kTimeUnit = 1000;
 /// The figures are as of `last_seen`, which for a killed thread can be one slice older than its entries.
 enum class ThreadField : uint32_t {
     serial = 1,  ///< Unique in the process, unlike the tid. The main thread has 0.
-    tid,
-    name,
-    openmp_number,  ///< Absent unless the thread has been in a team.
-    start,
-    last_seen,
-    cpu,                  ///< Nanoseconds on the CPU since `start`.
-    overhead,             ///< Nanoseconds that the collector was measured to take on this thread.
-    flags,                ///< ThreadFlag bits.
-    event_total,          ///< Column, zigzag: scaled where multiplexed.
-    event_status,         ///< Column of EventStatus bits.
-    event_share,          ///< Column: millionths of the thread's CPU time for which the event was really counted.
-    calibrated_overhead,  ///< Further nanoseconds that it took, by calibration.
+    tid = 2,
+    name = 3,
+    openmp_number = 4,  ///< Absent unless the thread has been in a team.
+    start = 5,
+    last_seen = 6,
+    cpu = 7,                   ///< Nanoseconds on the CPU since `start`.
+    overhead = 8,              ///< Nanoseconds that the collector was measured to take on this thread.
+    flags = 9,                 ///< ThreadFlag bits.
+    event_total = 10,          ///< Column, zigzag: scaled where multiplexed.
+    event_status = 11,         ///< Column of EventStatus bits.
+    event_share = 12,          ///< Column: millionths of the thread's CPU time for which the event was really counted.
+    calibrated_overhead = 13,  ///< Further nanoseconds that it took, by calibration.
 };
 
 enum ThreadFlag : uint32_t {
@@ -234,33 +235,41 @@ enum EventStatus : uint32_t {
     event_lost = 4,       ///< Counting stopped early, so the total covers only `event_share` of the thread.
 };
 
-enum class Ending : uint8_t { exit = 0, exec, stopped /* The process goes on without being sampled. */ };
+enum class Ending : uint8_t { exit = 0, exec = 1, stopped = 2 /* The process goes on without being sampled. */ };
 
 enum class EndField : uint32_t {
     ending = 1,
-    time,
-    cpu,  ///< The process's CPU clock.
-    lost_samples,
-    lost_cpu,    ///< Nanoseconds that the lost samples stood for.
-    lost_errno,  ///< Why they could not be written.
+    time = 2,
+    cpu = 3,  ///< The process's CPU clock.
+    lost_samples = 4,
+    lost_cpu = 5,    ///< Nanoseconds that the lost samples stood for.
+    lost_errno = 6,  ///< Why they could not be written.
     /// Nanoseconds of `cpu` that the collector took outside the sampled threads' time: measured, and by calibration.
-    own_cpu,
-    own_calibrated_cpu,
-    reason,  ///< Text: why sampling stopped, or the program that an exec was to start.
+    own_cpu = 7,
+    own_calibrated_cpu = 8,
+    reason = 9,  ///< Text: why sampling stopped, or the program that an exec was to start.
 };
 
 /// Consecutive pieces of the process's perf-PID.map. A piece at offset 0 starts the text afresh.
-enum class JitMapField : uint32_t { offset = 1, text };
+enum class JitMapField : uint32_t { offset = 1, text = 2 };
 
-enum class RegionsField : uint32_t { name = 1, totals };  // repeated RegionNameField and RegionTotalsField
-enum class RegionNameField : uint32_t { id = 1, parent, name };
+enum class RegionsField : uint32_t { name = 1, totals = 2 };  // repeated RegionNameField and RegionTotalsField
+enum class RegionNameField : uint32_t { id = 1, parent = 2, name = 3 };
 /// Exact figures of one region on one thread. Later records replace earlier ones.
-enum class RegionTotalsField : uint32_t { id = 1, tid, calls, wall, cpu, event_name, event_count /* zigzag */ };
+enum class RegionTotalsField : uint32_t {
+    id = 1,
+    tid = 2,
+    calls = 3,
+    wall = 4,
+    cpu = 5,
+    event_name = 6,
+    event_count = 7 /* zigzag */
+};
 
 enum class NoteField : uint32_t {
     text = 1,
-    from_program /* 1 if the program added it */,
-    loss /* 1 if it tells of one */
+    from_program = 2 /* 1 if the program added it */,
+    loss = 3 /* 1 if it tells of one */
 };
 
 /// Entries are also keyed by a slice of time. Slices are 50 ms wide at first, and never wider than 1/64 of the time
