@@ -74,7 +74,7 @@ int open_in_group(const perf_event_attr& attributes, const LiveCounter::Request&
 
 }  // namespace
 
-Stretch StretchMeter::advance(const perf::PageReading& seen, uint64_t ran, bool exact) noexcept {
+perf::Stretch StretchMeter::advance(const perf::PageReading& seen, uint64_t ran, bool exact) noexcept {
     const auto [value, enabled, running] = seen.reading;
     perf::Reading now{last_.value, last_.enabled + ran, last_.running};
     if (seen.state != State::elsewhere) {
@@ -145,8 +145,8 @@ void LiveCounter::keep(int descriptor) noexcept {
     if (!descriptor_.keep(descriptor)) close();
 }
 
-std::optional<Stretch> LiveCounter::read(uint64_t ran, bool own_thread) noexcept {
-    const std::optional<Stretch> stretch = read_stretch(ran, own_thread);
+std::optional<perf::Stretch> LiveCounter::read(uint64_t ran, bool own_thread) noexcept {
+    const std::optional<perf::Stretch> stretch = read_stretch(ran, own_thread);
     if (stretch) tuner_.observe(stretch->count, stretch->running);
     // While sampling is paused, counters are only read. Their overflows must stay within their budget then too.
     const bool is_skipped = !std::exchange(change_follows_, false);
@@ -155,7 +155,7 @@ std::optional<Stretch> LiveCounter::read(uint64_t ran, bool own_thread) noexcept
     return stretch;
 }
 
-std::optional<Stretch> LiveCounter::read_stretch(uint64_t ran, bool own_thread) noexcept {
+std::optional<perf::Stretch> LiveCounter::read_stretch(uint64_t ran, bool own_thread) noexcept {
     perf::PageReading seen{{}, State::elsewhere};
     if (page_ != nullptr) seen = perf::read_page(*page_, meter_.last_value(), own_thread);
     if (seen.state == State::live || !descriptor_.kept()) {

@@ -6,8 +6,9 @@
 #include "collector/sampled_counts/kept_descriptor.h"
 #include "collector/sampled_counts/overflow_ring.h"
 #include "collector/sampled_counts/period_tuner.h"
-#include "collector/sampled_counts/scaled_count.h"
 #include "runtime/safe/perf/plan.h"
+#include "runtime/safe/perf/reading.h"
+#include "runtime/safe/perf/scaling.h"
 
 namespace strobo::collector {
 
@@ -15,7 +16,7 @@ namespace strobo::collector {
 class StretchMeter {
 public:
     /// `ran` is the thread's CPU time since the last call. `exact` is for times that are known not to lag.
-    Stretch advance(const perf::PageReading& seen, uint64_t ran, bool exact) noexcept;
+    perf::Stretch advance(const perf::PageReading& seen, uint64_t ran, bool exact) noexcept;
     [[nodiscard]] uint64_t last_value() const noexcept { return last_.value; }
 
 private:
@@ -48,7 +49,7 @@ public:
     [[nodiscard]] bool is_open() const noexcept { return mapped() || descriptor_.kept(); }
 
     /// Since the last call, in which the thread had `ran` nanoseconds of CPU. Missing once the descriptor is lost.
-    std::optional<Stretch> read(uint64_t ran, bool own_thread) noexcept;
+    std::optional<perf::Stretch> read(uint64_t ran, bool own_thread) noexcept;
 
     OverflowRing& ring() noexcept { return ring_; }
     [[nodiscard]] const OverflowRing& ring() const noexcept { return ring_; }
@@ -73,7 +74,7 @@ private:
     void change_hardware_period(int tid) noexcept;
     static void reopen_group(std::span<LiveCounter* const> members, int tid) noexcept;
     void take_over_page(perf::Page* page) noexcept;
-    std::optional<Stretch> read_stretch(uint64_t ran, bool own_thread) noexcept;
+    std::optional<perf::Stretch> read_stretch(uint64_t ran, bool own_thread) noexcept;
     bool map(int descriptor, size_t data_size) noexcept;
     void unmap() noexcept;
 

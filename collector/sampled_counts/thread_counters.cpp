@@ -12,13 +12,6 @@ namespace {
 using perf::Plan;
 using perf::Usage;
 
-constexpr int64_t kWholeShare = 1'000'000;
-
-uint32_t share_of(int64_t part, int64_t whole) noexcept {
-    if (part >= whole) return kWholeShare;
-    return static_cast<uint32_t>(kWholeShare * std::max(0.0, static_cast<double>(part) / static_cast<double>(whole)));
-}
-
 }  // namespace
 
 std::span<LiveCounter> ThreadCounters::counters_of(size_t source) noexcept {
@@ -30,7 +23,7 @@ void ThreadCounters::advance_usage(size_t source, const rusage* usage, uint64_t 
     Source& state = sources_[source];
     const auto time = static_cast<int64_t>(ran);
     if (usage == nullptr) {
-        state.uncovered += time;
+        state.count.add_uncovered(time);
         return;
     }
     const int64_t now = count_in(*usage, process_plan.plan.sources[source].usage);
@@ -46,26 +39,22 @@ void ThreadCounters::advance_counters(size_t source, uint64_t ran) noexcept {
         state.count.add({0, time, 0});
         return;
     }
-    Stretch kinds[perf::CorePmus::kMost];
+    perf::Stretch kinds[perf::CorePmus::kMost];
     size_t kind_count = 0;
     bool throttled = false;
     for (LiveCounter& counter : counters_of(source)) {
-        const std::optional<Stretch> seen = counter.is_open() ? counter.read(ran, !from_outside_) : std::nullopt;
+        const std::optional<perf::Stretch> seen = counter.is_open() ? counter.read(ran, !from_outside_) : std::nullopt;
         state.lost = state.lost || !seen;
-        kinds[kind_count++] = seen.value_or(Stretch{});
+        kinds[kind_count++] = seen.value_or(perf::Stretch{});
         throttled = throttled || counter.ring().throttled();
     }
     if (state.lost || kind_count == 0) {
-        state.uncovered += time;
+        state.count.add_uncovered(time);
         return;
     }
-    Stretch sum = across_cores({kinds, kind_count});
-    if (process_plan.plan.sources[source].partial) {
-        // What it would have counted on the other kind of core can't be told from this kind.
-        state.uncovered += sum.enabled - sum.running;
-        sum.enabled = sum.running;
-    }
-    state.count.add(throttled ? Stretch{0, sum.enabled, 0} : sum);
+    const perf::Stretch sum = perf::across_cores({kinds, kind_count});
+    // The kernel stopped a throttled counter for a time that it doesn't tell.
+    state.count.add(throttled ? perf::Stretch{0, sum.enabled, 0} : sum, process_plan.plan.sources[source].partial);
 }
 
 bool ThreadCounters::take_turns() const noexcept {
@@ -74,35 +63,38 @@ bool ThreadCounters::take_turns() const noexcept {
     });
 }
 
-EventTotal ThreadCounters::total_of(size_t source) const noexcept {
+uint32_t ThreadCounters::status_of(size_t source) const noexcept {
     const Source& state = sources_[source];
     const Plan::Source& planned = process_plan.plan.sources[source];
-    const Stretch& raw = state.count.raw();
-    const bool never_counted = planned.usage == Usage::none && (!was_opened_ || (state.lost && raw.running == 0));
-    if (never_counted || !state.count.known()) return {};
-    const uint32_t share = share_of(raw.running, raw.enabled + state.uncovered);
+    if (planned.usage == Usage::none && (!was_opened_ || (state.lost && state.count.raw().running == 0))) return 0;
     // Until its ring opens, a thread's faults count as overflows that had no place.
     const bool overflows = opened_ ? state.overflows : planned.counter_count > 0;
-    const bool incomplete = state.lost || (planned.partial && share < kWholeShare / 100 * 99);
-    return {state.count.total(),
-            format::event_counted | (overflows ? format::event_overflows : 0U) | (incomplete ? format::event_lost : 0U),
-            share};
+    const bool incomplete = state.lost || (planned.partial && state.count.counted_share() < 0.99);
+    return format::event_counted | (overflows ? format::event_overflows : 0U) | (incomplete ? format::event_lost : 0U);
+}
+
+EventTotal ThreadCounters::total_of(std::span<const Plan::Term> terms) const noexcept {
+    constexpr uint32_t kNeedsEveryTerm = format::event_counted | format::event_overflows;
+    constexpr double kWholeShare = 1'000'000;
+    perf::WeightedSum sum;
+    uint32_t status = kNeedsEveryTerm;
+    for (const Plan::Term& term : terms) {
+        sum.add(term.weight, sources_[term.source].count);
+        const uint32_t part = status_of(term.source);
+        status = (status & part) | ((status | part) & ~kNeedsEveryTerm);
+        if (term.weight < 0) status &= ~format::event_overflows;
+    }
+    if (!sum.known() || (status & format::event_counted) == 0) return {};
+    return {static_cast<int64_t>(sum.value()), status, static_cast<uint32_t>(kWholeShare * sum.counted_share())};
 }
 
 void ThreadCounters::add_up_totals() noexcept {
-    constexpr uint32_t kNeedsEveryTerm = format::event_counted | format::event_overflows;
     const Plan& plan = process_plan.plan;
-    std::fill_n(totals_, plan.column_count, EventTotal{0, kNeedsEveryTerm, kWholeShare});
-    for (const Plan::Term& term : std::span(plan.terms, plan.term_count)) {
-        EventTotal& column = totals_[term.column];
-        const EventTotal part = total_of(term.source);
-        column.count += term.weight * part.count;
-        column.status = (column.status & part.status) | ((column.status | part.status) & ~kNeedsEveryTerm);
-        if (term.weight < 0) column.status &= ~format::event_overflows;
-        column.share = std::min(column.share, part.share);
-    }
-    for (EventTotal& column : std::span(totals_, plan.column_count)) {
-        if ((column.status & format::event_counted) == 0) column = {};
+    size_t end = 0;
+    for (size_t column = 0; column < plan.column_count; ++column) {
+        const size_t first = end;
+        while (end < plan.term_count && plan.terms[end].column == column) ++end;
+        totals_[column] = total_of({plan.terms + first, end - first});
     }
 }
 

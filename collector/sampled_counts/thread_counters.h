@@ -82,11 +82,10 @@ public:
 private:
     /// The thread's state of one of the plan's sources.
     struct Source {
-        ScaledCount count;
+        perf::ScaledCount count;
         int64_t last_usage;
         int64_t unplaced;     ///< Faults that no overflow has shown yet.
         int64_t before_ring;  ///< Faults from before the ring was open.
-        int64_t uncovered;    ///< Nanoseconds for which nothing is counted or estimated.
         bool lost;
         bool retune;
         bool overflows;  ///< All of its counters have rings.
@@ -104,7 +103,8 @@ private:
     [[nodiscard]] uint64_t since_update(uint64_t cpu) const noexcept { return cpu > cpu_ ? cpu - cpu_ : 0; }
     void advance_usage(size_t source, const rusage* usage, uint64_t ran) noexcept;
     void advance_counters(size_t source, uint64_t ran) noexcept;
-    [[nodiscard]] EventTotal total_of(size_t source) const noexcept;
+    [[nodiscard]] uint32_t status_of(size_t source) const noexcept;
+    [[nodiscard]] EventTotal total_of(std::span<const perf::Plan::Term> terms) const noexcept;
     void add_up_totals() noexcept;
     [[nodiscard]] bool next_of_source(size_t source, Placed& placed) noexcept;
     [[nodiscard]] bool next_without_record(size_t source, Placed& placed) noexcept;

@@ -1,5 +1,6 @@
 #pragma once
 // Exact counting, shared by `strobo stat` and libstrobo. An event is a weighted sum of channels.
+// runtime/safe/perf/scaling.h has the arithmetic, which the collector uses too.
 
 #include <functional>
 #include <optional>

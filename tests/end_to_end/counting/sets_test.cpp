@@ -148,6 +148,10 @@ TEST(Estimates, MultiplexingIsScaledAndHybridCoresAreSummed) {
     EXPECT_EQ(value_of(two_cpus, {{.lost = true}, {100, 10, 10}}), std::nullopt);
     EXPECT_EQ(value_of({{}, {}}, {{100, 10, 10}, {0, 10, 0}}), 100);
     EXPECT_EQ(value_of({{}, {}}, {{100, 10, 2}, {50, 10, 3}}), 300);
+    // Neither the skew between two kinds of core, nor a few microseconds with a counter, is a reason to scale.
+    EXPECT_EQ(value_of({{}, {}}, {{100, 1000, 700}, {50, 1000, 295}}), 150);
+    EXPECT_EQ(value_of({{}, {}}, {{100, 1000, 700}, {50, 1000, 500}}), 150);
+    EXPECT_EQ(value_of({{}}, {{100, 1'000'000'000, 5000}}), std::nullopt);
     EXPECT_EQ(value_of({{.partial = true}}, {{100, 10, 5}}), 100);
     EXPECT_EQ(value_of({{.weight = 4}, {.term = 1, .weight = -1}}, {{100, 10, 5}, {100, 10, 10}}), 700);
 }

@@ -47,7 +47,7 @@ TEST(FrequencyMode, EveryStretchIsExactThroughBurstsAndPausesAlsoBeyondTheRegist
             const uint64_t before = counter.true_count();
             const auto time = static_cast<int64_t>(1 + random() % (4 * kTick));
             counter.run(random() % 2 == 0 ? 0 : static_cast<int64_t>(random() % time), time);
-            const Stretch stretch = meter.advance(read_model(counter, meter.last_value()), time, false);
+            const perf::Stretch stretch = meter.advance(read_model(counter, meter.last_value()), time, false);
             ASSERT_EQ(stretch.count, counter.true_count() - before) << start << " " << sample;
         }
     }

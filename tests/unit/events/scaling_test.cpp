@@ -1,4 +1,4 @@
-// The collector's arithmetic against a model of the kernel, for what an emulator can't produce on demand.
+// The counters' arithmetic against a model of the kernel, for what an emulator can't produce on demand.
 
 #include <gtest/gtest.h>
 
@@ -14,25 +14,26 @@ void run_errand(void (*job)(void*), void* argument, long /*kept*/) noexcept { jo
 
 namespace {
 
+using perf::across_cores;
 using State = perf::PageReading::State;
 constexpr int64_t kMillisecond = 1'000'000;
 
 TEST(Scaling, EachPhaseKeepsItsOwnRate) {
-    ScaledCount count{};
+    perf::ScaledCount count{};
     count.add({400, 10 * kMillisecond, 4 * kMillisecond});
     count.add({9, 10 * kMillisecond, 9 * kMillisecond});
     EXPECT_EQ(count.total(), 1010);
 }
 
 TEST(Scaling, OneIdleMillisecondDoesNotStandForALongTurn) {
-    ScaledCount count{};
+    perf::ScaledCount count{};
     count.add({0, 25 * kMillisecond, kMillisecond});
     count.add({2400, 25 * kMillisecond, 24 * kMillisecond});
     EXPECT_EQ(count.total(), 4800);
 }
 
 TEST(Scaling, NoRunningTimeIsMissingAndNotZero) {
-    ScaledCount count{};
+    perf::ScaledCount count{};
     count.add({0, 10 * kMillisecond, 0});
     EXPECT_FALSE(count.known());
     count.add({100, 10 * kMillisecond, 10 * kMillisecond});
@@ -43,18 +44,49 @@ TEST(Scaling, NoRunningTimeIsMissingAndNotZero) {
 }
 
 TEST(Scaling, TheKindsOfCoreOfAHybridCpuAddUpUnscaledUnlessMultiplexed) {
-    ScaledCount count{};
+    perf::ScaledCount count{};
     count.add(across_cores({{{900, 10 * kMillisecond, 3 * kMillisecond}, {700, 10 * kMillisecond, 6'990'000}}}));
     EXPECT_EQ(count.total(), 1600);
     count.add(across_cores({{{300, 10 * kMillisecond, kMillisecond}, {400, 10 * kMillisecond, 4 * kMillisecond}}}));
     EXPECT_EQ(count.total(), 3000);
 }
 
+TEST(Scaling, AnEventThatOneKindOfCoreLacksIsNotScaledForTheTimeThere) {
+    perf::ScaledCount count{};
+    count.add({0, 10 * kMillisecond, 0}, true);
+    EXPECT_FALSE(count.known());
+    count.add({700, 10 * kMillisecond, 5 * kMillisecond}, true);
+    EXPECT_TRUE(count.known());
+    EXPECT_EQ(count.total(), 700);
+    EXPECT_EQ(count.counted_share(), 0.25);
+}
+
+TEST(Scaling, AWeightedSumNeedsEveryTermAndForgivesOnlyASmallNegativeDifference) {
+    const auto difference = [](const perf::Stretch& first, const perf::Stretch& second) {
+        perf::WeightedSum sum;
+        for (const auto& [weight, stretch] : {std::pair(2, first), std::pair(-1, second)}) {
+            perf::ScaledCount count{};
+            count.add(stretch);
+            sum.add(weight, count);
+        }
+        return sum;
+    };
+    constexpr int64_t kTime = 100 * kMillisecond;
+    const perf::WeightedSum scaled = difference({5000, kTime, kTime / 2}, {3000, kTime, kTime});
+    EXPECT_TRUE(scaled.known());
+    EXPECT_EQ(scaled.value(), 17'000);
+    EXPECT_EQ(scaled.counted_share(), 0.5);
+    EXPECT_FALSE(difference({5000, kTime, kTime}, {0, kTime, 0}).known());
+    EXPECT_FALSE(perf::WeightedSum().known());
+    EXPECT_EQ(difference({5000, kTime, kTime}, {10'020, kTime, kTime}).value(), 0);
+    EXPECT_EQ(difference({5000, kTime, kTime}, {15'000, kTime, kTime}).value(), -5000);
+}
+
 // As in a virtual machine without a usable cycle clock: the page changes only when the event gets or loses a counter.
 TEST(Scaling, AMultiplexedEventNeedsNeitherDescriptorNorCycleClock) {
     std::mt19937 random(4);
     StretchMeter meter{};
-    ScaledCount count{};
+    perf::ScaledCount count{};
     perf::Reading now;
     perf::Reading page;
     bool active = true;
