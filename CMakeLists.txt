@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(strobo VERSION 0.1.0 DESCRIPTION "A sampling profiler for scientific and parallel programs" LANGUAGES C CXX)
 
 option(STROBO_TESTS "Build the tests" OFF)
+option(STROBO_SANITIZER_TESTS "With the tests, build the offline code again for sanitizers and fuzzers" ON)
 option(STROBO_WERROR "Treat warnings as errors" OFF)
 option(STROBO_OFFLINE "Build the strobo command; without it, only what runs inside a program" ON)
 

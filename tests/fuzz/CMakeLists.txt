@@ -18,7 +18,7 @@ target_link_libraries(fuzz_archive PRIVATE strobo_archive strobo_views strobo_ex
 if(TARGET fuzz_event_list)
   target_link_libraries(fuzz_event_list PRIVATE strobo_events)
 endif()
-if(STROBO_SANITIZED)
+if(STROBO_SANITIZED OR NOT STROBO_SANITIZER_TESTS)
   return()
 endif()
 
@@ -49,8 +49,13 @@ ExternalProject_Add(sanitized
   BUILD_ALWAYS ON
   INSTALL_COMMAND "")
 
+# These simulations repeat one calculation thousands of times, which takes minutes under the sanitizers. The ordinary
+# build runs them, and ImbalanceNoise.OneSlowRank takes the same code through the sanitizers.
+set(repeats ImbalanceNoise.EvenJobs*:ImbalanceNoise.TheLuckiest*:ImbalanceNoise.WorkThatVaries*)
 foreach(suite IN LISTS suites)
-  add_test(NAME Sanitized.${suite} COMMAND "${sanitized}/tests/bin/${suite}" --gtest_brief=1)
+  add_test(NAME Sanitized.${suite} COMMAND "${sanitized}/tests/bin/${suite}" --gtest_brief=1 --gtest_filter=-${repeats})
+  # The longest tests start first, so that no core is idle at the end.
+  set_tests_properties(Sanitized.${suite} PROPERTIES COST 100)
 endforeach()
 foreach(fuzzer IN LISTS fuzzers)
   string(REPLACE fuzz_ "" name ${fuzzer})
