@@ -1,4 +1,5 @@
 strobo_test_suite(end_to_end_events strobo_format)
 add_dependencies(end_to_end_events strobo_command strobo-preload strobo_resolve
   program_alternate program_early_faults program_fault_phases program_open_descriptors program_pfm_encode
-  program_own_counts program_plugin_faults_in_passing program_without_perf_event)
+  program_own_counts program_plugin_faults_in_passing program_without_perf_event program_faults_and_sleeps
+  program_half_in_kernel)
