@@ -28,6 +28,7 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     last_deep_walk = name_due_ = timer_check_due = flags_ = 0;
     last_table = nullptr;
     budget_ = {};
+    has_had_event_ = false;
     switches_at_start_ = switches_seen_ = switches_in(origin.usage);
     unloads_seen = unload_count;
     std::fill_n(sampled_totals, event_names().size(), 0);
@@ -47,12 +48,15 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     if (counters.is_open()) counters.count_from(cpu_now());
 }
 
-void SampledThread::review(const OwnStack& context, const rusage& usage, Nanoseconds cpu, Nanoseconds now) noexcept {
+void SampledThread::review(const OwnStack& context, const rusage& usage, Nanoseconds cpu) noexcept {
     const long switches = switches_in(usage) - std::exchange(switches_seen_, switches_in(usage));
     const bool has_counters =
         counters.is_open() && process_plan.perf_event_allowed && process_plan.plan.counter_count > 0;
-    cost.calibrated += switches * ((has_counters ? calibration::kSwitchWithCounters : 0) + clock.cost_of_a_switch());
-    budget_.update(cpu, now - started_, switches_seen_ - switches_at_start_);
+    const Nanoseconds for_open_events =
+        (has_counters ? calibration::kSwitchWithCounters : 0) + clock.cost_of_a_switch();
+    has_had_event_ = has_had_event_ || for_open_events > 0;
+    cost.calibrated += switches * std::max(for_open_events, has_had_event_ ? calibration::kSwitchAfterEvents : 0);
+    budget_.update(cpu, switches_seen_ - switches_at_start_);
     clock.review(context, cpu, budget_);
 
     // Events that the user named stay open whatever they cost. A thread that has hardly run is not worth the others.

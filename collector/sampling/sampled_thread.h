@@ -37,7 +37,7 @@ public:
 
     /// Brings the counters and the clocks into line with how often the thread switches. It follows an update of the
     /// counters whose overflows have been taken.
-    void review(const OwnStack& context, const rusage& usage, Nanoseconds cpu, Nanoseconds now) noexcept;
+    void review(const OwnStack& context, const rusage& usage, Nanoseconds cpu) noexcept;
     /// Any thread that holds the claim may call these two.
     void stop_clock() noexcept { clock.stop(); }
     void restart_clock(const OwnStack& context) noexcept;
@@ -86,6 +86,7 @@ private:
     char name_[16];
     Nanoseconds name_due_;
     SwitchBudget budget_;
+    bool has_had_event_;
     long switches_at_start_, switches_seen_;
 
 public:

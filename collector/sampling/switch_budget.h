@@ -10,27 +10,25 @@ namespace strobo::collector {
 /// from how often it has lately switched. Signal-safe; zeroed memory affords nothing until the first update.
 class SwitchBudget {
 public:
-    /// All three count from the thread's start.
-    void update(Nanoseconds cpu, Nanoseconds wall, long switches) noexcept {
+    /// Both count from the thread's start.
+    void update(Nanoseconds cpu, long switches) noexcept {
         if (has_full_window_ && cpu - cpu_ < kWindow) return;
         // A few switches more are allowed, since a thread starts with some.
         constexpr long kFree = 20;
-        const auto is_within = [&](long a_second, Nanoseconds time, bool was_within) {
+        const auto is_within_limit = [&](bool was_within) {
             // Less is allowed for opening than for keeping, so that a thread near the limit does not flap.
-            const long limit = was_within || !has_full_window_ ? a_second : a_second * 2 / 3;
-            return switches - switches_ <= kFree + limit * (time / kMicrosecond) / 1'000'000;
+            const long limit = was_within || !has_full_window_ ? kMostSwitches : kMostSwitches * 2 / 3;
+            return switches - switches_ <= kFree + limit * ((cpu - cpu_) / kMicrosecond) / 1'000'000;
         };
-        const long earned = kCounterSwitches * ((cpu - cpu_) / kMicrosecond) / 1'000'000;
+        const long earned = kMostSwitches * ((cpu - cpu_) / kMicrosecond) / 1'000'000;
         const long excess = std::clamp(excess_ + switches - switches_ - earned, 0L, kBurst);
         // Never for opening: a thread that has once had an event pays a little at each switch for good.
         const bool is_short_burst = affords_counters_ && excess < kBurst;
-        affords_counters_ = is_short_burst || is_within(kCounterSwitches, cpu - cpu_, affords_counters_);
-        affords_task_clock_ = is_within(kTaskClockSwitches, cpu - cpu_, affords_task_clock_) &&
-                              is_within(kTaskClockSwitchesByWall, wall - wall_, affords_task_clock_);
+        affords_counters_ = is_short_burst || is_within_limit(affords_counters_);
+        affords_task_clock_ = is_within_limit(affords_task_clock_);
         if (cpu - cpu_ < kWindow) return;
         has_full_window_ = true;
         cpu_ = cpu;
-        wall_ = wall;
         switches_ = switches;
         excess_ = excess;
     }
@@ -42,14 +40,14 @@ public:
 
 private:
     static constexpr Nanoseconds kWindow = 20 * kMillisecond;
-    /// In a second of CPU time, and for the last, of elapsed time. A loop that sleeps every millisecond must keep its
-    /// task-clock, since it is the likeliest to keep step with the tick.
-    static constexpr long kCounterSwitches = 20'000, kTaskClockSwitches = 10'000, kTaskClockSwitchesByWall = 2'500;
+    /// In a second of CPU time. A thread that sleeps every millisecond, or that a neighbour keeps interrupting, must
+    /// keep its task-clock, since the tick is least fair to those.
+    static constexpr long kMostSwitches = 20'000;
     /// Switches beyond that rate, as in MPI_Init, for which the counters stay open. CPU time earns them back.
     static constexpr long kBurst = 4000;
 
     bool has_full_window_, affords_counters_, affords_task_clock_;
-    Nanoseconds cpu_, wall_;
+    Nanoseconds cpu_;
     long switches_, excess_;
 };
 

@@ -37,9 +37,9 @@ void review_and_wake(const OwnStack& context, SampledThread& thread, const rusag
     thread.clock.count_ticks(cpu, usage);
     thread.clock.count_turns(cpu, usage.ru_nivcsw);
     record_if_in_step(context, thread, cpu, now);
-    thread.review(context, usage, cpu, now);
+    thread.review(context, usage, cpu);
     // The writer may have done at once what the first review was waiting for.
-    if (wake_writer_if_due(context, now)) thread.review(context, usage, cpu, now);
+    if (wake_writer_if_due(context, now)) thread.review(context, usage, cpu);
 }
 
 /// How much of the time since `before` the thread has run, without reading its CPU clock.
@@ -84,10 +84,11 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
     const bool is_on_tick = info.si_code == SI_TIMER;
     const rusage usage = own_usage();
     const Nanoseconds cpu_lately = cpu_time_in(usage) - thread.cpu_at_start;
-    // Hardware counters' times are worked out from this, and need it exact.
-    const bool spares_clock = thread.clock.shares_cpu(cpu_lately, usage.ru_nivcsw) && !process_plan.has_hardware_events;
-    const bool usage_tells = is_on_tick && !process_plan.has_hardware_events;
-    const bool is_estimated = spares_clock && !is_on_tick;
+    // The times of hardware counters are worked out from this. Those that take turns need it exact, whatever it costs.
+    const bool shares_cpu = thread.clock.shares_cpu(cpu_lately, usage.ru_nivcsw);
+    const bool needs_exact = process_plan.has_hardware_events && (!shares_cpu || thread.counters.take_turns());
+    const bool usage_tells = is_on_tick && !needs_exact;
+    const bool is_estimated = !is_on_tick && shares_cpu && !needs_exact;
     const Nanoseconds cpu = usage_tells    ? cpu_lately
                             : is_estimated ? thread.clock.estimate_task_clock(cpu_lately)
                                            : read_clock(thread_clock(0)) - thread.cpu_at_start;

@@ -18,6 +18,8 @@ constexpr Nanoseconds kTaskClockSignal = 55 * kMicrosecond;
 constexpr Nanoseconds kSwitchWithCounters = 1 * kMicrosecond;
 constexpr Nanoseconds kSwitchWithSlowClock = 1300;
 constexpr Nanoseconds kSwitchWithFastClock = 12 * kMicrosecond;
+/// The kernel keeps a thread's perf context once its events have closed, and goes on switching it.
+constexpr Nanoseconds kSwitchAfterEvents = 130;
 /// A wrapper that only passes a call on, one that times it, and each reading of the CPU clock for that.
 /// The first takes a third of this in a tight loop, but more when the call before it slept.
 constexpr Nanoseconds kPassedCall = 3;

@@ -81,6 +81,17 @@ TEST_P(FairClock, KeepsItsRateOnASharedCpu) {
     EXPECT_GT(run.samples(), 0.6 * GetParam() * run.truth());
 }
 
+TEST_P(FairClock, KeepsItsRateBesideANeighbourThatWakesThousandsOfTimesASecond) {
+    if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here";
+    const std::string cpu = fmt::format("cpu={}", sched_getcpu());
+    const std::string neighbour = "workload seconds=9 pace=0.00022 duty=0.02 meter=count " + cpu;
+    const Measured run = measure_workload(GetParam(), "pace=0.002 wait=clock_nanosleep " + cpu,
+                                          neighbour + " >/dev/null & trap \"kill $!\" EXIT;");
+    expect_right_or_missing(run);
+    EXPECT_LT(run.missing(), run.truth() / 3);
+    EXPECT_GT(run.samples(), 0.6 * GetParam() * run.truth());
+}
+
 TEST(SharedCpu, SamplesDoNotEndTurnsAndSoKeepStepWithTheTick) {
     if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here";
     const std::string plan = "seconds=4 lanes=2 pace=0.001 wait=phases meter=count first=0.25 second=0.35";

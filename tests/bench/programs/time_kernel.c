@@ -133,6 +133,45 @@ static double added_to_a_switch(uint64_t event, uint64_t period) {
     return median(added, PAIRS);
 }
 
+static int64_t time_of_trips(bool has_had_event, int from, int to) {
+    if (has_had_event) close(open_event(0, PERF_COUNT_SW_PAGE_FAULTS, 13));
+    const int64_t before = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
+    char byte = 0;
+    for (int i = 0; i < 5 * TRIPS; i++) CHECK(write(to, &byte, 1) == 1 && read(from, &byte, 1) == 1);
+    return nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) - before;
+}
+
+struct fresh_thread {
+    bool has_had_event;
+    int from, to;
+    int64_t time;
+};
+
+static void* make_trips(void* argument) {
+    struct fresh_thread* own = argument;
+    own->time = time_of_trips(own->has_had_event, own->from, own->to);
+    return NULL;
+}
+
+// No thread can forget that it has had an event, so each slice has a new pair. Each switch serves two trips of one
+// thread.
+static double switch_of_fresh_threads(bool has_had_event) {
+    int one[2], other[2];
+    CHECK(pipe(one) == 0 && pipe(other) == 0);
+    struct fresh_thread pair[] = {{has_had_event, one[0], other[1], 0}, {has_had_event, other[0], one[1], 0}};
+    const pthread_t first = start_thread(make_trips, &pair[0]);
+    join_thread(start_thread(make_trips, &pair[1]));
+    join_thread(first);
+    for (int i = 0; i < 2; i++) CHECK(close(one[i]) == 0 && close(other[i]) == 0);
+    return (double)(pair[0].time + pair[1].time) / (5 * TRIPS);
+}
+
+static double added_after_events(void) {
+    double added[PAIRS];
+    for (int i = 0; i < PAIRS; i++) added[i] = switch_of_fresh_threads(true) - switch_of_fresh_threads(false);
+    return median(added, PAIRS);
+}
+
 int main(void) {
     cpu_set_t one_cpu;
     CPU_ZERO(&one_cpu);
@@ -148,4 +187,5 @@ int main(void) {
     printf("kSwitchWithCounters %.0f\n", added_to_a_switch(PERF_COUNT_SW_PAGE_FAULTS, 13));
     printf("kSwitchWithSlowClock %.0f\n", added_to_a_switch(PERF_COUNT_SW_TASK_CLOCK, AUDIT_PERIOD));
     printf("kSwitchWithFastClock %.0f\n", added_to_a_switch(PERF_COUNT_SW_TASK_CLOCK, MILLISECOND));
+    printf("kSwitchAfterEvents %.0f\n", added_after_events());
 }

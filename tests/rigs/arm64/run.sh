@@ -56,7 +56,7 @@ assemble() {
 boot() {
     rm -f out.img
     truncate -s 256M out.img
-    timeout -k 5 240 qemu-system-aarch64 -accel tcg -M virt -cpu "${GUEST_CPU:-cortex-a57}" -smp 1 -m 768 \
+    timeout -k 5 240 chrt --batch 0 qemu-system-aarch64 -accel tcg -M virt -cpu "${GUEST_CPU:-cortex-a57}" -smp 1 -m 768 \
         -icount shift=1,sleep=off -nic none -display none -monitor none -serial stdio -no-reboot \
         -kernel packages/boot/vmlinuz-* -initrd initrd.cpio \
         -append 'console=ttyAMA0 quiet panic=-1 cryptomgr.notests' \

@@ -9,15 +9,15 @@ namespace {
 
 struct SwitchingThread {
     SwitchBudget budget{};
-    Nanoseconds cpu = 0, wall = 0;
+    Nanoseconds cpu = 0;
     double switches = 0;
 
-    /// `rate` is in a second of CPU time, of which the thread has one in `wall_per_cpu`.
-    void run(Nanoseconds time, double rate, int wall_per_cpu = 1) {
+    /// `rate` is in a second of CPU time.
+    void run(Nanoseconds time, double rate) {
         constexpr Nanoseconds kStep = 4 * kMillisecond;
         for (const Nanoseconds end = cpu + time; cpu < end;) {
             switches += rate * kStep / kSecond;
-            budget.update(cpu += kStep, wall += kStep * wall_per_cpu, static_cast<long>(switches));
+            budget.update(cpu += kStep, static_cast<long>(switches));
         }
     }
 };
@@ -25,20 +25,21 @@ struct SwitchingThread {
 TEST(SwitchBudget, AffordsNothingUntilItsFirstUpdateAndThenForgivesAThreadsFirstSwitches) {
     SwitchBudget budget{};
     EXPECT_FALSE(budget.affords_counters() || budget.affords_task_clock());
-    budget.update(100 * kMicrosecond, kMillisecond, 10);
+    budget.update(100 * kMicrosecond, 10);
     EXPECT_TRUE(budget.affords_counters() && budget.affords_task_clock());
     EXPECT_FALSE(budget.is_settled());
 }
 
-TEST(SwitchBudget, KeepsTheTaskClockOfALoopThatSleepsEveryMillisecond) {
+TEST(SwitchBudget, KeepsTheTaskClockOfAThreadThatSleepsOrIsInterruptedOften) {
     SwitchingThread thread;
-    thread.run(kSecond, 5000, 5);
+    thread.run(kSecond, 15'000);
     EXPECT_TRUE(thread.budget.is_settled() && thread.budget.affords_task_clock());
 }
 
 TEST(SwitchBudget, GivesUpTheTaskClockBeforeTheCounters) {
     SwitchingThread thread;
-    thread.run(kSecond, 8000);
+    thread.run(100 * kMillisecond, 10);
+    thread.run(40 * kMillisecond, 50'000);
     EXPECT_FALSE(thread.budget.affords_task_clock());
     EXPECT_TRUE(thread.budget.affords_counters());
 }
