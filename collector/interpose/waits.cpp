@@ -25,8 +25,13 @@ long timed_version(BlockingCall next, long a, long b, long c, long d, long e, lo
 
 /// A program of very short threads joins them tens of thousands of times a second.
 [[gnu::noinline]] long timed_join(long thread, long result, long (*next)(long, long)) {
-    const WaitScope wait(next, !waits_on_io_are_timed);
+    const WaitScope wait(next, waits_on_io_are_timed ? WaitKind::usual : WaitKind::skipped_if_brief);
     return next(thread, result);
+}
+
+[[gnu::noinline]] int timed_yield(int (*next)()) {
+    const WaitScope wait(next, WaitKind::yield);
+    return next();
 }
 
 }  // namespace
@@ -53,7 +58,8 @@ STROBO_WAIT(nanosleep)
 STROBO_WAIT(clock_nanosleep)
 STROBO_WAIT(thrd_sleep)
 STROBO_WAIT(pause)
-STROBO_WAIT(sched_yield)
+
+STROBO_WRAP(int, sched_yield, void) { return timed_yield(next_sched_yield()); }
 
 STROBO_POLL(poll, c)
 STROBO_POLL(__poll_chk, c)

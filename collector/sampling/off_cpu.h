@@ -9,13 +9,19 @@
 
 namespace strobo::collector {
 
+enum class WaitKind : uint8_t {
+    usual,
+    skipped_if_brief,  ///< Its time then stays unattributed, which saves a system call.
+    yield,
+};
+
 /// A blocking call that is under way.
 struct OpenWait {
     uintptr_t function;   ///< What was called; 0 when there is no wait.
     Registers registers;  ///< Of the caller; all zero if its frame does not last.
     Nanoseconds began;
     Nanoseconds unplaced_before;
-    bool skipped_if_brief;  ///< Its time then stays unattributed, which saves a system call.
+    WaitKind kind;
 };
 
 struct KernelCpuClock {
@@ -30,18 +36,31 @@ public:
     void start(Nanoseconds now, Nanoseconds cpu_clock) noexcept {
         origin_ = now - cpu_clock;
         read_at_ = now;
-        total_ = placed_ = crumbs_ = unplaced_at_sample_ = 0;
+        total_ = placed_ = crumbs_ = unplaced_after_sleep_ = 0;
         sleeps_ = -1;
         clock_readings = 0;
         wait = {};
     }
 
     void begin(OpenWait& opened, Nanoseconds now) noexcept {
-        // Reading the CPU clock is a system call, and waits can follow each other closely.
-        constexpr Nanoseconds kFreshEnough = 200 * kMicrosecond;
         if (now - read_at_ > kFreshEnough) read(now, 0);
         opened.began = now;
         opened.unplaced_before = total_ - placed_.load(std::memory_order_relaxed);
+    }
+
+    /// For a call that yields the CPU, as a loop does while it waits for another thread. Such a loop loses the CPU as
+    /// often between its calls as in them, and gets too few samples to place that time. `count_sleeps` is seldom
+    /// called.
+    template <typename CountSleeps>
+    void begin_yield(OpenWait& opened, Nanoseconds now, CountSleeps count_sleeps) noexcept {
+        const Nanoseconds cpu_before = last_cpu_clock();
+        const Nanoseconds total_before = total_;
+        begin(opened, now);
+        const Nanoseconds gap = total_ - total_before;
+        if (gap < kWorthRecording || last_cpu_clock() - cpu_before > 2 * kFreshEnough) return;
+        const Nanoseconds preempted = std::min(gap, preempted_in(opened.unplaced_before, count_sleeps()));
+        opened.began -= preempted;
+        opened.unplaced_before -= preempted;
     }
 
     /// The time to record for the wait. Short ones are sampled: now and then one stands for those before it.
@@ -49,7 +68,9 @@ public:
     Nanoseconds end(const OpenWait& opened, Nanoseconds now, int tid = 0) noexcept {
         constexpr Nanoseconds kTooShortToSleep = 5 * kMicrosecond;
         constexpr Nanoseconds kBrief = 100 * kMicrosecond;
-        if (now - opened.began < (opened.skipped_if_brief ? kBrief : kTooShortToSleep) || !read(now, tid)) return 0;
+        if (now - opened.began < (opened.kind == WaitKind::skipped_if_brief ? kBrief : kTooShortToSleep) ||
+            !read(now, tid))
+            return 0;
         const Nanoseconds unplaced = total_ - placed_.load(std::memory_order_relaxed);
         const Nanoseconds asleep = std::clamp<Nanoseconds>(unplaced - opened.unplaced_before, 0, now - opened.began);
         place(asleep);
@@ -68,8 +89,7 @@ public:
     /// At a sample: the time that the thread has spent waiting for a CPU, if it has not slept since the last one.
     Nanoseconds take_preempted(Nanoseconds now, Nanoseconds cpu_clock, long sleeps) noexcept {
         const Nanoseconds unplaced = now - cpu_clock - origin_ - placed_.load(std::memory_order_relaxed);
-        if (std::exchange(sleeps_, sleeps) != sleeps) unplaced_at_sample_ = unplaced;
-        const Nanoseconds preempted = unplaced - unplaced_at_sample_;
+        const Nanoseconds preempted = preempted_in(unplaced, sleeps);
         if (preempted < 4 * kWorthRecording) return 0;
         place(preempted);
         return preempted;
@@ -82,6 +102,14 @@ public:
 
 private:
     static constexpr Nanoseconds kWorthRecording = 500 * kMicrosecond;
+    /// Reading the CPU clock is a system call, and waits can follow each other closely.
+    static constexpr Nanoseconds kFreshEnough = 200 * kMicrosecond;
+
+    /// The part of `unplaced` that came after the thread's last sleep, as far as that is known.
+    Nanoseconds preempted_in(Nanoseconds unplaced, long sleeps) noexcept {
+        if (std::exchange(sleeps_, sleeps) != sleeps) unplaced_after_sleep_ = unplaced;
+        return std::max<Nanoseconds>(unplaced - unplaced_after_sleep_, 0);
+    }
 
     bool read(Nanoseconds now, int tid) noexcept {
         ++clock_readings;
@@ -97,7 +125,7 @@ private:
     Nanoseconds total_;
     std::atomic<Nanoseconds> placed_;
     Nanoseconds crumbs_;
-    Nanoseconds unplaced_at_sample_;
+    Nanoseconds unplaced_after_sleep_;
     long sleeps_;
 };
 

@@ -27,12 +27,12 @@ inline void count_passed_call() noexcept {
 class WaitScope {
 public:
     template <typename Function>
-    [[gnu::always_inline]] explicit WaitScope(Function* function, bool skipped_if_brief = false) noexcept
+    [[gnu::always_inline]] explicit WaitScope(Function* function, WaitKind kind = WaitKind::usual) noexcept
         : thread_(this_thread) {
         if (thread_ == nullptr) return;
         outer_ = thread_->off_cpu.wait;
         wait_ = {reinterpret_cast<uintptr_t>(function), current_registers()};
-        wait_.skipped_if_brief = skipped_if_brief;
+        wait_.kind = kind;
         open_wait(*thread_, wait_);
     }
     ~WaitScope() {

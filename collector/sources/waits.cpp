@@ -37,7 +37,11 @@ void check_own_timer() noexcept {
 void open_wait(SampledThread& thread, OpenWait& wait) noexcept {
     if (is_confined) return;
     ++thread.cost.timed_calls;
-    thread.off_cpu.begin(wait, this_process.age());
+    if (wait.kind == WaitKind::yield) {
+        thread.off_cpu.begin_yield(wait, this_process.age(), [] { return own_usage().ru_nvcsw; });
+    } else {
+        thread.off_cpu.begin(wait, this_process.age());
+    }
     thread.off_cpu.wait = wait;
 }
 

@@ -72,6 +72,22 @@ TEST_F(OffCpu, AnInnerWaitsSleepIsNotCountedAgainByTheOuterOne) {
     EXPECT_EQ(account_.end(outer, now_), 4 * kMillisecond);
 }
 
+TEST_F(OffCpu, ALoopOfYieldsGetsTheTurnsThatItLosesBetweenCallsButNoSleepAndNoTurnLostAtWork) {
+    const auto yield_after = [&](Nanoseconds work, Nanoseconds off_cpu, long sleeps) {
+        compute(work);
+        now_ += off_cpu;
+        OpenWait opened{};
+        account_.begin_yield(opened, now_, [&] { return sleeps; });
+        return account_.end(opened, now_);
+    };
+    sample(0);
+    EXPECT_EQ(yield_after(kMicrosecond, 3 * kMillisecond, 0), 3 * kMillisecond);
+    EXPECT_EQ(yield_after(2 * kMillisecond, 4 * kMillisecond, 0), 0);
+    EXPECT_EQ(sample(0), 4 * kMillisecond);
+    EXPECT_EQ(yield_after(kMicrosecond, 5 * kMillisecond, 1), 0);
+    EXPECT_EQ(yield_after(kMicrosecond, 6 * kMillisecond, 1), 6 * kMillisecond);
+}
+
 TEST_F(OffCpu, TimeIsCalledQueuingOnlyWhereTheThreadHasNotSlept) {
     sample(0);
     now_ += 8 * kMillisecond;
