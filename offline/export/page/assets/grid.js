@@ -84,7 +84,11 @@ class Grid {
       if (dragged) showLanes(dragged.first, dragged.count);
     });
     this.canvas.addEventListener("pointercancel", () => (this.#dragStart = null));
-    for (const type of ["pointerleave", "blur"]) this.canvas.addEventListener(type, () => this.#moveTo(null));
+    // Scrolling moves the chart from under a resting pointer, which must not take the keyboard's place away.
+    this.canvas.addEventListener("pointerleave", () => {
+      if (!this.canvas.matches(":focus-visible")) this.#moveTo(null);
+    });
+    this.canvas.addEventListener("blur", () => this.#moveTo(null));
   }
 
   #dragged() {
