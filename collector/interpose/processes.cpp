@@ -13,11 +13,13 @@
 
 #include "collector/interpose/next_symbol.h"
 #include "collector/limits/own_threads_away.h"
+#include "collector/sampling/hand_over.h"
 #include "collector/sampling/process_end.h"
 #include "collector/sampling/process_start.h"
 #include "collector/sampling/thread_life.h"
 #include "collector/sampling/wait_scope.h"
 #include "collector/signals/actions.h"
+#include "collector/store/program_records.h"
 #include "collector/system/environment.h"
 #include "runtime/safe/settings/words.h"
 
@@ -40,9 +42,15 @@ int replace_program(NextProgram program, Exec exec, Arguments... arguments) noex
         (program.environment == nullptr ||
          settings::variable(const_cast<char**>(program.environment), "LD_PRELOAD").empty()))
         want_writer_for_records();
+    ExecHandOver hand_over(program.environment);
+    if (hand_over.leaves_run()) {
+        run_aside([] { record_note("a 'strobo run' within this one has its program in a profile of its own", false); });
+    }
+    const bool is_expected = !is_confined && !hand_over.leaves_run();
     const FinishedUnlessItFails finished(format::Ending::exec,
-                                         {program.name, is_confined ? 0 : strnlen(program.name, PATH_MAX)});
+                                         {program.name, is_expected ? strnlen(program.name, PATH_MAX) : 0});
     const InheritableSignalState inheritable;
+    hand_over.write();
     return exec(arguments...);
 }
 

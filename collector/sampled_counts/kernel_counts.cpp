@@ -6,11 +6,8 @@
 #include <span>
 
 #include "collector/sampled_counts/process_plan.h"
-#include "runtime/safe/format/schema.h"
 #include "runtime/safe/kernel/raw_call.h"
 #include "runtime/safe/perf/usage.h"
-#include "runtime/safe/settings/settings.h"
-#include "runtime/safe/settings/words.h"
 
 namespace strobo::collector {
 
@@ -40,16 +37,11 @@ std::optional<int64_t> KernelCounts::of_event(size_t column) const noexcept {
     return count;
 }
 
-void note_counts_at_start(char** environment) noexcept {
+void note_counts_at_start() noexcept {
     // What loading the collector adds to a program's faults, measured from outside with pages of 4 KiB.
     const long loading_faults = getauxval(AT_PAGESZ) == 4096 ? 20 : 0;
     counts_at_start = KernelCounts::now();
     counts_at_start.minor_faults = std::max(counts_at_start.minor_faults - loading_faults, 0L);
-    std::string_view entry = settings::variable(environment, format::kLaunchCountsVariable);
-    const auto next = [&] {
-        return static_cast<long>(settings::whole_number(settings::take_field(entry, ':')).value_or(0));
-    };
-    if (next() == raw_call(SYS_getpid)) counts_at_launch = {next(), next(), next()};
 }
 
 }  // namespace strobo::collector

@@ -23,9 +23,9 @@ struct KernelCounts {
     [[nodiscard]] std::optional<int64_t> of_event(size_t column) const noexcept;
 };
 
-/// The main thread's, as the collector began. And as `strobo run` handed over, or zero if it didn't in this process.
+/// The main thread's, as the collector began. And the part of those that was strobo's before the exec.
 inline constinit KernelCounts counts_at_start{}, counts_at_launch{};
-void note_counts_at_start(char** environment) noexcept;
+void note_counts_at_start() noexcept;
 
 /// Set if a library's constructor started the collector: the counts from which other constructors have run since.
 inline constinit std::optional<KernelCounts> counts_after_early_start;

@@ -107,7 +107,7 @@ void find_limits(ProcessPlan& process, uint32_t rate) noexcept {
 
 settings::Problem plan_events(char** environment, const settings::Settings& settings) noexcept {
     const int saved_errno = errno;
-    note_counts_at_start(environment);
+    note_counts_at_start();
     Plan& plan = process_plan.plan;
     settings::Problem problem;
     const int error = fallbacks.perf ? EPERM : perf::perf_event_error();

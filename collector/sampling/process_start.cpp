@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "collector/sampled_counts/process_plan.h"
+#include "collector/sampling/hand_over.h"
 #include "collector/sampling/launcher_relay.h"
 #include "collector/sampling/perf_warmth.h"
 #include "collector/sampling/process_end.h"
@@ -32,21 +33,24 @@ std::atomic<bool> start_was_tried;
 /// The starting thread's CPU clock, before the collector did anything.
 Nanoseconds thread_cpu_before_start, process_cpu_before_start;
 /// What descendants inherit: the run that this process opened, or the problem that it told. Otherwise empty.
-char run_entry[PATH_MAX + 64];
+settings::RunEntry run_entry;
 
-void read_fallbacks(char** environment) noexcept {
-    const std::string_view names = settings::variable(environment, "STROBO_FALLBACKS");
-    const auto has = [&](std::string_view name) { return names.find(name) != std::string_view::npos; };
-    fallbacks = {has("loader"), has("descriptors"), has("clock"), has("tables"),
-                 has("signal"), has("perf"),        has("reads")};
+/// `strobo run` has tried the filter already, and has named the fallbacks in the variable.
+settings::Problem choose_fallbacks(char** environment, bool was_launched) noexcept {
+    settings::add_fallbacks(settings::variable(environment, settings::kFallbacksVariable), fallbacks);
+    settings::Problem problem;
+    if (was_launched) return problem;
+    const settings::InheritedFilter filter = settings::try_inherited_filter();
+    settings::add_fallbacks(filter.fallbacks, fallbacks);
+    if (filter.problem != nullptr) settings::Writer(problem.text).text(filter.problem);
+    return problem;
 }
 
-settings::Problem find_run(char** environment, const settings::Settings& settings, settings::RunFolder& run) noexcept {
-    if (settings::inherited_run(environment, run)) return {};
+settings::Problem open_own_run(char** environment, const settings::Settings& settings) noexcept {
     const std::span arguments = program_arguments();
     const settings::Problem problem =
-        settings::open_run(environment, settings, arguments.empty() ? "" : arguments[0], run);
-    if (!problem) settings::describe_run(run, run_entry);
+        settings::open_run(environment, settings, arguments.empty() ? "" : arguments[0], this_run);
+    if (!problem) settings::describe_run(this_run, run_entry);
     return problem;
 }
 
@@ -112,16 +116,16 @@ settings::Problem open_profile(const settings::Settings& settings, const setting
 
 settings::Problem try_to_start(settings::Settings& settings, const settings::Placement& placement) noexcept {
     char** environment = program_environment();
-    read_fallbacks(environment);
     if (const auto problem = settings::read_settings(environment, settings)) return problem;
     debug_log = settings.debug;
     if (!settings::is_selected(settings, placement)) return {};
-    if (!settings::variable(environment, settings::kRunVariable).empty()) relay_launcher_through_strobo();
+    const bool has_run = settings::inherited_run(environment, this_run);
+    if (const auto problem = choose_fallbacks(environment, has_run && this_run.opener.cpu != 0)) return problem;
+    if (has_run) relay_launcher_through_strobo();
     if (const auto problem = plan_events(environment, settings)) return problem;
     if (!watch_thread_exits()) return {"no thread-specific key is left"};
-    settings::RunFolder run;
-    if (const auto problem = find_run(environment, settings, run)) return problem;
-    return open_profile(settings, placement, run);
+    if (const auto problem = has_run ? settings::Problem{} : open_own_run(environment, settings)) return problem;
+    return open_profile(settings, placement, this_run);
 }
 
 }  // namespace
@@ -164,6 +168,7 @@ void restart_after_fork() noexcept {
     }
     const AllSignalsBlocked blocked;
     const Nanoseconds cpu_before = read_clock(thread_clock(0));
+    const long faults_before = own_usage().ru_minflt;
     this_process.begin();
     program_has_threads = false;
     started_threads_alive = errands_under_way = 0;
@@ -177,6 +182,7 @@ void restart_after_fork() noexcept {
     release_unwinder_after_fork();
     begin_forked_thread();
     own_process_cpu = this_thread != nullptr ? this_thread->cpu_at_start - cpu_before : 0;
+    faults_in_fork_handler = own_usage().ru_minflt - faults_before;
 }
 
 }  // namespace strobo::collector

@@ -22,7 +22,7 @@ std::string_view shared_fields;
 
 struct Beginning {
     long parent_pid;
-    Nanoseconds time, cpu, cpu_at_launch;
+    Nanoseconds time, cpu, cpu_at_launch, loading;
     bool forked;
 } beginning;
 
@@ -40,9 +40,16 @@ void encode_command(format::Message& message, std::span<char* const> arguments) 
 
 void describe_process(const ProcessFacts& facts) noexcept {
     using enum ProcessField;
-    const bool opened_run = facts.run.opener_pid == this_process.pid;
-    beginning = {raw_call(SYS_getppid), read_clock(CLOCK_REALTIME), facts.cpu_at_start,
-                 opened_run ? static_cast<Nanoseconds>(facts.run.opener_cpu) : 0, false};
+    const bool opened_run = facts.run.opener.pid == this_process.pid;
+    const settings::HandOver own =
+        facts.run.hand_over.pid == this_process.pid ? facts.run.hand_over : settings::HandOver{};
+    beginning = {raw_call(SYS_getppid),
+                 read_clock(CLOCK_REALTIME),
+                 facts.cpu_at_start,
+                 opened_run ? facts.run.opener.cpu : 0,
+                 calibration::kLoading + own.collector_cpu,
+                 false};
+    counts_at_launch = {own.minor_faults, own.major_faults, own.switches};
 
     format::Message message(shared_field_bytes);
     utsname system{};
@@ -71,7 +78,7 @@ void describe_process(const ProcessFacts& facts) noexcept {
 }
 
 void describe_forked_process(Nanoseconds cpu_at_start) noexcept {
-    beginning = {raw_call(SYS_getppid), read_clock(CLOCK_REALTIME), cpu_at_start, 0, true};
+    beginning = {raw_call(SYS_getppid), read_clock(CLOCK_REALTIME), cpu_at_start, 0, 0, true};
     // Nearly all that a child has counted by now is the collector's doing.
     counts_at_start = counts_at_launch = {};
 }
@@ -84,7 +91,7 @@ void encode_process(format::Message& message) noexcept {
     message.number(start_time, beginning.time);
     message.number(cpu_at_start, beginning.cpu);
     message.number(cpu_at_launch, beginning.cpu_at_launch);
-    message.number(loading_cost, beginning.forked ? 0 : calibration::kLoading);
+    message.number(loading_cost, beginning.loading);
     message.number(forked, beginning.forked ? 1 : 0);
     for (size_t column = 0; column < event_names().size(); ++column) {
         message.number(count_at_start, counts_at_start.of_event(column).value_or(-1) + 1);

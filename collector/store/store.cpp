@@ -194,6 +194,10 @@ void add_end_record(const Finish& finish, int error) noexcept {
         message.number(Field::cpu, read_clock(CLOCK_PROCESS_CPUTIME_ID) + calibration::kAfterLastReading);
         message.number(Field::own_cpu, own_process_cpu + finishing);
         message.number(Field::own_calibrated_cpu, calibration::kAfterLastReading);
+        if (this_run.opener.pid == this_process.pid) {
+            const Nanoseconds children = settings::opener_from_now().children_cpu - this_run.opener.children_cpu;
+            message.number(Field::children_cpu, std::max<Nanoseconds>(children, 0));
+        }
         if (!finish.reason.empty()) message.text(Field::reason, finish.reason);
         const SampleCount lost = all_lost();
         if (lost.samples == 0 && error == 0) return;

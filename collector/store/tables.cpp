@@ -50,7 +50,9 @@ Table* find_table(uint32_t spread, bool may_make, Patience patience) noexcept {
     for (uint32_t step = 0; step < limit; ++step) {
         const uint32_t number = (spread % cpu_count + step) % limit;
         Table* table = made_tables[number].load(std::memory_order_acquire);
-        if (table != nullptr ? !table->try_borrow() : !may_make || (table = make_table(number)) == nullptr) continue;
+        if (table != nullptr && !table->try_borrow()) continue;
+        if (table == nullptr && may_make) table = make_table(number);
+        if (table == nullptr) continue;
         waiting_was_in_vain = false;
         return table;
     }

@@ -16,7 +16,6 @@
 namespace strobo::collector {
 namespace {
 
-constexpr long kCloseRange = 436;  // Linux 5.9
 constexpr unsigned kUnshareFirst = 2;
 
 bool has_close_range() noexcept { return !fallbacks.descriptors && raw_call(kCloseRange, ~0U, ~0U, 0) == 0; }

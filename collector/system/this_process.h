@@ -8,6 +8,7 @@
 #include "collector/system/clocks.h"
 #include "collector/system/confinement.h"
 #include "collector/system/memory.h"
+#include "runtime/safe/settings/run_folder.h"
 
 namespace strobo::collector {
 
@@ -46,6 +47,9 @@ struct ThisProcess {
 };
 
 inline constinit ThisProcess this_process{};
+
+/// The run that it belongs to.
+inline constinit settings::RunFolder this_run{};
 
 /// What the collector has cost the process outside its sampled threads' time: starting, and on threads of its own.
 inline constinit std::atomic<Nanoseconds> own_process_cpu{0};

@@ -23,8 +23,8 @@ namespace strobo::read {
 
 template <typename Archive>
 void serialize(Archive& stream, Image& x, unsigned) {
-    archive::transfer_all(stream, x.header, x.cpu_at_end, x.own_cpu, x.own_calibrated_cpu, x.next_program,
-                          x.counted_seconds, x.counts_at_end);
+    archive::transfer_all(stream, x.header, x.cpu_at_end, x.own_cpu, x.own_calibrated_cpu, x.children_cpu,
+                          x.next_program, x.counted_seconds, x.counts_at_end);
     for (uint32_t& threads : x.troubled_threads) archive::transfer(stream, threads);
 }
 

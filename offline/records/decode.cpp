@@ -112,6 +112,7 @@ End decode_end(std::string_view message) {
             case lost_cpu:     end.loss.cpu = value.amount(); break;
             case lost_errno:   end.loss.error = narrowed<int>(value.number); break;
             case own_cpu:      end.own_cpu = value.amount(); break;
+            case children_cpu: end.children_cpu = value.amount(); break;
             case own_calibrated_cpu: end.own_calibrated_cpu = value.amount(); break;
             case reason:       end.reason = value.bytes; break;
         }

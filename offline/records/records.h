@@ -118,6 +118,7 @@ struct End {
     Loss loss;
     double own_cpu = 0, own_calibrated_cpu = 0;
     std::string reason;
+    std::optional<double> children_cpu;
 };
 
 struct JitPiece {

@@ -8,12 +8,11 @@
 
 #include "offline/run/environment.h"
 #include "offline/run/forwarding.h"
-#include "offline/run/inherited_filter.h"
 #include "offline/run/installation.h"
 #include "offline/run/program.h"
 #include "offline/run/refusal.h"
 #include "offline/run/reporting.h"
-#include "runtime/safe/format/schema.h"
+#include "runtime/safe/settings/fallbacks.h"
 #include "runtime/safe/settings/run_folder.h"
 
 namespace strobo::run {
@@ -34,20 +33,25 @@ int become_launcher(const std::string& program, const std::filesystem::path& col
     return become(program, command);
 }
 
+void avoid_fatal_calls() {
+    const settings::InheritedFilter filter = settings::try_inherited_filter();
+    if (filter.problem != nullptr) throw Refusal(Refusal::Scope::host, filter.problem);
+    if (filter.fallbacks[0] != '\0')
+        set_variable(settings::kFallbacksVariable, value_of(settings::kFallbacksVariable) + filter.fallbacks);
+}
+
 /// Makes the calling process the run's opener, from this moment of its CPU time.
 void hand_over(settings::RunFolder run) {
     timespec used{};
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-    run.opener_pid = getpid();
-    run.opener_cpu = used.tv_sec * 1'000'000'000 + used.tv_nsec;
-    char entry[PATH_MAX + 64];
-    settings::describe_run(run, entry);
-    set_variable(settings::kRunVariable, entry + sizeof(settings::kRunVariable));
     rusage usage{};
     getrusage(RUSAGE_THREAD, &usage);
-    set_variable(format::kLaunchCountsVariable, std::to_string(getpid()) + ':' + std::to_string(usage.ru_minflt) + ':' +
-                                                    std::to_string(usage.ru_majflt) + ':' +
-                                                    std::to_string(usage.ru_nvcsw + usage.ru_nivcsw));
+    run.opener = settings::opener_from_now();
+    run.opener.cpu = used.tv_sec * 1'000'000'000 + used.tv_nsec;
+    run.hand_over = {run.opener.pid, 0, usage.ru_minflt, usage.ru_majflt, usage.ru_nvcsw + usage.ru_nivcsw};
+    settings::RunEntry entry;
+    settings::describe_run(run, entry);
+    set_variable(settings::kRunVariable, entry + sizeof(settings::kRunVariable));
 }
 
 }  // namespace

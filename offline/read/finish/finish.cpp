@@ -10,6 +10,7 @@
 #include "offline/read/finish/sample_weights.h"
 #include "offline/read/finish/steps.h"
 #include "offline/read/finish/uncovered_time.h"
+#include "offline/read/finish/unseen_programs.h"
 #include "offline/read/parallel.h"
 #include "offline/read/part.h"
 #include "offline/read/slices.h"
@@ -193,26 +194,6 @@ void describe_clock_failures(const Images& images, profile::Run& run) {
          "kept step with the kernel's tick, so only the fewer samples taken off the tick are used.");
 }
 
-/// A program that an exec starts writes its first record at once, unless the collector is not in it or can't write.
-void name_unseen_programs(const Images& images, profile::Run& run) {
-    // By pid alone, since a host's name can change on the way.
-    std::map<int, int64_t> last_start;
-    for (const Image& image : images) {
-        if (!image.header || image.header->forked) continue;
-        int64_t& start = last_start[image.header->pid];
-        start = std::max(start, image.header->start_time);
-    }
-    for (const Image& image : images) {
-        // Ranks that were not asked for are no loss.
-        if (!image.header || image.next_program.empty() || !image.header->rank_list.empty()) continue;
-        if (last_start[image.header->pid] > image.header->start_time) continue;
-        run.losses.push_back(
-            fmt::format("{} was started but never seen, so its time is in no figure. That happens to a program that is "
-                        "static or setuid, is given a cleared environment, or can't write to the profile.",
-                        image.next_program));
-    }
-}
-
 void drop_repeats(std::vector<std::string>& texts) {
     std::unordered_set<std::string> seen;
     std::erase_if(texts, [&](const std::string& text) { return !seen.insert(text).second; });
@@ -264,6 +245,7 @@ Profile finish(Part whole, const RunFiles& files) {
     count_from_start_of_run(whole.images, profile);
     if (leader != nullptr) find_steps(whole.images, *leader, profile);
     share_process_clocks(whole.images, profile);
+    tell_of_unseen_children(whole.images, profile);
     describe_events(whole.images, profile);
     describe_clock_failures(whole.images, run);
     // Format 1 keeps the figures that it was released with.

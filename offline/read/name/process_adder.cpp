@@ -130,6 +130,7 @@ void ProcessAdder::add_process(const records::Recording& recording, const std::f
     if (recording.end) {
         image.cpu_at_end = recording.end->cpu;
         if (recording.end->ending == format::Ending::exec) image.next_program = recording.end->reason;
+        image.children_cpu = recording.end->children_cpu;
         image.own_cpu = recording.end->own_cpu;
         image.own_calibrated_cpu = recording.end->own_calibrated_cpu;
     }

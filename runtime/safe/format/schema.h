@@ -13,9 +13,6 @@ namespace strobo::format {
 constexpr uint16_t kVersion = 2;
 constexpr size_t kMaxEvents = 32;
 
-/// PID:MINOR_FAULTS:MAJOR_FAULTS:SWITCHES of `strobo run` as it hands over, for ProcessField::count_at_launch.
-constexpr char kLaunchCountsVariable[] = "STROBO_LAUNCH_COUNTS";
-
 /// A run is a folder of buckets, and a bucket has the files of some hosts: OUTPUT/run-*/BUCKET/HOST.blobs. The
 /// processes of a host all append to its file. In format 1 each process had a file of its own.
 constexpr char kRunPrefix[] = "run-";
@@ -248,6 +245,8 @@ enum class EndField : uint32_t {
     own_cpu = 7,
     own_calibrated_cpu = 8,
     reason = 9,  ///< Text: why sampling stopped, or the program that an exec was to start.
+    /// Only in the process that opened the run: the nanoseconds of all its descendants that were waited for since.
+    children_cpu = 10,
 };
 
 /// Consecutive pieces of the process's perf-PID.map. A piece at offset 0 starts the text afresh.

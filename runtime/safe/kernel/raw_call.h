@@ -47,6 +47,9 @@ inline long enter_kernel(long number, long a = 0, long b = 0, long c = 0, long d
 
 }  // namespace detail
 
+/// Linux 5.9's, which older headers lack.
+constexpr long kCloseRange = 436;
+
 /// Returns the kernel's result, which is -errno on failure. Signal-safe, and leaves errno alone.
 template <typename... Arguments>
 inline long raw_call(long number, Arguments... arguments) noexcept {

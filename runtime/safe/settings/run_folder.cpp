@@ -5,10 +5,12 @@
 #include "runtime/safe/settings/run_folder.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <chrono>
 #include <cstring>
@@ -150,16 +152,36 @@ Problem unwritable(std::string_view output, int error) noexcept {
     return problem;
 }
 
+/// In the order in which the variable has them, before the path.
+template <typename Run>
+auto numbers_of(Run& run) noexcept {
+    return std::array{&run.opener.pid,
+                      &run.opener.cpu,
+                      &run.opener.children_cpu,
+                      &run.hand_over.pid,
+                      &run.hand_over.collector_cpu,
+                      &run.hand_over.minor_faults,
+                      &run.hand_over.major_faults,
+                      &run.hand_over.switches};
+}
+
 }  // namespace
+
+Opener opener_from_now() noexcept {
+    rusage children{};
+    raw_call(SYS_getrusage, RUSAGE_CHILDREN, &children);
+    const auto nanoseconds = [](timeval time) { return (time.tv_sec * 1'000'000 + time.tv_usec) * 1000; };
+    return {raw_call(SYS_getpid), 0, nanoseconds(children.ru_utime) + nanoseconds(children.ru_stime)};
+}
 
 bool inherited_run(char** environment, RunFolder& run) noexcept {
     std::string_view entry = variable(environment, kRunVariable);
-    const auto pid = whole_number(take_field(entry, ':'));
-    const auto cpu = whole_number(take_field(entry, ':'));
-    if (!pid || !cpu || !entry.starts_with('/')) return false;
-    run.opener_pid = static_cast<int>(*pid);
-    run.opener_cpu = *cpu;
-    return Writer(run.path).text(entry).fits();
+    for (int64_t* number : numbers_of(run)) {
+        const auto value = whole_number(take_field(entry, ':'));
+        if (!value) return false;
+        *number = static_cast<int64_t>(*value);
+    }
+    return entry.starts_with('/') && Writer(run.path).text(entry).fits();
 }
 
 Problem open_run(char** environment, const Settings& settings, std::string_view program, RunFolder& run) noexcept {
@@ -171,14 +193,17 @@ Problem open_run(char** environment, const Settings& settings, std::string_view 
     int error = name_output(settings, rank ? &job : nullptr, program, output);
     if (error == 0) error = rank ? join_job(output, job, *rank, run, first) : start_serial_run(output, run);
     if (error != 0) return unwritable(settings.output, error);
-    run.opener_pid = static_cast<int>(raw_call(SYS_getpid));
+    run.opener = opener_from_now();
+    run.hand_over = {};
     if (first && settings.output.empty()) announce(output);
     return {};
 }
 
-void describe_run(const RunFolder& run, std::span<char, PATH_MAX + 64> entry) noexcept {
+void describe_run(const RunFolder& run, RunEntry& entry) noexcept {
     Writer words(entry);
-    words.text(kRunVariable).text("=").number(run.opener_pid).text(":").number(run.opener_cpu).text(":").text(run.path);
+    words.text(kRunVariable).text("=");
+    for (const int64_t* number : numbers_of(run)) words.number(*number).text(":");
+    words.text(run.path);
 }
 
 void host_file_stem(const RunFolder& run, std::span<char, PATH_MAX> stem) noexcept {

@@ -82,6 +82,29 @@ TEST(Faults, ProgramThatWasNeverSeenIsNamed) {
     EXPECT_THAT(sandbox.output_of("strobo report p"), Not(HasSubstr("Lost")));
 }
 
+TEST(Faults, TheTimeOfChildrenThatWereNeverSeenIsALossHoweverTheyWereStarted) {
+    const Sandbox sandbox;
+    // dash starts its commands by vfork, which leaves no record. What ran before strobo is not the run's.
+    const std::string command = "baseline; exec strobo run -o p -- dash -c 'baseline; {} baseline; true'";
+    sandbox.output_of(fmt::format(fmt::runtime(command), "LD_PRELOAD="));
+    const auto report = sandbox.report("p");
+    const std::string text = sandbox.output_of("COLUMNS=200 strobo report p");
+    const size_t figure = text.find("Child processes used ");
+    ASSERT_NE(figure, std::string::npos) << text;
+    EXPECT_NEAR(std::stod(text.substr(figure + sizeof "Child processes used")), report["totals"]["kernel_cpu_seconds"],
+                0.08);
+    sandbox.output_of(fmt::format(fmt::runtime(command), ""));
+    EXPECT_THAT(sandbox.output_of("strobo report p"), Not(HasSubstr("Lost")));
+}
+
+TEST(Faults, ARunWithinARunIsNoLossToTheOuterOne) {
+    const Sandbox sandbox;
+    sandbox.output_of("strobo run -o outer -- strobo run -r 250 -o inner -- baseline");
+    EXPECT_THAT(sandbox.output_of("COLUMNS=200 strobo report outer"),
+                testing::AllOf(HasSubstr("in a profile of its own"), Not(HasSubstr("Lost"))));
+    EXPECT_GT(self_seconds(sandbox.report("inner"), "hot_spot"), 0.2);
+}
+
 TEST(Faults, ParentInDaemonEndsInOrder) {
     const Sandbox sandbox;
     EXPECT_EQ(sandbox.output_of("STROBO_FALLBACKS=tables strobo run -r 250 -o p -- calls_daemon"), "ok\n");

@@ -115,6 +115,18 @@ TEST(InheritedFilter, SamplingDoesWithoutTheCallsThatItKillsFor) {
     EXPECT_THAT(refused.out, HasSubstr("kills for timer_create"));
 }
 
+TEST(InheritedFilter, KillsNoProgramThatHasTheCollectorPreloadedByHand) {
+    const Sandbox sandbox;
+    const std::string program =
+        "env STROBO_OUTPUT=p STROBO_RATE=1000 LD_PRELOAD=" + shell_word(build_dir() / "lib/libstrobo-preload.so") +
+        " sh -c 'baseline; true'";
+    EXPECT_EQ(sandbox.output_of("confines_itself under 'perf_event_open close_range' " + program), "ok\n");
+    EXPECT_GT(row_named(sandbox.report("p"), "hot_spot")["total_seconds"], 0.2);
+    const Outcome unsampled = sandbox.run("confines_itself under timer_create " + program);
+    EXPECT_EQ(unsampled.out, "ok\n");
+    EXPECT_THAT(unsampled.err, testing::MatchesRegex("strobo: [^\n]*kills for timer_create[^\n]*\n"));
+}
+
 TEST(Budget, TheCostIncludesTheWrappersThatOnlySamplesFind) {
     const Sandbox sandbox;
     sandbox.output_of("strobo run -r 250 -o p -- toggles_mask");

@@ -65,6 +65,15 @@ TEST_F(Counting, TheLoadersFaultsCountOnceInEachProgramOfAChainOfExecs) {
     }
 }
 
+TEST_F(Counting, WhatTheCollectorDoesBetweenAForkAndAnExecIsNotTheNextProgramsStartUp) {
+    // The tenth and eleventh fields of a process's stat file are its own faults and its children's.
+    sandbox.write("loop",
+                  "for i in {1..100}; do /bin/true; done; read -a stat </proc/$$/stat; echo $((stat[9] + stat[10]))");
+    const double alone = std::stod(sandbox.output_of("dash -c 'bash loop; true'"));
+    profile("strobo run -o p -- bash loop");
+    EXPECT_NEAR(total("page-faults"), alone, 20 * 100);
+}
+
 TEST_F(Counting, AnEventThatOnlyPerfCountsIsMissingForTheStartUp) {
     profile("strobo run -e faults,task-clock -o p -- early_faults");
     report = sandbox.report("p --deltas");

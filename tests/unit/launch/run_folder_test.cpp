@@ -68,7 +68,7 @@ TEST_F(RunFolders, AHostsRanksShareOneListAndDescendantsInheritTheRun) {
     const settings::RunFolder run = open("PMIX_RANK", 0);
     for (int rank = 1; rank < 1500; ++rank) ASSERT_EQ(folder("PMIX_RANK", rank), run.path);
     EXPECT_EQ(box.output_of("find . -type f | wc -l"), "1\n");
-    char entry[PATH_MAX + 64];
+    settings::RunEntry entry;
     settings::describe_run(run, entry);
     settings::RunFolder inherited;
     ASSERT_TRUE(settings::inherited_run(Environment(entry, '\n').get(), inherited));

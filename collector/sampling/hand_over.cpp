@@ -1,0 +1,49 @@
+#include "collector/sampling/hand_over.h"
+
+#include "collector/store/store.h"
+#include "collector/system/this_process.h"
+#include "runtime/safe/settings/words.h"
+
+namespace strobo::collector {
+namespace {
+
+settings::RunEntry entry_for_exec;
+
+char** place_of_run_variable(char* const* environment) noexcept {
+    for (char* const* place = environment; place != nullptr && *place != nullptr; ++place) {
+        std::string_view entry = *place;
+        if (settings::take_field(entry, '=') == settings::kRunVariable) return const_cast<char**>(place);
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+ExecHandOver::ExecHandOver(char* const* environment) noexcept {
+    if (!this_process.is_recording() || (place_ = place_of_run_variable(environment)) == nullptr) return;
+    theirs_ = *place_;
+    leaves_run_ = !std::string_view(theirs_).ends_with(this_run.path);
+    began_ = this_process.age();
+    faults_before_ = own_usage().ru_minflt;
+}
+
+void ExecHandOver::write() noexcept {
+    if (place_ == nullptr || leaves_run_) return;
+    if (!has_anything_to_say()) {
+        this_run.hand_over = {this_process.pid, own_process_cpu + time_spent_since(began_),
+                              faults_in_fork_handler + own_usage().ru_minflt - faults_before_};
+    } else if (this_run.hand_over.pid == this_process.pid && this_run.hand_over.collector_cpu != 0) {
+        // This image's record has it, and it must not count again.
+        this_run.hand_over.collector_cpu = 0;
+    } else {
+        return;
+    }
+    settings::describe_run(this_run, entry_for_exec);
+    *place_ = entry_for_exec;
+}
+
+ExecHandOver::~ExecHandOver() {
+    if (place_ != nullptr && *place_ == entry_for_exec) *place_ = theirs_;
+}
+
+}  // namespace strobo::collector
