@@ -23,7 +23,7 @@ struct KernelCounts {
     [[nodiscard]] std::optional<int64_t> of_event(size_t column) const noexcept;
 };
 
-/// The main thread's, as the collector began. And the part of those that was strobo's before the exec.
+/// The main thread's counts when the collector started, and the part of them that strobo caused before the exec.
 inline constinit KernelCounts counts_at_start{}, counts_at_launch{};
 void note_counts_at_start() noexcept;
 

@@ -86,7 +86,7 @@ perf::Stretch StretchMeter::advance(const perf::PageReading& seen, uint64_t ran,
         }
         page_enabled_ = enabled;
         now.value = value;
-        // With a counter, the time without one stands still. Without, the running time does.
+        // While the event has a counter, enabled minus running is constant. While it has none, running is constant.
         now.running = seen.state == State::parked ? running : now.enabled - (enabled - running);
     }
     const perf::Reading before = std::exchange(last_, now);
@@ -159,7 +159,8 @@ std::optional<perf::Stretch> LiveCounter::read_stretch(uint64_t ran, bool own_th
     perf::PageReading seen{{}, State::elsewhere};
     if (page_ != nullptr) seen = perf::read_page(*page_, meter_.last_value(), own_thread);
     if (seen.state == State::live || !descriptor_.kept()) {
-        // A thread that another one finds without its counters, and that was never multiplexed, is asleep.
+        // If another thread's event has never been multiplexed and has no counter now, that thread is asleep. The times
+        // in the page are then exact.
         return meter_.advance(seen, ran, !own_thread && seen.reading.enabled == seen.reading.running);
     }
     const std::optional<perf::Reading> exact = perf::read_descriptor(descriptor_.checked());

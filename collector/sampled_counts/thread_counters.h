@@ -49,11 +49,12 @@ public:
     /// At the thread's start. `usage` is the thread's, and is zero for a new thread. Opens only the events that the
     /// user named; the default ones wait for `open_defaults`, which keeps thread creation cheap.
     void start(int tid, const rusage& usage) noexcept;
-    /// These two come right after an update, and the second after its overflows have been taken. The default events are
+    /// Call these two right after an update, and take the overflows before `close_counters`. The default events are
     /// open only while the thread can afford them, and their totals are estimated for the rest of its time.
     void open_defaults() noexcept;
     void close_counters() noexcept;
-    /// After the counters have opened. Their times are estimated from the thread's, which had begun before them.
+    /// Call this once the counters are open. Their times are estimated from the thread's CPU time, and the part of that
+    /// from before they opened must not count.
     void count_from(uint64_t cpu) noexcept { cpu_ = cpu; }
     [[nodiscard]] bool is_open() const noexcept { return opened_; }
 
@@ -76,7 +77,7 @@ public:
     /// Leaves the object closed, and ready for another thread.
     void close() noexcept;
 
-    /// The overflow source's.
+    /// The kernel's counts that sources/overflows.cpp has already recorded as format::kCountAtEnd.
     KernelCounts recorded_at_end;
 
 private:

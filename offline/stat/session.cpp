@@ -70,7 +70,8 @@ void Session::open_perf(size_t event) {
         return;
     }
     if (one.event.node_wide() && !setup_.uncore) return;
-    // Only getrusage sees these in kernel mode. A series can't wait for it, and makes do with the faults of user mode.
+    // Only getrusage sees these events in kernel mode, and its figures come when the program has ended. A time series
+    // therefore has only the faults of user mode.
     const bool has_usage = counts_program() && one.event.usage != perf::Usage::none;
     from_usage_[event] = has_usage && user_mode_only() && (!setup_.series || one.event.usage == perf::Usage::switches);
     if (from_usage_[event]) return;

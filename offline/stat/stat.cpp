@@ -73,7 +73,7 @@ int count(Job job, Watch& watch, const StatOptions& options, std::optional<uint3
     });
     output.write(view.summary(figures_between(session, job.split, first, last, watch.usage()),
                               {rank, watch.status(), watch.usage()}));
-    // CSV has no place for them, and they must not get into it.
+    // CSV has no place for the remarks, so they must not be written to the same stream.
     if (options.format == "csv" && (!options.output.empty() || options.command.empty()))
         std::fputs(view.remarks().text().c_str(), stderr);
     try {

@@ -139,7 +139,7 @@ int Watch::status() const {
 void Watch::die_alike() const {
     if (!WIFSIGNALED(wait_status_)) return;
     const int signal = WTERMSIG(wait_status_);
-    prctl(PR_SET_DUMPABLE, 0);  // Our core would replace the program's.
+    prctl(PR_SET_DUMPABLE, 0);  // A core dump of ours would overwrite the program's.
     std::signal(signal, SIG_DFL);
     sigset_t only;
     sigemptyset(&only);

@@ -55,7 +55,7 @@ private:
     bool chosen_by_program_ = false;
     bool begun_ = false;
     std::string setup_problem_;
-    Problems thread_problems_;  ///< The first that any thread had with each event.
+    Problems thread_problems_;  ///< For each event, the first problem that any thread had with it.
     std::unique_ptr<NodeCounters> node_;
     std::deque<Region> regions_;
     std::map<std::tuple<const Region*, strobo_scope, std::string>, Region*> by_place_;

@@ -24,7 +24,7 @@ struct Wanted {
     events::Event event;
     /// Why perf_event has no such event here. A register may still have it.
     std::optional<events::EventError> unresolved;
-    /// The set that it is the point of, if any. A set must have at least one such event counted.
+    /// The set that exists to count this event, if any. At least one such event of each set must be counted.
     std::string set;
 };
 
