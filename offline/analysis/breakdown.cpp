@@ -38,14 +38,15 @@ std::vector<bool> outermost_nodes(const profile::Profile& profile, const Groupin
     return outermost;
 }
 
-Sums sums_of_nodes(const Selection& selection, const Grouping& grouping, profile::Metric metric,
+Sums sums_of_nodes(const Selection& selection, const Grouping& grouping, profile::MetricId metric,
                    const std::vector<Tally>& nodes) {
     Sums sums{.metric = metric, .self = std::vector<Tally>(grouping.size)};
     for (size_t node = 0; node < nodes.size(); ++node) {
         sums.selected += nodes[node];
         if (grouping.of_node[node] != Grouping::kNone) sums.self[grouping.of_node[node]] += nodes[node];
     }
-    if (const auto start_up = selection.start_up_node(); start_up && is_event(metric) && nodes[*start_up].empty()) {
+    if (const auto start_up = selection.start_up_node();
+        start_up && selection.is_event(metric) && nodes[*start_up].empty()) {
         const uint32_t group = grouping.of_node[*start_up];
         if (std::ranges::count(grouping.of_node, group) == 1) sums.unmeasured = group;
     }
@@ -70,7 +71,7 @@ Grouping by_function(const Selection& selection) {
                        [&](profile::NodeId node) { return selection.function_of(node); });
 }
 
-std::vector<Tally> costs_by_node(const Selection& selection, profile::Metric metric, Stacks stacks) {
+std::vector<Tally> costs_by_node(const Selection& selection, profile::MetricId metric, Stacks stacks) {
     std::vector<Tally> nodes(selection.profile().nodes.size());
     for (const uint32_t thread : selection.threads()) {
         if (metric == profile::kOffCpuTime && selection.profile().threads[thread].helper) continue;
@@ -79,16 +80,23 @@ std::vector<Tally> costs_by_node(const Selection& selection, profile::Metric met
     return nodes;
 }
 
-Sums self_sums(const Selection& selection, const Grouping& grouping, profile::Metric metric) {
+std::vector<profile::MetricId> events_with_stacks(const Selection& selection) {
+    std::vector<profile::MetricId> events = selection.metrics();
+    std::erase_if(events,
+                  [&](auto metric) { return selection.about(metric).source != profile::Metric::Source::stacks; });
+    return events;
+}
+
+Sums self_sums(const Selection& selection, const Grouping& grouping, profile::MetricId metric) {
     return sums_of_nodes(selection, grouping, metric, costs_by_node(selection, metric, Stacks::as_recorded));
 }
 
 std::vector<Sums> all_sums(const Selection& selection, const Grouping& grouping, Stacks self_stacks) {
     const std::vector<bool> outermost = outermost_nodes(selection.profile(), grouping);
-    std::vector<profile::Metric> metrics = selection.metrics();
+    std::vector<profile::MetricId> metrics = selection.metrics();
     metrics.push_back(profile::kOffCpuTime);
     std::vector<Sums> all;
-    for (const profile::Metric metric : metrics) {
+    for (const profile::MetricId metric : metrics) {
         std::vector<Tally> nodes = costs_by_node(selection, metric, self_stacks);
         Sums& sums = all.emplace_back(sums_of_nodes(selection, grouping, metric, nodes));
         if (self_stacks != Stacks::estimated && selection.estimates_stacks(metric)) {

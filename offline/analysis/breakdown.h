@@ -29,7 +29,7 @@ Grouping by_function(const Selection& selection);
 
 /// One metric, by group.
 struct Sums {
-    profile::Metric metric = profile::kCpuTime;
+    profile::MetricId metric = profile::kCpuTime;
     std::vector<Tally> self;
     /// With everything that the group calls. A sample counts once, however often its stack holds the group.
     /// Empty where that has no meaning.
@@ -41,10 +41,13 @@ struct Sums {
 };
 
 /// The selected costs by node. Helper threads' sleep is left out.
-std::vector<Tally> costs_by_node(const Selection& selection, profile::Metric metric, Stacks stacks);
+std::vector<Tally> costs_by_node(const Selection& selection, profile::MetricId metric, Stacks stacks);
+
+/// The selection's events whose amounts were recorded with their stacks, and not by a counter.
+std::vector<profile::MetricId> events_with_stacks(const Selection& selection);
 
 /// Without totals.
-Sums self_sums(const Selection& selection, const Grouping& grouping, profile::Metric metric);
+Sums self_sums(const Selection& selection, const Grouping& grouping, profile::MetricId metric);
 /// Each of the selection's metrics, in their order, and then the time off the CPU. `self_stacks` is
 /// Stacks::estimated where a node's group depends on its callers.
 std::vector<Sums> all_sums(const Selection& selection, const Grouping& grouping, Stacks self_stacks);

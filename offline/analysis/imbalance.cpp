@@ -91,7 +91,7 @@ void add_worst_function(const Selection& selection, const Peers& peers, const Sh
 
 /// That of the step, or of the process, where balancing would save most.
 std::optional<Imbalance> worst_imbalance(const Selection& selection, const std::vector<Peers>& groups,
-                                         profile::Metric clock,
+                                         profile::MetricId clock,
                                          const std::function<bool(const Imbalance&)>& is_wanted) {
     const bool in_teams = std::ranges::count(groups, Peers::Kind::team, &Peers::kind) > 0;
     const RegionNodes regions = in_teams ? RegionNodes(selection.profile()) : RegionNodes();
@@ -122,8 +122,8 @@ bool sleep_changes_the_finding(const std::optional<Imbalance>& by_cpu, const Imb
 void add_imbalances(const Selection& selection, Summary& summary) {
     const std::vector<Peers> groups = peers_of(selection);
     summary.imbalance = worst_imbalance(selection, groups, selection.time(), [](const Imbalance&) { return true; });
-    if (selection.time() == kWallTime) return;
-    summary.wall_imbalance = worst_imbalance(selection, groups, kWallTime, [&](const Imbalance& by_wall) {
+    if (selection.time() == profile::kWallTime) return;
+    summary.wall_imbalance = worst_imbalance(selection, groups, profile::kWallTime, [&](const Imbalance& by_wall) {
         return sleep_changes_the_finding(summary.imbalance, by_wall);
     });
 }

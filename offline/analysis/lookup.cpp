@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "offline/analysis/labels.h"
+#include "offline/analysis/units.h"
 #include "offline/symbols/name_warnings.h"
 #include "offline/symbols/names.h"
 #include "offline/table/text.h"
@@ -117,7 +118,7 @@ std::string reasons_for_lost_names(const Profile& profile) {
     }
     for (const profile::Function& function : profile.functions) {
         const profile::Module& module = profile.modules[function.module];
-        if (module.system || !function.name.starts_with(module.name + "+0x")) continue;
+        if (module.system || !function.unnamed) continue;
         const auto next = reasons.lower_bound(module.path + " ");
         if (next != reasons.end() && next->starts_with(module.path + " ")) continue;
         reasons.insert(
@@ -156,6 +157,9 @@ std::vector<bool> functions_named(const Profile& profile, const std::string& nam
     for (const auto& test : tests) {
         std::set<std::string> names;
         std::vector<bool> marked = marks(profile.functions, [&](const profile::Function& function) {
+            // The roots of the call tree are in no cost's stack.
+            if (function.marker == profile::Marker::unknown_callers || function.marker == profile::Marker::no_stack)
+                return false;
             const std::vector<std::string> known = names_within(function.name);
             const auto match = std::ranges::find_if(known, test);
             if (match != known.end()) names.insert(bare_name(*match));
@@ -199,11 +203,14 @@ std::vector<bool> regions_named(const Profile& profile, const std::string& name)
     return marked;
 }
 
-size_t event_named(const Profile& profile, const std::string& name) {
-    const auto found = std::ranges::find_if(
-        profile.events, [&](const profile::Event& event) { return boost::iequals(event.name, trimmed(name)); });
-    if (found == profile.events.end()) refuse_name("event", name, names_of(profile.events));
-    return static_cast<size_t>(found - profile.events.begin());
+profile::MetricId event_named(const Profile& profile, const std::string& name) {
+    std::set<std::string> names;
+    for (const profile::MetricId id : profile.events()) {
+        const profile::Metric& event = profile.metrics[id];
+        if (boost::iequals(event.name, trimmed(name)) || boost::iequals(key_of(event), trimmed(name))) return id;
+        names.insert(event.name);
+    }
+    refuse_name("event", name, names);
 }
 
 std::vector<bool> processes_of_ranks(const Profile& profile, const std::string& list) {

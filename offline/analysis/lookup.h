@@ -19,7 +19,8 @@ std::string warning_about_names(const profile::Profile& profile, const profile::
 std::vector<bool> modules_named(const profile::Profile& profile, const std::string& name);
 /// By name or by "outer/inner", with the regions inside them.
 std::vector<bool> regions_named(const profile::Profile& profile, const std::string& name);
-size_t event_named(const profile::Profile& profile, const std::string& name);
+/// By its name or its key in JSON, in any letter case.
+profile::MetricId event_named(const profile::Profile& profile, const std::string& name);
 
 /// By process, from a list such as "0-3,100".
 std::vector<bool> processes_of_ranks(const profile::Profile& profile, const std::string& list);

@@ -4,53 +4,30 @@
 
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "offline/analysis/filters.h"
 #include "offline/analysis/tally.h"
 #include "offline/profile/profile.h"
 
 namespace strobo::analysis {
-
-/// Time on and off the CPU, without helper threads' sleep.
-constexpr profile::Metric kWallTime = 255;
-
-constexpr bool is_event(profile::Metric metric) { return metric >= profile::kFirstEvent && metric != kWallTime; }
-constexpr profile::Metric event_metric(size_t event) {
-    return static_cast<profile::Metric>(profile::kFirstEvent + event);
-}
-
-/// As the user typed them. An empty one selects everything.
-struct Filters {
-    std::string ranks;       ///< "0-3,100"
-    std::string threads;     ///< OpenMP numbers, thread ids, names and "main", with commas between.
-    std::string function;    ///< Stacks that hold a function of this name.
-    std::string module;      ///< Costs whose innermost frame is in this module.
-    std::string region;      ///< Costs in a region of this name, or in one inside it.
-    std::string time_range;  ///< "FROM:TO" in seconds since the run's start; either may be left out.
-    std::string event;       ///< The metric, if it isn't time.
-    std::string clock;       ///< "cpu" or "wall"; by default, the one that the run was profiled with.
-    bool launchers = false;  ///< Keep mpirun and its like.
-    bool fold_inlined = false;
-    bool over_threads = false;  ///< Look for imbalance among threads, even where there are ranks.
-    std::string step;           ///< A number, from 0.
-    bool deltas = false;        ///< Place the counts that have no overflows by the deltas between timer samples.
-};
 
 /// A selected cost.
 struct Charge {
     Tally tally;
     profile::NodeId node;
     uint16_t slice, region;
-    profile::Activity activity;
+    profile::ActivityId activity;
 };
 
 /// An overflow has an address but no stack.
 enum class Stacks : uint8_t {
     /// Its node hangs under the stackless root. Right for self figures and lines.
     as_recorded,
-    /// A function's overflows are shared among the thread's timer samples in that function, which lend their node,
-    /// slice and region. For totals, trees and flame graphs.
+    /// A function's overflows are shared out among the thread's timer samples in that function, and take their
+    /// node, slice and region. For totals, trees and flame graphs.
     estimated,
 };
 
@@ -74,71 +51,94 @@ public:
     [[nodiscard]] double elapsed_seconds() const;
 
     /// What the user means by time: kCpuTime or kWallTime.
-    [[nodiscard]] profile::Metric time() const { return time_; }
+    [[nodiscard]] profile::MetricId time() const { return time_; }
     /// What views rank by: `time()` or an event.
-    [[nodiscard]] profile::Metric metric() const { return metric_; }
+    [[nodiscard]] profile::MetricId metric() const { return metric_; }
+    [[nodiscard]] const profile::Metric& about(profile::MetricId metric) const { return profile_.metrics[metric]; }
+    [[nodiscard]] bool is_event(profile::MetricId metric) const { return !about(metric).is_clock(); }
     /// `time()`, and then each event that has a count for places in code.
-    [[nodiscard]] std::vector<profile::Metric> metrics() const;
+    [[nodiscard]] std::vector<profile::MetricId> metrics() const;
     /// The same, with the events that are only totals.
-    [[nodiscard]] std::vector<profile::Metric> counted_metrics() const;
+    [[nodiscard]] std::vector<profile::MetricId> counted_metrics() const;
     /// Whether it is an event that only deltas could place, which the user has not asked for. Its charges then have the
     /// right thread and time, but their other places mean nothing.
-    [[nodiscard]] bool is_total_only(profile::Metric metric) const;
+    [[nodiscard]] bool is_total_only(profile::MetricId metric) const;
     /// The same for one thread. If others have overflows, all of this one's count is unattributed.
-    [[nodiscard]] bool is_total_only(profile::Metric metric, uint32_t thread) const;
+    [[nodiscard]] bool is_total_only(profile::MetricId metric, uint32_t thread) const;
     /// False if it is only a total, and a filter picks places in code.
-    [[nodiscard]] bool knows_sum(profile::Metric metric) const;
+    [[nodiscard]] bool knows_sum(profile::MetricId metric) const;
     /// Throws, naming --deltas, if it is only a total.
-    void require_places(profile::Metric metric) const;
-    [[noreturn]] void refuse_places(profile::Metric metric) const;
-    /// "CPU time", "wall time", "off-CPU time" or the event's name.
-    [[nodiscard]] std::string name_of(profile::Metric metric) const;
+    void require_places(profile::MetricId metric) const;
+    [[noreturn]] void refuse_places(profile::MetricId metric) const;
+    [[nodiscard]] const std::string& name_of(profile::MetricId metric) const { return about(metric).name; }
     /// Whether Stacks::estimated differs from what was recorded.
-    [[nodiscard]] bool estimates_stacks(profile::Metric metric) const;
+    [[nodiscard]] bool estimates_stacks(profile::MetricId metric) const { return has_overflows_[metric]; }
     /// Whether a filter leaves out some of a selected thread's costs.
-    [[nodiscard]] bool filters_costs() const;
+    [[nodiscard]] bool filters_costs() const { return filter_.by_place() || filter_.by_time(); }
     /// Whether one does so by their place in code, and not only by their time.
-    [[nodiscard]] bool filters_places() const;
+    [[nodiscard]] bool filters_places() const { return filter_.by_place(); }
 
-    /// Time off the CPU is measured, not sampled: its charges have no samples. Safe to call from several threads.
-    [[nodiscard]] std::vector<Charge> charges(uint32_t thread, profile::Metric metric,
+    /// The thread's part of the selection's figure, so the charges of all selected threads add up to that. Of a metric
+    /// that combines by peak, they are those at the selection's peak. Time off the CPU is measured, not sampled: its
+    /// charges have no samples. Safe to call from several threads.
+    [[nodiscard]] std::vector<Charge> charges(uint32_t thread, profile::MetricId metric,
                                               Stacks stacks = Stacks::estimated) const;
-    /// The sum over the selected threads, as if no filter left out any of their costs.
-    [[nodiscard]] Tally unfiltered(profile::Metric metric) const;
+    /// Visits the charges, as recorded, that add up to the figure of these threads alone, such as one rank's. Of a
+    /// metric that combines by peak, they are those at these threads' own peak.
+    template <class Visit>
+    void visit_own_charges(std::span<const uint32_t> threads, profile::MetricId metric, const Visit& visit) const {
+        const std::optional<Moment> peak = peak_of(threads, metric);
+        for (const uint32_t thread : threads) {
+            for (const Charge& charge : charges_at(peak, thread, metric, Stacks::as_recorded)) visit(charge);
+        }
+    }
+    /// The figure of an event on these threads alone. It is exact unless a filter leaves out costs.
+    [[nodiscard]] Tally figure_of(std::span<const uint32_t> threads, profile::MetricId event) const;
+    /// The selection's figure, as if no filter left out any of its threads' costs.
+    [[nodiscard]] Tally unfiltered(profile::MetricId metric) const;
 
     [[nodiscard]] profile::FunctionId function_of(profile::NodeId node) const {
-        return profile_.locations[profile_.nodes[node].location].function;
+        return profile_.frame_at(node).function;
     }
     [[nodiscard]] profile::NodeId root_of(profile::NodeId node) const { return roots_[node]; }
     [[nodiscard]] std::optional<profile::NodeId> start_up_node() const { return start_up_; }
 
 private:
+    /// One slice of time in one process.
+    struct Moment {
+        uint32_t process;
+        uint16_t slice;
+        auto operator<=>(const Moment&) const = default;
+    };
+
+    // selection.cpp prepares the profile.
     void find_attributions();
     void set_deltas_aside();
     void tell_activities_from_compute();
-    [[nodiscard]] double share_in_time_range(const profile::Thread& thread, const profile::Cost& cost) const;
-    /// A count that is unattributed is unseen.
-    [[nodiscard]] Tally whole_tally_of(const profile::Cost& cost) const;
-    [[nodiscard]] bool keeps_place(const profile::Cost& cost) const;
+
+    // charges.cpp turns its costs into charges.
+    /// Missing for a metric that combines by sum, or that has no selected cost on these threads.
+    [[nodiscard]] std::optional<Moment> peak_of(std::span<const uint32_t> threads, profile::MetricId metric) const;
+    /// Those of all times if there is no `moment`.
+    [[nodiscard]] std::vector<Charge> charges_at(std::optional<Moment> moment, uint32_t thread,
+                                                 profile::MetricId metric, Stacks stacks) const;
+    [[nodiscard]] Tally tally_of(const profile::Cost& cost) const;
     [[nodiscard]] bool is_overflow(const profile::Cost& cost) const;
-    /// Tells a function apart from its inlined copies in other functions.
-    [[nodiscard]] uint64_t code_of(profile::NodeId node) const;
-    void add_overflows(const profile::Thread& thread, profile::Metric metric, Stacks stacks,
+    void add_overflows(const profile::Thread& thread, profile::MetricId metric, Stacks stacks,
                        std::vector<Charge>& charges) const;
 
     profile::Profile profile_;
     Filters filters_;
     std::vector<uint32_t> threads_, steps_;
     bool knows_steps_ = true;
-    profile::Metric time_ = profile::kCpuTime, metric_ = profile::kCpuTime;
+    profile::MetricId time_ = profile::kCpuTime, metric_ = profile::kCpuTime;
     std::optional<profile::NodeId> unattributed_, start_up_;
     std::vector<profile::NodeId> roots_;
     std::vector<profile::FunctionId> hosts_;        ///< By node: its function, or the one that it was inlined into.
-    std::vector<bool> has_overflows_, total_only_;  ///< By event.
-    std::set<std::pair<profile::Metric, uint32_t>> threads_set_aside_;
-    /// Each is empty without its filter.
-    std::vector<bool> stacks_kept_, functions_kept_, regions_kept_;
-    std::optional<Interval> seconds_kept_;
+    std::vector<bool> has_overflows_, total_only_;  ///< By metric.
+    std::vector<std::optional<Moment>> peaks_;      ///< By metric.
+    std::set<std::pair<profile::MetricId, uint32_t>> threads_set_aside_;
+    CostFilter filter_;
 };
 
 }  // namespace strobo::analysis

@@ -16,7 +16,7 @@ public:
             if (cost.metric == profile::kCpuTime) whole_ += Tally::of(cost.value, cost.samples);
         }
         period_ = whole_.samples > 0 ? whole_.squares / whole_.sampled() : 1.0 / std::max(profile.run.rate, 1U);
-        if (with_sleep) stretch_ = stretch_by_queuing(thread);
+        if (with_sleep) stretch_ = stretch_by_queuing(profile, thread);
     }
 
     [[nodiscard]] Measurement of(const Tally& part) const {
@@ -26,13 +26,12 @@ public:
 
 private:
     /// The wait for a CPU is charged to the next sample, so it has the samples' noise.
-    static double stretch_by_queuing(const profile::Thread& thread) {
+    static double stretch_by_queuing(const profile::Profile& profile, const profile::Thread& thread) {
         std::unordered_set<profile::NodeId> sampled;
         double running = 0;
         double queuing = 0;
         for (const profile::Cost& cost : thread.costs) {
-            if (cost.metric != profile::kCpuTime || cost.samples == 0 || cost.activity != profile::Activity::compute)
-                continue;
+            if (cost.metric != profile::kCpuTime || cost.samples == 0 || !is_work(profile, cost.activity)) continue;
             sampled.insert(cost.node);
             running += cost.value;
         }
@@ -55,7 +54,7 @@ Measurement sum_of(const std::vector<Measurement>& parts) {
 
 }  // namespace
 
-SharedWork::SharedWork(const Selection& selection, const Peers& peers, profile::Metric clock,
+SharedWork::SharedWork(const Selection& selection, const Peers& peers, profile::MetricId clock,
                        const RegionNodes& regions)
     : selection_(selection),
       peers_(peers),
@@ -73,14 +72,14 @@ SharedWork::SharedWork(const Selection& selection, const Peers& peers, profile::
     }
 }
 
-profile::Metric SharedWork::clock_of(uint32_t id) const {
+profile::MetricId SharedWork::clock_of(uint32_t id) const {
     // Only MPI and OpenMP say which sleep is waiting for others. Any other thread may sleep for want of work.
     const profile::Thread& thread = selection_.profile().threads[id];
     return thread.openmp_number || (peers_.kind == Peers::Kind::ranks && thread.main) ? clock_ : profile::kCpuTime;
 }
 
 double SharedWork::shared_part(uint32_t id, const Charge& charge) const {
-    if (charge.activity != profile::Activity::compute) return 0;
+    if (!is_work(selection_.profile(), charge.activity)) return 0;
     if (const auto opener = openers_.find(id); opener != openers_.end()) {
         if (regions_.inside[charge.node]) return 1;
         const bool has_stack = selection_.root_of(charge.node) != profile::Node::kStacklessRoot;
@@ -109,7 +108,8 @@ std::vector<Measurement> SharedWork::work() const {
         for (const uint32_t id : owner.threads) {
             Tally seconds;
             for (const Charge& charge : charges(id)) seconds += charge.tally;
-            threads.push_back(SamplingNoise(profile, profile.threads[id], clock_of(id) == kWallTime).of(seconds));
+            threads.push_back(
+                SamplingNoise(profile, profile.threads[id], clock_of(id) == profile::kWallTime).of(seconds));
         }
         const Measurement busiest = std::ranges::max(threads, {}, &Measurement::value);
         owners.push_back(peers_.kind == Peers::Kind::ranks ? Measurement{true_largest(threads), busiest.variance}
@@ -129,7 +129,7 @@ std::vector<std::vector<Measurement>> SharedWork::work_in(const std::vector<prof
                 const auto found = std::ranges::find(functions, selection_.function_of(charge.node));
                 if (found != functions.end()) seconds[found - functions.begin()] += charge.tally;
             }
-            const SamplingNoise noise(profile, profile.threads[id], clock_of(id) == kWallTime);
+            const SamplingNoise noise(profile, profile.threads[id], clock_of(id) == profile::kWallTime);
             for (size_t i = 0; i < functions.size(); ++i) threads[i].push_back(noise.of(seconds[i]));
         }
         for (size_t i = 0; i < functions.size(); ++i) all[i].push_back(sum_of(threads[i]));

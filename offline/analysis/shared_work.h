@@ -12,9 +12,9 @@ namespace strobo::analysis {
 /// Its arguments must outlive it.
 class SharedWork {
 public:
-    SharedWork(const Selection& selection, const Peers& peers, profile::Metric clock, const RegionNodes& regions);
+    SharedWork(const Selection& selection, const Peers& peers, profile::MetricId clock, const RegionNodes& regions);
 
-    /// The thread's computing, less what it did alone.
+    /// The thread's work, less its serial parts, which no other thread could have shared.
     [[nodiscard]] std::vector<Charge> charges(uint32_t thread) const;
 
     /// Of each owner, for all the work and then for the self time of each of `functions`.
@@ -24,15 +24,15 @@ public:
         const std::vector<profile::FunctionId>& functions) const;
 
 private:
-    [[nodiscard]] profile::Metric clock_of(uint32_t thread) const;
+    [[nodiscard]] profile::MetricId clock_of(uint32_t thread) const;
     [[nodiscard]] double shared_part(uint32_t thread, const Charge& charge) const;
 
     const Selection& selection_;
     const Peers& peers_;
-    profile::Metric clock_;
+    profile::MetricId clock_;
     const RegionNodes& regions_;
     std::map<uint32_t, SharesInRegions> openers_;  ///< By thread.
-    Interval company_{};  ///< From the first start of a thread but the main one to the last end.
+    Interval company_{};  ///< While the main thread was not alone: from the first start of another to the last end.
 };
 
 }  // namespace strobo::analysis

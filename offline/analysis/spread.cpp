@@ -9,23 +9,24 @@
 namespace strobo::analysis {
 namespace {
 
-/// Hears only from the owners that have some of the figure, in their order, so that rare functions cost little.
+/// Takes the owners that have some of the figure, in their order. The others count as 0 without being visited, so
+/// that rare functions cost little.
 class SpreadBuilder {
 public:
     void add(uint32_t position, double value) {
-        if (position > heard_ && !first_silent_) first_silent_ = heard_;
-        if (heard_ == 0 || value < spread_.min) spread_.min = value, spread_.min_owner = position;
-        if (heard_ == 0 || value > spread_.max) spread_.max = value, spread_.max_owner = position;
+        if (position > added_ && !first_skipped_) first_skipped_ = added_;
+        if (added_ == 0 || value < spread_.min) spread_.min = value, spread_.min_owner = position;
+        if (added_ == 0 || value > spread_.max) spread_.max = value, spread_.max_owner = position;
         sum_ += value;
-        ++heard_;
+        ++added_;
     }
 
-    [[nodiscard]] bool empty() const { return heard_ == 0; }
+    [[nodiscard]] bool empty() const { return added_ == 0; }
     [[nodiscard]] double sum() const { return sum_; }
 
     [[nodiscard]] Spread result(std::span<const Owner> owners) const {
         Spread spread = spread_;
-        if (heard_ < owners.size()) spread.min = 0, spread.min_owner = first_silent_.value_or(heard_);
+        if (added_ < owners.size()) spread.min = 0, spread.min_owner = first_skipped_.value_or(added_);
         return {spread.min,
                 sum_ / static_cast<double>(owners.size()),
                 spread.max,
@@ -37,8 +38,8 @@ public:
 private:
     Spread spread_;
     double sum_ = 0;
-    uint32_t heard_ = 0;
-    std::optional<uint32_t> first_silent_;
+    uint32_t added_ = 0;
+    std::optional<uint32_t> first_skipped_;
 };
 
 /// The runs of neighbours that have the same step.
@@ -53,18 +54,16 @@ std::vector<std::span<const Item>> split_by_step(const std::vector<Item>& items,
 }
 
 /// Adds to `values`, and returns the groups that had none before.
-std::vector<uint32_t> sum_by_group(const Selection& selection, const Owner& owner, profile::Metric metric,
+std::vector<uint32_t> sum_by_group(const Selection& selection, const Owner& owner, profile::MetricId metric,
                                    const std::function<uint32_t(const Charge&)>& group_of,
                                    std::vector<std::optional<double>>& values) {
     std::vector<uint32_t> seen;
-    for (const uint32_t thread : owner.threads) {
-        for (const Charge& charge : selection.charges(thread, metric, Stacks::as_recorded)) {
-            const uint32_t group = group_of(charge);
-            if (group >= values.size()) continue;
-            if (!values[group]) seen.push_back(group);
-            values[group] = values[group].value_or(0) + charge.tally.value;
-        }
-    }
+    selection.visit_own_charges(owner.threads, metric, [&](const Charge& charge) {
+        const uint32_t group = group_of(charge);
+        if (group >= values.size()) return;
+        if (!values[group]) seen.push_back(group);
+        values[group] = values[group].value_or(0) + charge.tally.value;
+    });
     return seen;
 }
 
@@ -121,7 +120,7 @@ bool compares_ranks(const Selection& selection) {
     return !selection.filters().over_threads && ranks_of(selection).size() > selection.steps().size();
 }
 
-std::vector<Spread> spreads(const Selection& selection, const std::vector<Owner>& owners, profile::Metric metric,
+std::vector<Spread> spreads(const Selection& selection, const std::vector<Owner>& owners, profile::MetricId metric,
                             size_t groups, const std::function<uint32_t(const Charge&)>& group_of) {
     const auto steps = split_by_step(owners, &Owner::step);
     std::vector<Spread> chosen(groups, steps.empty() ? Spread{} : SpreadBuilder().result(steps.front()));

@@ -33,7 +33,7 @@ bool compares_ranks(const Selection& selection);
 
 /// By group. `group_of` gives a charge's group, or a number past the last to leave it out. Owners are compared
 /// only within a step: of those that have several owners, the one that has the most of the group's figure.
-std::vector<Spread> spreads(const Selection& selection, const std::vector<Owner>& owners, profile::Metric metric,
+std::vector<Spread> spreads(const Selection& selection, const std::vector<Owner>& owners, profile::MetricId metric,
                             size_t groups, const std::function<uint32_t(const Charge&)>& group_of);
 
 }  // namespace strobo::analysis

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
+
 #include <set>
 
 namespace strobo::analysis {
@@ -40,16 +40,18 @@ void add_processes(const Selection& selection, Summary& summary) {
 }
 
 void add_times(const Selection& selection, Summary& summary) {
+    for (const profile::Activity& activity : selection.profile().activities)
+        summary.activities.push_back({activity.name});
     double whole_stacks = 0;
     Tally in_collector;
     for (const uint32_t id : selection.threads()) {
         const bool helper = selection.profile().threads[id].helper;
         const auto add_activity = [&](const Charge& charge) {
-            if (!helper) summary.activity_seconds.at(static_cast<size_t>(charge.activity)) += charge.tally.value;
+            if (!helper) summary.activities[charge.activity].seconds += charge.tally.value;
         };
         for (const Charge& charge : selection.charges(id, profile::kCpuTime)) {
             summary.cpu += charge.tally;
-            if (charge.activity == profile::Activity::collector) in_collector += charge.tally;
+            if (charge.activity == profile::kCollectorActivity) in_collector += charge.tally;
             if (selection.root_of(charge.node) == profile::Node::kWholeRoot) whole_stacks += charge.tally.samples;
             add_activity(charge);
         }
@@ -63,7 +65,7 @@ void add_times(const Selection& selection, Summary& summary) {
     if (in_collector.samples >= kEnoughSamples || in_collector.value <= 2 * summary.overhead_seconds)
         summary.overhead_seconds = std::max(summary.overhead_seconds, in_collector.value);
     summary.time = summary.cpu;
-    if (selection.time() == kWallTime) summary.time += Tally::of(summary.off_cpu_seconds, 0);
+    if (selection.time() == profile::kWallTime) summary.time += Tally::of(summary.off_cpu_seconds, 0);
     if (selection.profile().run.stacks && summary.cpu.samples > 0) {
         summary.complete_stack_share = whole_stacks / summary.cpu.samples;
     }
@@ -83,43 +85,33 @@ void add_coverage(const Selection& selection, Summary& summary) {
 }
 
 void add_events(const Selection& selection, Summary& summary) {
-    summary.events.resize(selection.profile().events.size());
-    for (const profile::Metric metric : selection.counted_metrics()) {
-        if (!is_event(metric) || !selection.knows_sum(metric)) continue;
-        const size_t event = metric - profile::kFirstEvent;
-        double sum = 0;
-        for (const uint32_t id : selection.threads()) {
-            if (selection.filters_costs()) {
-                for (const Charge& charge : selection.charges(id, metric, Stacks::as_recorded))
-                    sum += charge.tally.value;
-            } else if (const auto& totals = selection.profile().threads[id].event_totals; event < totals.size()) {
-                sum += totals[event].value_or(0);
-            }
-        }
-        summary.events[event] = sum;
+    summary.events.resize(selection.profile().metrics.size());
+    for (const profile::MetricId metric : selection.counted_metrics()) {
+        if (!selection.is_event(metric) || !selection.knows_sum(metric)) continue;
+        summary.events[metric] = selection.figure_of(selection.threads(), metric).value;
+    }
+}
+
+void choose_activities(const Selection& selection, Summary& summary) {
+    using enum profile::Activity::Role;
+    constexpr double kNegligible = 0.02;
+    for (const ActivityTime& activity : summary.activities) summary.activity_seconds += activity.seconds;
+    for (size_t id = 0; id < summary.activities.size(); ++id) {
+        ActivityTime& activity = summary.activities[id];
+        const auto role = selection.profile().activities[id].role;
+        activity.shown = role == work || role == waiting || activity.seconds > kNegligible * summary.activity_seconds;
+        if (id != profile::kCompute && role != overhead && activity.shown && activity.seconds > 0)
+            summary.several_activities = true;
     }
 }
 
 }  // namespace
 
-bool Summary::shows_activity(size_t activity) const {
-    constexpr double kNegligible = 0.02;
-    return activity < static_cast<size_t>(profile::Activity::unknown) ||
-           activity_seconds.at(activity) > kNegligible * std::reduce(activity_seconds.begin(), activity_seconds.end());
-}
-
-bool Summary::has_several_activities() const {
-    using enum profile::Activity;
-    return std::ranges::any_of(std::array{mpi, openmp_wait, unknown}, [&](profile::Activity activity) {
-        const auto index = static_cast<size_t>(activity);
-        return activity_seconds.at(index) > 0 && shows_activity(index);
-    });
-}
-
 Summary summarise(const Selection& selection) {
     Summary summary;
     add_processes(selection, summary);
     add_times(selection, summary);
+    choose_activities(selection, summary);
     add_coverage(selection, summary);
     add_events(selection, summary);
     summary.mpi_calls = mpi_calls(selection);

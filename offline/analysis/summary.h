@@ -1,7 +1,6 @@
 #pragma once
 // What a report says before its table: what ran, how far to trust the figures, and who waited for whom.
 
-#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,9 +10,12 @@
 
 namespace strobo::analysis {
 
-/// By profile::Activity.
-constexpr std::array kActivityNames = {"compute", "mpi", "openmp-wait", "unknown", "strobo"};
-using ActivitySeconds = std::array<double, kActivityNames.size()>;
+struct ActivityTime {
+    std::string name;
+    double seconds = 0;  ///< On and off the CPU, without helper threads.
+    /// False for unseen time and for strobo's own where they are negligible. Every run has a little of both.
+    bool shown = true;
+};
 
 struct Imbalance {
     bool over_ranks = true;  ///< Or else over threads.
@@ -29,7 +31,8 @@ struct Imbalance {
 struct MpiCall {
     profile::FunctionId call = 0;
     std::optional<profile::FunctionId> caller;
-    Tally seconds;  ///< On and off the CPU.
+    Tally seconds;              ///< On and off the CPU.
+    std::vector<Tally> events;  ///< By metric, for the events that were recorded with their stacks.
     Spread ranks;
 };
 
@@ -48,39 +51,21 @@ struct Summary {
     uint64_t lost_samples = 0;
     double lost_seconds = 0;
 
-    ActivitySeconds activity_seconds{};  ///< On and off the CPU.
+    std::vector<ActivityTime> activities;  ///< As the profile numbers them.
+    double activity_seconds = 0;           ///< Their sum.
+    bool several_activities = false;       ///< Whether any but compute and strobo's own is worth showing.
     double off_cpu_seconds = 0, helper_sleep_seconds = 0;
-    std::vector<std::optional<double>> events;  ///< By the profile's events.
+    std::vector<std::optional<double>> events;  ///< By metric. Missing for a clock.
 
     std::vector<MpiCall> mpi_calls;      ///< The longest first.
     std::optional<Imbalance> imbalance;  ///< By the selection's clock.
     /// With the time off the CPU, where the clock leaves that out and it changes the finding.
     std::optional<Imbalance> wall_imbalance;
-
-    /// False for `unknown` and `strobo` where they are negligible. Every run has a little of both.
-    [[nodiscard]] bool shows_activity(size_t activity) const;
-    /// Whether any activity but compute and strobo's own is worth showing.
-    [[nodiscard]] bool has_several_activities() const;
 };
 
 Summary summarise(const Selection& selection);
 std::vector<MpiCall> mpi_calls(const Selection& selection);
 /// Adds none unless several ranks, or several threads of one process, work side by side.
 void add_imbalances(const Selection& selection, Summary& summary);
-
-/// One line of the header, in words. Its text is raw: each format escapes it.
-struct Finding {
-    enum class Kind : uint8_t {
-        fact,     ///< What ran and how it was sampled.
-        insight,  ///< Where the time went.
-        note,     ///< What was not measured, and the program's own notes.
-        warning,  ///< What was lost.
-    };
-    Kind kind;
-    std::string label;
-    std::string text;
-};
-
-std::vector<Finding> findings(const Selection& selection, const Summary& summary);
 
 }  // namespace strobo::analysis

@@ -7,8 +7,8 @@ namespace {
 
 bool is_worker(const profile::Thread& thread) { return thread.openmp_number.value_or(0) != 0; }
 
-bool is_sampled_work(const profile::Cost& cost) {
-    return cost.metric == profile::kCpuTime && cost.activity == profile::Activity::compute && cost.samples > 0;
+bool is_sampled_work(const profile::Profile& profile, const profile::Cost& cost) {
+    return cost.metric == profile::kCpuTime && is_work(profile, cost.activity) && cost.samples > 0;
 }
 
 /// On and off the CPU.
@@ -20,8 +20,8 @@ struct Computing {
 Computing computing_of(const Selection& selection, const Owner& place, const RegionNodes& regions) {
     Computing seconds;
     for (const uint32_t id : place.threads) {
-        for (const Charge& charge : selection.charges(id, kWallTime)) {
-            if (charge.activity != profile::Activity::compute) continue;
+        for (const Charge& charge : selection.charges(id, profile::kWallTime)) {
+            if (!is_work(selection.profile(), charge.activity)) continue;
             seconds.all += charge.tally.value;
             seconds.sampled += charge.tally.sampled();
             seconds.named += regions.named[charge.node] ? charge.tally.sampled() : 0;
@@ -41,16 +41,13 @@ RegionNodes::RegionNodes(const profile::Profile& profile) : named(profile.nodes.
     for (const profile::Thread& thread : profile.threads) {
         if (!is_worker(thread)) continue;
         for (const profile::Cost& cost : thread.costs) {
-            if (is_sampled_work(cost)) inside[cost.node] = true;
+            if (is_sampled_work(profile, cost)) inside[cost.node] = true;
         }
     }
-    std::vector<bool> is_body;
-    for (const profile::Function& function : profile.functions) {
-        is_body.push_back(function.name.find("[OpenMP region ") != std::string::npos);
-    }
+
     for (size_t id = profile::Node::kFirst; id < inside.size(); ++id) {
         const profile::Node& node = profile.nodes[id];
-        named[id] = named[node.parent] || is_body[profile.locations[node.location].function];
+        named[id] = named[node.parent] || profile.function_at(id).parallel_region;
         inside[id] = inside[id] || inside[node.parent] || named[id];
     }
 }
@@ -58,19 +55,19 @@ RegionNodes::RegionNodes(const profile::Profile& profile) : named(profile.nodes.
 double seconds_held_up(const Selection& selection, const Owner& place) {
     const profile::Profile& profile = selection.profile();
     double seconds = 0;
-    const auto add = [&](profile::NodeId node, profile::Activity activity, double value) {
-        if (activity != profile::Activity::openmp_wait) return;
-        if (profile.functions[selection.function_of(node)].name != profile::kOpenMpIdle) seconds += value;
+    const auto add = [&](profile::NodeId node, profile::ActivityId activity, double value) {
+        if (activity != profile::kOpenMpWait) return;
+        if (profile.function_at(node).marker != profile::Marker::openmp_idle) seconds += value;
     };
     // These filters would leave out the very waits that the selected code causes.
     const bool picks_code = !selection.filters().function.empty() || !selection.filters().module.empty();
     for (const uint32_t id : place.threads) {
         if (picks_code) {
             for (const profile::Cost& cost : profile.threads[id].costs) {
-                if (!is_event(cost.metric)) add(cost.node, cost.activity, cost.value);
+                if (!selection.is_event(cost.metric)) add(cost.node, cost.activity, cost.value);
             }
         } else {
-            for (const Charge& charge : selection.charges(id, kWallTime))
+            for (const Charge& charge : selection.charges(id, profile::kWallTime))
                 add(charge.node, charge.activity, charge.tally.value);
         }
     }

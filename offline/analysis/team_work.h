@@ -7,6 +7,10 @@
 
 namespace strobo::analysis {
 
+inline bool is_work(const profile::Profile& profile, profile::ActivityId activity) {
+    return profile.activities[activity].role == profile::Activity::Role::work;
+}
+
 /// Which stacks are known to lie in a parallel region, by node.
 struct RegionNodes {
     RegionNodes() = default;
@@ -19,8 +23,9 @@ struct RegionNodes {
 /// Seconds at OpenMP's barriers and locks, but not those between regions.
 double seconds_held_up(const Selection& selection, const Owner& place);
 
-/// Of an opener's computing outside the nodes that are known to be in regions, the shares that were in them all the
-/// same. A body has no name in a stripped program, and no frame if it ends in a jump.
+/// The opener is the thread that starts a team's regions. Some of its stacks lie in a region without showing it, since
+/// a region's body has no name in a stripped program, and no frame if it ends in a jump. These are the shares of its
+/// work outside the known nodes that are estimated to be of that kind.
 struct SharesInRegions {
     double with_stack = 1, without_stack = 1;
 };

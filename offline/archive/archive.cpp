@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "offline/archive/format1.h"
 #include "offline/archive/transfer.h"
 #include "offline/archive/validation.h"
 
@@ -39,7 +40,11 @@ profile::Profile unpack(std::istream& file) {
     try {
         decompress(file, [&](std::streambuf& content) {
             Reader archive(content, kArchiveFlags);
-            load_profile(archive, profile);
+            if (header.version == 1) {
+                profile = load_format1(archive);
+            } else {
+                load_profile(archive, profile);
+            }
         });
     } catch (const boost::archive::archive_exception&) {
         throw records::Damage("its content is corrupt");

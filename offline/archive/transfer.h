@@ -63,6 +63,7 @@ void transfer_sequence(Archive& archive, T& items) {
     uint64_t count = items.size();
     archive& count;
     if (count > kMaxContentBytes) throw records::Damage("a list is longer than an archive can be");
+    if constexpr (Archive::is_loading::value) items.clear();
     for (size_t done = 0; done < count; done += kStride) {
         const size_t stride = std::min(count - done, kStride);
         if constexpr (Archive::is_loading::value) items.resize(done + stride);
@@ -73,6 +74,30 @@ void transfer_sequence(Archive& archive, T& items) {
         } else {
             archive.save_binary(&items[done], stride * sizeof items[0]);
         }
+    }
+}
+
+/// One member of each of `rows`. Columns compress better than rows, and take one call each.
+template <typename Row, typename Member>
+struct Column {
+    std::vector<Row>& rows;
+    Member Row::*member;
+};
+template <typename Row, typename Member>
+Column(std::vector<Row>&, Member Row::*) -> Column<Row, Member>;
+
+template <typename Archive, typename Row, typename Member>
+void transfer(Archive& archive, Column<Row, Member>& column) {
+    std::vector<Member> values;
+    if constexpr (Archive::is_saving::value) {
+        values.reserve(column.rows.size());
+        for (const Row& row : column.rows) values.push_back(row.*column.member);
+    }
+    transfer_sequence(archive, values);
+    if constexpr (Archive::is_loading::value) {
+        if (column.rows.empty()) column.rows.resize(values.size());
+        if (values.size() != column.rows.size()) throw records::Damage("a thread's columns differ in length");
+        for (size_t i = 0; i < values.size(); ++i) column.rows[i].*column.member = values[i];
     }
 }
 

@@ -19,13 +19,45 @@ void require_amounts(std::initializer_list<double> amounts) {
     for (const double amount : amounts) require(amount >= 0 && amount < 1e40, "a figure");
 }
 
+template <typename Kind, typename Table>
+bool is_in(const Table& table, Kind kind) {
+    return static_cast<size_t>(kind) < table.size();
+}
+
+void validate_metrics(const Profile& profile) {
+    const std::vector<Metric> clocks = clock_metrics();
+    require(profile.metrics.size() >= clocks.size() && profile.metrics.size() <= clocks.size() + kMaxEvents,
+            "the number of metrics");
+    for (size_t id = 0; id < profile.metrics.size(); ++id) {
+        const Metric& metric = profile.metrics[id];
+        require(metric.unit <= Unit::bytes && metric.combine <= Combine::peak &&
+                    metric.source <= Metric::Source::stacks && metric.is_clock() == (id < clocks.size()),
+                "a metric");
+        require(!metric.is_clock() ||
+                    (metric.name == clocks[id].name && metric.unit == Unit::seconds && metric.combine == Combine::sum),
+                "a clock");
+        require_amounts({metric.counted_share});
+    }
+}
+
+void validate_activities(const Profile& profile) {
+    require(profile.activities.size() > kCollectorActivity && profile.activities.size() <= UINT8_MAX + 1,
+            "the number of activities");
+    for (const Activity& activity : profile.activities)
+        require(activity.role <= Activity::Role::overhead, "an activity");
+}
+
 void validate_tree(const Profile& profile) {
     const auto is_file = [&](std::optional<FileId> file) { return !file || *file < profile.files.size(); };
+    for (const Module& module : profile.modules) require(is_in(kCodeKindNames, module.kind), "a module");
     for (const Function& function : profile.functions) {
-        require(function.module < profile.modules.size() && is_file(function.file), "a function");
+        require(function.module < profile.modules.size() && is_file(function.file) &&
+                    is_in(kCodeKindNames, function.kind) && is_in(kMarkers, function.marker),
+                "a function");
     }
-    for (const Location& location : profile.locations) {
-        require(location.function < profile.functions.size() && is_file(location.file), "a location");
+    for (const Frame& frame : profile.frames) {
+        require(frame.function < profile.functions.size() && is_file(frame.file) && is_in(kFrameKinds, frame.kind),
+                "a frame");
     }
     require(profile.nodes.size() >= Node::kFirst, "the call tree");
     // Each recorded frame can have several inlined ones.
@@ -34,9 +66,8 @@ void validate_tree(const Profile& profile) {
     for (const Node& node : profile.nodes) {
         const size_t id = depths.size();
         const bool is_root = id < Node::kFirst;
-        require(node.location < profile.locations.size() && (is_root ? node.parent == id : node.parent < id), "a node");
-        require(is_root || node.parent >= Node::kFirst || !profile.locations[node.location].inlined,
-                "an inlined frame");
+        require(node.frame < profile.frames.size() && (is_root ? node.parent == id : node.parent < id), "a node");
+        require(node.parent >= Node::kFirst || !profile.frames[node.frame].inlined(), "an inlined frame");
         depths.push_back(is_root ? 0 : depths[node.parent] + 1);
         if (depths.back() > kDeepest) throw records::Damage("a stack is above the limit of 16,384 frames");
     }
@@ -64,15 +95,14 @@ void validate_steps(const Profile& profile) {
 }
 
 void validate_thread(const Thread& thread, const Profile& profile) {
-    require(thread.process < profile.processes.size() && thread.event_totals.size() == profile.events.size(),
-            "a thread");
+    require(thread.process < profile.processes.size() && thread.totals.size() == profile.metrics.size(), "a thread");
     require_amounts({thread.start, thread.end, thread.cpu_seconds, thread.startup_seconds, thread.paused_seconds,
                      thread.overhead_seconds, thread.calibrated_overhead_seconds, thread.collector_seconds});
-    for (const auto total : thread.event_totals) require_amounts({total.value_or(0)});
+    for (const auto total : thread.totals) require_amounts({total.value_or(0)});
     for (const Cost& cost : thread.costs) {
         require(cost.node >= Node::kFirst && cost.node < profile.nodes.size() && cost.slice <= format::Slices::kLast &&
-                    cost.region < profile.regions.size() && cost.metric < kFirstEvent + profile.events.size() &&
-                    cost.activity <= Activity::openmp_wait,
+                    cost.region < profile.regions.size() && cost.metric < profile.metrics.size() &&
+                    cost.metric != kWallTime && cost.activity < profile.activities.size(),
                 "a cost");
         require_amounts({cost.value});
     }
@@ -82,9 +112,10 @@ void validate_thread(const Thread& thread, const Profile& profile) {
 
 void validate(const Profile& profile) {
     require(!profile.processes.empty(), "the number of processes");
-    require(profile.events.size() <= kMaxEvents, "the number of events");
+    validate_metrics(profile);
+    validate_activities(profile);
     require_amounts({profile.run.seconds});
-    for (const Event& event : profile.events) require_amounts({event.counted_share});
+
     for (const Process& process : profile.processes) {
         require(process.ending <= Process::Ending::sampling_stopped, "a process");
         require_amounts({process.start, process.end, process.cpu_seconds.value_or(0), process.lost_seconds});

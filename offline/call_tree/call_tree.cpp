@@ -2,77 +2,99 @@
 
 #include <algorithm>
 
+#include "offline/call_tree/code_kinds.h"
 #include "offline/symbols/names.h"
 
 namespace strobo::call_tree {
+namespace {
+
+/// Clang before 17 leaves the function that opened a parallel region out of the symbol of the region's body. Returns
+/// the site that can supply that name, or null.
+const symbols::Site* opener_of_region(const symbols::Site& site, const Call* caller) {
+    if (caller == nullptr || !site.frames[0].function.starts_with(symbols::kRegionWithoutParent)) return nullptr;
+    // An opener that ends in a jump to the runtime leaves no frame, and the caller is then some other function.
+    const bool opened_it = caller->site->module == site.module && caller->site->callee.starts_with("__kmpc_");
+    return opened_it ? caller->site : nullptr;
+}
+
+}  // namespace
 
 CallTree::CallTree(profile::Builder& builder)
     : builder_(builder),
-      steps_{{Role::collector}, {Role::region_boundary}, {Role::unknown}},
+      calls_{{Role::collector}, {Role::region_boundary}, {Role::unknown}},
       paths_(profile::Node::kFirst) {}
 
-CallTree::StepId CallTree::step(const symbols::Site& site) {
-    const auto [place, added] = step_ids_.try_emplace(&site, steps_.size());
-    if (added) steps_.push_back(step_at(site));
+CallTree::CallId CallTree::call(const symbols::Site& site, uint64_t address) {
+    if (!builder_.profile().has_addresses) address = 0;
+    const auto [place, added] = call_ids_.try_emplace({&site, address}, calls_.size());
+    if (added) calls_.push_back({role_of(site), &site, address});
     return place->second;
 }
 
-CallTree::Path CallTree::extend(Path callers, StepId step) {
-    const auto [place, added] = path_ids_.try_emplace(uint64_t{callers} << 32 | step, paths_.size());
-    if (added) paths_.push_back({callers, step});
+CallTree::CallId CallTree::call(profile::Marker marker) {
+    static const profile::Module kNoModule;
+    return call(marker_sites_.try_emplace(marker, symbols::Site{&kNoModule, {{traits_of(marker).name}}}).first->second);
+}
+
+CallTree::Path CallTree::extend(Path callers, CallId call) {
+    const auto [place, added] = path_ids_.try_emplace(uint64_t{callers} << 32 | call, paths_.size());
+    if (added) paths_.push_back({callers, call});
     return place->second;
 }
 
 CallTree::Place CallTree::place(Path path, format::OpenMpState state) {
     Place& known = paths_[path].places[static_cast<size_t>(state)];
     if (known.node != 0) return known;
-    std::vector<const Step*> steps;
-    for (; path >= profile::Node::kFirst; path = paths_[path].callers) steps.push_back(&steps_[paths_[path].step]);
-    std::ranges::reverse(steps);
-    const Shape shape = shape_of(std::move(steps), state);
-    return known = {add_nodes(path, shape), shape.activity};
+    std::vector<const Call*> calls;
+    for (; path >= profile::Node::kFirst; path = paths_[path].callers) calls.push_back(&calls_[paths_[path].call]);
+    std::ranges::reverse(calls);
+    const ShownStack stack = shown_stack(std::move(calls), state);
+    return known = {add_nodes(path, stack), stack.activity};
 }
 
-profile::NodeId CallTree::add_nodes(profile::NodeId root, const Shape& shape) {
+profile::NodeId CallTree::add_nodes(profile::NodeId root, const ShownStack& stack) {
     profile::NodeId node = root;
-    for (size_t i = 0; i <= shape.steps.size(); ++i) {
-        if (!shape.mpi_call.empty() && i == shape.mpi_call_at) {
-            node = builder_.special_node(node, shape.mpi_call, {.name = profile::kMpiModule, .system = true});
+    for (size_t i = 0; i <= stack.calls.size(); ++i) {
+        if (!stack.mpi_call.empty() && i == stack.mpi_call_at) {
+            node = builder_.node(node, builder_.marker(profile::Marker::mpi_call, stack.mpi_call));
         }
-        if (i == shape.steps.size()) break;
-        for (const auto location : locations_of(*shape.steps[i]->site, i > 0 ? shape.steps[i - 1]->site : nullptr)) {
-            node = builder_.node(node, location);
+        if (i == stack.calls.size()) break;
+        for (const auto frame : frames_of(*stack.calls[i], i > 0 ? stack.calls[i - 1] : nullptr)) {
+            node = builder_.node(node, frame);
         }
     }
-    return shape.last != nullptr ? builder_.special_node(node, shape.last) : node;
+    return stack.last != profile::Marker::none ? builder_.marker_node(node, stack.last) : node;
 }
 
-const std::vector<profile::LocationId>& CallTree::locations_of(const symbols::Site& site, const symbols::Site* caller) {
-    // Clang before 17 leaves the function that opened a parallel region out of the body's symbol.
-    const std::string& name = site.frames[0].function;
-    // One that ends in a jump to the runtime leaves no frame, and the caller is then some other function.
-    if (caller != nullptr && (caller->module != site.module || !name.starts_with(symbols::kRegionWithoutParent) ||
-                              !caller->callee.starts_with("__kmpc_"))) {
-        caller = nullptr;
+const std::vector<profile::FrameId>& CallTree::frames_of(const Call& call, const Call* caller) {
+    const symbols::Site& site = *call.site;
+    const symbols::Site* opener = opener_of_region(site, caller);
+    const auto [place, added] = frames_.try_emplace({&call, opener});
+    std::vector<profile::FrameId>& frames = place->second;
+    if (!added) return frames;
+    for (const auto& [marker, marker_site] : marker_sites_) {
+        if (&site == &marker_site) return frames = {builder_.marker(marker)};
     }
-    const auto [place, added] = locations_.try_emplace({&site, caller});
-    if (!added) return place->second;
 
     const auto file_of = [&](const symbols::SourceLine& line) {
         return line.file.empty() ? std::nullopt : std::optional(builder_.file(line.file));
     };
-    const profile::ModuleId module = builder_.module(*site.module);
-    for (const symbols::SourceFrame& frame : site.frames) {
-        const bool inlined = &frame != site.frames.data();
-        profile::Function function{frame.function, module, file_of(frame.definition), frame.definition.number};
-        if (caller != nullptr && !inlined) {
-            // The caller's name has made the source file's redundant.
-            function.name = caller->frames.back().function + " " + name.substr(0, name.find(']') + 1);
+    profile::Module module = *site.module;
+    module.kind = kind_of_module(module);
+    const profile::ModuleId module_id = builder_.module(module);
+    for (const symbols::SourceFrame& source : site.frames) {
+        profile::Function function{source.function, module_id, file_of(source.definition), source.definition.number};
+        if (opener != nullptr && frames.empty()) {
+            // The opener's name takes the place of the source file's, which follows the bracket.
+            function.name =
+                opener->frames.back().function + " " + source.function.substr(0, source.function.find(']') + 1);
         }
-        place->second.push_back(
-            builder_.location({builder_.function(function), file_of(frame.line), frame.line.number, inlined}));
+        classify(function, builder_.profile());
+        const auto kind = frames.empty() ? profile::FrameKind::native : profile::FrameKind::inlined;
+        frames.push_back(builder_.frame(
+            {builder_.function(function), file_of(source.line), source.line.number, kind, call.address}));
     }
-    return place->second;
+    return frames;
 }
 
 }  // namespace strobo::call_tree

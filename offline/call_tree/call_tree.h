@@ -2,7 +2,7 @@
 
 #include <array>
 #include <deque>
-#include <optional>
+#include <map>
 #include <unordered_map>
 
 #include "offline/call_tree/stack_rules.h"
@@ -10,43 +10,48 @@
 
 namespace strobo::call_tree {
 
-/// Grows a profile's call tree from recorded stacks. Each distinct stack is shaped once, however many ranks have it.
+/// Grows a profile's call tree from recorded stacks. The rules of stack_rules.h run once for each distinct stack,
+/// however many ranks have it.
 class CallTree {
 public:
     /// A recorded stack. The first three are the empty ones, numbered as the profile's roots are.
     using Path = uint32_t;
-    using StepId = uint32_t;
-    static constexpr StepId kCollectorStep = 0, kBoundaryStep = 1, kUnknownStep = 2;
+    using CallId = uint32_t;
+    static constexpr CallId kCollectorCall = 0, kBoundaryCall = 1, kUnknownCall = 2;
 
     struct Place {
         profile::NodeId node;
-        profile::Activity activity;
+        profile::ActivityId activity;
     };
 
     explicit CallTree(profile::Builder& builder);
 
-    /// `site` must outlive this object.
-    StepId step(const symbols::Site& site);
-    Path extend(Path callers, StepId step);
+    /// `site` must outlive this object. The address is kept only if the profile `has_addresses`.
+    CallId call(const symbols::Site& site, uint64_t address = 0);
+    /// Stands for frames that have no code to show.
+    CallId call(profile::Marker marker);
+    Path extend(Path callers, CallId call);
     Place place(Path path, format::OpenMpState state);
 
 private:
     struct PathEnd {
         Path callers;
-        StepId step;
+        CallId call;
         std::array<Place, 4> places{};  ///< By OpenMP state. Node 0 until worked out.
     };
 
-    profile::NodeId add_nodes(profile::NodeId root, const Shape& shape);
-    const std::vector<profile::LocationId>& locations_of(const symbols::Site& site, const symbols::Site* caller);
+    profile::NodeId add_nodes(profile::NodeId root, const ShownStack& stack);
+    /// The call's function, and those that are inlined into it.
+    const std::vector<profile::FrameId>& frames_of(const Call& call, const Call* caller);
 
     profile::Builder& builder_;
-    std::deque<Step> steps_;
-    std::unordered_map<const symbols::Site*, StepId> step_ids_;
+    std::deque<Call> calls_;
+    std::map<std::pair<const symbols::Site*, uint64_t>, CallId> call_ids_;
+    std::map<profile::Marker, symbols::Site> marker_sites_;
     std::vector<PathEnd> paths_;
     std::unordered_map<uint64_t, Path> path_ids_;
-    /// By a site, and by its caller's if its name depends on that.
-    std::map<std::pair<const symbols::Site*, const symbols::Site*>, std::vector<profile::LocationId>> locations_;
+    /// By a call, and by its caller's site if its name depends on that.
+    std::map<std::pair<const Call*, const symbols::Site*>, std::vector<profile::FrameId>> frames_;
 };
 
 }  // namespace strobo::call_tree

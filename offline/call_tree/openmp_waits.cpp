@@ -8,7 +8,7 @@ namespace strobo::call_tree {
 namespace {
 
 using format::OpenMpState;
-using Frames = std::span<const Step* const>;
+using CallSpan = std::span<const Call* const>;
 
 /// Functions that wait, by the starts of their names: those that the collector hears nothing of, and those of a runtime
 /// that is linked statically. Fortran's names end in an underscore.
@@ -25,9 +25,9 @@ constexpr std::string_view kBarrierWaits[] = {
     "__kmpc_omp_taskwait", "__kmpc_omp_wait_deps", "__kmpc_end_taskgroup", "__kmp_wait_",
 };
 
-std::string_view name_of(const Step* step) { return step->site->frames[0].function; }
+std::string_view name_of(const Call* call) { return call->site->frames[0].function; }
 
-bool in_runtime(const Step* step) { return step->role == Role::openmp_runtime; }
+bool in_runtime(const Call* call) { return call->role == Role::openmp_runtime; }
 
 OpenMpState wait_named(std::string_view name) {
     const auto starts_name = [&](std::string_view start) { return name.starts_with(start); };
@@ -36,30 +36,30 @@ OpenMpState wait_named(std::string_view name) {
 }
 
 /// The outermost name counts, since one kind of wait is built on another.
-OpenMpState wait_named_in(Frames tail) {
-    for (const Step* step : tail) {
-        if (step->site == nullptr) continue;
-        if (const OpenMpState wait = wait_named(name_of(step)); wait != OpenMpState::none) return wait;
-        if (in_runtime(step) && name_of(step).find("barrier") != std::string_view::npos) return OpenMpState::barrier;
+OpenMpState wait_named_in(CallSpan tail) {
+    for (const Call* call : tail) {
+        if (call->site == nullptr) continue;
+        if (const OpenMpState wait = wait_named(name_of(call)); wait != OpenMpState::none) return wait;
+        if (in_runtime(call) && name_of(call).find("barrier") != std::string_view::npos) return OpenMpState::barrier;
     }
     return OpenMpState::none;
 }
 
-bool name_holds_any(const Step* step, std::initializer_list<std::string_view> parts) {
-    return step->site != nullptr &&
-           std::ranges::any_of(parts, [&](auto part) { return name_of(step).find(part) != std::string_view::npos; });
+bool name_holds_any(const Call* call, std::initializer_list<std::string_view> parts) {
+    return call->site != nullptr &&
+           std::ranges::any_of(parts, [&](auto part) { return name_of(call).find(part) != std::string_view::npos; });
 }
 
-bool gives_up_the_cpu(const Step* step) { return name_holds_any(step, {"sched_yield", "pthread_cond_"}); }
+bool gives_up_the_cpu(const Call* call) { return name_holds_any(call, {"sched_yield", "pthread_cond_"}); }
 
-/// Whether a runtime would call this function of the C library's while it waits. A task whose last act is a call to any
-/// other leaves no frame of its own, and looks the same.
-bool is_part_of_waiting(const Step* step) {
-    return step->site == nullptr || step->site->module->name == symbols::kVdso || gives_up_the_cpu(step) ||
-           name_holds_any(step, {"pthread_mutex_", "syscall", "clock_gettime", "gettimeofday"});
+/// Whether a runtime would call this function of the C library's while it waits. A call of any other comes from a task
+/// that ended in a jump to it, and so left no frame of its own.
+bool is_part_of_waiting(const Call* call) {
+    return call->site == nullptr || call->site->module->name == symbols::kVdso || gives_up_the_cpu(call) ||
+           name_holds_any(call, {"pthread_mutex_", "syscall", "clock_gettime", "gettimeofday"});
 }
 
-OpenMpState wait_by_names(Frames work, Frames tail) {
+OpenMpState wait_by_names(CallSpan work, CallSpan tail) {
     const auto called = std::find_if(tail.rbegin(), tail.rend(), in_runtime).base();
     if (called == tail.begin()) return OpenMpState::none;
     if (called != tail.end() && !is_part_of_waiting(*called)) return OpenMpState::none;
@@ -75,19 +75,19 @@ OpenMpState wait_by_names(Frames work, Frames tail) {
 
 }  // namespace
 
-size_t end_of_work(Frames steps) {
-    const auto is_work = [](const Step* step) {
-        return step->role == Role::program || step->role == Role::mpi_library;
+size_t end_of_work(CallSpan calls) {
+    const auto is_work = [](const Call* call) {
+        return call->role == Role::program || call->role == Role::mpi_library;
     };
-    return std::find_if(steps.rbegin(), steps.rend(), is_work).base() - steps.begin();
+    return std::find_if(calls.rbegin(), calls.rend(), is_work).base() - calls.begin();
 }
 
-OpenMpState openmp_wait_of(Frames steps, OpenMpState state) {
-    const Frames work = steps.first(end_of_work(steps));
-    const Frames tail = steps.subspan(work.size());
+OpenMpState openmp_wait_of(CallSpan calls, OpenMpState state) {
+    const CallSpan work = calls.first(end_of_work(calls));
+    const CallSpan tail = calls.subspan(work.size());
     if (state == OpenMpState::none) return wait_by_names(work, tail);
-    // The runtime's word holds unless it has called the program back.
-    const auto in_libc = [](const Step* step) { return step->role == Role::c_library; };
+    // The collector was told of a wait. That holds unless the runtime is running one of the program's tasks meanwhile.
+    const auto in_libc = [](const Call* call) { return call->role == Role::c_library; };
     return work.empty() || !std::ranges::all_of(tail, in_libc) ? state : OpenMpState::none;
 }
 

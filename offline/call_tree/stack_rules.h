@@ -1,5 +1,6 @@
 #pragma once
-// What a recorded stack says about the program, once the collector's and the parallel runtimes' frames are explained.
+// The rules that turn a stack as it was recorded into the stack that reports show. They drop the collector's frames,
+// join an OpenMP worker's stack to the code that opened its region, and put a marker in the place of a wait.
 
 #include <string>
 #include <vector>
@@ -9,36 +10,37 @@
 
 namespace strobo::call_tree {
 
-enum class Role : uint8_t {
-    program,
-    c_library,
-    openmp_runtime,
-    mpi_library,
-    collector,
-    region_boundary,  ///< format::kParallelRegion
-    unknown,          ///< format::kNoFrame
-};
+/// One level of a recorded stack, with what the rules need to know of it.
+struct Call {
+    enum class Role : uint8_t {
+        program,
+        c_library,
+        openmp_runtime,
+        mpi_library,
+        collector,
+        region_boundary,  ///< format::kParallelRegion
+        unknown,          ///< format::kNoFrame
+    };
 
-/// One frame of a stack.
-struct Step {
     Role role = Role::program;
     const symbols::Site* site = nullptr;  ///< Null for the last three roles.
-    std::string mpi_call;                 ///< The call that the function's name has the form of.
+    uint64_t address = 0;                 ///< Many addresses share one site, so the site does not hold it.
 };
 
-Step step_at(const symbols::Site& site);
+using Role = Call::Role;
 
-/// A stack as it is shown.
-struct Shape {
-    std::vector<const Step*> steps;  ///< Outermost first, each with a site.
-    /// The MPI call that stands before `steps[mpi_call_at]`, or last; empty if there is none.
+Role role_of(const symbols::Site& site);
+
+struct ShownStack {
+    std::vector<const Call*> calls;  ///< Outermost first, each with a site.
+    /// The MPI call that stands before `calls[mpi_call_at]`, or last; empty if there is none.
     std::string mpi_call;
     size_t mpi_call_at = 0;
-    const char* last = nullptr;  ///< One of the profile's special functions, which ends the stack.
-    profile::Activity activity = profile::Activity::compute;
+    profile::Marker last = profile::Marker::none;  ///< Ends the stack.
+    profile::ActivityId activity = profile::kCompute;
 };
 
-/// `steps` is outermost first, and not empty.
-Shape shape_of(std::vector<const Step*> steps, format::OpenMpState state);
+/// `calls` is outermost first, and not empty.
+ShownStack shown_stack(std::vector<const Call*> calls, format::OpenMpState state);
 
 }  // namespace strobo::call_tree

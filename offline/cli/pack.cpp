@@ -16,7 +16,7 @@ Action define_pack(CLI::App& command) {
     command.add_option("-o,--output", paths->output, "The archive to write")->type_name("FILE.strobo")->required();
     return [paths] {
         pack::check_destination(paths->output);
-        pack::save(read::load(paths->profile, {.lines = true, .progress = true}), paths->output);
+        pack::save(read::load(paths->profile, {.lines = true, .progress = true, .addresses = true}), paths->output);
         return 0;
     };
 }

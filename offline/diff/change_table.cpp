@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "offline/analysis/units.h"
 #include "offline/table/formats.h"
 #include "offline/views/function_columns.h"
 
@@ -15,7 +16,7 @@ using views::Dispensable;
 
 double growth(const Change& change) { return change.after / change.before - 1; }
 
-const char* note_of(const Measure& measure) { return measure.by_deltas ? views::kByDeltasNote : ""; }
+const char* note_of(const Measure& measure) { return measure.metric.by_deltas ? views::kByDeltasNote : ""; }
 
 class ChangeTable {
 public:
@@ -51,8 +52,8 @@ private:
     void add_data(size_t index) {
         const Measure& measure = comparison_.measures[index];
         const auto column = [&](const std::string& of_time, const std::string& of_events, bool interval = false) {
-            if (measure.event.empty()) return table::Column{.key = of_time, .interval = interval};
-            return table::Column{.key = measure.event, .group = of_events, .interval = interval};
+            if (measure.is_time()) return table::Column{.key = of_time, .interval = interval};
+            return table::Column{.key = analysis::key_of(measure.metric), .group = of_events, .interval = interval};
         };
         add(column("before_seconds", "before_events"), index, [](const Change& change) { return change.before; });
         add(column("after_seconds", "after_events"), index, [](const Change& change) { return change.after; });
@@ -68,14 +69,14 @@ private:
     void add_judged_text() {
         const size_t index = comparison_.judged_measure;
         const Measure& measure = comparison_.measures[index];
-        const Unit unit = measure.event.empty() ? Unit::seconds : Unit::short_count;
-        const std::string suffix = measure.event.empty() ? " s" : "";
+        const Unit unit = analysis::style_of(measure.metric).cell;
+        const std::string suffix = analysis::style_of(measure.metric).suffix;
         const auto with_sign = [&](double value) { return (value > 0 ? "+" : "") + table::cell_text(value, unit); };
         add({"", "before" + suffix, unit}, index, [](const Change& change) { return change.before; });
         add({"", "after" + suffix, unit}, index, [](const Change& change) { return change.after; });
         // The efficiency says the same of time.
         const int dispensable = comparison_.ranks_differ() && index == 0 ? 1 : 0;
-        add({.heading = measure.by_deltas ? "change*" : "change",
+        add({.heading = measure.metric.by_deltas ? "change*" : "change",
              .unit = Unit::change,
              .dispensable = dispensable,
              .note = note_of(measure)},
@@ -109,7 +110,7 @@ private:
         const auto clear = [](const Change& change) { return change.verdict != Verdict::unclear; };
         if (std::ranges::none_of(rows_, [&](const Row& row) { return clear(row.changes[index]); })) return;
         const std::string heading =
-            (measure.event.empty() ? "seconds" : measure.event) + (measure.by_deltas ? "*" : "");
+            (measure.is_time() ? "seconds" : measure.metric.name) + (measure.metric.by_deltas ? "*" : "");
         add({"", heading, Unit::change, "", Dispensable::busy_event + static_cast<int>(index), false, note_of(measure)},
             index, [&](const Change& change) { return clear(change) ? growth(change) : Cell{}; });
     }
@@ -123,8 +124,8 @@ private:
 
 const char* verdict_name(const Measure& measure, Verdict verdict) {
     if (verdict == Verdict::unclear) return "unclear";
-    if (measure.event.empty()) return verdict == Verdict::more ? "slower" : "faster";
-    return verdict == Verdict::more ? "more" : "fewer";
+    const analysis::UnitStyle& style = analysis::style_of(measure.metric);
+    return verdict == Verdict::more ? style.more : style.less;
 }
 
 std::string relative_change(const Change& change) { return table::cell_text(growth(change), Unit::change); }

@@ -5,7 +5,7 @@
 
 namespace strobo::diff {
 
-/// "slower" and "faster" for time, "more" and "fewer" for an event, or "unclear".
+/// "slower" and "faster" for time, "more" and "fewer" for a count, "more" and "less" for bytes, or "unclear".
 const char* verdict_name(const Measure& measure, Verdict verdict);
 /// "+12.3%", "new", or nothing where there was never any.
 std::string relative_change(const Change& change);

@@ -8,6 +8,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "offline/analysis/units.h"
 #include "offline/table/text.h"
 
 namespace strobo::diff {
@@ -36,8 +37,7 @@ public:
     [[nodiscard]] std::pair<std::string, std::string> key(const FunctionCosts& function) const {
         const std::string module = without_version(function.module);
         // A function without a symbol is named by its offset, which means nothing in another build.
-        if (function.name.find("+0x") != std::string::npos && builds_.at(module).size() > 1)
-            return {"[unnamed code]", module};
+        if (function.unnamed && builds_.at(module).size() > 1) return {"[unnamed code]", module};
         return {function.name, in_several_modules_.contains(function.name) ? module : ""};
     }
 
@@ -46,9 +46,11 @@ private:
     std::map<std::string, std::set<std::string>> builds_;
 };
 
-std::optional<size_t> measure_in(const RunCosts& run, const std::string& event) {
-    const auto found =
-        std::ranges::find_if(run.measures, [&](auto& measure) { return boost::iequals(measure.event, event); });
+std::optional<size_t> measure_in(const RunCosts& run, const profile::Metric& metric) {
+    const auto found = std::ranges::find_if(run.measures, [&](const Measure& measure) {
+        const profile::Metric& own = measure.metric;
+        return boost::iequals(own.name, metric.name) && own.unit == metric.unit && own.combine == metric.combine;
+    });
     return found == run.measures.end() ? std::nullopt : std::optional<size_t>(found - run.measures.begin());
 }
 
@@ -57,10 +59,10 @@ std::vector<Measure> common_measures(const Runs& runs) {
     for (Measure measure : runs.front()->measures) {
         bool everywhere = true;
         for (const RunCosts* run : runs) {
-            const auto index = measure_in(*run, measure.event);
+            const auto index = measure_in(*run, measure.metric);
             everywhere = everywhere && index;
             if (!index) continue;
-            measure.by_deltas |= run->measures[*index].by_deltas;
+            measure.metric.by_deltas |= run->measures[*index].metric.by_deltas;
             measure.total_only |= run->measures[*index].total_only;
             measure.has_total &= run->measures[*index].has_total;
         }
@@ -92,7 +94,9 @@ void check_comparable(const Comparison& comparison, const Runs& runs) {
 
 Reading reading_of(const analysis::Tally& part, const Measure& measure, double scale) {
     const analysis::Tally& whole = measure.unfiltered;
-    const double sample_weight = whole.samples > 0 ? whole.sampled() / whole.samples : 1;
+    // Time without any sample is hardly known. An event without any was measured exactly.
+    const double least_step = measure.is_time() ? 1 : 1 / analysis::style_of(measure.metric).amounts_per_unit;
+    const double sample_weight = whole.samples > 0 ? whole.sampled() / whole.samples : least_step;
     return {part.value * scale, analysis::variance_of(part, whole) * scale * scale, part.samples,
             sample_weight * scale};
 }
@@ -106,7 +110,7 @@ std::vector<std::vector<size_t>> match_functions(const Runs& runs, std::vector<R
         std::vector<size_t>& of_run = numbers.emplace_back();
         for (const FunctionCosts& function : run->functions) {
             const auto [entry, added] = known.try_emplace(matcher.key(function), rows.size());
-            if (added) rows.push_back({entry->first.first});
+            if (added) rows.push_back({.name = entry->first.first, .unattributed = function.unattributed});
             rows[of_run.emplace_back(entry->second)].module = function.module;
         }
     }
@@ -115,17 +119,18 @@ std::vector<std::vector<size_t>> match_functions(const Runs& runs, std::vector<R
 
 /// A series for each row, and a last one for the total.
 std::vector<Series> family_of(const Comparison& comparison, const Runs& runs,
-                              const std::vector<std::vector<size_t>>& row_numbers, const std::string& event) {
+                              const std::vector<std::vector<size_t>>& row_numbers, const profile::Metric& metric) {
     std::vector<Series> family(comparison.functions.size() + 1);
     for (size_t number = 0; number < runs.size(); ++number) {
         const RunCosts& run = *runs[number];
-        const size_t measure = measure_in(run, event).value_or(0);
+        const size_t measure = measure_in(run, metric).value_or(0);
         std::vector<analysis::Tally> sums(family.size());
         for (size_t id = 0; id < run.functions.size(); ++id)
             sums[row_numbers[number][id]] += run.functions[id].self[measure];
         sums.back() = run.measures[measure].selected;
-        const double scale =
-            comparison.options.per_rank ? 1.0 / static_cast<double>(std::max<size_t>(run.ranks, 1)) : 1;
+        // A peak is one process's already.
+        const bool per_rank = comparison.options.per_rank && metric.combine == profile::Combine::sum;
+        const double scale = per_rank ? 1.0 / static_cast<double>(std::max<size_t>(run.ranks, 1)) : 1;
         for (size_t row = 0; row < family.size(); ++row) {
             auto& side = number < comparison.before.size() ? family[row].before : family[row].after;
             side.push_back(reading_of(sums[row], run.measures[measure], scale));
@@ -136,7 +141,7 @@ std::vector<Series> family_of(const Comparison& comparison, const Runs& runs,
 
 /// What sampling missed is no function, and varies from run to run. Its change may belong to any of the functions.
 void allow_for_unattributed(const std::vector<Row>& rows, std::vector<Change>& changes) {
-    const auto row = std::ranges::find(rows, profile::kUnattributed, &Row::name);
+    const auto row = std::ranges::find(rows, true, &Row::unattributed);
     if (row == rows.end()) return;
     Change& missed = changes[static_cast<size_t>(row - rows.begin())];
     const double growth = missed.after - missed.before;
@@ -145,6 +150,12 @@ void allow_for_unattributed(const std::vector<Row>& rows, std::vector<Change>& c
         (shift > 0 ? change.interval.high : change.interval.low) += shift;
         if (change.interval.low <= 0 && change.interval.high >= 0) change.verdict = Verdict::unclear;
     }
+}
+
+/// An empty name stands for time.
+bool is_named(const profile::Metric& metric, const std::string& name) {
+    if (metric.is_clock()) return name.empty();
+    return boost::iequals(metric.name, name) || boost::iequals(analysis::key_of(metric), name);
 }
 
 void apply_gate(Comparison& comparison, double percent) {
@@ -182,14 +193,14 @@ Comparison compare(std::vector<RunCosts> before, std::vector<RunCosts> after, co
     const auto row_numbers = match_functions(runs, comparison.functions);
     comparison.total.name = "[total]";
     for (size_t index = 0; index < comparison.measures.size(); ++index) {
-        const std::string& event = comparison.measures[index].event;
-        const bool judged = boost::iequals(event, options.event);
+        const profile::Metric& metric = comparison.measures[index].metric;
+        const bool judged = is_named(metric, options.event);
         if (judged) comparison.judged_measure = index;
         const double false_alarms =
             judged ? kFalseAlarmsOfJudged : kFalseAlarmsOfOthers / static_cast<double>(comparison.measures.size() - 1);
-        auto changes = judge(family_of(comparison, runs, row_numbers, event), {false_alarms, comparison.least_change});
+        auto changes = judge(family_of(comparison, runs, row_numbers, metric), {false_alarms, comparison.least_change});
         // By the wall clock, it is real sleep in calls that aren't timed.
-        if (!event.empty() || !runs.front()->wall_clock) allow_for_unattributed(comparison.functions, changes);
+        if (!metric.is_clock() || !runs.front()->wall_clock) allow_for_unattributed(comparison.functions, changes);
         if (comparison.measures[index].total_only)
             std::fill(changes.begin(), changes.end() - 1, Change{.known = false});
         if (!comparison.measures[index].has_total) changes.back() = {.known = false};

@@ -18,6 +18,7 @@ struct Options {
 struct Row {
     std::string name, module;
     std::vector<Change> changes;  ///< By the comparison's measures.
+    bool unattributed = false;
 };
 
 struct Comparison {

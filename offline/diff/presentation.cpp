@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "offline/analysis/labels.h"
+#include "offline/analysis/units.h"
 #include "offline/diff/change_table.h"
 #include "offline/table/text.h"
 #include "offline/views/layout.h"
@@ -39,14 +40,12 @@ std::string side_text(const std::vector<RunCosts>& side) {
 std::string total_text(const Comparison& comparison, size_t index) {
     const Measure& measure = comparison.measures[index];
     const Change& change = comparison.total.changes[index];
-    const auto figure = [&](double value) {
-        return measure.event.empty() ? analysis::seconds_label(value)
-                                     : table::cell_text(value, table::Unit::short_count);
-    };
-    const char* time = comparison.before.front().wall_clock ? "wall time" : "CPU time";
+    const auto figure = [&](double value) { return analysis::figure_label(measure.metric, value); };
+    const char* of_what = measure.metric.combine == profile::Combine::peak ? " at the peak"
+                          : comparison.options.per_rank                    ? " a rank"
+                                                                           : "";
     const std::string relative = relative_change(change);
-    return fmt::format("{}{} {} to {}{}: {}", measure.event.empty() ? time : measure.event,
-                       comparison.options.per_rank ? " a rank" : "", figure(change.before), figure(change.after),
+    return fmt::format("{}{} {} to {}{}: {}", measure.metric.name, of_what, figure(change.before), figure(change.after),
                        relative.empty() ? "" : " (" + relative + ")", verdict_name(measure, change.verdict));
 }
 
@@ -151,9 +150,9 @@ std::string comparison_json(const Comparison& comparison, const table::Table& ro
 void sort_changes(const Comparison& comparison, const std::string& column, table::Table& rows) {
     for (const Measure& measure : comparison.measures) {
         // As a heading, or in a key such as change_events.NAME.
-        if (!measure.total_only || !boost::iends_with("." + column, "." + measure.event)) continue;
+        if (!measure.total_only || !boost::iends_with("." + column, "." + analysis::key_of(measure.metric))) continue;
         throw std::runtime_error(fmt::format("{} is only a total, so it can't sort functions. --deltas places it.",
-                                             table::printable(measure.event)));
+                                             table::printable(measure.metric.name)));
     }
     table::sort_rows(rows, column);
 }

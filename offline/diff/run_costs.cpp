@@ -26,20 +26,24 @@ RunCosts costs_of(const analysis::Selection& selection, const std::string& label
     selection.require_places(selection.metric());
     const profile::Profile& profile = selection.profile();
     const analysis::Summary summary = analysis::summarise(selection);
-    RunCosts run{label, selection.time() == analysis::kWallTime, selection.elapsed_seconds()};
+    RunCosts run{label, selection.time() == profile::kWallTime, selection.elapsed_seconds()};
     count_ranks(selection, run);
     for (const profile::Function& function : profile.functions) {
         const profile::Module& module = profile.modules[function.module];
-        run.functions.push_back({function.name, module.name, module.build_id});
+        run.functions.push_back({function.name,
+                                 module.name,
+                                 module.build_id,
+                                 {},
+                                 function.unnamed,
+                                 function.marker == profile::Marker::unattributed});
     }
     const analysis::Grouping grouping = analysis::by_function(selection);
-    for (const profile::Metric metric : selection.counted_metrics()) {
+    for (const profile::MetricId metric : selection.counted_metrics()) {
         const analysis::Sums sums = analysis::self_sums(selection, grouping, metric);
-        const profile::Event event =
-            analysis::is_event(metric) ? profile.events[metric - profile::kFirstEvent] : profile::Event{};
+
         const bool total_only = selection.is_total_only(metric);
         run.measures.push_back(
-            {event.name, event.by_deltas, sums.selected, sums.unfiltered, total_only, selection.knows_sum(metric)});
+            {selection.about(metric), sums.selected, sums.unfiltered, total_only, selection.knows_sum(metric)});
         for (size_t id = 0; id < run.functions.size(); ++id)
             run.functions[id].self.push_back(total_only ? analysis::Tally{} : sums.self[id]);
     }

@@ -4,22 +4,24 @@
 #include <string>
 #include <vector>
 
-#include "offline/analysis/summary.h"
+#include "offline/analysis/findings.h"
 
 namespace strobo::diff {
 
 struct FunctionCosts {
     std::string name, module, build_id;
     std::vector<analysis::Tally> self;  ///< By the run's measures.
+    bool unnamed = false, unattributed = false;
 };
 
 /// Time, or an event.
 struct Measure {
-    std::string event;  ///< Empty for time.
-    bool by_deltas = false;
+    profile::Metric metric;
     analysis::Tally selected, unfiltered;
     bool total_only = false;  ///< The functions have no share of it.
     bool has_total = true;    ///< False if a filter would need that share.
+
+    [[nodiscard]] bool is_time() const { return metric.is_clock(); }
 };
 
 struct RunCosts {

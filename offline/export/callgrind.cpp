@@ -46,12 +46,12 @@ struct CallGraph {
     Amounts total;
 
     /// Readers add up the calls of a function to get its total, so a recursive one is called only once a stack.
-    void add(const Stack& stack, const std::vector<profile::Location>& frames) {
+    void add(const Stack& stack, const std::vector<profile::Frame>& frames) {
         std::set<profile::FunctionId> entered = {frames.front().function};
         entries[{.callee = frames.front().function}].add(stack);
         for (size_t at = 1; at < frames.size(); ++at) {
             if (!entered.insert(frames[at].function).second) continue;
-            const profile::Location& caller = frames[at - 1];
+            const profile::Frame& caller = frames[at - 1];
             functions[caller.function][{caller.file, caller.line, frames[at].function}].add(stack);
         }
         functions[frames.back().function][{frames.back().file, frames.back().line}].add(stack);
@@ -74,7 +74,7 @@ private:
 
 class CallgrindBody {
 public:
-    CallgrindBody(const Frames& frames, std::ostream& out) : frames_(frames), out_(out) {}
+    CallgrindBody(const Names& names, std::ostream& out) : names_(names), out_(out) {}
 
     void write(const CallGraph& graph) {
         out_ << "\nob=" << objects_("") << "\nfl=" << files_("") << "\nfn=" << functions_("[all]") << '\n';
@@ -82,34 +82,34 @@ public:
         for (const auto& [id, sites] : graph.functions) {
             out_ << '\n';
             name_function(id, "ob=", "fl=", "fn=");
-            write_sites(sites, frames_.function(id).file);
+            write_sites(sites, names_.function(id).file);
         }
     }
 
 private:
     void name_function(profile::FunctionId id, const char* object, const char* file, const char* function) {
-        const profile::Module* module = frames_.module_of(id);
+        const profile::Module* module = names_.module_of(id);
         out_ << object << objects_(module != nullptr ? table::printable(module->path) : "") << '\n';
-        out_ << file << files_(frames_.path_of(frames_.function(id).file)) << '\n';
-        out_ << function << functions_(frames_.function(id).name) << '\n';
+        out_ << file << files_(names_.path_of(names_.function(id).file)) << '\n';
+        out_ << function << functions_(names_.function(id).name) << '\n';
     }
 
     void write_sites(const Sites& sites, std::optional<profile::FileId> current_file) {
         for (const auto& [site, amounts] : sites) {
             if (site.file && site.file != current_file) {
-                out_ << "fi=" << files_(frames_.path_of(site.file)) << '\n';
+                out_ << "fi=" << files_(names_.path_of(site.file)) << '\n';
                 current_file = site.file;
             }
             if (site.callee) {
                 name_function(*site.callee, "cob=", "cfi=", "cfn=");
                 // A sampler doesn't count calls, but readers take a count of 0 to mean that there was no call.
-                out_ << "calls=1 " << frames_.function(*site.callee).line << '\n';
+                out_ << "calls=1 " << names_.function(*site.callee).line << '\n';
             }
             out_ << site.line << amounts;
         }
     }
 
-    const Frames& frames_;
+    const Names& names_;
     std::ostream& out_;
     NumberedNames objects_, files_, functions_;
 };
@@ -123,7 +123,7 @@ std::string event_identifier(std::string name, std::set<std::string>& taken) {
     return name;
 }
 
-void write_callgrind_header(const analysis::Selection& selection, std::span<const profile::Metric> metrics,
+void write_callgrind_header(const analysis::Selection& selection, std::span<const profile::MetricId> metrics,
                             std::ostream& out) {
     out << "# callgrind format\nversion: 1\ncreator: strobo " STROBO_VERSION "\n";
     out << "cmd: " << command_of(selection.profile()) << '\n';
@@ -131,9 +131,9 @@ void write_callgrind_header(const analysis::Selection& selection, std::span<cons
     out << "desc: Note: Calls are not counted: each call site shows 1.\npositions: line\n";
     std::set<std::string> taken;
     std::string identifiers;
-    for (const profile::Metric metric : metrics) {
+    for (const profile::MetricId metric : metrics) {
         const std::string name =
-            table::printable(selection.name_of(metric)) + (analysis::is_event(metric) ? "" : " us");
+            table::printable(selection.name_of(metric)) + analysis::style_of(selection.about(metric)).amount_suffix;
         const std::string identifier = event_identifier(name, taken);
         out << "event: " << identifier << " : " << name << '\n';
         identifiers += ' ' + identifier;
@@ -144,17 +144,17 @@ void write_callgrind_header(const analysis::Selection& selection, std::span<cons
 }  // namespace
 
 void write_callgrind(const analysis::Selection& selection, std::ostream& out) {
-    const std::vector<profile::Metric> metrics = metrics_of(selection);
+    const std::vector<profile::MetricId> metrics = metrics_of(selection);
     const std::vector<Stack> stacks = stacks_of(selection, selection.threads(), metrics);
-    Frames frames(selection.profile());
-    frames.tell_namesakes_apart(stacks);
+    Names names(selection.profile());
+    names.tell_namesakes_apart(stacks);
     CallGraph graph;
     graph.total.values.resize(metrics.size());
-    for (const Stack& stack : stacks) graph.add(stack, frames.of(stack));
+    for (const Stack& stack : stacks) graph.add(stack, frames_of(selection.profile(), stack));
 
     write_callgrind_header(selection, metrics, out);
     out << "summary:" << graph.total;
-    CallgrindBody(frames, out).write(graph);
+    CallgrindBody(names, out).write(graph);
 }
 
 }  // namespace strobo::exports

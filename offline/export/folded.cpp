@@ -31,13 +31,13 @@ std::string folded_name(const std::string& name) {
 
 void write_folded(const analysis::Selection& selection, std::ostream& out) {
     const std::vector<Stack> stacks = stacks_of(selection, selection.threads(), std::array{selection.metric()});
-    Frames frames(selection.profile());
-    frames.tell_namesakes_apart(stacks);
+    Names names(selection.profile());
+    names.tell_namesakes_apart(stacks);
     std::map<std::string, int64_t> lines;
     for (const Stack& stack : stacks) {
         std::string line;
-        for (const profile::Location& frame : frames.of(stack)) {
-            line += folded_name(frames.function(frame.function).name) + ';';
+        for (const profile::Frame& frame : frames_of(selection.profile(), stack)) {
+            line += folded_name(names.function(frame.function).name) + ';';
         }
         line.pop_back();
         if (stack.amounts[0] > 0) lines[line] += stack.amounts[0];

@@ -67,11 +67,11 @@ void write_gzipped(const std::string& data, std::ostream& out) {
 class PprofMessage {
 public:
     explicit PprofMessage(const analysis::Selection& selection)
-        : selection_(selection), frames_(selection.profile()), metrics_(metrics_of(selection)) {
+        : selection_(selection), names_(selection.profile()), metrics_(metrics_of(selection)) {
         string_id("");
         add_header();
         const std::vector<Stack> stacks = stacks_of(selection, selection.threads(), metrics_);
-        frames_.tell_namesakes_apart(stacks);
+        names_.tell_namesakes_apart(stacks);
         add_program_mapping();
         if (selection.threads().size() > kMostThreadsLabelled) {
             for (const Stack& stack : stacks) add_sample(stack, {});
@@ -124,10 +124,12 @@ private:
     }
 
     void add_header() {
-        for (const profile::Metric metric : metrics_) {
-            const uint64_t type = analysis::is_event(metric)
-                                      ? add_sample_type(table::printable(selection_.name_of(metric)), "count")
-                                      : add_sample_type(metric == profile::kCpuTime ? "cpu" : "wall", "microseconds");
+        for (const profile::MetricId metric : metrics_) {
+            // pprof has names of its own for the clocks.
+            const char* clock = metric == profile::kCpuTime ? "cpu" : "wall";
+            const uint64_t type =
+                add_sample_type(selection_.is_event(metric) ? table::printable(selection_.name_of(metric)) : clock,
+                                analysis::style_of(selection_.about(metric)).amount_name);
             if (metric == metrics_.front()) add_number(ProfileField::default_sample_type, type);
         }
         add_sample_type("samples", "count");
@@ -170,13 +172,13 @@ private:
     }
 
     /// A line of pprof's has no file of its own, so a function is listed once for each file that it has code from.
-    uint64_t function_id(const profile::Location& frame) {
-        const profile::Function& function = frames_.function(frame.function);
+    uint64_t function_id(const profile::Frame& frame) {
+        const profile::Function& function = names_.function(frame.function);
         const auto file = frame.file ? frame.file : function.file;
         const auto [entry, added] = functions_.try_emplace({frame.function, file}, functions_.size() + 1);
         const uint64_t id = entry->second;
         if (!added) return id;
-        const std::array ids = {string_id(function.name), string_id(frames_.path_of(file))};
+        const std::array ids = {string_id(function.name), string_id(names_.path_of(file))};
         add(ProfileField::function, [&] {
             message_.number(FunctionField::id, id);
             message_.number(FunctionField::name, ids[0]);
@@ -206,13 +208,13 @@ private:
 
     /// Innermost first.
     std::vector<uint64_t> locations_of(const Stack& stack) {
-        const std::vector<profile::Location> frames = frames_.of(stack);
+        const std::vector<profile::Frame> frames = frames_of(selection_.profile(), stack);
         std::vector<uint64_t> locations;
         Lines lines;
         for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
             lines.emplace_back(function_id(*frame), frame->line);
-            if (frame->inlined) continue;
-            locations.push_back(location_id(lines, frames_.module_of(frame->function)));
+            if (frame->inlined()) continue;
+            locations.push_back(location_id(lines, names_.module_of(frame->function)));
             lines.clear();
         }
         return locations;
@@ -246,8 +248,8 @@ private:
     }
 
     const analysis::Selection& selection_;
-    Frames frames_;
-    std::vector<profile::Metric> metrics_;
+    Names names_;
+    std::vector<profile::MetricId> metrics_;
     std::string bytes_;
     std::vector<char> scratch_ = std::vector<char>(size_t{2} << 20);
     format::Message message_{scratch_};

@@ -20,12 +20,12 @@ public:
     using Json = nlohmann::ordered_json;
 
     explicit SpeedscopeFile(const analysis::Selection& selection)
-        : selection_(selection), frames_(selection.profile()) {}
+        : selection_(selection), names_(selection.profile()) {}
 
     void add_profiles() {
-        const std::vector<profile::Metric> metrics = metrics_of(selection_);
+        const std::vector<profile::MetricId> metrics = metrics_of(selection_);
         const std::vector<Stack> stacks = stacks_of(selection_, selection_.threads(), metrics);
-        frames_.tell_namesakes_apart(stacks);
+        names_.tell_namesakes_apart(stacks);
         for (size_t column = 0; column < metrics.size(); ++column) {
             add_profile("all threads", metrics[column], stacks, column);
         }
@@ -49,21 +49,22 @@ private:
     size_t index_of(profile::FunctionId id) {
         const auto [entry, added] = indexes_.try_emplace(id, indexes_.size());
         if (added) {
-            const profile::Function& function = frames_.function(id);
+            const profile::Function& function = names_.function(id);
             Json& frame = listed_frames_.emplace_back(Json{{"name", function.name}});
-            if (function.file) frame["file"] = frames_.path_of(function.file);
+            if (function.file) frame["file"] = names_.path_of(function.file);
             if (function.line > 0) frame["line"] = function.line;
         }
         return entry->second;
     }
 
-    void add_profile(const std::string& owner, profile::Metric metric, const std::vector<Stack>& stacks,
+    void add_profile(const std::string& owner, profile::MetricId metric, const std::vector<Stack>& stacks,
                      size_t column) {
         std::map<std::vector<size_t>, int64_t> merged;
         for (const Stack& stack : stacks) {
             if (stack.amounts[column] == 0) continue;
             std::vector<size_t> path;
-            for (const profile::Location& frame : frames_.of(stack)) path.push_back(index_of(frame.function));
+            for (const profile::Frame& frame : frames_of(selection_.profile(), stack))
+                path.push_back(index_of(frame.function));
             merged[path] += stack.amounts[column];
         }
         if (merged.empty() && !profiles_.empty()) return;
@@ -76,9 +77,11 @@ private:
             total += weight;
         }
         const char* caveat = selection_.estimates_stacks(metric) ? " (callers estimated)" : "";
+        if (selection_.about(metric).combine == profile::Combine::peak) caveat = " (at the peak)";
+        const std::string unit = analysis::style_of(selection_.about(metric)).amount_name;
         profiles_.push_back({{"type", "sampled"},
                              {"name", table::printable(selection_.name_of(metric)) + caveat + ": " + owner},
-                             {"unit", analysis::is_event(metric) ? "none" : "microseconds"},
+                             {"unit", unit == "count" ? "none" : unit},
                              {"startValue", 0},
                              {"endValue", total},
                              {"samples", std::move(samples)},
@@ -86,7 +89,7 @@ private:
     }
 
     const analysis::Selection& selection_;
-    Frames frames_;
+    Names names_;
     std::map<profile::FunctionId, size_t> indexes_;
     Json listed_frames_ = Json::array();
     Json profiles_ = Json::array();

@@ -6,8 +6,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "offline/analysis/findings.h"
 #include "offline/analysis/labels.h"
-#include "offline/analysis/summary.h"
 #include "offline/table/text.h"
 
 namespace strobo::exports {
@@ -19,7 +19,7 @@ using profile::Node;
 
 using NodeTallies = std::unordered_map<profile::NodeId, Tally>;
 
-NodeTallies tally_nodes(const Selection& selection, std::span<const uint32_t> threads, profile::Metric metric,
+NodeTallies tally_nodes(const Selection& selection, std::span<const uint32_t> threads, profile::MetricId metric,
                         analysis::Stacks stacks) {
     NodeTallies tallies;
     for (const uint32_t thread : threads) {
@@ -28,7 +28,7 @@ NodeTallies tally_nodes(const Selection& selection, std::span<const uint32_t> th
     return tallies;
 }
 
-using LineShares = std::map<profile::LocationId, double>;
+using LineShares = std::map<profile::FrameId, double>;
 
 /// How each function's recorded cost is split among its lines.
 std::unordered_map<profile::FunctionId, LineShares> line_shares(const Selection& selection,
@@ -36,7 +36,7 @@ std::unordered_map<profile::FunctionId, LineShares> line_shares(const Selection&
     std::unordered_map<profile::FunctionId, LineShares> functions;
     for (const auto& [node, tally] : recorded) {
         if (tally.value <= 0) continue;
-        functions[selection.function_of(node)][selection.profile().nodes[node].location] += tally.value;
+        functions[selection.function_of(node)][selection.profile().nodes[node].frame] += tally.value;
     }
     for (auto& [function, lines] : functions) {
         double whole = 0;
@@ -49,13 +49,13 @@ std::unordered_map<profile::FunctionId, LineShares> line_shares(const Selection&
 /// Ordered so that a function's stacks, and within them a line's, are neighbours.
 struct StackKey {
     profile::FunctionId function;
-    profile::LocationId leaf;
+    profile::FrameId leaf;
     profile::NodeId callers;
     auto operator<=>(const StackKey&) const = default;
 };
 
 std::map<StackKey, Tally> tally_stacks(const Selection& selection, std::span<const uint32_t> threads,
-                                       profile::Metric metric) {
+                                       profile::MetricId metric) {
     const auto lines =
         line_shares(selection, selection.estimates_stacks(metric)
                                    ? tally_nodes(selection, threads, metric, analysis::Stacks::as_recorded)
@@ -68,7 +68,7 @@ std::map<StackKey, Tally> tally_stacks(const Selection& selection, std::span<con
             for (const auto& [leaf, share] : found->second)
                 stacks[{function, leaf, node.parent}] += tally.scaled(share);
         } else {
-            stacks[{function, node.location, node.parent}] += tally;
+            stacks[{function, node.frame, node.parent}] += tally;
         }
     }
     return stacks;
@@ -90,13 +90,14 @@ private:
 }  // namespace
 
 std::vector<Stack> stacks_of(const Selection& selection, std::span<const uint32_t> threads,
-                             std::span<const profile::Metric> metrics) {
+                             std::span<const profile::MetricId> metrics) {
     std::map<StackKey, Stack> merged;
     for (size_t column = 0; column < metrics.size(); ++column) {
         Rounder round_amount;
         Rounder round_samples;
         for (const auto& [key, tally] : tally_stacks(selection, threads, metrics[column])) {
-            const int64_t amount = round_amount(tally.value * amounts_per_unit(metrics[column]));
+            const int64_t amount =
+                round_amount(tally.value * analysis::style_of(selection.about(metrics[column])).amounts_per_unit);
             const int64_t samples = column == 0 ? round_samples(tally.samples) : 0;
             if (amount == 0 && samples == 0) continue;
             Stack& stack = merged.try_emplace(key, Stack{key.callers, key.leaf}).first->second;
@@ -111,53 +112,41 @@ std::vector<Stack> stacks_of(const Selection& selection, std::span<const uint32_
     return stacks;
 }
 
-bool placed_by_deltas(const profile::Profile& profile, profile::Metric metric) {
-    return analysis::is_event(metric) && profile.events[metric - profile::kFirstEvent].by_deltas;
+std::vector<profile::Frame> frames_of(const profile::Profile& profile, const Stack& stack) {
+    std::vector<profile::Frame> frames = {profile.frames[stack.leaf]};
+    profile::NodeId node = stack.callers;
+    for (; node >= Node::kFirst; node = profile.nodes[node].parent) frames.push_back(profile.frame_at(node));
+    // An overflow's own line may be inlined code where its estimated callers are none.
+    if (frames.back().inlined()) frames.back().kind = profile::FrameKind::native;
+    if (node != Node::kWholeRoot) frames.push_back(profile.frame_at(node));
+    std::ranges::reverse(frames);
+    return frames;
 }
 
-std::vector<profile::Metric> metrics_of(const Selection& selection) {
-    std::vector<profile::Metric> metrics = selection.metrics();
+std::vector<profile::MetricId> metrics_of(const Selection& selection) {
+    std::vector<profile::MetricId> metrics = selection.metrics();
     std::erase(metrics, selection.metric());
     metrics.insert(metrics.begin(), selection.metric());
     return metrics;
 }
 
-Frames::Frames(const profile::Profile& profile) : profile_(profile), functions_(profile.functions) {
+Names::Names(const profile::Profile& profile) : profile_(profile), functions_(profile.functions) {
     for (profile::Function& function : functions_) function.name = table::printable(function.name);
-    functions_.push_back({.name = "[unknown callers]"});
-    functions_.push_back({.name = "[no stack]"});
 }
 
-const profile::Module* Frames::module_of(profile::FunctionId id) const {
-    if (id >= profile_.functions.size()) return nullptr;
+const profile::Module* Names::module_of(profile::FunctionId id) const {
     const profile::Module& module = profile_.modules[functions_[id].module];
     return module.name.empty() ? nullptr : &module;
 }
 
-std::string Frames::path_of(std::optional<profile::FileId> file) const {
+std::string Names::path_of(std::optional<profile::FileId> file) const {
     return file ? table::printable(profile_.files[*file].path) : "";
 }
 
-profile::FunctionId Frames::stand_in(profile::NodeId root) const {
-    return static_cast<profile::FunctionId>(profile_.functions.size() + (root == Node::kCutRoot ? 0 : 1));
-}
-
-std::vector<profile::Location> Frames::of(const Stack& stack) const {
-    std::vector<profile::Location> frames = {profile_.locations[stack.leaf]};
-    profile::NodeId node = stack.callers;
-    for (; node >= Node::kFirst; node = profile_.nodes[node].parent) {
-        frames.push_back(profile_.locations[profile_.nodes[node].location]);
-    }
-    frames.back().inlined = false;
-    if (node != Node::kWholeRoot) frames.push_back({.function = stand_in(node)});
-    std::reverse(frames.begin(), frames.end());
-    return frames;
-}
-
-void Frames::tell_namesakes_apart(std::span<const Stack> stacks) {
+void Names::tell_namesakes_apart(std::span<const Stack> stacks) {
     std::vector<bool> used(functions_.size());
     for (const Stack& stack : stacks) {
-        for (const profile::Location& frame : of(stack)) used[frame.function] = true;
+        for (const profile::Frame& frame : frames_of(profile_, stack)) used[frame.function] = true;
     }
     std::unordered_map<std::string, int> bearers;
     for (size_t id = 0; id < used.size(); ++id) bearers[functions_[id].name] += used[id] ? 1 : 0;
@@ -173,14 +162,16 @@ std::vector<std::string> caveats_of(const Selection& selection) {
     for (const auto& finding : analysis::findings(selection, analysis::summarise(selection))) {
         if (finding.kind == Kind::note || finding.kind == Kind::warning) caveats.push_back(finding.text);
     }
-    for (const profile::Metric metric : selection.counted_metrics()) {
-        const std::string name = selection.name_of(metric);
+    for (const profile::MetricId metric : selection.counted_metrics()) {
+        const std::string& name = selection.name_of(metric);
         if (selection.is_total_only(metric)) {
             caveats.push_back(name + ": left out, since it is only a total. --deltas places it by timer samples.");
             continue;
         }
         if (selection.estimates_stacks(metric)) caveats.push_back(name + ": callers are estimated from timer samples.");
-        if (placed_by_deltas(selection.profile(), metric)) {
+        if (selection.about(metric).combine == profile::Combine::peak)
+            caveats.push_back(name + ": " + analysis::kPeakMeaning);
+        if (selection.about(metric).by_deltas) {
             caveats.push_back(name + ": placed by timer samples, so right only for long-running functions.");
         }
     }

@@ -6,34 +6,32 @@
 #include <vector>
 
 #include "offline/analysis/selection.h"
+#include "offline/analysis/units.h"
 
 namespace strobo::exports {
 
 struct Stack {
     profile::NodeId callers = 0;  ///< A root, if the leaf has none.
-    profile::LocationId leaf = 0;
-    std::vector<int64_t> amounts;  ///< By metric: microseconds, or counts of an event.
+    profile::FrameId leaf = 0;
+    std::vector<int64_t> amounts;  ///< By metric, in whole numbers as analysis::UnitStyle says.
     int64_t samples = 0;           ///< Of the first metric.
 };
 
 /// The stacks of these threads together. Amounts are rounded so that each function's sum and the total stay exact.
 /// An overflow keeps its own line, and only its callers are estimated.
 std::vector<Stack> stacks_of(const analysis::Selection& selection, std::span<const uint32_t> threads,
-                             std::span<const profile::Metric> metrics);
+                             std::span<const profile::MetricId> metrics);
 
-/// What a metric's values are multiplied by to give amounts.
-constexpr double amounts_per_unit(profile::Metric metric) { return analysis::is_event(metric) ? 1 : 1e6; }
-
-/// Whether the metric is an event that some thread could place only by its timer samples.
-bool placed_by_deltas(const profile::Profile& profile, profile::Metric metric);
+/// Outermost first. Unless the stack is whole, the first is a marker for the callers that are not known.
+std::vector<profile::Frame> frames_of(const profile::Profile& profile, const Stack& stack);
 
 /// The selection's metrics, with the one that it ranks by first.
-std::vector<profile::Metric> metrics_of(const analysis::Selection& selection);
+std::vector<profile::MetricId> metrics_of(const analysis::Selection& selection);
 
-/// The profile's functions, followed by two that stand for the callers of a cut stack and of a cost without a stack.
-class Frames {
+/// The names of the profile's functions and files, as an export writes them.
+class Names {
 public:
-    explicit Frames(const profile::Profile& profile);
+    explicit Names(const profile::Profile& profile);
 
     /// Its name is printable.
     [[nodiscard]] const profile::Function& function(profile::FunctionId id) const { return functions_[id]; }
@@ -41,10 +39,6 @@ public:
     [[nodiscard]] const profile::Module* module_of(profile::FunctionId id) const;
     /// Printable, and empty if unknown.
     [[nodiscard]] std::string path_of(std::optional<profile::FileId> file) const;
-    /// What stands for the callers under a root other than that of whole stacks.
-    [[nodiscard]] profile::FunctionId stand_in(profile::NodeId root) const;
-    /// Outermost first.
-    [[nodiscard]] std::vector<profile::Location> of(const Stack& stack) const;
 
     /// For formats that know a function by name alone: adds " [MODULE]" to names that several of these stacks'
     /// functions share.

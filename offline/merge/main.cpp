@@ -67,7 +67,7 @@ void merge(std::span<char*> arguments, int rank, int ranks) {
     const size_t first = files.processes.size() * rank / ranks;
     const size_t end = files.processes.size() * (rank + 1) / ranks;
     const auto share = std::span(files.processes).subspan(first, end - first);
-    read::Part whole = reduce(read::read_part(share, files.binaries, {.lines = true}), rank, ranks);
+    read::Part whole = reduce(read::read_part(share, files.binaries, {.lines = true, .addresses = true}), rank, ranks);
     if (rank == 0) pack::save(read::finish(std::move(whole), files), request.output);
 }
 

@@ -10,8 +10,10 @@ namespace {
 auto key_of(const Module& module) { return std::tuple(module.name, module.path, module.build_id); }
 auto key_of(const SourceFile& file) { return file.path; }
 auto key_of(const Function& function) { return std::pair(function.module, function.name); }
-auto key_of(const Location& place) { return std::tuple(place.function, place.file, place.line, place.inlined); }
-auto key_of(const Node& node) { return uint64_t{node.parent} << 32 | node.location; }
+auto key_of(const Frame& frame) {
+    return std::tuple(frame.function, frame.file, frame.line, frame.kind, frame.address);
+}
+auto key_of(const Node& node) { return uint64_t{node.parent} << 32 | node.frame; }
 auto key_of(const Region& region) { return std::pair(region.parent, region.name); }
 
 template <typename Index, typename Item>
@@ -30,15 +32,15 @@ void index_all(Index& index, const std::vector<Item>& items, size_t first = 0) {
 
 Builder::Builder(Profile& profile) : profile_(profile) {
     if (profile.nodes.empty()) {
-        profile.nodes = {{Node::kWholeRoot}, {Node::kCutRoot}, {Node::kStacklessRoot}};
+        profile.nodes = {{Node::kWholeRoot, marker(Marker::unattributed)},
+                         {Node::kCutRoot, marker(Marker::unknown_callers)},
+                         {Node::kStacklessRoot, marker(Marker::no_stack)}};
         profile.regions.resize(1);
-        // What the roots' locations refer to.
-        location({function({kUnattributed, module({})})});
     }
     index_all(modules_, profile.modules);
     index_all(files_, profile.files);
     index_all(functions_, profile.functions);
-    index_all(locations_, profile.locations);
+    index_all(frames_, profile.frames);
     index_all(nodes_, profile.nodes, Node::kFirst);
     index_all(regions_, profile.regions, 1);
 }
@@ -46,19 +48,42 @@ Builder::Builder(Profile& profile) : profile_(profile) {
 ModuleId Builder::module(const Module& module) { return intern(modules_, profile_.modules, module); }
 FileId Builder::file(const std::string& path) { return intern(files_, profile_.files, {path}); }
 FunctionId Builder::function(const Function& function) { return intern(functions_, profile_.functions, function); }
-LocationId Builder::location(const Location& location) { return intern(locations_, profile_.locations, location); }
-NodeId Builder::node(NodeId parent, LocationId location) { return intern(nodes_, profile_.nodes, {parent, location}); }
+NodeId Builder::node(NodeId parent, FrameId frame) { return intern(nodes_, profile_.nodes, {parent, frame}); }
 
-NodeId Builder::special_node(NodeId parent, const std::string& name, const Module& owner) {
-    return node(parent, location({function({name, module(owner)})}));
+FrameId Builder::frame(Frame frame) {
+    if (!profile_.has_addresses) frame.address = 0;
+    return intern(frames_, profile_.frames, frame);
 }
 
-Metric Builder::event(const std::string& name) {
-    auto& events = profile_.events;
-    const size_t number = std::ranges::find(events, name, &Event::name) - events.begin();
-    if (number == kMaxEvents) throw std::runtime_error("the run is above the limit of 128 different events.");
-    if (number == events.size()) events.push_back({name});
-    return kFirstEvent + number;
+FrameId Builder::marker(Marker marker, const std::string& name) {
+    const MarkerTraits& traits = traits_of(marker);
+    const bool in_library = *traits.module != '\0';
+    const ModuleId owner =
+        module(in_library ? Module{.name = traits.module, .system = true, .kind = traits.kind} : Module{});
+    const FunctionId id =
+        function({.name = name.empty() ? traits.name : name, .module = owner, .kind = traits.kind, .marker = marker});
+    return frame({.function = id, .kind = FrameKind::marker});
+}
+
+MetricId Builder::metric(const Metric& metric) {
+    auto& metrics = profile_.metrics;
+    // An event may have a clock's name.
+    const auto known = std::ranges::find_if(
+        metrics, [&](const Metric& other) { return other.name == metric.name && other.source == metric.source; });
+    if (known != metrics.end()) return static_cast<MetricId>(known - metrics.begin());
+    if (profile_.events().size() == kMaxEvents)
+        throw std::runtime_error("the run is above the limit of 128 different events.");
+    metrics.push_back(metric);
+    return static_cast<MetricId>(metrics.size() - 1);
+}
+
+ActivityId Builder::activity(const Activity& activity) {
+    auto& activities = profile_.activities;
+    const size_t id = std::ranges::find(activities, activity.name, &Activity::name) - activities.begin();
+    if (id > std::numeric_limits<ActivityId>::max())
+        throw std::runtime_error("the run is above the limit of 256 different activities.");
+    if (id == activities.size()) activities.push_back(activity);
+    return static_cast<ActivityId>(id);
 }
 
 uint16_t Builder::region(uint16_t parent, const std::string& name) {
@@ -81,15 +106,19 @@ std::vector<NodeId> Builder::append_tree(Profile& other) {
     const auto file_of = [&](std::optional<FileId> id) { return id ? std::optional(files[*id]) : std::nullopt; };
     std::vector<FunctionId> functions;
     for (Function& item : other.functions) {
-        functions.push_back(function({std::move(item.name), modules[item.module], file_of(item.file), item.line}));
+        item.module = modules[item.module];
+        item.file = file_of(item.file);
+        functions.push_back(function(item));
     }
-    std::vector<LocationId> locations;
-    for (const Location& item : other.locations) {
-        locations.push_back(location({functions[item.function], file_of(item.file), item.line, item.inlined}));
+    std::vector<FrameId> frames;
+    for (Frame& item : other.frames) {
+        item.function = functions[item.function];
+        item.file = file_of(item.file);
+        frames.push_back(frame(item));
     }
     std::vector<NodeId> nodes{Node::kWholeRoot, Node::kCutRoot, Node::kStacklessRoot};
     for (size_t i = Node::kFirst; i < other.nodes.size(); ++i) {
-        nodes.push_back(node(nodes[other.nodes[i].parent], locations[other.nodes[i].location]));
+        nodes.push_back(node(nodes[other.nodes[i].parent], frames[other.nodes[i].frame]));
     }
     return nodes;
 }
@@ -97,12 +126,13 @@ std::vector<NodeId> Builder::append_tree(Profile& other) {
 void Builder::append(Profile&& other) {
     if (other.nodes.empty()) return;
     const std::vector<NodeId> nodes = append_tree(other);
-    std::vector<Metric> metrics{kCpuTime, kOffCpuTime};
-    for (const Event& item : other.events) {
-        const auto metric = event(item.name);
-        profile_.events[metric - kFirstEvent].by_deltas |= item.by_deltas;
-        metrics.push_back(metric);
+    std::vector<MetricId> metrics;
+    for (const Metric& item : other.metrics) {
+        metrics.push_back(metric(item));
+        profile_.metrics[metrics.back()].by_deltas |= item.by_deltas;
     }
+    std::vector<ActivityId> activities;
+    for (const Activity& item : other.activities) activities.push_back(activity(item));
     std::vector<uint16_t> regions{0};
     for (size_t i = 1; i < other.regions.size(); ++i) {
         const auto id = region(regions[other.regions[i].parent], other.regions[i].name);
@@ -114,14 +144,13 @@ void Builder::append(Profile&& other) {
     }
     for (Thread& thread : other.threads) {
         thread.process += profile_.processes.size();
-        std::vector<std::optional<double>> totals(profile_.events.size());
-        for (size_t i = 0; i < thread.event_totals.size(); ++i) {
-            totals[metrics[kFirstEvent + i] - kFirstEvent] = thread.event_totals[i];
-        }
-        thread.event_totals = std::move(totals);
+        std::vector<std::optional<double>> totals(profile_.metrics.size());
+        for (size_t i = 0; i < thread.totals.size(); ++i) totals[metrics[i]] = thread.totals[i];
+        thread.totals = std::move(totals);
         for (Cost& cost : thread.costs) {
             cost.node = nodes[cost.node];
             cost.metric = metrics[cost.metric];
+            cost.activity = activities[cost.activity];
             cost.region = regions[cost.region];
         }
         profile_.threads.push_back(std::move(thread));
@@ -132,7 +161,7 @@ void Builder::append(Profile&& other) {
 void compact(std::vector<Cost>& costs) {
     const auto key = [](const Cost& cost) {
         return std::pair(uint64_t{cost.metric} << 48 | uint64_t{cost.slice} << 32 | cost.node,
-                         uint32_t{cost.region} << 9 | static_cast<uint32_t>(cost.activity) << 1 | (cost.samples > 0));
+                         uint32_t{cost.region} << 9 | uint32_t{cost.activity} << 1 | (cost.samples > 0));
     };
     // Stable, so that the sums' rounding does not depend on the ids.
     std::ranges::stable_sort(costs, {}, key);
@@ -147,6 +176,14 @@ void compact(std::vector<Cost>& costs) {
     }
     costs.resize(kept);
     costs.shrink_to_fit();
+}
+
+Profile without_addresses(Profile profile) {
+    if (!profile.has_addresses) return profile;
+    Profile merged{.run = std::move(profile.run)};
+    Builder(merged).append(std::move(profile));
+    for (Thread& thread : merged.threads) compact(thread.costs);
+    return merged;
 }
 
 }  // namespace strobo::profile

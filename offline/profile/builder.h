@@ -19,12 +19,15 @@ public:
     FileId file(const std::string& path);
     /// By module and name.
     FunctionId function(const Function& function);
-    LocationId location(const Location& location);
-    NodeId node(NodeId parent, LocationId location);
-    /// The node of a function such as kUnattributed, which has no source.
-    NodeId special_node(NodeId parent, const std::string& name, const Module& module = {});
-    /// These two throw when their ids have run out.
-    Metric event(const std::string& name);
+    /// Drops the address unless the profile `has_addresses`.
+    FrameId frame(Frame frame);
+    NodeId node(NodeId parent, FrameId frame);
+    /// Its function has the marker's own name unless `name` is given.
+    FrameId marker(Marker marker, const std::string& name = "");
+    NodeId marker_node(NodeId parent, Marker kind) { return node(parent, marker(kind)); }
+    /// These three go by name, and throw when their ids have run out.
+    MetricId metric(const Metric& metric);
+    ActivityId activity(const Activity& activity);
     uint16_t region(uint16_t parent, const std::string& name);
 
     /// Adds everything but `other.run`.
@@ -39,12 +42,15 @@ private:
     std::map<std::tuple<std::string, std::string, std::string>, ModuleId> modules_;
     std::unordered_map<std::string, FileId> files_;
     std::map<std::pair<ModuleId, std::string>, FunctionId> functions_;
-    std::map<std::tuple<FunctionId, std::optional<FileId>, uint32_t, bool>, LocationId> locations_;
+    std::map<std::tuple<FunctionId, std::optional<FileId>, uint32_t, FrameKind, uint64_t>, FrameId> frames_;
     std::unordered_map<uint64_t, NodeId> nodes_;
     std::map<std::pair<uint16_t, std::string>, uint16_t> regions_;
 };
 
 /// Sorts costs by metric, slice and node, and adds up those that differ only in amount.
 void compact(std::vector<Cost>& costs);
+
+/// The same profile, with the frames and costs that differ only in their addresses merged.
+Profile without_addresses(Profile profile);
 
 }  // namespace strobo::profile

@@ -6,6 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "offline/profile/activity.h"
+#include "offline/profile/kinds.h"
+#include "offline/profile/metric.h"
 #include "offline/profile/step.h"
 
 namespace strobo::profile {
@@ -13,27 +16,16 @@ namespace strobo::profile {
 /// Every id indexes the Profile's vector of that name.
 using ModuleId = uint32_t;
 using FunctionId = uint32_t;
-using LocationId = uint32_t;
+using FrameId = uint32_t;
 using NodeId = uint32_t;
 using FileId = uint32_t;
-
-/// Functions that stand for something other than code. They belong to the module with the empty name.
-constexpr char kUnattributed[] = "[unattributed]";  ///< Measured, but seen by no sample or wait.
-constexpr char kStartUp[] = "[start-up]";           ///< The loader, before sampling began.
-constexpr char kCollector[] = "[strobo]";
-constexpr char kElided[] = "[...]";  ///< The middle of a deep stack.
-constexpr char kOpenMpBarrier[] = "[OpenMP barrier]";
-constexpr char kOpenMpIdle[] = "[OpenMP idle]";
-constexpr char kOpenMpLock[] = "[OpenMP lock]";
-/// MPI calls, such as "MPI_Send", are functions of this module, whichever library and language they went through.
-constexpr char kMpiModule[] = "MPI";
-constexpr char kUnknownMpiCall[] = "[MPI]";
 
 struct Module {
     std::string name;  ///< The file's base name; empty for functions such as "[unattributed]".
     std::string path;
     std::string build_id;  ///< Hex.
     bool system = false;   ///< Part of the operating system, as opposed to the user's own.
+    CodeKind kind = CodeKind::other;
 };
 
 struct SourceFile {
@@ -46,54 +38,47 @@ struct Function {
     std::string name;  ///< Readable, without parameters unless overloads need them. Stable across rebuilds.
     ModuleId module = 0;
     std::optional<FileId> file;
-    uint32_t line = 0;  ///< 0 when unknown.
+    uint32_t line = 0;                ///< 0 when unknown.
+    CodeKind kind = CodeKind::other;  ///< Usually its module's. libc has functions of several kinds.
+    Marker marker = Marker::none;
+    bool unnamed = false;  ///< It has no symbol, and is named by its offset, which means nothing in another build.
+    bool folded = false;   ///< Several functions share this code, and the name lists them.
+    bool parallel_region = false;  ///< The body of an OpenMP region.
 };
 
-/// A line within a function.
-struct Location {
+/// One level of a stack: a function, and the place in it.
+struct Frame {
     FunctionId function = 0;
     std::optional<FileId> file;
     uint32_t line = 0;
-    bool inlined = false;  ///< The function was inlined into the parent node's.
+    FrameKind kind = FrameKind::native;
+    /// The offset in the function's module: of the sampled instruction, or in a caller of the last byte of the call.
+    /// 0 for a frame that is not in a module's code, and for all frames unless the profile `has_addresses`.
+    uint64_t address = 0;
+
+    [[nodiscard]] bool inlined() const { return kind == FrameKind::inlined; }
 };
 
-/// The call tree that all threads share. A parent's id is lower than its children's. The first three nodes are roots,
-/// whose locations mean nothing.
+/// The call tree that all threads share. A parent's id is lower than its children's. The first three nodes are roots.
 struct Node {
-    static constexpr NodeId kWholeRoot = 0;      ///< Stacks that reach their thread's start.
-    static constexpr NodeId kCutRoot = 1;        ///< Stacks whose outer frames are unknown.
-    static constexpr NodeId kStacklessRoot = 2;  ///< Costs that never had a stack.
+    static constexpr NodeId kWholeRoot = 0;      ///< Stacks that reach their thread's start. Its frame is never shown.
+    static constexpr NodeId kCutRoot = 1;        ///< Its frame is Marker::unknown_callers.
+    static constexpr NodeId kStacklessRoot = 2;  ///< Its frame is Marker::no_stack.
     static constexpr NodeId kFirst = 3;
     NodeId parent = 0;
-    LocationId location = 0;
+    FrameId frame = 0;
 };
 
-enum class Activity : uint8_t {
-    compute,
-    mpi,
-    openmp_wait,
-    // These two are never stored. A Selection tells them from compute by their functions.
-    unknown,    ///< CPU time that no sample saw, which may be any of the above.
-    collector,  ///< strobo's own.
-};
-
-/// What a Cost measures: seconds, or counts of the event numbered `metric - kFirstEvent`.
-using Metric = uint8_t;
-constexpr Metric kCpuTime = 0;
-constexpr Metric kOffCpuTime = 1;
-constexpr Metric kFirstEvent = 2;
-constexpr size_t kMaxEvents = 128;  ///< Over all processes, which need not count the same ones.
-
-/// Each event's costs on a thread add up to the thread's exact total. Where they come from overflows, their nodes hang
-/// under the stackless root, and `samples` counts overflows.
+/// An amount of one metric, at one stack and time. Where a counter's costs come from overflows, their nodes hang under
+/// the stackless root, and `samples` counts overflows.
 struct Cost {
     NodeId node = 0;       ///< Never a root.
     uint32_t samples = 0;  ///< 0 for a cost that was measured without sampling.
     double value = 0;
     uint16_t slice = 0;   ///< Of the run's time, as format::Slices counts them.
     uint16_t region = 0;  ///< 0 for none.
-    Metric metric = kCpuTime;
-    Activity activity = Activity::compute;
+    MetricId metric = kCpuTime;
+    ActivityId activity = kCompute;
 };
 
 struct Thread {
@@ -110,12 +95,17 @@ struct Thread {
     double startup_seconds = 0;
     double paused_seconds = 0;
     double overhead_seconds = 0;
-    std::vector<std::optional<double>> event_totals;
+    /// By metric: the exact figure of each event that was measured on this thread, which its costs combine to.
+    std::vector<std::optional<double>> totals;
     std::vector<Cost> costs;
     double calibrated_overhead_seconds = 0;  ///< The part of `overhead_seconds` that was not measured in this run.
     /// What the collector used to start and end the process, and on threads of its own. The main thread has it, as a
     /// "[strobo]" cost. It is part of `overhead_seconds`, and no part of `cpu_seconds`.
     double collector_seconds = 0;
+
+    [[nodiscard]] std::optional<double> total(MetricId metric) const {
+        return metric < totals.size() ? totals[metric] : std::nullopt;
+    }
 };
 
 struct Process {
@@ -132,14 +122,6 @@ struct Process {
     uint64_t lost_samples = 0;
     double lost_seconds = 0;
     std::optional<uint32_t> step;  ///< Indexes the run's steps. Missing for a process that is no rank.
-};
-
-struct Event {
-    std::string name;
-    /// Some threads have no overflows of it. Their costs are then the deltas between timer samples, at those samples'
-    /// nodes, which is right only for long-running functions.
-    bool by_deltas = false;
-    double counted_share = 1;  ///< Below 1 when it was multiplexed and scaled.
 };
 
 /// Exact figures of a region on one thread, its inner regions included.
@@ -179,15 +161,30 @@ struct Run {
 
 struct Profile {
     Run run;
-    std::vector<Event> events;
+    std::vector<Metric> metrics = clock_metrics();
+    std::vector<Activity> activities = builtin_activities();
     std::vector<Module> modules;
     std::vector<SourceFile> files;
     std::vector<Function> functions;
-    std::vector<Location> locations;
+    std::vector<Frame> frames;
     std::vector<Node> nodes;
     std::vector<Region> regions;  ///< The first stands for no region.
     std::vector<Process> processes;
     std::vector<Thread> threads;
+    /// Frames that differ only in their addresses are kept apart, which takes several times as many nodes and costs.
+    bool has_addresses = false;
+
+    [[nodiscard]] const Frame& frame_at(NodeId node) const { return frames[nodes[node].frame]; }
+    [[nodiscard]] const Function& function_at(NodeId node) const { return functions[frame_at(node).function]; }
+
+    /// The metrics that are not clocks, in order.
+    [[nodiscard]] std::vector<MetricId> events() const {
+        std::vector<MetricId> ids;
+        for (size_t id = 0; id < metrics.size(); ++id) {
+            if (!metrics[id].is_clock()) ids.push_back(static_cast<MetricId>(id));
+        }
+        return ids;
+    }
 };
 
 }  // namespace strobo::profile

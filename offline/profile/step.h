@@ -15,12 +15,6 @@ struct Step {
     std::string launcher;
     double start = 0, end = 0;  ///< Seconds since the run's start.
     bool spawned = false;       ///< By MPI_Comm_spawn.
-
-    /// Gives `store` the members that an archive holds. A new one goes last.
-    template <typename Store>
-    void archived_members(Store store) {
-        store(job_size, missing_ranks, command, launcher, start, end, spawned);
-    }
 };
 
 }  // namespace strobo::profile

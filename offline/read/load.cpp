@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "offline/archive/archive.h"
+#include "offline/profile/builder.h"
 #include "offline/read/part.h"
 
 namespace strobo::read {
@@ -30,7 +31,10 @@ profile::Profile load_archive(const std::filesystem::path& path) {
 
 profile::Profile load(const std::filesystem::path& path, const Options& options) {
     try {
-        if (std::error_code missing; !std::filesystem::is_directory(path, missing)) return load_archive(path);
+        if (std::error_code missing; !std::filesystem::is_directory(path, missing)) {
+            profile::Profile stored = load_archive(path);
+            return options.addresses ? std::move(stored) : profile::without_addresses(std::move(stored));
+        }
         const RunFiles files = find_run(path);
         return finish(read_part(files.processes, files.binaries, options), files);
     } catch (const std::bad_alloc&) {

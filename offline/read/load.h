@@ -15,6 +15,8 @@ struct Options {
     bool inlined = true;
     /// Shows progress on stderr, if that is a terminal and the reading takes a while.
     bool progress = false;
+    /// The address of each frame. It takes several times the memory, so it is only for what needs it, and for archives.
+    bool addresses = false;
 };
 
 /// Reads an output directory (its newest run), one run's folder, or an archive from `strobo pack`.

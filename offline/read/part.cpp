@@ -27,6 +27,8 @@ Part join(std::vector<Part> parts) {
              {&profile::Run::notes, &profile::Run::warnings, &profile::Run::program_notes, &profile::Run::losses}) {
             std::ranges::move(part.profile.run.*list, std::back_inserter(whole.profile.run.*list));
         }
+        // The first part is empty if its reader was given no files.
+        whole.profile.has_addresses |= part.profile.has_addresses;
         builder.append(std::move(part.profile));
         std::ranges::move(part.images, std::back_inserter(whole.images));
         part = {};
@@ -42,6 +44,7 @@ Part read_part(std::span<const std::filesystem::path> processes, const std::file
     std::vector<Part> parts(std::min(processes.size(), core_count() * kPartsPerCore));
     Progress progress(options.progress, processes.size());
     parallel_for(parts.size(), [&](size_t i) {
+        parts[i].profile.has_addresses = options.addresses;
         ProcessAdder adder(parts[i], binaries);
         for (size_t n = processes.size() * i / parts.size(); n < processes.size() * (i + 1) / parts.size(); ++n) {
             adder.add(records::read_recordings(processes[n]), processes[n]);

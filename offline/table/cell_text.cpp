@@ -36,6 +36,15 @@ std::string short_count(double value) {
     return std::abs(value) < kLongestPlain ? fmt::format("{:.0f}", value) : with_prefix(value);
 }
 
+std::string in_bytes(double value) {
+    if (std::abs(value) < 999.5) return fmt::format("{:.0f} B", value);
+    for (const char prefix : std::string_view("KMGTP")) {
+        value /= 1024;
+        if (std::abs(value) < 999.5) return fmt::format("{} {}iB", three_digits(value), prefix);
+    }
+    return fmt::format("{:.3g} EiB", value / 1024);
+}
+
 std::string figure_text(double value, Unit unit) {
     if (!std::isfinite(value)) return unit == Unit::change && value > 0 ? "new" : "";
     const double size = std::abs(value);
@@ -48,6 +57,12 @@ std::string figure_text(double value, Unit unit) {
             return short_count(value);
         case Unit::count_margin:
             return "±" + short_count(value);
+        case Unit::bytes:
+            return in_bytes(value);
+        case Unit::bytes_margin:
+            return "±" + in_bytes(value);
+        case Unit::seconds_margin:
+            return "±" + figure_text(value, Unit::seconds);
         case Unit::seconds:
             if (size >= kLongestPlain) return with_commas(fmt::format("{:.0f}", value));
             return fmt::format("{:.{}f}", value, size >= 0.0005 && size < 0.005 ? 3 : 2);

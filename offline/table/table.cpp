@@ -16,7 +16,7 @@ namespace {
 
 size_t column_named(const Table& table, const std::string& name) {
     const auto heading = [](const Column& column) {
-        return column.heading.substr(0, column.heading.find_last_not_of("*~") + 1);
+        return column.heading.substr(0, column.heading.find_last_not_of("*~^") + 1);
     };
     const std::function<std::string(const Column&)> spellings[] = {&Column::heading, heading, &Column::path,
                                                                    &Column::key};

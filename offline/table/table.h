@@ -29,21 +29,29 @@ Cell or_missing(const std::optional<Value>& value) {
 
 /// How a column reads as text.
 enum class Unit : uint8_t {
-    text,          ///< Left-aligned, and cut at its end when there is no room.
-    code,          ///< As text, but it needs more room to be of use: a line of source, or a command.
-    symbol,        ///< As text, but it loses template arguments, then parameters, and then its front.
-    integer,       ///< 12345: an id.
-    count,         ///< 12,345
-    short_count,   ///< 12.3k
-    seconds,       ///< 1.23
-    share,         ///< 0.123 reads 12.3%.
-    margin,        ///< 0.012 reads ±1.2.
-    change,        ///< 0.123 reads +12.3%, and infinity reads "new".
-    count_margin,  ///< 12345 reads ±12.3k.
-    number,        ///< Three significant digits: 0.0123, 1.23, 12.3G.
+    text,            ///< Left-aligned, and cut at its end when there is no room.
+    code,            ///< As text, but it needs more room to be of use: a line of source, or a command.
+    symbol,          ///< As text, but it loses template arguments, then parameters, and then its front.
+    integer,         ///< 12345: an id.
+    count,           ///< 12,345
+    short_count,     ///< 12.3k
+    seconds,         ///< 1.23
+    share,           ///< 0.123 reads 12.3%.
+    margin,          ///< 0.012 reads ±1.2.
+    change,          ///< 0.123 reads +12.3%, and infinity reads "new".
+    count_margin,    ///< 12345 reads ±12.3k.
+    number,          ///< Three significant digits: 0.0123, 1.23, 12.3G.
+    bytes,           ///< 512 B, 1.50 MiB
+    bytes_margin,    ///< ±1.50 MiB
+    seconds_margin,  ///< ±1.23
 };
 
 constexpr bool holds_words(Unit unit) { return unit == Unit::text || unit == Unit::code || unit == Unit::symbol; }
+
+/// Of the figure in the column before.
+constexpr bool is_margin(Unit unit) {
+    return unit == Unit::count_margin || unit == Unit::bytes_margin || unit == Unit::seconds_margin;
+}
 
 /// A column that is at least this dispensable is left out before any name of a usual length is cut.
 constexpr int kLuxury = 300;

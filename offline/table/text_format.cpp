@@ -98,7 +98,7 @@ std::vector<std::string> leave_out_columns(std::vector<Strip>& strips, size_t wi
         const auto goes = [&](const Strip& strip) { return strip.column->dispensable == highest; };
         auto place = left_out.begin();
         for (const Strip& strip : strips) {
-            if (goes(strip) && strip.column->unit != Unit::count_margin)
+            if (goes(strip) && !is_margin(strip.column->unit))
                 place = left_out.insert(place, printable(strip.column->heading)) + 1;
         }
         std::erase_if(strips, goes);

@@ -3,27 +3,27 @@
 #include <cmath>
 
 #include "offline/analysis/labels.h"
+#include "offline/views/event_columns.h"
 #include "offline/views/spread_columns.h"
 
 namespace strobo::views {
 namespace {
 
-using ByActivity = std::array<analysis::Tally, analysis::kActivityNames.size()>;
+using ByActivity = std::vector<analysis::Tally>;
 
-ByActivity sums_by_activity(const analysis::Selection& selection, profile::Metric metric) {
-    ByActivity sums{};
+ByActivity sums_by_activity(const analysis::Selection& selection, profile::MetricId metric) {
+    ByActivity sums(selection.profile().activities.size());
     for (const uint32_t thread : selection.threads()) {
         if (selection.profile().threads[thread].helper) continue;
-        for (const auto& charge : selection.charges(thread, metric))
-            sums.at(static_cast<size_t>(charge.activity)) += charge.tally;
+        for (const auto& charge : selection.charges(thread, metric)) sums[charge.activity] += charge.tally;
     }
     return sums;
 }
 
 void add_wall_seconds(Sheet& sheet, const Subject& subject, const std::function<analysis::Tally(uint32_t)>& tally_of) {
-    const analysis::Tally whole = subject.selection.unfiltered(analysis::kWallTime);
+    const analysis::Tally whole = subject.selection.unfiltered(profile::kWallTime);
     analysis::Tally selected;
-    for (const analysis::Tally& part : sums_by_activity(subject.selection, analysis::kWallTime)) selected += part;
+    for (const analysis::Tally& part : sums_by_activity(subject.selection, profile::kWallTime)) selected += part;
     const double all = selected.value;
     const auto interval = [&](uint32_t row) { return analysis::interval_of(tally_of(row), whole); };
     sheet.add({"samples"}, [&](uint32_t row) { return std::lround(tally_of(row).samples); });
@@ -42,29 +42,29 @@ void add_wall_seconds(Sheet& sheet, const Subject& subject, const std::function<
 
 View activity_view(const Subject& subject) {
     const analysis::Selection& selection = subject.selection;
-    const ByActivity wall = sums_by_activity(selection, analysis::kWallTime);
+    const ByActivity wall = sums_by_activity(selection, profile::kWallTime);
     const ByActivity off_cpu = sums_by_activity(selection, profile::kOffCpuTime);
-    std::vector<std::optional<ByActivity>> events(selection.profile().events.size());
-    for (const profile::Metric metric : selection.metrics()) {
-        if (analysis::is_event(metric)) events[metric - profile::kFirstEvent] = sums_by_activity(selection, metric);
+    std::vector<std::optional<ByActivity>> events(selection.profile().metrics.size());
+    for (const profile::MetricId metric : selection.metrics()) {
+        if (selection.is_event(metric)) events[metric] = sums_by_activity(selection, metric);
     }
 
     std::vector<uint32_t> rows = every_group(wall.size());
-    std::erase_if(rows, [&](uint32_t row) { return !subject.summary.shows_activity(row); });
+    std::erase_if(rows, [&](uint32_t row) { return !subject.summary.activities[row].shown; });
 
     Sheet sheet(subject, std::move(rows));
-    sheet.add({"name", "activity"}, [](uint32_t row) { return analysis::kActivityNames.at(row); });
+    sheet.add({"name", "activity"}, [&](uint32_t row) { return subject.summary.activities[row].name; });
     add_wall_seconds(sheet, subject, [&](uint32_t row) { return wall.at(row); });
     sheet.add({"off_cpu_seconds", "off-CPU s", table::Unit::seconds},
               [&](uint32_t row) { return off_cpu.at(row).value; });
 
     std::vector<analysis::Owner> ranks = analysis::working_ranks_of(selection);
-    const auto activity_of = [](const analysis::Charge& charge) { return static_cast<uint32_t>(charge.activity); };
+    const auto activity_of = [](const analysis::Charge& charge) { return uint32_t{charge.activity}; };
     add_rank_spreads(
-        sheet, analysis::spreads(selection, ranks, analysis::kWallTime, ranks.empty() ? 0 : wall.size(), activity_of),
+        sheet, analysis::spreads(selection, ranks, profile::kWallTime, ranks.empty() ? 0 : wall.size(), activity_of),
         table::Unit::seconds, ranks.size() > selection.steps().size());
-    sheet.add_placed_counts([&](uint32_t row, profile::Metric metric) -> metrics::Operand {
-        const auto& sums = analysis::is_event(metric) ? events[metric - profile::kFirstEvent] : wall;
+    add_placed_counts(sheet, [&](uint32_t row, profile::MetricId metric) -> metrics::Operand {
+        const auto& sums = selection.is_event(metric) ? events[metric] : wall;
         if (!sums) return {};
         return {sums->at(row).value, std::lround(sums->at(row).samples)};
     });
@@ -91,6 +91,10 @@ View mpi_call_view(const Subject& subject) {
     sheet.add({"caller"}, caller);
     add_wall_seconds(sheet, subject, [&](uint32_t row) { return calls[row].seconds; });
     add_rank_spreads(sheet, spreads, table::Unit::seconds, subject.summary.ranks > subject.selection.steps().size());
+    // Counters say little of a call, whose time is mostly waiting.
+    add_count_columns(
+        sheet, analysis::events_with_stacks(subject.selection),
+        [&](uint32_t row, profile::MetricId event) { return metrics::Operand{calls[row].events[event].value}; });
     sheet.add({"", "call"}, call);
     sheet.add({"", "caller", table::Unit::symbol}, caller);
     return std::move(sheet).finish();

@@ -5,7 +5,9 @@
 
 #include "offline/analysis/labels.h"
 #include "offline/analysis/lookup.h"
+#include "offline/views/event_columns.h"
 #include "offline/views/function_columns.h"
+#include "offline/views/time_columns.h"
 
 namespace strobo::views {
 namespace {
@@ -22,10 +24,6 @@ struct Branch {
     std::string indent, indent_below;
 };
 
-FunctionId stand_in_for(profile::NodeId root) {
-    return root == Node::kCutRoot ? FunctionColumns::kCutStack : FunctionColumns::kNoStack;
-}
-
 analysis::Grouping group_into_branches(const analysis::Selection& selection, std::vector<Branch>& branches) {
     const profile::Profile& profile = selection.profile();
     std::map<std::pair<uint32_t, FunctionId>, uint32_t> known;
@@ -37,11 +35,11 @@ analysis::Grouping group_into_branches(const analysis::Selection& selection, std
         }
         return entry->second;
     };
-    branches = {{FunctionColumns::kNoStack, 0}};
+    branches = {{.function = UINT32_MAX, .parent = 0}};
     analysis::Grouping grouping{.of_node = std::vector<uint32_t>(profile.nodes.size())};
     for (profile::NodeId node = Node::kCutRoot; node < profile.nodes.size(); ++node) {
         if (node < Node::kFirst) {
-            grouping.of_node[node] = child_of(0, stand_in_for(node));
+            grouping.of_node[node] = child_of(0, selection.function_of(node));
             continue;
         }
         const uint32_t parent = grouping.of_node[profile.nodes[node].parent];
@@ -80,7 +78,7 @@ View tree_view(const Subject& subject, double least_share) {
         // A barrier at which threads sleep has no CPU time, and may still be what matters most.
         constexpr double kLongSleep = 0.05;
         const double wall = sums.back().selected.value + subject.summary.cpu.value;
-        const bool sleeps = !analysis::is_event(ranking.metric) &&
+        const bool sleeps = !subject.selection.is_event(ranking.metric) &&
                             sums.back().total[id].value > std::max(kLongSleep, least_share) * wall;
         return total(id) < least_share * ranking.selected.value && !sleeps;
     };
@@ -101,11 +99,11 @@ View tree_view(const Subject& subject, double least_share) {
 
     Sheet sheet(subject, std::move(order));
     const FunctionColumns functions(subject, [&](uint32_t id) { return branches[id].function; });
-    functions.add_data(sheet);
+    functions.add_before_figures(sheet);
     sheet.add({"depth"}, [&](uint32_t id) { return branches[id].depth; });
-    sheet.add_times(sums, Sheet::Lead::total);
-    sheet.add_events(sums, Sheet::Lead::total);
-    functions.add_text(sheet, [&](uint32_t id) { return branches[id].indent; });
+    add_times(sheet, sums, Lead::total);
+    add_events(sheet, sums, Lead::total);
+    functions.add_after_figures(sheet, [&](uint32_t id) { return branches[id].indent; });
     sheet.add_footnote("Each function calls the one below it; ├ and └ mark several callees.");
     if (pruned) {
         sheet.add_footnote("Branches under " + analysis::percent_label(least_share) +
@@ -141,7 +139,7 @@ View calls_view(const Subject& subject, const std::string& function) {
     analysis::Grouping callers = analysis::group_nodes(profile, 0, [&](profile::NodeId node) {
         const profile::NodeId parent = profile.nodes[node].parent;
         if (!is_chosen(node) || parent == Node::kWholeRoot) return analysis::Grouping::kNone;
-        return row_for(caller, parent < Node::kFirst ? stand_in_for(parent) : selection.function_of(parent));
+        return row_for(caller, selection.function_of(parent));
     });
     own.size = callers.size = rows.size();
     auto sums = analysis::all_sums(selection, own, analysis::Stacks::estimated);
@@ -161,13 +159,13 @@ View calls_view(const Subject& subject, const std::string& function) {
                              [&](uint32_t row) { return std::pair(rows[row].first, -ranking.total[row].value); });
     Sheet sheet(subject, std::move(order));
     const FunctionColumns functions(subject, [&](uint32_t row) { return rows[row].second; });
-    functions.add_data(sheet);
+    functions.add_before_figures(sheet);
     sheet.add({"relation", "relation"}, [&](uint32_t row) {
         return std::array{"caller", "self", "callee"}.at(rows[row].first);
     });
-    sheet.add_times(sums, Sheet::Lead::total);
-    sheet.add_events(sums, Sheet::Lead::total);
-    functions.add_text(sheet, [&](uint32_t row) { return std::string(size_t{2} * rows[row].first, ' '); });
+    add_times(sheet, sums, Lead::total);
+    add_events(sheet, sums, Lead::total);
+    functions.add_after_figures(sheet, [&](uint32_t row) { return std::string(size_t{2} * rows[row].first, ' '); });
     sheet.add_footnote("A caller's row is the function's own cost when called from there.");
     return std::move(sheet).finish(View::Keep::all);
 }

@@ -5,9 +5,12 @@
 #include <filesystem>
 #include <map>
 
+#include "offline/analysis/inlining.h"
 #include "offline/analysis/lookup.h"
+#include "offline/views/event_columns.h"
 #include "offline/views/function_columns.h"
 #include "offline/views/spread_columns.h"
+#include "offline/views/time_columns.h"
 
 namespace strobo::views {
 namespace {
@@ -17,9 +20,9 @@ using analysis::Stacks;
 using profile::NodeId;
 
 void add_costs(Sheet& sheet, const Subject& subject, const Grouping& grouping, std::span<const analysis::Sums> sums) {
-    sheet.add_times(sums, Sheet::Lead::self);
+    add_times(sheet, sums, Lead::self);
     add_spreads(sheet, subject, grouping);
-    sheet.add_events(sums, Sheet::Lead::self);
+    add_events(sheet, sums, Lead::self);
 }
 
 /// By function: the time in the MPI calls that it makes itself.
@@ -55,22 +58,21 @@ View function_view(const Subject& subject) {
     const auto sums = analysis::all_sums(subject.selection, grouping, Stacks::as_recorded);
     Sheet sheet(subject, ranked_groups(subject.selection, sums));
     const FunctionColumns functions(subject, [](uint32_t group) { return group; });
-    functions.add_data(sheet);
+    functions.add_before_figures(sheet);
     add_costs(sheet, subject, grouping, sums);
     const std::vector<double> in_mpi = seconds_in_mpi(subject);
     sheet.add({"mpi_seconds", subject.summary.mpi_calls.empty() ? "" : "MPI s", table::Unit::seconds, "",
                Dispensable::detail},
               [&](uint32_t function) { return in_mpi[function]; });
     if (!subject.summary.mpi_calls.empty()) sheet.mark_telling();
-    functions.add_text(sheet);
+    functions.add_after_figures(sheet);
     return std::move(sheet).finish();
 }
 
 View module_view(const Subject& subject) {
     const profile::Profile& profile = subject.selection.profile();
-    const Grouping grouping = analysis::group_nodes(profile, profile.modules.size(), [&](NodeId node) {
-        return profile.functions[subject.selection.function_of(node)].module;
-    });
+    const Grouping grouping = analysis::group_nodes(profile, profile.modules.size(),
+                                                    [&](NodeId node) { return profile.function_at(node).module; });
     const auto sums = analysis::all_sums(subject.selection, grouping, Stacks::as_recorded);
     Sheet sheet(subject, ranked_groups(subject.selection, sums));
     const auto name = [&](uint32_t id) {
@@ -81,6 +83,7 @@ View module_view(const Subject& subject) {
     sheet.add({"path"}, [&](uint32_t id) { return text_or_missing(profile.modules[id].path); });
     sheet.add({"build_id"}, [&](uint32_t id) { return text_or_missing(profile.modules[id].build_id); });
     add_costs(sheet, subject, grouping, sums);
+    sheet.add({"kind"}, [&](uint32_t id) { return name_of(profile.modules[id].kind); });
     sheet.add({"", "module"}, name);
     return std::move(sheet).finish();
 }
@@ -88,19 +91,20 @@ View module_view(const Subject& subject) {
 View line_view(const Subject& subject) {
     const profile::Profile& profile = subject.selection.profile();
     // A line is one row, whether its function ran on its own or inlined.
-    std::vector<const profile::Location*> lines;
+    std::vector<const profile::Frame*> lines;
     std::map<std::tuple<profile::FunctionId, std::optional<profile::FileId>, uint32_t>, uint32_t> groups;
-    const Grouping grouping = analysis::group_nodes(profile, profile.locations.size(), [&](NodeId node) {
-        const profile::Location& location = profile.locations[profile.nodes[node].location];
-        const auto [entry, added] = groups.try_emplace({location.function, location.file, location.line}, lines.size());
-        if (added) lines.push_back(&location);
+    const Grouping grouping = analysis::group_nodes(profile, profile.frames.size(), [&](NodeId node) {
+        const profile::Frame& frame = profile.frame_at(node);
+        const auto [entry, added] = groups.try_emplace({frame.function, frame.file, frame.line}, lines.size());
+        if (added) lines.push_back(&frame);
         return entry->second;
     });
     const auto sums = analysis::all_sums(subject.selection, grouping, Stacks::as_recorded);
     Sheet sheet(subject, ranked_groups(subject.selection, sums));
+    const std::vector<profile::FrameKind> frame_kinds = analysis::frame_kinds_by_function(profile);
     const auto path = [&](uint32_t group) {
-        const profile::Location& location = *lines[group];
-        return location.file && location.line > 0 ? profile.files[*location.file].path : "";
+        const profile::Frame& frame = *lines[group];
+        return frame.file && frame.line > 0 ? profile.files[*frame.file].path : "";
     };
     const auto place = [&](uint32_t group) {
         if (path(group).empty()) return std::string();
@@ -115,6 +119,8 @@ View line_view(const Subject& subject) {
     sheet.add({"line", "", table::Unit::integer},
               [&](uint32_t group) { return path(group).empty() ? table::Cell{} : int64_t{lines[group]->line}; });
     add_costs(sheet, subject, grouping, sums);
+    sheet.add({"frame"}, [&](uint32_t group) { return traits_of(frame_kinds[lines[group]->function]).name; });
+    sheet.add({"kind"}, [&](uint32_t group) { return name_of(function(group).kind); });
     sheet.add({"", "line", table::Unit::symbol},
               [&](uint32_t group) { return path(group).empty() ? "?" : place(group); });
     sheet.add({"", "function", table::Unit::symbol}, [&](uint32_t group) { return function(group).name; });

@@ -1,44 +1,29 @@
 #include "offline/views/function_columns.h"
 
+#include <fmt/core.h>
+
+#include "offline/analysis/inlining.h"
+
 namespace strobo::views {
 
 FunctionColumns::FunctionColumns(const Subject& subject, FunctionOf function_of)
     : profile_(subject.selection.profile()),
       function_of_(std::move(function_of)),
-      ran_alone_(profile_.functions.size()) {
-    for (const profile::Location& location : profile_.locations) {
-        if (!location.inlined) ran_alone_[location.function] = true;
-    }
-}
+      frame_kinds_(analysis::frame_kinds_by_function(profile_)) {}
 
-const profile::Function* FunctionColumns::function(uint32_t group) const {
-    const profile::FunctionId id = function_of_(group);
-    return id < profile_.functions.size() ? &profile_.functions[id] : nullptr;
-}
-
-std::string FunctionColumns::name(uint32_t group) const {
-    if (const auto* known = function(group)) return known->name;
-    return function_of_(group) == kCutStack ? "[unknown callers]" : "[no stack]";
-}
-
-table::Cell FunctionColumns::module(uint32_t group) const {
-    const auto* known = function(group);
-    return known != nullptr ? text_or_missing(profile_.modules[known->module].name) : table::Cell{};
-}
-
-bool FunctionColumns::inlined(uint32_t group) const {
-    return function(group) != nullptr && !ran_alone_[function_of_(group)];
-}
-
-void FunctionColumns::add_data(Sheet& sheet) const {
-    sheet.add({"name"}, [&](uint32_t group) { return name(group); });
+void FunctionColumns::add_before_figures(Sheet& sheet) const {
+    sheet.add({"name"}, [&](uint32_t group) { return function(group).name; });
     sheet.add({"module"}, [&](uint32_t group) { return module(group); });
-    sheet.add({"inlined"}, [&](uint32_t group) { return inlined(group); });
+    sheet.add({"inlined"}, [&](uint32_t group) { return frame_kind(group) == profile::FrameKind::inlined; });
 }
 
-void FunctionColumns::add_text(Sheet& sheet, const std::function<std::string(uint32_t)>& indent_of) const {
+void FunctionColumns::add_after_figures(Sheet& sheet, const std::function<std::string(uint32_t)>& indent_of) const {
+    sheet.add({"frame"}, [&](uint32_t group) { return traits_of(frame_kind(group)).name; });
+    sheet.add({"kind"}, [&](uint32_t group) { return name_of(function(group).kind); });
     sheet.add({"", "function", table::Unit::symbol}, [&](uint32_t group) {
-        return (indent_of ? indent_of(group) : "") + name(group) + (inlined(group) ? " (inlined)" : "");
+        const profile::FrameKindTraits& kind = traits_of(frame_kind(group));
+        return (indent_of ? indent_of(group) : "") + function(group).name +
+               (kind.labelled ? fmt::format(" ({})", kind.name) : "");
     });
     sheet.add({"", "module", table::Unit::text, "", Dispensable::context},
               [&](uint32_t group) { return module(group); });

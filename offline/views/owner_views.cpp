@@ -6,6 +6,7 @@
 
 #include "offline/analysis/labels.h"
 #include "offline/analysis/steps.h"
+#include "offline/views/event_columns.h"
 #include "offline/views/function_columns.h"
 
 namespace strobo::views {
@@ -20,31 +21,28 @@ struct OwnerCosts {
     analysis::Tally time;
     double cpu_seconds = 0;  ///< By the kernel's clock.
     double off_cpu = 0, helper_sleep = 0;
-    analysis::ActivitySeconds activities{};
-    std::vector<metrics::Operand> events;
+    std::vector<double> activities;
+    std::vector<metrics::Operand> events;  ///< By metric.
 };
 
-void add_thread_events(const analysis::Selection& selection, uint32_t id, OwnerCosts& costs) {
-    const auto& totals = selection.profile().threads[id].event_totals;
-    for (size_t event = 0; event < std::min(totals.size(), costs.events.size()); ++event) {
-        if (!totals[event]) continue;
-        if (selection.filters_places() && selection.is_total_only(analysis::event_metric(event), id)) continue;
-        metrics::Operand& sum = costs.events[event];
-        analysis::Tally tally = analysis::Tally::of(totals[event].value_or(0), 0);
-        if (selection.filters_costs()) {
-            tally = {};
-            for (const auto& charge :
-                 selection.charges(id, analysis::event_metric(event), analysis::Stacks::as_recorded)) {
-                tally += charge.tally;
-            }
-            sum.samples = sum.samples.value_or(0) + static_cast<uint64_t>(std::lround(tally.samples));
-        }
-        sum.value = sum.value.value_or(0) + tally.value;
-    }
+metrics::Operand event_of(const analysis::Selection& selection, const Owner& owner, profile::MetricId event) {
+    std::vector<uint32_t> threads = owner.threads;
+    std::erase_if(threads, [&](uint32_t id) {
+        return !selection.profile().threads[id].total(event) ||
+               (selection.filters_places() && selection.is_total_only(event, id));
+    });
+    if (threads.empty()) return {};
+    const analysis::Tally tally = selection.figure_of(threads, event);
+    metrics::Operand figure{tally.value};
+    if (selection.filters_costs()) figure.samples = std::lround(tally.samples);
+    return figure;
 }
 
 OwnerCosts costs_of(const analysis::Selection& selection, const Owner& owner) {
-    OwnerCosts costs{.events = std::vector<metrics::Operand>(selection.profile().events.size())};
+    const profile::Profile& profile = selection.profile();
+    OwnerCosts costs{.activities = std::vector<double>(profile.activities.size()),
+                     .events = std::vector<metrics::Operand>(profile.metrics.size())};
+    for (const profile::MetricId event : profile.events()) costs.events[event] = event_of(selection, owner, event);
     for (const uint32_t id : owner.threads) {
         const profile::Thread& thread = selection.profile().threads[id];
         costs.cpu_seconds += thread.cpu_seconds + thread.startup_seconds;
@@ -52,10 +50,10 @@ OwnerCosts costs_of(const analysis::Selection& selection, const Owner& owner) {
         for (const analysis::Charge& charge : selection.charges(id, profile::kOffCpuTime)) {
             (thread.helper && owner.threads.size() > 1 ? costs.helper_sleep : costs.off_cpu) += charge.tally.value;
         }
-        add_thread_events(selection, id, costs);
+
         if (thread.helper) continue;
-        for (const analysis::Charge& charge : selection.charges(id, analysis::kWallTime)) {
-            costs.activities.at(static_cast<size_t>(charge.activity)) += charge.tally.value;
+        for (const analysis::Charge& charge : selection.charges(id, profile::kWallTime)) {
+            costs.activities[charge.activity] += charge.tally.value;
         }
     }
     return costs;
@@ -67,8 +65,8 @@ void add_owner_costs(Sheet& sheet, const Subject& subject, const std::vector<Own
     std::vector<OwnerCosts> costs;
     costs.reserve(owners.size());
     for (const Owner& owner : owners) costs.push_back(costs_of(selection, owner));
-    const auto& activities = subject.summary.activity_seconds;
-    const bool waits = subject.summary.has_several_activities();
+    const auto& activities = subject.summary.activities;
+    const bool waits = subject.summary.several_activities;
     const analysis::Tally whole =
         selection.filters_costs() ? selection.unfiltered(selection.time()) : analysis::Tally{};
 
@@ -86,14 +84,14 @@ void add_owner_costs(Sheet& sheet, const Subject& subject, const std::vector<Own
     sheet.add({"off_cpu_seconds", "off-CPU s", Unit::seconds}, [&](uint32_t row) { return costs[row].off_cpu; });
     sheet.add({"helper_sleep_seconds"}, [&](uint32_t row) { return costs[row].helper_sleep; });
     for (size_t activity = 0; activity < activities.size(); ++activity) {
-        const std::string name = analysis::kActivityNames.at(activity);
-        const bool shown = waits && activities.at(activity) > 0 && subject.summary.shows_activity(activity);
+        const std::string& name = activities[activity].name;
+        const bool shown = waits && activities[activity].seconds > 0 && activities[activity].shown;
         sheet.add({name, shown ? name + " s" : "", Unit::seconds, "activity"},
                   [&](uint32_t row) { return costs[row].activities.at(activity); });
-        if (waits && activity == 0) sheet.mark_telling();
+        if (waits && activity == profile::kCompute) sheet.mark_telling();
     }
-    sheet.add_counts([&](uint32_t row, profile::Metric metric) {
-        if (analysis::is_event(metric)) return costs[row].events[metric - profile::kFirstEvent];
+    add_counts(sheet, [&](uint32_t row, profile::MetricId metric) {
+        if (selection.is_event(metric)) return costs[row].events[metric];
         metrics::Operand seconds{costs[row].time.value};
         if (selection.filters_costs()) seconds.samples = std::lround(costs[row].time.samples);
         return seconds;
@@ -101,15 +99,13 @@ void add_owner_costs(Sheet& sheet, const Subject& subject, const std::vector<Own
 }
 
 const char* ending_name(profile::Process::Ending ending) {
-    return std::array{"exited", "exec", "unfinished"}.at(static_cast<size_t>(ending));
+    return std::array{"exited", "exec", "unfinished", "stopped"}.at(static_cast<size_t>(ending));
 }
-
-std::string heading_if(bool shown, const char* heading) { return shown ? heading : ""; }
 
 /// It goes before the rank's, and text has it only where it tells ranks apart.
 void add_step_column(Sheet& sheet, const Subject& subject, const std::vector<Owner>& owners) {
     const analysis::Selection& selection = subject.selection;
-    sheet.add({"step", heading_if(selection.steps().size() > 1, "step"), Unit::integer}, [&](uint32_t row) {
+    sheet.add({"step", shown_if(selection.steps().size() > 1, "step"), Unit::integer}, [&](uint32_t row) {
         return table::or_missing(analysis::step_of(selection.profile(), owners[row].threads.front()));
     });
 }
@@ -128,13 +124,13 @@ View thread_view(const Subject& subject) {
     Sheet sheet(subject, every_group(owners.size()));
     sheet.add({"name"}, [&](uint32_t row) { return thread(row).name; });
     add_step_column(sheet, subject, owners);
-    sheet.add({"rank", heading_if(subject.summary.ranks > 0, "rank"), Unit::integer},
+    sheet.add({"rank", shown_if(subject.summary.ranks > 0, "rank"), Unit::integer},
               [&](uint32_t row) { return table::or_missing(process(row).rank); });
-    sheet.add({"pid", heading_if(subject.summary.processes > std::max<size_t>(subject.summary.ranks, 1), "pid"),
-               Unit::integer},
-              [&](uint32_t row) { return int64_t{process(row).pid}; });
+    sheet.add(
+        {"pid", shown_if(subject.summary.processes > std::max<size_t>(subject.summary.ranks, 1), "pid"), Unit::integer},
+        [&](uint32_t row) { return int64_t{process(row).pid}; });
     sheet.add({"tid", "tid", Unit::integer}, [&](uint32_t row) { return int64_t{thread(row).tid}; });
-    sheet.add({"openmp_number", heading_if(openmp, "OpenMP"), Unit::integer},
+    sheet.add({"openmp_number", shown_if(openmp, "OpenMP"), Unit::integer},
               [&](uint32_t row) { return table::or_missing(thread(row).openmp_number); });
     sheet.add({"main"}, [&](uint32_t row) { return thread(row).main; });
     sheet.add({"helper"}, [&](uint32_t row) { return thread(row).helper; });
@@ -166,16 +162,16 @@ View process_view(const Subject& subject) {
     sheet.add({"name"}, program);
     sheet.add({"command"}, command);
     add_step_column(sheet, subject, owners);
-    sheet.add({"rank", heading_if(subject.summary.ranks > 0, "rank"), Unit::integer},
+    sheet.add({"rank", shown_if(subject.summary.ranks > 0, "rank"), Unit::integer},
               [&](uint32_t row) { return table::or_missing(process(row).rank); });
-    sheet.add({"host", heading_if(subject.summary.hosts > 1, "host")}, [&](uint32_t row) { return process(row).host; });
+    sheet.add({"host", shown_if(subject.summary.hosts > 1, "host")}, [&](uint32_t row) { return process(row).host; });
     sheet.add({"pid", "pid", Unit::integer}, [&](uint32_t row) { return int64_t{process(row).pid}; });
     sheet.add({"threads", "threads", Unit::count, "", Dispensable::context},
               [&](uint32_t row) { return std::ssize(owners[row].threads); });
     sheet.add({"start_seconds"}, [&](uint32_t row) { return process(row).start; });
     sheet.add({"end_seconds"}, [&](uint32_t row) { return process(row).end; });
     add_owner_costs(sheet, subject, owners);
-    sheet.add({"ending", heading_if(subject.summary.unfinished_processes > 0, "ending")},
+    sheet.add({"ending", shown_if(subject.summary.unfinished_processes > 0, "ending")},
               [&](uint32_t row) { return ending_name(process(row).ending); });
     sheet.add({"", "command", Unit::code}, [&](uint32_t row) { return command(row).substr(0, kLongestCommand); });
     return std::move(sheet).finish(View::Keep::both_ends);
@@ -231,7 +227,7 @@ View step_view(const Subject& subject) {
     add({"spawned"}, [](auto& step) { return step.spawned; });
     add({"ranks", "ranks", Unit::count}, [&](auto& step) { return ranks[index_of(step)]; });
     add({"job_size"}, [](auto& step) { return table::or_missing(step.job_size); });
-    add({"missing", heading_if(!profile.run.missing_ranks.empty(), "missing"), Unit::count},
+    add({"missing", shown_if(!profile.run.missing_ranks.empty(), "missing"), Unit::count},
         [](auto& step) { return std::ssize(step.missing_ranks); });
     add({"start_seconds", "start s", Unit::seconds, "", Dispensable::context}, [](auto& step) { return step.start; });
     add({"end_seconds"}, [](auto& step) { return step.end; });

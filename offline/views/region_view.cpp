@@ -7,6 +7,7 @@
 
 #include "offline/analysis/labels.h"
 #include "offline/analysis/lookup.h"
+#include "offline/views/event_columns.h"
 #include "offline/views/sheet.h"
 
 namespace strobo::views {
@@ -40,6 +41,19 @@ std::vector<RegionCosts> costs_of_regions(const analysis::Selection& selection) 
             region.wall_seconds += totals.wall_seconds;
             region.cpu_seconds += totals.cpu_seconds;
             for (const auto& [name, count] : totals.events) region.events[name] += count;
+        }
+    }
+    // libstrobo reads only counters. Other events' costs say which region they fell in.
+    for (const profile::MetricId event : analysis::events_with_stacks(selection)) {
+        std::vector<double> self(costs.size());
+        for (const uint32_t thread : selection.threads()) {
+            for (const auto& charge : selection.charges(thread, event)) self[charge.region] += charge.tally.value;
+        }
+        const std::string& name = selection.name_of(event);
+        costs[0].events[name] = self[0];
+        for (size_t id = 1; id < costs.size(); ++id) {
+            for (const uint16_t outer : analysis::region_ancestry(profile, static_cast<uint16_t>(id)))
+                costs[outer].events[name] += self[id];
         }
     }
     return costs;
@@ -77,13 +91,13 @@ void add_region_events(Sheet& sheet, const Subject& subject, const std::vector<R
     for (const RegionCosts& region : costs) {
         for (const auto& [name, value] : region.events) others.insert(name);
     }
-    for (const profile::Event& event : subject.selection.profile().events) others.erase(event.name);
+    for (const std::string& name : event_names(subject.selection.profile())) others.erase(name);
     for (const std::string& name : others) {
         sheet.add({name, name, table::Unit::short_count, "events", Dispensable::busy_event},
                   [&](uint32_t id) { return table::or_missing(count(id, name)); });
     }
-    sheet.add_counts([&](uint32_t id, profile::Metric metric) -> metrics::Operand {
-        if (analysis::is_event(metric)) return {count(id, subject.selection.name_of(metric))};
+    add_counts(sheet, [&](uint32_t id, profile::MetricId metric) -> metrics::Operand {
+        if (subject.selection.is_event(metric)) return {count(id, subject.selection.name_of(metric))};
         return {metric == profile::kCpuTime ? costs[id].cpu_seconds : costs[id].wall_seconds};
     });
 }

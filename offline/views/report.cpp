@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "offline/analysis/units.h"
 #include "offline/table/text.h"
 #include "offline/views/layout.h"
 #include "offline/views/report_json.h"
@@ -22,8 +23,7 @@ constexpr std::array kFlatViews = {
 
 /// The user's own come first, so that they are the last to be left out, and replace built-in ones of their name.
 std::vector<metrics::Metric> derived_metrics(const analysis::Selection& selection, const Request& request) {
-    std::vector<std::string> names;
-    for (const profile::Event& event : selection.profile().events) names.push_back(event.name);
+    const std::vector<std::string> names = event_names(selection.profile());
     std::vector<metrics::Metric> derived;
     const auto add = [&](const metrics::Metric& metric) {
         const bool is_new = std::ranges::find(derived, metric.key, &metrics::Metric::key) == derived.end();
@@ -69,8 +69,8 @@ bool sort_as_asked(View& view, const analysis::Selection& selection, const Reque
         return true;
     }
     // Threads, processes and ranks are otherwise in their natural order.
-    if (view.keep != View::Keep::both_ends || !analysis::is_event(selection.metric())) return false;
-    table::sort_rows(view.table, "events." + selection.name_of(selection.metric()));
+    if (view.keep != View::Keep::both_ends || !selection.is_event(selection.metric())) return false;
+    table::sort_rows(view.table, "events." + analysis::key_of(selection.about(selection.metric())));
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "offline/analysis/units.h"
 #include "offline/table/formats.h"
 
 namespace strobo::views {
@@ -40,19 +41,28 @@ Json run_json(const profile::Run& run) {
             {"other_runs", run.other_runs}};
 }
 
+Json event_details(const profile::Metric& event) {
+    const bool has_stacks = event.source == profile::Metric::Source::stacks;
+    return {{"attribution", has_stacks        ? "stacks"
+                            : event.by_deltas ? "deltas"
+                                              : "overflows"},
+            {"counted_share", event.counted_share},
+            {"unit", analysis::style_of(event).name},
+            {"combine", analysis::combine_name(event)}};
+}
+
 void add_event_totals(const Subject& subject, Json& totals) {
-    const auto& events = subject.selection.profile().events;
     Json counts = Json::object();
     Json details = Json::object();
     Json derived = Json::object();
     std::vector<metrics::Operand> operands;
-    for (size_t index = 0; index < events.size(); ++index) {
-        const std::optional<double> count = subject.summary.events[index];
+    for (const profile::MetricId id : subject.selection.profile().events()) {
+        const profile::Metric& event = subject.selection.about(id);
+        const std::optional<double> count = subject.summary.events[id];
+        const bool whole = analysis::style_of(event).amounts_per_unit == 1;
         operands.push_back({count});
-        counts[events[index].name] = count ? Json(std::llround(*count)) : Json();
-        details[events[index].name] = !count ? Json()
-                                             : Json{{"attribution", events[index].by_deltas ? "deltas" : "overflows"},
-                                                    {"counted_share", events[index].counted_share}};
+        counts[analysis::key_of(event)] = count && whole ? Json(std::llround(*count)) : or_null(count);
+        details[analysis::key_of(event)] = count ? event_details(event) : Json();
     }
     for (const metrics::Metric& metric : subject.derived) {
         derived[metric.key] = or_null(metric.evaluate(operands, {subject.summary.time.value}));
@@ -82,9 +92,8 @@ Json totals_json(const Subject& subject) {
                    {"lost_samples", summary.lost_samples},
                    {"lost_seconds", summary.lost_seconds},
                    {"unfinished_processes", summary.unfinished_processes}};
-    for (size_t index = 0; index < analysis::kActivityNames.size(); ++index) {
-        totals["activity"][analysis::kActivityNames.at(index)] = summary.activity_seconds.at(index);
-    }
+    for (const analysis::ActivityTime& activity : summary.activities)
+        totals["activity"][activity.name] = activity.seconds;
     add_event_totals(subject, totals);
     return totals;
 }
@@ -124,7 +133,8 @@ std::string report_json(const Subject& subject, const std::string& by, const tab
         {"schema", 1},
         {"by", by},
         {"clock", selection.time() == profile::kCpuTime ? "cpu" : "wall"},
-        {"metric", analysis::is_event(selection.metric()) ? selection.name_of(selection.metric()) : "seconds"},
+        {"metric",
+         selection.is_event(selection.metric()) ? analysis::key_of(selection.about(selection.metric())) : "seconds"},
         {"run", run_json(profile.run)},
         {"totals", totals_json(subject)},
         {"imbalance", imbalance(subject.summary.imbalance)},

@@ -4,9 +4,10 @@
 #include <stdexcept>
 
 #include "offline/analysis/lookup.h"
-#include "offline/symbols/names.h"
 #include "offline/table/text.h"
+#include "offline/views/event_columns.h"
 #include "offline/views/function_columns.h"
+#include "offline/views/time_columns.h"
 
 namespace strobo::views {
 namespace {
@@ -100,9 +101,9 @@ View source_view(const Subject& subject, const std::string& function) {
     const std::vector<bool> chosen = analysis::functions_named(profile, function);
     Listing listing;
     analysis::Grouping grouping = analysis::group_nodes(profile, 0, [&](profile::NodeId node) {
-        const profile::Location& location = profile.locations[profile.nodes[node].location];
-        if (!chosen[location.function] || !location.file || location.line == 0) return analysis::Grouping::kNone;
-        return listing.group_of({*location.file, location.line});
+        const profile::Frame& frame = profile.frame_at(node);
+        if (!chosen[frame.function] || !frame.file || frame.line == 0) return analysis::Grouping::kNone;
+        return listing.group_of({*frame.file, frame.line});
     });
     if (listing.places.empty()) refuse_without_lines(profile, function, chosen);
     for (size_t id = 0; id < chosen.size(); ++id) {
@@ -127,8 +128,8 @@ View source_view(const Subject& subject, const std::string& function) {
     };
     sheet.add({"name"}, place);
     sheet.add({"file"}, path);
-    sheet.add_times(sums, Sheet::Lead::self);
-    sheet.add_events(sums, Sheet::Lead::self);
+    add_times(sheet, sums, Lead::self);
+    add_events(sheet, sums, Lead::self);
     sheet.add({"line", listing.texts.size() == 1 ? "line" : "", table::Unit::integer}, line);
     sheet.add({"", listing.texts.size() == 1 ? "" : "line"}, place);
     sheet.add({"source", "source", table::Unit::code}, [&](uint32_t group) { return listing.text(group); });
@@ -139,7 +140,7 @@ View source_view(const Subject& subject, const std::string& function) {
     }
     for (size_t id = 0; id < chosen.size(); ++id) {
         const std::string& name = profile.functions[id].name;
-        if (!chosen[id] || name.find(symbols::kBetweenFoldedNames) == std::string::npos) continue;
+        if (!chosen[id] || !profile.functions[id].folded) continue;
         sheet.add_footnote(
             fmt::format("The time is that of {}, which share their code. The lines are those of one.", name));
     }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "offline/analysis/steps.h"
+#include "offline/analysis/units.h"
 
 namespace strobo::views {
 namespace {
@@ -61,7 +62,7 @@ void add_spreads(Sheet& sheet, const Subject& subject, const analysis::Grouping&
         return analysis::spreads(selection, owners, selection.metric(), grouping.size,
                                  [&](const analysis::Charge& charge) { return grouping.of_node[charge.node]; });
     };
-    const table::Unit unit = analysis::is_event(selection.metric()) ? table::Unit::short_count : table::Unit::seconds;
+    const table::Unit unit = analysis::style_of(selection.about(selection.metric())).cell;
     const bool over_ranks = analysis::compares_ranks(selection);
     add_rank_spreads(sheet, over(analysis::ranks_of(selection)), unit, over_ranks);
 

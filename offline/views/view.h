@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "offline/analysis/summary.h"
+#include "offline/analysis/findings.h"
 #include "offline/table/table.h"
 #include "runtime/hosted/metrics/metric.h"
 
@@ -14,7 +14,7 @@ namespace strobo::views {
 struct Subject {
     const analysis::Selection& selection;
     const analysis::Summary& summary;
-    std::vector<metrics::Metric> derived;  ///< Made for the profile's events, in their order.
+    std::vector<metrics::Metric> derived;  ///< Made for `event_names()`.
     bool abridged = false;                 ///< For reading, so that rows of no interest may be left out.
 };
 
@@ -27,13 +27,17 @@ struct View {
     };
     table::Table table;
     Keep keep = Keep::first;
-    std::vector<size_t> telling;     ///< Column indexes.
+    /// The indexes of the columns in which a large figure makes a row worth showing, wherever it ranks.
+    std::vector<size_t> telling;
     size_t leading_rows = SIZE_MAX;  ///< The rest have no cost of their own.
     bool sortable = true;            ///< False where the rows' order carries meaning.
     std::vector<std::string> footnotes;
     /// The names of the columns that are blank because an event is only a total, each with that event.
-    std::vector<std::pair<std::string, profile::Metric>> withheld;
+    std::vector<std::pair<std::string, profile::MetricId>> withheld;
 };
+
+/// The names of the profile's events, in their order, as derived metrics refer to them.
+std::vector<std::string> event_names(const profile::Profile& profile);
 
 View function_view(const Subject& subject);
 View module_view(const Subject& subject);

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "offline/analysis/inlining.h"
 #include "offline/export/page/page_data.h"
 #include "offline/table/text.h"
 
@@ -14,7 +15,7 @@ Context::Context(const analysis::Selection& selected)
       summary(analysis::summarise(selected)),
       metrics(selected.metrics()),
       function_sums(analysis::all_sums(selected, analysis::by_function(selected), analysis::Stacks::as_recorded)),
-      frames(selected.profile()) {}
+      names(selected.profile()) {}
 
 size_t Context::list(profile::FunctionId function) {
     const auto [entry, added] = indexes_.try_emplace(function, listed_.size());
@@ -25,20 +26,23 @@ size_t Context::list(profile::FunctionId function) {
 Json Context::listed_functions() const {
     // A name made by templates can run to many kilobytes.
     constexpr size_t kLongestName = 500;
+    const std::vector<profile::FrameKind> frame_kinds = analysis::frame_kinds_by_function(profile);
     Json functions = Json::array();
     for (const profile::FunctionId id : listed_) {
-        const std::string& full_name = frames.function(id).name;
+        const std::string& full_name = names.function(id).name;
         const std::string name = table::without_template_arguments(full_name);
-        const profile::Module* module = frames.module_of(id);
+        const profile::Module* module = names.module_of(id);
         Json& function =
             functions.emplace_back(Json{{"name", table::cut_end(name, kLongestName)},
-                                        {"module", module != nullptr ? table::printable(module->name) : ""}});
+                                        {"module", module != nullptr ? table::printable(module->name) : ""},
+                                        {"frame", traits_of(frame_kinds[id]).name},
+                                        {"kind", name_of(profile.functions[id].kind)}});
         if (name != full_name) function["fullName"] = table::cut_end(full_name, kLongestName);
     }
     return functions;
 }
 
-std::vector<profile::FunctionId> Context::costliest(profile::Metric metric, size_t count) const {
+std::vector<profile::FunctionId> Context::costliest(profile::MetricId metric, size_t count) const {
     const auto& self = std::ranges::find(function_sums, metric, &analysis::Sums::metric)->self;
     std::vector<profile::FunctionId> functions;
     for (profile::FunctionId id = 0; id < self.size(); ++id) {
@@ -49,7 +53,9 @@ std::vector<profile::FunctionId> Context::costliest(profile::Metric metric, size
     return functions;
 }
 
-int64_t amount_of(double value, profile::Metric metric) { return std::llround(value * amounts_per_unit(metric)); }
+int64_t Context::amount_of(double value, profile::MetricId metric) const {
+    return std::llround(value * analysis::style_of(selection.about(metric)).amounts_per_unit);
+}
 
 std::vector<bool> greatest(const std::vector<double>& weights, size_t count) {
     std::vector<size_t> order(weights.size());

@@ -16,10 +16,12 @@ const char* const kPageTemplate =
 
 page::Json metrics_data(const page::Context& context) {
     page::Json metrics = page::Json::array();
-    for (const profile::Metric metric : context.metrics) {
-        metrics.push_back({{"name", table::printable(context.selection.name_of(metric))},
-                           {"time", !analysis::is_event(metric)},
-                           {"byDeltas", placed_by_deltas(context.profile, metric)},
+    for (const profile::MetricId metric : context.metrics) {
+        const profile::Metric& about = context.selection.about(metric);
+        metrics.push_back({{"name", table::printable(about.name)},
+                           {"unit", analysis::style_of(about).name},
+                           {"combine", analysis::combine_name(about)},
+                           {"byDeltas", about.by_deltas},
                            {"callersEstimated", context.selection.estimates_stacks(metric)}});
     }
     return metrics;

@@ -23,12 +23,10 @@ std::string lane_name(const Context& context, const Lanes& lanes, const analysis
     return label_of(context.profile, owner.id);
 }
 
-bool measured(const analysis::Selection& selection, const analysis::Owner& owner, profile::Metric metric) {
+bool measured(const analysis::Selection& selection, const analysis::Owner& owner, profile::MetricId metric) {
     return std::ranges::any_of(owner.threads, [&](uint32_t thread) {
         if (selection.is_total_only(metric, thread)) return false;
-        const auto& totals = selection.profile().threads[thread].event_totals;
-        const size_t event = metric - profile::kFirstEvent;
-        return !analysis::is_event(metric) || (event < totals.size() && totals[event]);
+        return !selection.is_event(metric) || selection.profile().threads[thread].total(metric);
     });
 }
 
@@ -86,7 +84,7 @@ Json lanes_data(const Context& context, const Lanes& lanes) {
 }
 
 Json heat_data(Context& context, const Lanes& lanes) {
-    const profile::Metric metric = context.selection.metric();
+    const profile::MetricId metric = context.selection.metric();
     const std::vector<profile::FunctionId> functions = context.costliest(metric, kHeatRows);
     std::vector<size_t> row_of(context.profile.functions.size(), functions.size());
     Json rows = Json::array();
@@ -96,14 +94,12 @@ Json heat_data(Context& context, const Lanes& lanes) {
     }
     for (const analysis::Owner& owner : lanes.owners) {
         std::vector<double> values(functions.size() + 1);
-        for (const uint32_t thread : owner.threads) {
-            for (const auto& charge : context.selection.charges(thread, metric, analysis::Stacks::as_recorded)) {
-                values[row_of[context.selection.function_of(charge.node)]] += charge.tally.value;
-            }
-        }
+        context.selection.visit_own_charges(owner.threads, metric, [&](const analysis::Charge& charge) {
+            values[row_of[context.selection.function_of(charge.node)]] += charge.tally.value;
+        });
         const bool known = measured(context.selection, owner, metric);
         for (size_t row = 0; row < functions.size(); ++row) {
-            rows[row]["amounts"].push_back(known ? Json(amount_of(values[row], metric)) : Json(nullptr));
+            rows[row]["amounts"].push_back(known ? Json(context.amount_of(values[row], metric)) : Json(nullptr));
         }
     }
     return rows;

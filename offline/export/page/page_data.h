@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "offline/analysis/breakdown.h"
+#include "offline/analysis/findings.h"
 #include "offline/analysis/spread.h"
-#include "offline/analysis/summary.h"
 #include "offline/export/stacks.h"
 
 namespace strobo::exports::page {
@@ -21,26 +21,26 @@ class Context {
 public:
     explicit Context(const analysis::Selection& selected);
 
-    /// The function's index in the page's list, which this adds it to. Takes the ids of `frames`.
+    /// The function's index in the page's list, which this adds it to.
     size_t list(profile::FunctionId function);
     [[nodiscard]] Json listed_functions() const;
     /// Up to `count` functions with any of the metric themselves, the costliest first.
-    [[nodiscard]] std::vector<profile::FunctionId> costliest(profile::Metric metric, size_t count) const;
+    [[nodiscard]] std::vector<profile::FunctionId> costliest(profile::MetricId metric, size_t count) const;
+
+    /// A metric's value as the page holds it.
+    [[nodiscard]] int64_t amount_of(double value, profile::MetricId metric) const;
 
     const analysis::Selection& selection;
     const profile::Profile& profile;
     const analysis::Summary summary;
-    const std::vector<profile::Metric> metrics;  ///< The order of every array that is by metric.
+    const std::vector<profile::MetricId> metrics;  ///< The order of every array that is by metric.
     const std::vector<analysis::Sums> function_sums;
-    const Frames frames;
+    const Names names;
 
 private:
     std::vector<profile::FunctionId> listed_;
     std::unordered_map<profile::FunctionId, size_t> indexes_;
 };
-
-/// A metric's value as the page holds it.
-int64_t amount_of(double value, profile::Metric metric);
 
 /// Marks the `count` greatest weights. Of equal ones, the earlier go first.
 std::vector<bool> greatest(const std::vector<double>& weights, size_t count);

@@ -29,11 +29,10 @@ struct SourceLine {
 /// Groups are indexes into `lines`, which this fills.
 analysis::Grouping group_by_line(const profile::Profile& profile, std::vector<SourceLine>& lines) {
     std::map<SourceLine, uint32_t> groups;
-    return analysis::group_nodes(profile, profile.locations.size(), [&](profile::NodeId node) {
-        const profile::Location& location = profile.locations[profile.nodes[node].location];
-        if (!location.file || location.line == 0) return analysis::Grouping::kNone;
-        const auto [entry, added] =
-            groups.try_emplace({location.function, *location.file, location.line}, lines.size());
+    return analysis::group_nodes(profile, profile.frames.size(), [&](profile::NodeId node) {
+        const profile::Frame& frame = profile.frame_at(node);
+        if (!frame.file || frame.line == 0) return analysis::Grouping::kNone;
+        const auto [entry, added] = groups.try_emplace({frame.function, *frame.file, frame.line}, lines.size());
         if (added) lines.push_back(entry->first);
         return entry->second;
     });
@@ -120,9 +119,9 @@ Json source_data(Context& context) {
         if (rows.size() * (sums.size() + 4) >= kMostLineAmounts) break;
         const SourceLine& line = lines[group];
         Json selves = Json::array();
-        for (const analysis::Sums& one : sums) selves.push_back(amount_of(one.self[group].value, one.metric));
+        for (const analysis::Sums& one : sums) selves.push_back(context.amount_of(one.self[group].value, one.metric));
         rows.push_back(Json::array({context.list(line.function), excerpts.add(line.file, line.number), line.number,
-                                    amount_of(ranking.total[group].value, ranking.metric), std::move(selves)}));
+                                    context.amount_of(ranking.total[group].value, ranking.metric), std::move(selves)}));
     }
     const size_t left_out = by_prominence.size() - rows.size();
     return {{"files", excerpts.data()},

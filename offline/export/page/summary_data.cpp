@@ -1,6 +1,5 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <numeric>
 
 #include "offline/analysis/labels.h"
 #include "offline/export/page/page_data.h"
@@ -26,12 +25,13 @@ Json headline_figures(const Context& context) {
 
 /// Each activity that is worth showing, with its share.
 Json activity_shares(const analysis::Summary& summary) {
-    const analysis::ActivitySeconds& seconds = summary.activity_seconds;
-    const double whole = std::reduce(seconds.begin(), seconds.end());
     Json shares = Json::array();
-    for (size_t index = 0; index < seconds.size(); ++index) {
-        if (seconds.at(index) <= 0 || !summary.shows_activity(index)) continue;
-        shares.push_back({{"name", analysis::kActivityNames.at(index)}, {"share", seconds.at(index) / whole}});
+    for (size_t id = 0; id < summary.activities.size(); ++id) {
+        const analysis::ActivityTime& activity = summary.activities[id];
+        if (activity.seconds <= 0 || !activity.shown) continue;
+        shares.push_back({{"id", id},
+                          {"name", table::printable(activity.name)},
+                          {"share", activity.seconds / summary.activity_seconds}});
     }
     return shares;
 }

@@ -14,8 +14,7 @@ namespace {
 constexpr size_t kMostTableCells = 60'000;
 
 views::View view_of_functions(const Context& context) {
-    std::vector<std::string> events;
-    for (const profile::Event& event : context.profile.events) events.push_back(event.name);
+    const std::vector<std::string> events = views::event_names(context.profile);
     return views::function_view({context.selection, context.summary, metrics::builtin_metrics(events)});
 }
 

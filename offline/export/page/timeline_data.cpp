@@ -1,6 +1,6 @@
-// What each lane did when. A lane is a string with five characters a column, each a number counted from '?':
-// the running sums of the shares of compute, MPI, OpenMP waiting and unknown time, in 25ths, of which the rest is other
-// time off the CPU; and then 1 plus the index of the busiest function, or 0 if nothing was measured.
+// What each lane did when. A lane is a string of cells, one for each column. A cell's characters are numbers counted
+// from '?'. The first are the running sums of the listed activities' shares, in 25ths, of which the rest is other time
+// off the CPU. The last is 1 plus the index of the busiest function, or 0 if nothing was measured.
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "offline/export/page/page_data.h"
+#include "offline/table/text.h"
 #include "runtime/safe/format/schema.h"
 
 namespace strobo::exports::page {
@@ -16,6 +17,7 @@ namespace {
 using format::Slices;
 
 constexpr size_t kMostTimelineCells = 640'000;
+constexpr size_t kMostTimelineBytes = 3'200'000;
 constexpr size_t kFewestColumns = 16;
 constexpr size_t kColouredFunctions = 7;
 constexpr double kShareSteps = 25;
@@ -38,7 +40,7 @@ void visit_time(const analysis::Selection& selection, const analysis::Owner& lan
     }
 }
 
-TimeAxis time_axis(const analysis::Selection& selection, const Lanes& lanes) {
+TimeAxis time_axis(const analysis::Selection& selection, const Lanes& lanes, size_t cell_bytes) {
     uint32_t first = UINT32_MAX;
     uint32_t last = 0;
     for (const analysis::Owner& lane : lanes.owners) {
@@ -48,7 +50,8 @@ TimeAxis time_axis(const analysis::Selection& selection, const Lanes& lanes) {
         });
     }
     if (first > last) return {};
-    const size_t most_columns = std::max(kMostTimelineCells / lanes.owners.size(), kFewestColumns);
+    const size_t most_cells = std::min(kMostTimelineCells, kMostTimelineBytes / cell_bytes);
+    const size_t most_columns = std::max(most_cells / lanes.owners.size(), kFewestColumns);
     const uint64_t widest = std::max(Slices::start_of(last + 1) - Slices::start_of(last), Slices::kNarrowest);
     for (uint64_t step = widest;; step += widest) {
         const uint64_t first_column = Slices::start_of(first) / step;
@@ -57,16 +60,26 @@ TimeAxis time_axis(const analysis::Selection& selection, const Lanes& lanes) {
     }
 }
 
+/// Those that the summary shows, but not strobo's own, most of which has no true place on the axis.
+std::vector<profile::ActivityId> drawn_activities(const Context& context) {
+    std::vector<profile::ActivityId> drawn;
+    for (size_t id = 0; id < context.summary.activities.size(); ++id) {
+        const analysis::ActivityTime& activity = context.summary.activities[id];
+        if (!activity.shown || context.profile.activities[id].role == profile::Activity::Role::overhead) continue;
+        if (activity.seconds > 0 || id == profile::kCompute) drawn.push_back(static_cast<profile::ActivityId>(id));
+    }
+    return drawn;
+}
+
 struct TimeCell {
-    static constexpr size_t kAsleep = static_cast<size_t>(profile::Activity::unknown) + 1;
-    std::array<double, kAsleep + 1> activities{};
+    std::vector<double> activities;  ///< Those that are drawn, and then the other time off the CPU.
     std::array<double, kColouredFunctions + 1> functions{};
 
     void append_to(std::string& lane) const {
         const auto digit = [&](auto number) { lane += static_cast<char>('?' + number); };
         const double whole = std::accumulate(activities.begin(), activities.end(), 0.0);
         double running = 0;
-        for (size_t activity = 0; activity < kAsleep; ++activity) {
+        for (size_t activity = 0; activity + 1 < activities.size(); ++activity) {
             running += activities.at(activity);
             digit(whole > 0 ? std::lround(kShareSteps * running / whole) : 0);
         }
@@ -78,7 +91,11 @@ struct TimeCell {
 
 Json timeline_data(Context& context, const Lanes& lanes) {
     const analysis::Selection& selection = context.selection;
-    const TimeAxis axis = time_axis(selection, lanes);
+    const std::vector<profile::ActivityId> drawn = drawn_activities(context);
+    Json activities = Json::array();
+    for (const profile::ActivityId id : drawn)
+        activities.push_back({{"id", id}, {"name", table::printable(context.profile.activities[id].name)}});
+    const TimeAxis axis = time_axis(selection, lanes, drawn.size() + 1);
     const std::vector<profile::FunctionId> coloured = context.costliest(selection.time(), kColouredFunctions);
     std::vector<size_t> colour_of(context.profile.functions.size(), coloured.size());
     Json functions = Json::array();
@@ -90,18 +107,16 @@ Json timeline_data(Context& context, const Lanes& lanes) {
     std::vector<std::vector<int64_t>> phases(axis.columns, std::vector<int64_t>(coloured.size() + 1));
     std::vector<std::string> rows;
     for (const analysis::Owner& lane : lanes.owners) {
-        std::vector<TimeCell> cells(axis.columns);
+        std::vector<TimeCell> cells(axis.columns, {std::vector<double>(drawn.size() + 1)});
         visit_time(selection, lane, [&](const analysis::Charge& charge, bool asleep) {
             const size_t column = axis.column_of(charge.slice);
-            const auto activity = static_cast<size_t>(charge.activity);
-            const bool idle = asleep && charge.activity == profile::Activity::compute;
+            const auto activity = static_cast<size_t>(std::ranges::find(drawn, charge.activity) - drawn.begin());
+            const bool idle = asleep && charge.activity == profile::kCompute;
             const size_t colour = colour_of[selection.function_of(charge.node)];
-            // Most of the collector's own time has no true place on the axis.
-            if (charge.activity != profile::Activity::collector && context.summary.shows_activity(activity))
-                cells[column].activities.at(idle ? TimeCell::kAsleep : activity) += charge.tally.value;
+            if (activity < drawn.size()) cells[column].activities[idle ? drawn.size() : activity] += charge.tally.value;
             cells[column].functions.at(colour) += charge.tally.value;
             if (asleep && selection.time() == profile::kCpuTime) return;
-            phases[column][colour] += amount_of(charge.tally.value, profile::kCpuTime);
+            phases[column][colour] += context.amount_of(charge.tally.value, profile::kCpuTime);
         });
         std::string& row = rows.emplace_back();
         for (const TimeCell& cell : cells) cell.append_to(row);
@@ -110,6 +125,7 @@ Json timeline_data(Context& context, const Lanes& lanes) {
     return {{"start", static_cast<double>(axis.first) * step},
             {"step", step},
             {"columns", axis.columns},
+            {"activities", activities},
             {"functions", functions},
             {"phases", phases},
             {"cells", rows}};

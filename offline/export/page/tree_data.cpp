@@ -19,7 +19,7 @@ class FrameTree {
 public:
     explicit FrameTree(const Context& context) : frame_of_node_(context.profile.nodes.size()) {
         for (const profile::NodeId root : {Node::kCutRoot, Node::kStacklessRoot}) {
-            frame_of_node_[root] = child(0, context.frames.stand_in(root));
+            frame_of_node_[root] = child(0, context.selection.function_of(root));
         }
         for (profile::NodeId node = Node::kFirst; node < frame_of_node_.size(); ++node) {
             frame_of_node_[node] =
@@ -27,7 +27,7 @@ public:
         }
     }
 
-    [[nodiscard]] analysis::Sums sums(const analysis::Selection& selection, profile::Metric metric) const {
+    [[nodiscard]] analysis::Sums sums(const analysis::Selection& selection, profile::MetricId metric) const {
         analysis::Sums sums{.metric = metric, .self = std::vector<analysis::Tally>(parents.size())};
         const auto costs = analysis::costs_by_node(selection, metric, analysis::Stacks::estimated);
         for (size_t node = 0; node < costs.size(); ++node) sums.self[frame_of_node_[node]] += costs[node];
@@ -54,12 +54,13 @@ private:
     std::map<std::pair<uint32_t, profile::FunctionId>, uint32_t> children_;
 };
 
-Json amounts_by_metric(std::span<const analysis::Sums> all_sums, std::vector<analysis::Tally> analysis::Sums::*figure,
-                       std::span<const uint32_t> frames) {
+Json amounts_by_metric(const Context& context, std::span<const analysis::Sums> all_sums,
+                       std::vector<analysis::Tally> analysis::Sums::*figure, std::span<const uint32_t> frames) {
     Json by_metric = Json::array();
     for (const analysis::Sums& sums : all_sums) {
         Json& amounts = by_metric.emplace_back(Json::array());
-        for (const uint32_t frame : frames) amounts.push_back(amount_of((sums.*figure)[frame].value, sums.metric));
+        for (const uint32_t frame : frames)
+            amounts.push_back(context.amount_of((sums.*figure)[frame].value, sums.metric));
     }
     return by_metric;
 }
@@ -69,7 +70,7 @@ Json amounts_by_metric(std::span<const analysis::Sums> all_sums, std::vector<ana
 Json tree_data(Context& context) {
     const FrameTree tree(context);
     std::vector<analysis::Sums> sums;
-    for (const profile::Metric metric : context.metrics) sums.push_back(tree.sums(context.selection, metric));
+    for (const profile::MetricId metric : context.metrics) sums.push_back(tree.sums(context.selection, metric));
     std::vector<double> shares;
     for (uint32_t frame = 0; frame < tree.parents.size(); ++frame) shares.push_back(prominence(sums, frame));
     // No frame outweighs its parent or comes before it, so those that are kept still form a tree.
@@ -90,8 +91,8 @@ Json tree_data(Context& context) {
     }
     return {{"parents", std::move(parents)},
             {"functions", std::move(functions)},
-            {"totals", amounts_by_metric(sums, &analysis::Sums::total, frames)},
-            {"selves", amounts_by_metric(sums, &analysis::Sums::self, frames)},
+            {"totals", amounts_by_metric(context, sums, &analysis::Sums::total, frames)},
+            {"selves", amounts_by_metric(context, sums, &analysis::Sums::self, frames)},
             {"widestLeftOut", widest_left_out}};
 }
 

@@ -92,20 +92,18 @@ std::optional<double> count_of(const std::string& event, const records::Header& 
 /// Adds what the kernel counted for the main thread before sampling began, and after the `earlier` image had ended.
 void add_start_up_counts(const records::Header& header, const Image* earlier, const Profile& profile,
                          profile::NodeId start_up, profile::Thread& thread) {
-    for (size_t event = 0; event < thread.event_totals.size(); ++event) {
-        const std::string& name = profile.events[event].name;
+    for (const profile::MetricId event : profile.events()) {
+        if (!thread.total(event)) continue;
+        const std::string& name = profile.metrics[event].name;
         const auto start = count_of(name, header, header.counts_at_start);
         const auto launch = count_of(name, header, header.counts_at_launch);
         const auto inherited = earlier != nullptr ? count_of(name, *earlier->header, earlier->counts_at_end) : 0.0;
-        std::optional<double>& total = thread.event_totals[event];
-        if (!total || !start || !launch || !inherited) continue;
+        std::optional<double>& total = thread.totals[event];
+        if (!start || !launch || !inherited) continue;
         const double count = *start - std::max(*launch, *inherited);
         if (count <= 0) continue;
         *total += count;
-        thread.costs.push_back({.node = start_up,
-                                .value = count,
-                                .slice = slice_at(thread.start),
-                                .metric = static_cast<profile::Metric>(profile::kFirstEvent + event)});
+        thread.costs.push_back({.node = start_up, .value = count, .slice = slice_at(thread.start), .metric = event});
     }
 }
 
@@ -137,7 +135,7 @@ void share_process_clocks(const Images& images, Profile& profile) {
         before = i;
     }
     const profile::NodeId start_up =
-        profile::Builder(profile).special_node(profile::Node::kStacklessRoot, profile::kStartUp);
+        profile::Builder(profile).marker_node(profile::Node::kStacklessRoot, profile::Marker::start_up);
     for (profile::Thread& thread : profile.threads) {
         if (!thread.main) continue;
         const Image& image = images[thread.process];
@@ -159,16 +157,16 @@ void describe_events(const Images& images, Profile& profile) {
             counted += image.counted_seconds[i].second;
         }
     }
-    for (profile::Thread& thread : profile.threads) thread.event_totals.resize(profile.events.size());
-    for (size_t i = 0; i < profile.events.size(); ++i) {
-        profile::Event& event = profile.events[i];
+    for (profile::Thread& thread : profile.threads) thread.totals.resize(profile.metrics.size());
+    for (const profile::MetricId id : profile.events()) {
+        profile::Metric& event = profile.metrics[id];
         if (const auto [had, counted] = seconds[event.name]; had > 0) event.counted_share = counted / had;
         // Default events open at a thread's first sample, so a thread that hardly ran is no cause for a note.
         double all = 0;
         double without = 0;
         for (const profile::Thread& thread : profile.threads) {
             all += thread.cpu_seconds;
-            without += thread.event_totals[i] ? 0 : thread.cpu_seconds;
+            without += thread.totals[id] ? 0 : thread.cpu_seconds;
         }
         if (without > 0.01 * all && without < all) {
             profile.run.notes.push_back(fmt::format("{} was not counted on threads that have {:.0f}% of the CPU time.",

@@ -111,14 +111,13 @@ std::vector<uint32_t> missing_ranks_of(const Launch& launch, size_t& room, profi
 std::set<uint32_t> spawning_processes(const profile::Profile& profile) {
     std::vector<bool> is_spawn;
     for (const profile::Function& function : profile.functions) {
-        is_spawn.push_back(function.name.starts_with("MPI_Comm_spawn") &&
-                           profile.modules[function.module].name == profile::kMpiModule);
+        is_spawn.push_back(function.name.starts_with("MPI_Comm_spawn") && function.marker == profile::Marker::mpi_call);
     }
     std::set<uint32_t> processes;
     if (std::find(is_spawn.begin(), is_spawn.end(), true) == is_spawn.end()) return processes;
     for (const profile::Thread& thread : profile.threads) {
         const bool spawns = std::ranges::any_of(thread.costs, [&](const profile::Cost& cost) {
-            return is_spawn[profile.locations[profile.nodes[cost.node].location].function];
+            return is_spawn[profile.frames[profile.nodes[cost.node].frame].function];
         });
         if (spawns) processes.insert(thread.process);
     }

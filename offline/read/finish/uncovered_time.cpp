@@ -16,7 +16,7 @@ using profile::Thread;
 /// Blobs store whole microseconds.
 constexpr double kRoundingError = 1e-5;
 
-double seconds_in(const Thread& thread, profile::Metric metric) {
+double seconds_in(const Thread& thread, profile::MetricId metric) {
     double sum = 0;
     for (const Cost& cost : thread.costs) sum += cost.metric == metric ? cost.value : 0;
     return sum;
@@ -32,7 +32,8 @@ void spread_over_gaps(Thread& thread, Cost cost) {
         gaps.push_back(std::min(thread.end, slice_start(slice + 1)) - std::max(thread.start, slice_start(slice)));
     }
     for (const Cost& other : thread.costs) {
-        if (other.metric < profile::kFirstEvent && other.slice >= first && other.slice <= last) {
+        if ((other.metric == profile::kCpuTime || other.metric == profile::kOffCpuTime) && other.slice >= first &&
+            other.slice <= last) {
             gaps[other.slice - first] -= other.value;
         }
     }
@@ -59,8 +60,7 @@ std::vector<bool> stacks_in_own_code(const profile::Profile& profile) {
     std::vector<bool> own(profile.nodes.size());
     for (size_t id = profile::Node::kFirst; id < own.size(); ++id) {
         const profile::Node& node = profile.nodes[id];
-        const profile::Module& module =
-            profile.modules[profile.functions[profile.locations[node.location].function].module];
+        const profile::Module& module = profile.modules[profile.function_at(id).module];
         own[id] = own[node.parent] || (!module.system && !module.name.empty());
     }
     return own;
@@ -73,7 +73,7 @@ bool is_helper(const Thread& thread, bool wall_clock, const std::vector<bool>& i
         return false;
     // MPI's own threads were started by the library, so a call from the user's code tells a rank's worker from them.
     const auto waits_for_mpi = [&](const Cost& cost) {
-        return cost.activity == profile::Activity::mpi && in_own_code[cost.node];
+        return cost.activity == profile::kMpi && in_own_code[cost.node];
     };
     if (std::ranges::any_of(thread.costs, waits_for_mpi)) return false;
     return !wall_clock || std::ranges::none_of(thread.costs, [&](const Cost& cost) { return in_own_code[cost.node]; });
@@ -83,9 +83,10 @@ bool is_helper(const Thread& thread, bool wall_clock, const std::vector<bool>& i
 
 void add_uncovered_time(profile::Profile& profile) {
     profile::Builder builder(profile);
-    const profile::NodeId unattributed = builder.special_node(profile::Node::kStacklessRoot, profile::kUnattributed);
-    const profile::NodeId start_up = builder.special_node(profile::Node::kStacklessRoot, profile::kStartUp);
-    const profile::NodeId collector = builder.special_node(profile::Node::kStacklessRoot, profile::kCollector);
+    const profile::NodeId unattributed =
+        builder.marker_node(profile::Node::kStacklessRoot, profile::Marker::unattributed);
+    const profile::NodeId start_up = builder.marker_node(profile::Node::kStacklessRoot, profile::Marker::start_up);
+    const profile::NodeId collector = builder.marker_node(profile::Node::kStacklessRoot, profile::Marker::collector);
 
     // A short thread's only sample stands for a whole period, and so also for other short threads that got none. Only
     // what is still uncovered when such excesses are set against the shortfalls is added.

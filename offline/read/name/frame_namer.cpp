@@ -37,23 +37,22 @@ void FrameNamer::name_new_binaries(const records::Recording& recording) {
     parallel_for(work.size(), [&](size_t i) { work[i].first->prepare(work[i].second); });
 }
 
-CallTree::StepId FrameNamer::step_without_binary(const profile::Module& module, std::string_view name) {
-    return tree_.step(*own_sites_.insert({&module, {{std::string(name)}}}).first);
+CallTree::CallId FrameNamer::generated_code_at(uint64_t address) {
+    static const profile::Module kGeneratedCode{.name = "[JIT]"};
+    return tree_.call(*generated_sites_.insert({&kGeneratedCode, {{std::string(jit_map_->name_at(address))}}}).first);
 }
 
-CallTree::StepId FrameNamer::step_of(format::Frame frame) {
-    static const profile::Module kNoModule;
-    static const profile::Module kGeneratedCode{.name = "[JIT]"};
-    if (frame == format::kNoFrame) return CallTree::kUnknownStep;
-    if (frame == format::kParallelRegion) return CallTree::kBoundaryStep;
-    if (frame == format::kElidedFrames) return step_without_binary(kNoModule, profile::kElided);
-    if (frame.module() == 0) return step_without_binary(kGeneratedCode, jit_map_->name_at(frame.offset()));
+CallTree::CallId FrameNamer::call_of(format::Frame frame) {
+    if (frame == format::kNoFrame) return CallTree::kUnknownCall;
+    if (frame == format::kParallelRegion) return CallTree::kBoundaryCall;
+    if (frame == format::kElidedFrames) return tree_.call(profile::Marker::elided);
+    if (frame.module() == 0) return generated_code_at(frame.offset());
 
     const Mapped module = frame.module() < modules_.size() ? modules_[frame.module()] : Mapped{};
-    if (module.collector) return CallTree::kCollectorStep;
-    if (module.binary == nullptr) return step_without_binary(kNoModule, "[unknown module]");
-    const auto [place, added] = module.steps->try_emplace(frame.offset());
-    if (added) place->second = tree_.step(module.binary->site_at(frame.offset()));
+    if (module.collector) return CallTree::kCollectorCall;
+    if (module.binary == nullptr) return tree_.call(profile::Marker::unknown_module);
+    const auto [place, added] = module.calls->try_emplace(frame.offset());
+    if (added) place->second = tree_.call(module.binary->site_at(frame.offset()), frame.offset());
     return place->second;
 }
 

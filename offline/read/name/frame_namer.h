@@ -7,31 +7,31 @@
 
 namespace strobo::read {
 
-/// Turns the frames of one process after another into steps of a call tree. It remembers each binary's addresses, so
-/// that the threads of a reader seldom meet at a binary's lock.
+/// Turns the frames of one process after another into the calls of a call tree. It remembers each binary's addresses,
+/// so that the threads of a reader seldom meet at a binary's lock.
 class FrameNamer {
 public:
     FrameNamer(call_tree::CallTree& tree, symbols::Binaries& binaries) : tree_(tree), binaries_(binaries) {}
 
-    /// Makes `step_of` speak of this process, whose JIT map must last until the next.
+    /// Makes `call_of` speak of this process, whose JIT map must last until the next.
     void begin_process(const records::Recording& recording);
-    call_tree::CallTree::StepId step_of(format::Frame frame);
+    call_tree::CallTree::CallId call_of(format::Frame frame);
 
 private:
-    using StepsByOffset = std::unordered_map<uint64_t, call_tree::CallTree::StepId>;
+    using CallsByOffset = std::unordered_map<uint64_t, call_tree::CallTree::CallId>;
     struct Mapped {
         symbols::Binary* binary = nullptr;
-        StepsByOffset* steps = nullptr;
+        CallsByOffset* calls = nullptr;
         bool collector = false;
     };
 
     void name_new_binaries(const records::Recording& recording);
-    call_tree::CallTree::StepId step_without_binary(const profile::Module& module, std::string_view name);
+    call_tree::CallTree::CallId generated_code_at(uint64_t address);
 
     call_tree::CallTree& tree_;
     symbols::Binaries& binaries_;
-    std::unordered_map<const symbols::Binary*, StepsByOffset> known_;
-    std::set<symbols::Site> own_sites_;
+    std::unordered_map<const symbols::Binary*, CallsByOffset> known_;
+    std::set<symbols::Site> generated_sites_;
     std::vector<Mapped> modules_;  ///< The process's, by id.
     std::optional<symbols::JitMap> jit_map_;
 };

@@ -107,7 +107,7 @@ void ProcessAdder::add_recording(records::Recording recording, const std::filesy
     namer_.begin_process(recording);
     paths_ = {profile::Node::kWholeRoot, profile::Node::kCutRoot};
     for (const records::Node& node : std::span(recording.nodes).subspan(format::kFirstNode)) {
-        paths_.push_back(tree_.extend(paths_[node.parent], namer_.step_of(node.frame)));
+        paths_.push_back(tree_.extend(paths_[node.parent], namer_.call_of(node.frame)));
     }
     const size_t first_thread = part_.profile.threads.size();
     for (auto& [serial, thread] : recording.threads) {
@@ -138,7 +138,7 @@ void ProcessAdder::add_process(const records::Recording& recording, const std::f
     if (ending_of(recording) == profile::Process::Ending::replaced_by_exec)
         image.counts_at_end = counts_at_end_of(recording, header.events.size());
     metrics_.clear();
-    for (const std::string& event : header.events) metrics_.push_back(builder_.event(event));
+    for (const std::string& event : header.events) metrics_.push_back(builder_.metric({event}));
 }
 
 void ProcessAdder::add_remarks(const records::Recording& recording) {
@@ -181,8 +181,8 @@ void ProcessAdder::add_region_totals(const records::Recording& recording, size_t
 }
 
 profile::Cost ProcessAdder::cost_of(const records::Entry& entry, call_tree::CallTree::Path callers,
-                                    profile::Metric metric) {
-    const auto place = tree_.place(tree_.extend(callers, namer_.step_of(entry.frame)), entry.openmp);
+                                    profile::MetricId metric) {
+    const auto place = tree_.place(tree_.extend(callers, namer_.call_of(entry.frame)), entry.openmp);
     uint16_t region = 0;
     if (entry.region != 0) {
         const auto [known, added] = regions_.try_emplace(entry.region);
@@ -250,11 +250,10 @@ void ProcessAdder::add_thread(const records::RecordedThread& recorded, bool proc
 }
 
 void ProcessAdder::add_event(size_t column, EventEvidence evidence, profile::Thread& thread) {
-    const profile::Metric metric = metrics_[column];
-    const size_t number = metric - profile::kFirstEvent;
-    profile::Event& event = part_.profile.events[number];
-    thread.event_totals.resize(part_.profile.events.size());
-    if ((evidence.total.status & format::event_counted) == 0 || thread.event_totals[number]) return;
+    const profile::MetricId metric = metrics_[column];
+    profile::Metric& event = part_.profile.metrics[metric];
+    thread.totals.resize(part_.profile.metrics.size());
+    if ((evidence.total.status & format::event_counted) == 0 || thread.totals[metric]) return;
     if (!is_possible(evidence, thread.cpu_seconds)) {
         add_once(part_.profile.run.warnings,
                  fmt::format("The count of {} is impossible on some threads, and is left out there: it is negative, or "
@@ -274,13 +273,14 @@ void ProcessAdder::add_event(size_t column, EventEvidence evidence, profile::Thr
     profile::compact(evidence.overflows);
     const EventCosts costs = share_out(std::move(evidence));
     event.by_deltas |= costs.by_deltas;
-    thread.event_totals[number] = costs.total;
+    thread.totals[metric] = costs.total;
     thread.costs.insert(thread.costs.end(), costs.placed.begin(), costs.placed.end());
     if (costs.unplaced > 0) {
-        thread.costs.push_back({.node = builder_.special_node(profile::Node::kStacklessRoot, profile::kUnattributed),
-                                .value = costs.unplaced,
-                                .slice = slice_at(thread.start),
-                                .metric = metric});
+        thread.costs.push_back(
+            {.node = builder_.marker_node(profile::Node::kStacklessRoot, profile::Marker::unattributed),
+             .value = costs.unplaced,
+             .slice = slice_at(thread.start),
+             .metric = metric});
     }
 }
 

@@ -21,7 +21,7 @@ private:
     void add_region_totals(const records::Recording& recording, size_t first_thread);
     void add_thread(const records::RecordedThread& recorded, bool process_ended);
     void add_event(size_t column, EventEvidence evidence, profile::Thread& thread);
-    profile::Cost cost_of(const records::Entry& entry, call_tree::CallTree::Path callers, profile::Metric metric);
+    profile::Cost cost_of(const records::Entry& entry, call_tree::CallTree::Path callers, profile::MetricId metric);
 
     Part& part_;
     profile::Builder builder_;
@@ -30,7 +30,7 @@ private:
 
     // These translate the current process's numbers.
     std::vector<call_tree::CallTree::Path> paths_;
-    std::vector<profile::Metric> metrics_;
+    std::vector<profile::MetricId> metrics_;
     std::map<uint32_t, uint16_t> regions_;
 };
 

@@ -15,10 +15,10 @@ auto evidence_by_use(const profile::Profile& profile) {
     for (const profile::Function& function : profile.functions) {
         if (!function.file) continue;
         SourceEvidence& evidence = uses[{*function.file, function.module}];
-        const bool folded = function.name.find(symbols::kBetweenFoldedNames) != std::string::npos;
-        if (function.line > 0 && !folded) evidence.definitions.emplace_back(function.name, function.line);
+
+        if (function.line > 0 && !function.folded) evidence.definitions.emplace_back(function.name, function.line);
     }
-    for (const profile::Location& location : profile.locations) {
+    for (const profile::Frame& location : profile.frames) {
         if (!location.file) continue;
         uint32_t& last_line = uses[{*location.file, profile.functions[location.function].module}].last_line;
         last_line = std::max(last_line, location.line);

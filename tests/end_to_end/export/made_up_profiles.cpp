@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <sstream>
 
+#include "offline/profile/builder.h"
+
 namespace strobo::test {
 namespace {
 
@@ -24,11 +26,11 @@ constexpr char kSolverSource[] =
 profile::Profile empty_profile() {
     profile::Profile made;
     made.run = {.command = {"./solver", "--steps", "20"}, .seconds = 2, .rate = 100};
-    made.events = {{.name = "page-faults"}};
-    made.modules = {{}, {"solver", "/opt/solver", "abcd"}, {"MPI"}};
+    profile::Builder builder(made);
+    builder.metric({.name = "page-faults"});
+    builder.module({"solver", "/opt/solver", "abcd"});
+    builder.module({"MPI"});
     made.files = {{"solver.c", kSolverSource}};
-    made.nodes.resize(Node::kFirst);
-    made.regions.resize(1);
     return made;
 }
 
@@ -38,20 +40,25 @@ NodeId add_frame(profile::Profile& made, NodeId parent, const std::string& name,
     const auto function = static_cast<profile::FunctionId>(
         std::ranges::find(made.functions, name, &profile::Function::name) - made.functions.begin());
     if (function == made.functions.size()) made.functions.push_back({name, name.starts_with("MPI_") ? 2U : 1U, file});
-    made.locations.push_back({function, file, line, inlined});
-    made.nodes.push_back({parent, static_cast<profile::LocationId>(made.locations.size() - 1)});
+    made.frames.push_back({function, file, line, inlined ? profile::FrameKind::inlined : profile::FrameKind::native});
+    made.nodes.push_back({parent, static_cast<profile::FrameId>(made.frames.size() - 1)});
     return static_cast<NodeId>(made.nodes.size() - 1);
 }
 
 profile::Thread& add_rank(profile::Profile& made, uint32_t rank) {
     made.processes.push_back({.host = "node" + std::to_string(rank / 64), .pid = 100, .rank = rank, .end = 2});
     made.run.job_size = rank + 1;
-    return made.threads.emplace_back(profile::Thread{
-        .process = rank, .tid = 100, .name = "solver", .main = true, .end = 2, .cpu_seconds = 2, .event_totals = {0}});
+    return made.threads.emplace_back(profile::Thread{.process = rank,
+                                                     .tid = 100,
+                                                     .name = "solver",
+                                                     .main = true,
+                                                     .end = 2,
+                                                     .cpu_seconds = 2,
+                                                     .totals = {{}, {}, {}, 0}});
 }
 
 void spend(profile::Thread& thread, NodeId node, uint16_t first_slice, uint16_t end_slice,
-           profile::Activity activity = profile::Activity::compute) {
+           profile::ActivityId activity = profile::kCompute) {
     for (uint16_t slice = first_slice; slice < end_slice; ++slice) {
         thread.costs.push_back({.node = node, .samples = 5, .value = 0.05, .slice = slice, .activity = activity});
     }
@@ -78,9 +85,9 @@ profile::Profile solver_job(uint32_t ranks) {
         spend(thread, kernel, 0, 20);
         spend(thread, deepest, 20, 22);
         spend(thread, helper, 22, 24);
-        spend(thread, last ? boundary : wait, 24, 40, last ? profile::Activity::compute : profile::Activity::mpi);
-        thread.costs.push_back({.node = faults, .samples = 100, .value = 1000, .metric = profile::kFirstEvent});
-        thread.event_totals = {1000};
+        spend(thread, last ? boundary : wait, 24, 40, last ? profile::kCompute : profile::kMpi);
+        thread.costs.push_back({.node = faults, .samples = 100, .value = 1000, .metric = made.events()[0]});
+        thread.totals.back() = 1000;
         for (uint16_t slice = 0; slice < 40 && !small.empty(); ++slice) {
             const NodeId node = small[(rank * 7 + slice * 13) % small.size()];
             thread.costs.push_back({.node = node, .samples = 1, .value = 0.0001, .slice = slice});
@@ -113,7 +120,7 @@ profile::Profile hostile_job() {
     const NodeId main = add_frame(made, Node::kWholeRoot, "main", 1);
     profile::Thread& thread = add_rank(made, 0);
     for (const std::string& name : hostile_names()) spend(thread, add_frame(made, main, name, 1), 0, 20);
-    thread.name = made.processes[0].host = made.events[0].name = everything;
+    thread.name = made.processes[0].host = made.metrics.back().name = everything;
     made.modules[1].name = made.modules[1].path = made.files[0].path = everything;
     made.files[0].text = everything;
     made.run.command = made.run.warnings = made.run.program_notes = hostile_names();

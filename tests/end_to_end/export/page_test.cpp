@@ -11,8 +11,8 @@ profile::Profile sprawling_job() {
     profile::Profile job = solver_job(2);
     for (uint32_t number = 0; number < kFunctions; ++number) {
         job.functions.push_back({"generated_function_" + std::to_string(number), 1});
-        job.locations.push_back({static_cast<profile::FunctionId>(job.functions.size() - 1), 0, 20 + number});
-        job.nodes.push_back({profile::Node::kFirst, static_cast<profile::LocationId>(job.locations.size() - 1)});
+        job.frames.push_back({static_cast<profile::FunctionId>(job.functions.size() - 1), 0, 20 + number});
+        job.nodes.push_back({profile::Node::kFirst, static_cast<profile::FrameId>(job.frames.size() - 1)});
         job.threads[0].costs.push_back({static_cast<profile::NodeId>(job.nodes.size() - 1), 1, 0.00001});
     }
     return job;

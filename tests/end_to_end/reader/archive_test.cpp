@@ -8,14 +8,30 @@ namespace {
 
 using testing::HasSubstr;
 
+/// An archive keeps each address's costs apart, so its sums are taken in another order and may round differently.
+void expect_same_but_for_rounding(const std::string& actual_text, const std::string& expected_text) {
+    const nlohmann::json actual = nlohmann::json::parse(actual_text).flatten();
+    const nlohmann::json expected = nlohmann::json::parse(expected_text).flatten();
+    EXPECT_EQ(actual.size(), expected.size());
+    for (const auto& item : expected.items()) {
+        if (item.value().is_number_float()) {
+            const double figure = item.value();
+            EXPECT_NEAR(actual.at(item.key()), figure, 1e-12 * (1 + std::abs(figure))) << item.key();
+        } else {
+            EXPECT_EQ(actual.at(item.key()), item.value()) << item.key();
+        }
+    }
+}
+
 TEST_F(Reading, AnArchiveReportsAsItsDirectoryDidWithoutBinariesOrSources) {
     sh("cp $src/rebuilt.c app.c; gcc -O2 -g -DNAME=work app.c -o app; strobo run -r 250 -o p -- ./app");
     const std::string views =
         "for view in '--by function' '--by line' --tree '--source work' '--by thread'; do "
-        "strobo report $profile $view --format json; done";
+        "strobo report $profile $view --format json; done | jq --slurp .";
     const std::string expected = sh("profile=p; " + views);
     EXPECT_THAT(expected, HasSubstr("DEFINE_BURNER(NAME)"));
-    EXPECT_EQ(sh("strobo pack p -o p.strobo; rm -r p app app.c; profile=p.strobo; " + views), expected);
+    expect_same_but_for_rounding(sh("strobo pack p -o p.strobo; rm -r p app app.c; profile=p.strobo; " + views),
+                                 expected);
 }
 
 TEST_F(Reading, SourceThatChangedAfterTheBuildIsNotShown) {

@@ -108,26 +108,26 @@ protected:
     std::string shown(const std::string& stack, format::OpenMpState state = format::OpenMpState::none) {
         call_tree::CallTree::Path path = profile::Node::kWholeRoot;
         std::istringstream words(stack);
-        for (std::string word; words >> word;) path = tree_.extend(path, step_of(word));
+        for (std::string word; words >> word;) path = tree_.extend(path, call_of(word));
         const auto place = tree_.place(path, state);
-        std::string text = std::array{"compute", "mpi", "wait"}.at(static_cast<size_t>(place.activity));
+        std::string text = std::array{"compute", "mpi", "wait"}.at(place.activity);
         for (auto node = place.node; node >= profile::Node::kFirst; node = profile_.nodes[node].parent) {
-            text = profile_.functions[profile_.locations[profile_.nodes[node].location].function].name + ";" + text;
+            text = profile_.function_at(node).name + ";" + text;
         }
         return text;
     }
 
 private:
-    call_tree::CallTree::StepId step_of(std::string word) {
-        if (word == "strobo") return call_tree::CallTree::kCollectorStep;
-        if (word == "|") return call_tree::CallTree::kBoundaryStep;
-        if (word == "?") return call_tree::CallTree::kUnknownStep;
+    call_tree::CallTree::CallId call_of(std::string word) {
+        if (word == "strobo") return call_tree::CallTree::kCollectorCall;
+        if (word == "|") return call_tree::CallTree::kBoundaryCall;
+        if (word == "?") return call_tree::CallTree::kUnknownCall;
         const size_t colon = word.find(':');
         const std::string module = colon == std::string::npos ? "app" : word.substr(0, colon) + ".so.1";
         word.erase(0, colon + 1);
         const size_t arrow = word.find('>');
         const auto name = symbols::readable_name(word.substr(0, arrow));
-        return tree_.step(sites_.emplace_back(symbols::Site{&(modules_[module] = {module}),
+        return tree_.call(sites_.emplace_back(symbols::Site{&(modules_[module] = {module}),
                                                             {{name.function + name.region}},
                                                             arrow == std::string::npos ? "" : word.substr(arrow + 1),
                                                             word.starts_with("PMPI_")}));

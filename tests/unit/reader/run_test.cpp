@@ -17,11 +17,11 @@ using testing::Pair;
 constexpr double kSecond = 1e9;
 
 /// By the name of the innermost function.
-std::map<std::string, double> self_costs(const profile::Profile& profile, profile::Metric metric) {
+std::map<std::string, double> self_costs(const profile::Profile& profile, profile::MetricId metric) {
     std::map<std::string, double> sums;
     for (const profile::Thread& thread : profile.threads) {
         for (const profile::Cost& cost : thread.costs) {
-            const auto function = profile.locations[profile.nodes[cost.node].location].function;
+            const auto function = profile.frames[profile.nodes[cost.node].frame].function;
             if (cost.metric == metric) sums[profile.functions[function].name] += cost.value;
         }
     }

@@ -32,7 +32,7 @@ SimulatedJobs simulate_jobs(int jobs, uint32_t size, uint32_t samples, const Wor
             const uint32_t working = std::binomial_distribution<uint32_t>(samples, share)(random);
             run.add_thread(rank);
             run.sample({"work"}, working);
-            run.sample({"MPI!MPI_Wait"}, samples - working, profile::Activity::mpi);
+            run.sample({"MPI!MPI_Wait"}, samples - working, profile::kMpi);
             truth.push_back(share * samples / 100);
             measured.push_back(working / 100.0);
         }

@@ -3,15 +3,16 @@
 #include <algorithm>
 
 #include "offline/analysis/selection.h"
+#include "offline/call_tree/code_kinds.h"
+#include "offline/profile/builder.h"
 
 namespace strobo::test {
 
 MadeUp::MadeUp(const std::vector<std::string>& events) {
     profile.run = {.name = "run-1", .command = {"./app", "input"}, .seconds = 10, .rate = 100};
-    for (const std::string& name : events) profile.events.push_back({name});
-    profile.files.push_back({"/src/app.c"});
-    profile.nodes.resize(profile::Node::kFirst);
-    profile.regions.resize(1);
+    profile::Builder builder(profile);
+    for (const std::string& name : events) builder.metric({name});
+    builder.file("/src/app.c");
 }
 
 profile::Thread& MadeUp::add_thread(std::optional<uint32_t> rank, bool new_process) {
@@ -23,36 +24,41 @@ profile::Thread& MadeUp::add_thread(std::optional<uint32_t> rank, bool new_proce
                                .name = "app",
                                .main = new_process,
                                .end = profile.run.seconds});
-    profile.threads.back().event_totals.resize(profile.events.size());
+    profile.threads.back().totals.resize(profile.metrics.size());
     return profile.threads.back();
 }
 
-profile::LocationId MadeUp::location(std::string frame) {
-    profile::Location place{.inlined = frame.ends_with('+')};
-    if (place.inlined) frame.pop_back();
+profile::FrameId MadeUp::frame_named(std::string frame) {
+    profile::Builder builder(profile);
+    if (frame.starts_with("MPI!")) return builder.marker(profile::Marker::mpi_call, frame.substr(4));
+    for (size_t marker = 1; marker < profile::kMarkers.size(); ++marker) {
+        if (frame == std::string("!") + profile::kMarkers.at(marker).name)
+            return builder.marker(static_cast<profile::Marker>(marker));
+    }
+    profile::Frame place;
+    if (frame.ends_with('+') || frame.ends_with('~')) {
+        place.kind = frame.ends_with('+') ? profile::FrameKind::inlined : profile::FrameKind::interpreted;
+        frame.pop_back();
+    }
     if (const size_t at = frame.rfind('@'); at != std::string::npos && at > 0) {
         place.file = 0;
         place.line = std::stoul(frame.substr(at + 1));
         frame.resize(at);
     }
-    const auto [function, added] = functions_.try_emplace(frame, profile.functions.size());
-    if (added) {
-        const size_t mark = frame.find('!');
-        const std::string module = mark == std::string::npos ? "app" : frame.substr(0, mark);
-        const auto id = std::ranges::find(profile.modules, module, &profile::Module::name) - profile.modules.begin();
-        if (id == std::ssize(profile.modules)) profile.modules.push_back({module, "/bin/" + module});
-        profile.functions.push_back({frame.substr(mark + 1), static_cast<profile::ModuleId>(id)});
-    }
-    place.function = function->second;
-    profile.locations.push_back(place);
-    return static_cast<profile::LocationId>(profile.locations.size() - 1);
+    const size_t mark = frame.find('!');
+    profile::Module module{mark == std::string::npos ? "app" : frame.substr(0, mark)};
+    if (!module.name.empty()) module.path = "/bin/" + module.name;
+    module.kind = call_tree::kind_of_module(module);
+    profile::Function function{frame.substr(mark + 1), builder.module(module)};
+    call_tree::classify(function, profile);
+    place.function = builder.function(function);
+    return builder.frame(place);
 }
 
 profile::NodeId MadeUp::node(const std::vector<std::string>& frames, profile::NodeId root) {
     for (const std::string& frame : frames) {
-        const auto [entry, added] = nodes_.try_emplace({root, frame}, profile.nodes.size());
-        if (added) profile.nodes.push_back({root, location(frame)});
-        root = entry->second;
+        const profile::FrameId id = frame_named(frame);
+        root = profile::Builder(profile).node(root, id);
     }
     return root;
 }
@@ -60,27 +66,27 @@ profile::NodeId MadeUp::node(const std::vector<std::string>& frames, profile::No
 profile::Cost& MadeUp::add(const profile::Cost& cost) {
     profile::Thread& thread = profile.threads.empty() ? add_thread() : profile.threads.back();
     if (cost.metric == profile::kCpuTime) thread.cpu_seconds += cost.value;
-    if (analysis::is_event(cost.metric)) {
-        std::optional<double>& total = thread.event_totals[cost.metric - profile::kFirstEvent];
+    if (!profile.metrics[cost.metric].is_clock()) {
+        std::optional<double>& total = thread.totals[cost.metric];
         total = total.value_or(0) + cost.value;
     }
     return thread.costs.emplace_back(cost);
 }
 
-profile::Cost& MadeUp::sample(const std::vector<std::string>& frames, uint32_t samples, profile::Activity activity) {
+profile::Cost& MadeUp::sample(const std::vector<std::string>& frames, uint32_t samples, profile::ActivityId activity) {
     return add({.node = node(frames), .samples = samples, .value = samples / 100.0, .activity = activity});
 }
 
-profile::Cost& MadeUp::sleep(const std::vector<std::string>& frames, double seconds, profile::Activity activity) {
+profile::Cost& MadeUp::sleep(const std::vector<std::string>& frames, double seconds, profile::ActivityId activity) {
     return add(
         {.node = node(frames), .samples = 1, .value = seconds, .metric = profile::kOffCpuTime, .activity = activity});
 }
 
-profile::Cost& MadeUp::overflow(size_t event, const std::string& function, double count, uint32_t samples) {
+profile::Cost& MadeUp::overflow(size_t number, const std::string& function, double count, uint32_t samples) {
     return add({.node = node({function}, profile::Node::kStacklessRoot),
                 .samples = samples,
                 .value = count,
-                .metric = analysis::event_metric(event)});
+                .metric = event(number)});
 }
 
 nlohmann::json MadeUp::json(views::Request request, const analysis::Filters& filters) const {

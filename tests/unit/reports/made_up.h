@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <nlohmann/json.hpp>
 
 #include "offline/views/report.h"
@@ -14,15 +13,18 @@ public:
 
     /// Later costs go to this thread, in a process of its own if `new_process`.
     profile::Thread& add_thread(std::optional<uint32_t> rank = {}, bool new_process = true);
-    /// A frame is "function", "module!function" or "function@line", and ends in + if it is inlined.
+    /// A frame is "function", "module!function" or "function@line", and ends in + if it is inlined, or in ~ if it is
+    /// interpreted. "!NAME" is the marker of that name, and "MPI!NAME" an MPI call.
     profile::NodeId node(const std::vector<std::string>& frames, profile::NodeId root = profile::Node::kWholeRoot);
 
     profile::Cost& sample(const std::vector<std::string>& frames, uint32_t samples,
-                          profile::Activity activity = profile::Activity::compute);
+                          profile::ActivityId activity = profile::kCompute);
     profile::Cost& sleep(const std::vector<std::string>& frames, double seconds,
-                         profile::Activity activity = profile::Activity::compute);
+                         profile::ActivityId activity = profile::kCompute);
     profile::Cost& overflow(size_t event, const std::string& function, double count, uint32_t samples);
     profile::Cost& add(const profile::Cost& cost);
+    /// The metric of the constructor's event of that number.
+    [[nodiscard]] profile::MetricId event(size_t number) const { return profile.events().at(number); }
 
     [[nodiscard]] nlohmann::json json(views::Request request = {}, const analysis::Filters& filters = {}) const;
     [[nodiscard]] std::string text(const views::Request& request = {}, const analysis::Filters& filters = {},
@@ -33,10 +35,7 @@ public:
     profile::Profile profile;
 
 private:
-    profile::LocationId location(std::string frame);
-
-    std::map<std::pair<profile::NodeId, std::string>, profile::NodeId> nodes_;
-    std::map<std::string, profile::FunctionId> functions_;
+    profile::FrameId frame_named(std::string frame);
 };
 
 /// Each row's value at a JSON pointer.

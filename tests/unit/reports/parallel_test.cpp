@@ -6,7 +6,6 @@
 namespace strobo::test {
 namespace {
 
-using profile::Activity;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -22,8 +21,8 @@ MadeUp uneven_job() {
         run.add_thread(rank);
         run.sample({"main", "forces"}, rank == 0 ? 500 : 300);
         if (rank == 0) run.sample({"main", "output"}, 100);
-        if (rank > 0) run.sample({"main", "exchange", "MPI!MPI_Wait"}, 200, Activity::mpi);
-        if (rank > 0) run.sleep({"main", "exchange", "MPI!MPI_Wait"}, 1, Activity::mpi);
+        if (rank > 0) run.sample({"main", "exchange", "MPI!MPI_Wait"}, 200, profile::kMpi);
+        if (rank > 0) run.sleep({"main", "exchange", "MPI!MPI_Wait"}, 1, profile::kMpi);
         run.add_thread(rank, false).helper = true;
         run.sleep({"progress"}, 6);
     }
@@ -68,7 +67,7 @@ TEST(Ranks, OneThatSleepsWhileTheOthersWaitIsSlowest) {
     for (const uint32_t rank : {0, 1}) {
         run.add_thread(rank).main = true;
         run.sample({"main", "forces"}, 200);
-        if (rank == 0) run.sample({"main", "MPI!MPI_Barrier"}, 400, Activity::mpi);
+        if (rank == 0) run.sample({"main", "MPI!MPI_Barrier"}, 400, profile::kMpi);
         if (rank == 1) run.sleep({"main", "save"}, 4);
     }
     EXPECT_THAT(run.text(), AllOf(HasSubstr("with time off the CPU, rank 1 is slowest (6.00 s, mean 4.00 s)"),
@@ -107,7 +106,7 @@ TEST(Threads, ASleepingBarrierIsShownThoughItUsesNoCpu) {
         run.add_thread({}, number == 0).openmp_number = number;
         for (int other = 0; other < 40; ++other) run.sample({"main", "f" + std::to_string(other)}, 1);
         run.sample({"main", "loop"}, number == 0 ? 160 : 360);
-        if (number == 0) run.sleep({"main", "![OpenMP barrier]"}, 2, Activity::openmp_wait);
+        if (number == 0) run.sleep({"main", "![OpenMP barrier]"}, 2, profile::kOpenMpWait);
     }
     EXPECT_THAT(run.text(), AllOf(HasSubstr("openmp-wait 25.0%"), HasSubstr("thread 1 is slowest"),
                                   HasSubstr("could save 1.00 s"), HasSubstr("[OpenMP barrier]")));
@@ -176,8 +175,8 @@ MadeUp team_that_waits_for_its_opener() {
     MadeUp run;
     run.add_thread().openmp_number = 1;
     run.sample({"main", "kernel"}, 200);
-    run.sleep({"main", "![OpenMP barrier]"}, 3, Activity::openmp_wait);
-    run.sleep({"![OpenMP idle]"}, 4, Activity::openmp_wait);
+    run.sleep({"main", "![OpenMP barrier]"}, 3, profile::kOpenMpWait);
+    run.sleep({"![OpenMP idle]"}, 4, profile::kOpenMpWait);
     run.add_thread({}, false).openmp_number = 0;
     run.sample({"main", "kernel"}, 200);
     run.sample({"main", "serial"}, 400);

@@ -38,7 +38,7 @@ MadeUp named_throughout(const std::string& name) {
         run.add_thread(rank).name = name;
         run.profile.processes.back().host = name + std::to_string(rank);
         run.sample({"main", name + "!" + name + "@1"}, 100 + 100 * rank).region = 1;
-        run.sample({"main", name + "!" + name + "@1", "MPI!MPI_Send"}, 100, profile::Activity::mpi);
+        run.sample({"main", name + "!" + name + "@1", "MPI!MPI_Send"}, 100, profile::kMpi);
         run.overflow(0, name + "!" + name + "@1", 100, 100);
     }
     return run;
@@ -94,7 +94,7 @@ TEST(Terminal, EveryViewFitsItsWidth) {
     const std::string name =
         "名前空間::Solver<std::vector<double, std::allocator<double> > >::a_method_with_a_long_name";
     MadeUp run = named_throughout(name);
-    run.profile.events[0].name = "page-faults";
+    run.profile.metrics[run.event(0)].name = "page-faults";
     for (const size_t width : {60, 80, 132}) {
         for (const views::Request& request : every_view(name, "text")) {
             for (const std::string& line : lines_in(run.text(request, {}, {.width = width}))) {

@@ -15,8 +15,8 @@ using testing::HasSubstr;
 using testing::Not;
 
 void add_delta(MadeUp& run, size_t event, const std::string& function, double count) {
-    run.profile.events[event].by_deltas = true;
-    run.add({.node = run.node({function}), .samples = 100, .value = count, .metric = analysis::event_metric(event)});
+    run.profile.metrics[run.event(event)].by_deltas = true;
+    run.add({.node = run.node({function}), .samples = 100, .value = count, .metric = run.event(event)});
 }
 
 MadeUp run_with_switches(double switches) {

@@ -63,7 +63,7 @@ TEST(FunctionView, DerivesMetricsFromSumsAndLeavesThemBlankOnFewSamples) {
     run.sample({"rare"}, 300);
     run.overflow(0, "rare", 30, 3);
     run.overflow(1, "rare", 30, 3);
-    run.profile.events[1] = {"cycles", true, 0.5};
+    run.profile.metrics[run.event(1)] = {.name = "cycles", .by_deltas = true, .counted_share = 0.5};
     const auto report = run.json({.sort = "IPC", .metrics = {"per_second = cycles / seconds"}});
     EXPECT_THAT(column_of(report, "/metrics/ipc"), ElementsAre(2, nullptr));
     EXPECT_THAT(column_of(report, "/metrics/per_second"), ElementsAre(250, nullptr));

@@ -28,11 +28,28 @@ function formatSeconds(seconds) {
   return `${seconds.toFixed(seconds > 0 && seconds < 0.01 ? 3 : 2)} s`;
 }
 
-/**
- * Amounts in the data are whole numbers: microseconds, or counts of an event.
- * @type {(metric: Metric, amount: number) => string}
- */
-const formatAmount = (metric, amount) => (metric.time ? formatSeconds(amount / 1e6) : formatCount(amount));
+/** @type {(bytes: number) => string} */
+function formatBytes(bytes) {
+  let prefix = "";
+  for (const next of "KMGTPE") {
+    if (Math.abs(bytes) < 999.5) break;
+    bytes /= 1024;
+    prefix = `${next}i`;
+  }
+  return `${prefix ? bytes.toPrecision(3) : Math.round(bytes)} ${prefix}B`;
+}
+
+/** @type {Record<Metric["unit"], (amount: number) => string>} */
+const amountFormats = { seconds: (amount) => formatSeconds(amount / 1e6), count: formatCount, bytes: formatBytes };
+
+/** @type {(metric: Metric, amount: number) => string} */
+const formatAmount = (metric, amount) => amountFormats[metric.unit](amount);
+
+/** The theme has this many colours for activities. */
+const ACTIVITY_COLOURS = 10;
+
+/** @type {(activity: Activity) => string} */
+const activityColour = ({ id }) => `activity-${id % ACTIVITY_COLOURS}`;
 
 /** What a chart has room for beside a row or in a legend. */
 const LABEL_LETTERS = 36;

@@ -3,11 +3,11 @@
 
 function showActivity() {
   const parts = profile.summary.activities;
-  const bars = parts.map(({ name, share }) =>
-    styled(element("i"), { flex: `${1000 * share}`, background: `var(--${name})` }),
+  const bars = parts.map((part) =>
+    styled(element("i"), { flex: `${1000 * part.share}`, background: `var(--${activityColour(part)})` }),
   );
   byId("activity-bar").replaceChildren(...bars);
-  const legend = parts.map(({ name, share }) => [`${name} ${formatShare(share)}`, `var(--${name})`]);
+  const legend = parts.map((part) => [`${part.name} ${formatShare(part.share)}`, `var(--${activityColour(part)})`]);
   showLegend(byId("activity-legend"), legend);
 }
 

@@ -1,8 +1,9 @@
 "use strict";
 // The timeline: which functions ran when, and what each lane was doing. timeline_data.cpp encodes the cells.
 
-const ACTIVITIES = ["compute", "mpi", "openmp-wait", "unknown", "off-cpu"];
-const CELL_SIZE = 5;
+const ACTIVITIES = [...profile.timeline.activities.map(({ name }) => name), "off-cpu"];
+const CELL_COLOURS = [...profile.timeline.activities.map(activityColour), "off-cpu"];
+const CELL_SIZE = ACTIVITIES.length;
 const CELL_ZERO = "?".charCodeAt(0);
 const SHARE_STEPS = 25;
 
@@ -43,9 +44,11 @@ class Timeline {
   #cell(lane, column) {
     /** @type {(at: number) => number} */
     const digit = (at) => this.#data.cells[lane].charCodeAt(column * CELL_SIZE + at) - CELL_ZERO;
-    if (digit(4) === 0) return null;
-    const shares = [digit(0), digit(1) - digit(0), digit(2) - digit(1), digit(3) - digit(2), SHARE_STEPS - digit(3)];
-    return { shares, busiest: digit(4) - 1 };
+    const busiest = digit(CELL_SIZE - 1) - 1;
+    if (busiest < 0) return null;
+    /** @type {(at: number) => number} */
+    const runningSum = (at) => (at < 0 ? 0 : at < CELL_SIZE - 1 ? digit(at) : SHARE_STEPS);
+    return { shares: ACTIVITIES.map((_, at) => runningSum(at) - runningSum(at - 1)), busiest };
   }
 
   /**
@@ -92,7 +95,7 @@ class Timeline {
   /** @type {(context: CanvasRenderingContext2D, width: number, height: number) => void} */
   #paintLanes(context, width, height) {
     const byActivity = this.#mode.value === "activity";
-    const colours = byActivity ? ACTIVITIES : this.colours;
+    const colours = byActivity ? CELL_COLOURS : this.colours;
     const bands = laneBands(height);
     const seen = new Set();
     bands.forEach((band, at) => {
@@ -104,7 +107,7 @@ class Timeline {
         this.#paintCell(context, cellSpan(column, this.#data.columns, width), row, colours, weights);
       }
     });
-    const legend = colours.map((name, at) => [byActivity ? name : this.names[at], `var(--${name})`]);
+    const legend = colours.map((name, at) => [(byActivity ? ACTIVITIES : this.names)[at], `var(--${name})`]);
     showLegend(
       byId("timeline-legend"),
       legend.filter((_, at) => seen.has(at)),

@@ -1,5 +1,6 @@
 // The data that strobo writes into the page. Only the type checker reads this file.
-// An amount is a whole number: microseconds, or counts of an event. A function is an index into Profile.functions.
+// An amount is a whole number: microseconds, a count or bytes, as its metric's unit says.
+// A function is an index into Profile.functions.
 
 /**
  * @typedef {object} Profile
@@ -16,14 +17,23 @@
  * @property {TimelineData} timeline
  */
 
-/** @typedef {{name: string, module: string, fullName?: string}} ProfiledFunction */
-/** @typedef {{name: string, time: boolean, byDeltas: boolean, callersEstimated: boolean}} Metric */
+/** @typedef {{name: string, module: string, frame?: string, kind?: string, fullName?: string}} ProfiledFunction */
+/** @typedef {{id: number, name: string}} Activity */
+
+/**
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {"seconds" | "count" | "bytes"} unit
+ * @property {"sum" | "peak"} combine
+ * @property {boolean} byDeltas
+ * @property {boolean} callersEstimated
+ */
 
 /**
  * @typedef {object} Summary
  * @property {string} command
  * @property {[label: string, text: string][]} figures
- * @property {{name: string, share: number}[]} activities
+ * @property {(Activity & {share: number})[]} activities
  * @property {{kind: "fact" | "insight" | "note" | "warning", label: string, text: string}[]} findings
  */
 
@@ -59,6 +69,7 @@
  * @property {number} start Seconds.
  * @property {number} step
  * @property {number} columns
+ * @property {Activity[]} activities Those that the cells hold.
  * @property {number[]} functions Those that have a colour. One more colour stands for all others.
  * @property {number[][]} phases Amounts by column, and then by colour.
  * @property {string[]} cells By lane, encoded as timeline_data.cpp says.

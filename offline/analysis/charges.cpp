@@ -1,0 +1,140 @@
+// The part of Selection that turns a thread's costs into charges.
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "offline/analysis/selection.h"
+
+namespace strobo::analysis {
+namespace {
+
+using profile::Cost;
+using profile::MetricId;
+using profile::Thread;
+
+bool is_of_metric(const Thread& thread, const Cost& cost, MetricId metric) {
+    if (metric != profile::kWallTime) return cost.metric == metric;
+    return cost.metric == profile::kCpuTime || (cost.metric == profile::kOffCpuTime && !thread.helper);
+}
+
+Charge charge_at(const Cost& place, const Tally& tally) {
+    return {tally, place.node, place.slice, place.region, place.activity};
+}
+
+}  // namespace
+
+std::vector<Charge> Selection::charges(uint32_t thread, MetricId metric, Stacks stacks) const {
+    return charges_at(peaks_[metric], thread, metric, stacks);
+}
+
+std::vector<Charge> Selection::charges_at(std::optional<Moment> moment, uint32_t thread, MetricId metric,
+                                          Stacks stacks) const {
+    const Thread& record = profile_.threads[thread];
+    if (moment && moment->process != record.process) return {};
+    const bool is_level = about(metric).combine == profile::Combine::peak;
+    const bool shares_overflows = (stacks == Stacks::estimated || filter_.by_context()) && estimates_stacks(metric);
+    std::vector<Charge> charges;
+    charges.reserve(record.costs.size());
+    for (const Cost& cost : record.costs) {
+        if (!is_of_metric(record, cost, metric) || (moment && cost.slice != moment->slice)) continue;
+        if ((shares_overflows && is_overflow(cost)) || !filter_.keeps_place(cost)) continue;
+        const double share = filter_.share_in_time_range(record, cost);
+        // A level is as high in a part of its slice as in the whole.
+        if (share > 0) charges.push_back(charge_at(cost, tally_of(cost).scaled(is_level ? 1 : share)));
+    }
+    if (shares_overflows) add_overflows(record, metric, stacks, charges);
+    return charges;
+}
+
+std::optional<Selection::Moment> Selection::peak_of(std::span<const uint32_t> threads, MetricId metric) const {
+    if (about(metric).combine != profile::Combine::peak) return std::nullopt;
+    std::map<Moment, double> levels;
+    for (const uint32_t id : threads) {
+        for (const Charge& charge : charges_at(std::nullopt, id, metric, Stacks::as_recorded)) {
+            levels[{profile_.threads[id].process, charge.slice}] += charge.tally.value;
+        }
+    }
+    const auto highest = std::ranges::max_element(levels, {}, [](const auto& level) { return level.second; });
+    return highest != levels.end() ? std::optional(highest->first) : std::nullopt;
+}
+
+Tally Selection::figure_of(std::span<const uint32_t> threads, MetricId event) const {
+    Tally sum;
+    if (filters_costs() || about(event).combine == profile::Combine::peak) {
+        visit_own_charges(threads, event, [&](const Charge& charge) { sum += charge.tally; });
+        return sum;
+    }
+    for (const uint32_t id : threads) sum += Tally::of(profile_.threads[id].total(event).value_or(0), 0);
+    return sum;
+}
+
+Tally Selection::unfiltered(MetricId metric) const {
+    const std::optional<Moment> peak = peaks_[metric];
+    Tally sum;
+    if (!peak && about(metric).combine == profile::Combine::peak) return sum;
+    for (const uint32_t id : threads_) {
+        const Thread& thread = profile_.threads[id];
+        for (const Cost& cost : thread.costs) {
+            if (is_of_metric(thread, cost, metric) && (!peak || *peak == Moment{thread.process, cost.slice}))
+                sum += tally_of(cost);
+        }
+    }
+    return sum;
+}
+
+Tally Selection::tally_of(const Cost& cost) const {
+    Tally tally = Tally::of(cost.value, cost.metric == profile::kOffCpuTime ? 0 : cost.samples);
+    const bool unseen = profile_.activities[cost.activity].role == profile::Activity::Role::unseen ||
+                        (cost.node == unattributed_ && is_event(cost.metric));
+    if (unseen) tally.unseen = tally.exact;
+    return tally;
+}
+
+bool Selection::is_overflow(const Cost& cost) const {
+    const profile::Metric& metric = about(cost.metric);
+    return metric.source == profile::Metric::Source::counter && metric.combine == profile::Combine::sum &&
+           cost.samples > 0 && roots_[cost.node] == profile::Node::kStacklessRoot;
+}
+
+void Selection::add_overflows(const Thread& thread, MetricId metric, Stacks stacks,
+                              std::vector<Charge>& charges) const {
+    struct Code {
+        Tally overflows;
+        double seconds = 0, seconds_kept = 0;
+    };
+    // A function's inlined copies in other functions have callers of their own.
+    const auto code_of = [&](profile::NodeId node) { return uint64_t{hosts_[node]} << 32 | function_of(node); };
+    std::unordered_map<uint64_t, Code> codes;
+    std::vector<std::pair<const Cost*, Code*>> overflows;
+    std::vector<std::pair<const Cost*, Code*>> samples;
+    const auto in_range = [&](const Cost& cost) {
+        return tally_of(cost).scaled(filter_.share_in_time_range(thread, cost));
+    };
+    for (const Cost& cost : thread.costs) {
+        if (cost.metric != metric || !is_overflow(cost) || in_range(cost).empty()) continue;
+        overflows.emplace_back(&cost, &codes[code_of(cost.node)]).second->overflows += in_range(cost);
+    }
+    if (overflows.empty()) return;
+    for (const Cost& cost : thread.costs) {
+        if (cost.metric != profile::kCpuTime || cost.samples == 0) continue;
+        const auto code = codes.find(code_of(cost.node));
+        if (code == codes.end() || in_range(cost).value <= 0) continue;
+        code->second.seconds += in_range(cost).value;
+        if (!filter_.keeps_place(cost)) continue;
+        code->second.seconds_kept += in_range(cost).value;
+        if (stacks == Stacks::estimated) samples.emplace_back(&cost, &code->second);
+    }
+    for (const auto& [cost, code] : samples) {
+        charges.push_back(charge_at(*cost, code->overflows.scaled(in_range(*cost).value / code->seconds)));
+    }
+    for (const auto& [cost, code] : overflows) {
+        if (code->seconds == 0) {
+            if (filter_.keeps_place(*cost)) charges.push_back(charge_at(*cost, in_range(*cost)));
+        } else if (stacks == Stacks::as_recorded && code->seconds_kept > 0) {
+            charges.push_back(charge_at(*cost, in_range(*cost).scaled(code->seconds_kept / code->seconds)));
+        }
+    }
+}
+
+}  // namespace strobo::analysis
