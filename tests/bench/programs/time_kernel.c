@@ -3,6 +3,7 @@
 #define NO_BURNERS
 #include <linux/perf_event.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <sys/syscall.h>
 
 #include "tests/bench/programs/lost_time.h"
