@@ -55,7 +55,8 @@ void SampledThread::review(const OwnStack& context, const rusage& usage, Nanosec
     const Nanoseconds for_open_events =
         (has_counters ? calibration::kSwitchWithCounters : 0) + clock.cost_of_a_switch();
     has_had_event_ = has_had_event_ || for_open_events > 0;
-    cost.calibrated += switches * std::max(for_open_events, has_had_event_ ? calibration::kSwitchAfterEvents : 0);
+    const Nanoseconds for_events = std::max(for_open_events, has_had_event_ ? calibration::kSwitchAfterEvents : 0);
+    cost.calibrated += switches * (calibration::kSwitch + for_events);
     budget_.update(cpu, switches_seen_ - switches_at_start_);
     clock.review(context, cpu, budget_);
 

@@ -13,6 +13,8 @@ constexpr Nanoseconds kAfterLastReading = 80 * kMicrosecond;
 /// Raising, delivering and returning from a signal: on the tick, and with an interrupt of its own.
 constexpr Nanoseconds kTimerSignal = 15 * kMicrosecond;
 constexpr Nanoseconds kTaskClockSignal = 55 * kMicrosecond;
+/// What any context switch adds, since the wrappers' code has to be fetched again after it.
+constexpr Nanoseconds kSwitch = 35;
 /// What an open event adds to each of its thread's context switches. A task-clock that is faster than the tick
 /// reprograms the CPU's timer each time.
 constexpr Nanoseconds kSwitchWithCounters = 1 * kMicrosecond;

@@ -7,7 +7,7 @@ import statistics
 from collections.abc import Sequence
 from pathlib import Path
 
-from cpu_cost import bare, pairs
+from cpu_cost import bare, pairs, pairs_on_one_cpu
 from measure import SOURCE, print_table, run
 
 COLLECTOR = Path(str(shutil.which("strobo"))).resolve().parents[1] / "lib/libstrobo-preload.so"
@@ -77,8 +77,17 @@ def thread_in_kernel(header: Constants) -> Constants:
     return {"kThreadInKernel": (brief + crowd) / 2}
 
 
+def any_switch(header: Constants) -> Constants:
+    """Likewise for two threads that hand over, and have no event."""
+    switches = 300_000
+    unclaimed = [ours.cpu_seconds - ours.claimed_seconds - without.cpu_seconds
+                 for without, ours in pairs_on_one_cpu(["hand_over"], 5, ["-e", "none"])]
+    return {"kSwitch": 1e9 * statistics.median(unclaimed) / switches + header["kSwitch"]}
+
+
 header = read_header()
-measured = start_and_end(header) | parse(run(["time_kernel"])) | wrappers() | thread_in_kernel(header)
+measured = (start_and_end(header) | parse(run(["time_kernel"])) | wrappers() | thread_in_kernel(header)
+            | any_switch(header))
 if measured.keys() != header.keys():
     raise SystemExit(f"only one of the header and this benchmark has {', '.join(measured.keys() ^ header.keys())}")
 print_table([["", "measured, ns", "in the header", "header / measured"],

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "tests/bench/programs/lost_time.h"
@@ -134,42 +135,40 @@ static double added_to_a_switch(uint64_t event, uint64_t period) {
     return median(added, PAIRS);
 }
 
-static int64_t time_of_trips(bool has_had_event, int from, int to) {
-    if (has_had_event) close(open_event(0, PERF_COUNT_SW_PAGE_FAULTS, 13));
-    const int64_t before = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
-    char byte = 0;
-    for (int i = 0; i < 5 * TRIPS; i++) CHECK(write(to, &byte, 1) == 1 && read(from, &byte, 1) == 1);
-    return nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) - before;
-}
-
 struct fresh_thread {
     bool has_had_event;
-    int from, to;
-    int64_t time;
+    int *from, *to;
+    double time, switches;
 };
 
 static void* make_trips(void* argument) {
     struct fresh_thread* own = argument;
-    own->time = time_of_trips(own->has_had_event, own->from, own->to);
+    if (own->has_had_event) close(open_event(0, PERF_COUNT_SW_PAGE_FAULTS, 13));
+    const int64_t before = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
+    char byte = 0;
+    for (int i = 0; i < 5 * TRIPS; i++) CHECK(read(own->from[0], &byte, 1) == 1 && write(own->to[1], &byte, 1) == 1);
+    own->time = (double)(nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) - before);
+    struct rusage usage;
+    CHECK(getrusage(RUSAGE_THREAD, &usage) == 0);
+    own->switches = (double)(usage.ru_nvcsw + usage.ru_nivcsw);
     return NULL;
 }
 
-// No thread can forget that it has had an event, so each slice has a new pair. Each switch serves two trips of one
-// thread.
-static double switch_of_fresh_threads(bool has_had_event) {
+// No thread can forget that it has had an event, so each slice has a new pair.
+static double turn_of_fresh_threads(bool has_had_event) {
     int one[2], other[2];
-    CHECK(pipe(one) == 0 && pipe(other) == 0);
-    struct fresh_thread pair[] = {{has_had_event, one[0], other[1], 0}, {has_had_event, other[0], one[1], 0}};
+    CHECK(pipe(one) == 0 && pipe(other) == 0 && write(one[1], "", 1) == 1);
+    struct fresh_thread pair[] = {{has_had_event, one, other}, {false, other, one}};
     const pthread_t first = start_thread(make_trips, &pair[0]);
     join_thread(start_thread(make_trips, &pair[1]));
     join_thread(first);
     for (int i = 0; i < 2; i++) CHECK(close(one[i]) == 0 && close(other[i]) == 0);
-    return (double)(pair[0].time + pair[1].time) / (5 * TRIPS);
+    return (pair[0].time + pair[1].time) / pair[0].switches;
 }
 
 static double added_after_events(void) {
     double added[PAIRS];
-    for (int i = 0; i < PAIRS; i++) added[i] = switch_of_fresh_threads(true) - switch_of_fresh_threads(false);
+    for (int i = 0; i < PAIRS; i++) added[i] = turn_of_fresh_threads(true) - turn_of_fresh_threads(false);
     return median(added, PAIRS);
 }
 
