@@ -144,6 +144,18 @@ check("the theme follows the system, and can be switched", "solver.html", async 
   await page.emulateMedia({ colorScheme: "light" });
 });
 
+check("new metrics and activities have their names, units and colours", "unheard_of.html", async () => {
+  assert.match(await text("#activity-legend"), /tape 30\.0%/);
+  assert.match(await text("#table tbody tr:first-child"), /^step\s+solver\s+8\.00 MiB/);
+  assert.match(await text("#listing .hottest"), /6\.00 MiB\s+8\.00 MiB/);
+  assert.equal(await frameShare("step"), 80);
+  await pointAt("#heat-cells", 0.1, 0.9);
+  assert.match(await text("#heat-readout"), /^load · rank 0 · 6\.00 MiB/);
+  const [red, green, , opacity] = await pointAt("#timeline-cells", 0.61, 0.25);
+  assert.match(await text("#timeline-readout"), /^rank 0 .* tape 100%/);
+  assert(red > green + 50 && opacity === 255);
+});
+
 check("names stay text", "hostile.html", async () => {
   const cells = await page.locator("#table tbody td:first-child").all();
   const names = await Promise.all(cells.map((cell) => cell.getAttribute("title")));

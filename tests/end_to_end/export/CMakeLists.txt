@@ -1,2 +1,2 @@
-strobo_test_suite(export_tests strobo_export strobo_profile)
+strobo_test_suite(export_tests strobo_export strobo_profile strobo_archive)
 add_dependencies(export_tests strobo_command strobo-preload strobo_library strobo_man_page strobo_resolve)

@@ -96,6 +96,62 @@ profile::Profile solver_job(uint32_t ranks) {
     return made;
 }
 
+profile::Profile unheard_of_job(double copies) {
+    constexpr double kMiB = 1 << 20;
+    constexpr auto kStacks = profile::Metric::Source::stacks;
+    profile::Profile made{.run = {.command = {"./solver"}, .seconds = 2, .rate = 100}};
+    profile::Builder builder(made);
+    const auto copied = builder.metric({"copied", profile::Unit::bytes, profile::Combine::sum, kStacks});
+    const auto held = builder.metric({"held", profile::Unit::bytes, profile::Combine::peak, kStacks});
+    const auto stalled = builder.metric({"stalled", profile::Unit::seconds, profile::Combine::sum, kStacks});
+    const auto tape = builder.activity({"tape"});
+    const uint16_t phase = builder.region(0, "phase");
+    const auto call = [&](NodeId caller, const char* name, const char* file, uint32_t line, profile::FrameKind kind) {
+        const auto module = builder.module({.name = "solver", .path = "/opt/solver", .kind = profile::CodeKind::own});
+        const auto function = builder.function({name, module, builder.file(file), 1, profile::CodeKind::own});
+        return builder.node(caller, builder.frame({function, builder.file(file), line, kind}));
+    };
+    const NodeId main = call(Node::kWholeRoot, "main", "solver.c", 2, profile::FrameKind::native);
+    const NodeId step = call(main, "step", "job.py", 2, profile::FrameKind::interpreted);
+    const NodeId load = call(main, "load", "solver.c", 9, profile::FrameKind::native);
+    const NodeId send = builder.node(main, builder.marker(profile::Marker::mpi_call, "MPI_Send"));
+    made.files[builder.file("job.py")].text = "def step():\n    return list(data)\n";
+
+    const auto add = [&](const profile::Cost& cost) {
+        profile::Thread& thread = made.threads.back();
+        thread.costs.push_back(cost);
+        thread.totals.resize(made.metrics.size());
+        if (!made.metrics[cost.metric].is_clock())
+            thread.totals[cost.metric] = thread.total(cost.metric).value_or(0) + cost.value;
+    };
+    const auto hold = [&](NodeId node, double early, double late) {
+        const uint16_t region = node == step ? phase : 0;
+        add({.node = node, .value = early * kMiB, .slice = 2, .region = region, .metric = held});
+        add({.node = node, .value = late * kMiB, .slice = 30, .region = region, .metric = held});
+    };
+    for (uint32_t rank = 0; rank < 2; ++rank) {
+        add_rank(made, rank).cpu_seconds = 1.4;
+        for (uint16_t slice = 0; slice < 40; ++slice) {
+            profile::Cost time{.node = step, .samples = 5, .value = 0.05, .slice = slice, .region = phase};
+            if (slice >= 20)
+                time = {.node = load, .value = 0.05, .slice = slice, .metric = profile::kOffCpuTime, .activity = tape};
+            if (slice >= 32)
+                time = {.node = send, .samples = 5, .value = 0.05, .slice = slice, .activity = profile::kMpi};
+            add(time);
+        }
+        add({.node = step, .value = 3 * kMiB * copies, .region = phase, .metric = copied});
+        add({.node = send, .value = kMiB, .slice = 35, .metric = copied, .activity = profile::kMpi});
+        add({.node = load, .value = 0.25, .slice = 25, .metric = stalled, .activity = tape});
+        hold(step, rank == 0 ? 4 : 8, 1);
+        if (rank == 0) hold(load, 1, 6);
+        made.threads.back().totals[held] = (rank == 0 ? 7 : 8) * kMiB;
+    }
+    made.threads.push_back({.process = 1, .tid = 101, .name = "loader", .end = 2});
+    hold(load, 2, 3);
+    made.threads.back().totals[held] = 3 * kMiB;
+    return made;
+}
+
 const std::vector<std::string>& hostile_names() {
     static const std::vector<std::string> names = {
         "</script><script>document.title='run'</script>",

@@ -15,6 +15,20 @@ namespace strobo::test {
 /// rank. With more than two ranks, 300 small functions add noise to every slice of time.
 profile::Profile solver_job(uint32_t ranks);
 
+/// Two ranks with metrics and an activity that no code of strobo knows. On each, main calls:
+///
+///     function   for                              "copied", bytes   "stalled", seconds
+///     step       1.0 s, interpreted, in "phase"   3 MiB * copies
+///     load       0.6 s, asleep, activity "tape"                     0.25
+///     MPI_Send   0.4 s                            1 MiB
+///
+/// "held" is in bytes and combines by peak. A second thread of rank 1 has that rank's share of load.
+///
+///     MiB      at 0.1 s           at 1.5 s
+///     rank 0   step 4, load 1     step 1, load 6
+///     rank 1   step 8, load 2     step 1, load 3
+profile::Profile unheard_of_job(double copies = 1);
+
 /// Text that has broken one format or another.
 const std::vector<std::string>& hostile_names();
 /// One second in a function of each hostile name, called by main. Every other text is hostile too.

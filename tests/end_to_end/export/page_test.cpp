@@ -40,6 +40,7 @@ TEST(Page, WorksInChromiumWithClicksAndKeys) {
     save(sandbox, solver_job(10'000), "html", {}, "large.html");
     save(sandbox, sprawling_job(), "html", {}, "sprawling.html");
     save(sandbox, job_of_two_steps(), "html", {}, "steps.html");
+    save(sandbox, unheard_of_job(), "html", {.event = "held"}, "unheard_of.html");
     profile::Profile damaged = solver_job(2);
     damaged.run.missing_ranks = {2};
     save(sandbox, damaged, "html", {}, "missing.html");
