@@ -149,6 +149,7 @@ check("new metrics and activities have their names, units and colours", "unheard
   assert.match(await text("#table tbody tr:first-child"), /^step\s+solver\s+8\.00 MiB/);
   assert.match(await text("#listing .hottest"), /6\.00 MiB\s+8\.00 MiB/);
   assert.equal(await frameShare("step"), 80);
+  assert.match(await text("#flame-status"), /moment when it was highest/);
   await pointAt("#heat-cells", 0.1, 0.9);
   assert.match(await text("#heat-readout"), /^load · rank 0 · 6\.00 MiB/);
   const [red, green, , opacity] = await pointAt("#timeline-cells", 0.61, 0.25);

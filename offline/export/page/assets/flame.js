@@ -198,11 +198,12 @@ class FlameGraph {
   }
 
   #notes() {
-    const { byDeltas, callersEstimated } = profile.metrics[this.#metric];
+    const { byDeltas, callersEstimated, combine } = profile.metrics[this.#metric];
     const percent = Number((100 * profile.tree.widestLeftOut).toPrecision(1));
     return [
       byDeltas && "Placed by timer samples: right only for long-running functions.",
       callersEstimated && "Callers are estimated from timer samples.",
+      combine === "peak" && "Taken at the moment when it was highest in one process.",
       percent > 0 && `Frames of about ${percent}% or less are left out.`,
     ]
       .filter(Boolean)
