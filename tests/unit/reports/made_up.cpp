@@ -57,8 +57,12 @@ profile::FrameId MadeUp::frame_named(std::string frame) {
 
 profile::NodeId MadeUp::node(const std::vector<std::string>& frames, profile::NodeId root) {
     for (const std::string& frame : frames) {
-        const profile::FrameId id = frame_named(frame);
-        root = profile::Builder(profile).node(root, id);
+        const auto [known, added] = nodes_.try_emplace({root, frame});
+        if (added) {
+            const profile::FrameId id = frame_named(frame);
+            known->second = profile::Builder(profile).node(root, id);
+        }
+        root = known->second;
     }
     return root;
 }

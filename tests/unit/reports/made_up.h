@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "offline/views/report.h"
@@ -36,6 +37,9 @@ public:
 
 private:
     profile::FrameId frame_named(std::string frame);
+
+    /// Saves making a Builder for each cost, which large jobs would feel.
+    std::map<std::pair<profile::NodeId, std::string>, profile::NodeId> nodes_;
 };
 
 /// Each row's value at a JSON pointer.
