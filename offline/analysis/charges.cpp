@@ -84,7 +84,7 @@ Tally Selection::unfiltered(MetricId metric) const {
 }
 
 Tally Selection::tally_of(const Cost& cost) const {
-    Tally tally = Tally::of(cost.value, cost.metric == profile::kOffCpuTime ? 0 : cost.samples);
+    Tally tally = cost.metric == profile::kOffCpuTime ? Tally::of(cost.value, 0) : Tally::of(cost);
     const bool unseen = profile_.activities[cost.activity].role == profile::Activity::Role::unseen ||
                         (cost.node == unattributed_ && is_event(cost.metric));
     if (unseen) tally.unseen = tally.exact;

@@ -11,8 +11,8 @@ namespace {
 
 /// The extremes are estimates of the true ones. Their owners are the likeliest.
 Spread spread_beyond_noise(const std::vector<Measurement>& figures, const std::vector<Owner>& owners) {
-    const auto least = std::ranges::min_element(figures, {}, &Measurement::value);
-    const auto most = std::ranges::max_element(figures, {}, &Measurement::value);
+    const auto least = std::ranges::min_element(figures, is_clearly_below, &Measurement::value);
+    const auto most = std::ranges::max_element(figures, is_clearly_below, &Measurement::value);
     return {true_smallest(figures), mean_of(figures), true_largest(figures), owners[least - figures.begin()].id,
             owners[most - figures.begin()].id};
 }
@@ -21,7 +21,8 @@ Spread spread_beyond_noise(const std::vector<Measurement>& figures, const std::v
 /// shortfall counts as far as it spent that much longer waiting than the slowest thread did, and the rest is filled in.
 /// Returns how many threads the teams had on average.
 double allow_for_absence(const Selection& selection, const std::vector<Owner>& places, std::vector<Measurement>& work) {
-    const auto slowest = static_cast<size_t>(std::ranges::max_element(work, {}, &Measurement::value) - work.begin());
+    const auto slowest =
+        static_cast<size_t>(std::ranges::max_element(work, is_clearly_below, &Measurement::value) - work.begin());
     const double most = work[slowest].value;
     const double slowest_wait = seconds_held_up(selection, places[slowest]);
     double size = 0;
@@ -37,7 +38,8 @@ double allow_for_absence(const Selection& selection, const std::vector<Owner>& p
 Imbalance imbalance_among(const Selection& selection, const Peers& peers, const SharedWork& shared) {
     std::vector<Measurement> work = shared.work();
     const auto owners = static_cast<double>(work.size());
-    const uint32_t slowest = peers.owners[std::ranges::max_element(work, {}, &Measurement::value) - work.begin()].id;
+    const uint32_t slowest =
+        peers.owners[std::ranges::max_element(work, is_clearly_below, &Measurement::value) - work.begin()].id;
     const double sharers = peers.kind == Peers::Kind::team ? allow_for_absence(selection, peers.owners, work) : owners;
     Spread spread = spread_beyond_noise(work, peers.owners);
     spread.max_owner = slowest;

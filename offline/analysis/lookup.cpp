@@ -213,7 +213,7 @@ profile::MetricId event_named(const Profile& profile, const std::string& name) {
     refuse_name("event", name, names);
 }
 
-std::vector<bool> processes_of_ranks(const Profile& profile, const std::string& list) {
+std::function<bool(std::optional<uint32_t>)> rank_test(const std::string& list) {
     std::vector<NumberRange> ranges;
     for (const std::string_view item : items_of(list)) {
         const auto range = range_in(item);
@@ -223,9 +223,14 @@ std::vector<bool> processes_of_ranks(const Profile& profile, const std::string& 
         }
         ranges.push_back(*range);
     }
-    auto marked = marks(profile.processes, [&](const profile::Process& process) {
-        return std::ranges::any_of(ranges, [&](const NumberRange& range) { return range.holds(process.rank); });
-    });
+    return [ranges](std::optional<uint32_t> rank) {
+        return std::ranges::any_of(ranges, [&](const NumberRange& range) { return range.holds(rank); });
+    };
+}
+
+std::vector<bool> processes_of_ranks(const Profile& profile, const std::string& list) {
+    const auto is_listed = rank_test(list);
+    auto marked = marks(profile.processes, [&](const profile::Process& process) { return is_listed(process.rank); });
     if (any_marked(marked)) return marked;
     std::vector<uint32_t> ranks;
     for (const profile::Process& process : profile.processes) {
@@ -234,22 +239,23 @@ std::vector<bool> processes_of_ranks(const Profile& profile, const std::string& 
     refuse_name("rank", list, ranks.empty() ? std::set<std::string>{} : std::set{number_list(ranks)});
 }
 
+bool is_thread_listed(const profile::Thread& thread, const std::string& list) {
+    return thread.name == list || std::ranges::any_of(items_of(list), [&](std::string_view item) {
+               if (thread.name == item || (thread.main && boost::iequals(item, "main"))) return true;
+               const auto range = range_in(item);
+               return range && (range->holds(thread.openmp_number) || range->holds(thread.tid));
+           });
+}
+
 std::vector<bool> threads_listed(const Profile& profile, const std::string& list) {
-    const auto items = items_of(list);
-    auto marked = marks(profile.threads, [&](const profile::Thread& thread) {
-        return thread.name == list || std::ranges::any_of(items, [&](std::string_view item) {
-                   if (thread.name == item || (thread.main && boost::iequals(item, "main"))) return true;
-                   const auto range = range_in(item);
-                   return range && (range->holds(thread.openmp_number) || range->holds(thread.tid));
-               });
-    });
+    auto marked = marks(profile.threads, [&](const profile::Thread& thread) { return is_thread_listed(thread, list); });
     if (any_marked(marked)) return marked;
     throw std::runtime_error(fmt::format(
         "the profile has no thread '{}'. Give OpenMP numbers, thread ids, names or 'main'; --by thread lists them.",
         table::printable(list)));
 }
 
-table::Interval seconds_in(const Profile& profile, const std::string& range) {
+table::Interval seconds_in(const std::string& range) {
     const auto bound = [](std::string_view text, double otherwise) {
         text = trimmed(text);
         if (text.empty()) return otherwise;
@@ -263,6 +269,11 @@ table::Interval seconds_in(const Profile& profile, const std::string& range) {
         throw std::runtime_error(fmt::format("'{}' is not a time range. Write FROM:TO in seconds, like 2.5:10 or 3:.",
                                              table::printable(range)));
     }
+    return seconds;
+}
+
+table::Interval seconds_in(const Profile& profile, const std::string& range) {
+    const table::Interval seconds = seconds_in(range);
     if (seconds.low >= profile.run.seconds) {
         throw std::runtime_error(fmt::format("the time range starts at {} s, but the run lasted only {:.2f} s.",
                                              seconds.low, profile.run.seconds));

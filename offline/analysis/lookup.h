@@ -2,6 +2,7 @@
 // From what the user typed to the parts of a profile that it names. Each function throws, saying what the profile
 // does have, when nothing matches. A vector<bool> is indexed by the profile's ids.
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -28,5 +29,10 @@ std::vector<bool> processes_of_ranks(const profile::Profile& profile, const std:
 std::vector<bool> threads_listed(const profile::Profile& profile, const std::string& list);
 /// From "FROM:TO".
 table::Interval seconds_in(const profile::Profile& profile, const std::string& range);
+
+/// The same three for a reader, which has no profile yet. They throw only if the text is malformed.
+std::function<bool(std::optional<uint32_t>)> rank_test(const std::string& list);
+bool is_thread_listed(const profile::Thread& thread, const std::string& list);
+table::Interval seconds_in(const std::string& range);
 
 }  // namespace strobo::analysis

@@ -13,7 +13,7 @@ class SamplingNoise {
 public:
     SamplingNoise(const profile::Profile& profile, const profile::Thread& thread, bool with_sleep) {
         for (const profile::Cost& cost : thread.costs) {
-            if (cost.metric == profile::kCpuTime) whole_ += Tally::of(cost.value, cost.samples);
+            if (cost.metric == profile::kCpuTime) whole_ += Tally::of(cost);
         }
         period_ = whole_.samples > 0 ? whole_.squares / whole_.sampled() : 1.0 / std::max(profile.run.rate, 1U);
         if (with_sleep) stretch_ = stretch_by_queuing(profile, thread);

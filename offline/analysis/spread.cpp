@@ -15,8 +15,8 @@ class SpreadBuilder {
 public:
     void add(uint32_t position, double value) {
         if (position > added_ && !first_skipped_) first_skipped_ = added_;
-        if (added_ == 0 || value < spread_.min) spread_.min = value, spread_.min_owner = position;
-        if (added_ == 0 || value > spread_.max) spread_.max = value, spread_.max_owner = position;
+        if (added_ == 0 || is_clearly_below(value, spread_.min)) spread_.min = value, spread_.min_owner = position;
+        if (added_ == 0 || is_clearly_below(spread_.max, value)) spread_.max = value, spread_.max_owner = position;
         sum_ += value;
         ++added_;
     }

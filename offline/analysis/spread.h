@@ -8,6 +8,9 @@
 
 namespace strobo::analysis {
 
+/// Of two owners whose figures differ only by rounding, the first is named, in whatever order the costs were added up.
+constexpr bool is_clearly_below(double value, double other) { return value < other * (1 - 1e-10); }
+
 /// An owner that has none of the figure counts as 0.
 struct Spread {
     double min = 0, mean = 0, max = 0;

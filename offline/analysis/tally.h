@@ -2,6 +2,7 @@
 // Sums of samples with unequal weights, and how far chance can have moved them. docs/reference/reports.md has the
 // method.
 
+#include "offline/profile/profile.h"
 #include "offline/table/table.h"
 
 namespace strobo::analysis {
@@ -17,6 +18,12 @@ struct Tally {
 
     static Tally of(double value, double samples) {
         return samples > 0 ? Tally{value, 0, samples, value * value / samples} : Tally{value, value, 0, 0};
+    }
+    /// A cost with its samples.
+    static Tally of(const profile::Cost& cost) {
+        Tally tally = of(cost.value, cost.samples);
+        tally.squares = cost.squares();
+        return tally;
     }
     Tally& operator+=(const Tally& other) {
         value += other.value;

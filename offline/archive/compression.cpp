@@ -2,7 +2,9 @@
 
 #include <zstd.h>
 
+#include <boost/archive/archive_exception.hpp>
 #include <memory>
+#include <sstream>
 #include <vector>
 
 #include "offline/records/records.h"
@@ -14,58 +16,22 @@ using records::Damage;
 
 constexpr size_t kBufferBytes = size_t{128} * 1024;
 
-/// Boost writes with `sputn` alone.
-class Measurer : public std::streambuf {
-public:
-    uint64_t size = 0;
-
-private:
-    std::streamsize xsputn(const char*, std::streamsize count) override {
-        size += count;
-        return count;
-    }
+/// An archive can have a hundred thousand small frames, so each thread keeps what it needs for them.
+struct Workspace {
+    std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context{ZSTD_createDCtx(), ZSTD_freeDCtx};
+    std::vector<char> stored = std::vector<char>(kBufferBytes), content = std::vector<char>(kBufferBytes);
 };
 
-class Compressor : public std::streambuf {
-public:
-    explicit Compressor(uint64_t size) {
-        if (!context_) throw std::bad_alloc();
-        ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
-        ZSTD_CCtx_setPledgedSrcSize(context_.get(), size);
-    }
-
-    std::string finish() {
-        while (step({}, ZSTD_e_end) > 0) {
-        }
-        return std::move(frame_);
-    }
-
-private:
-    std::streamsize xsputn(const char* bytes, std::streamsize count) override {
-        step({bytes, static_cast<size_t>(count), 0}, ZSTD_e_continue);
-        return count;
-    }
-
-    size_t step(ZSTD_inBuffer input, ZSTD_EndDirective directive) {
-        size_t pending = 0;
-        do {
-            ZSTD_outBuffer output{buffer_.data(), buffer_.size(), 0};
-            pending = ZSTD_compressStream2(context_.get(), &output, &input, directive);
-            if (ZSTD_isError(pending) != 0) throw std::runtime_error(ZSTD_getErrorName(pending));
-            frame_.append(buffer_.data(), output.pos);
-        } while (input.pos < input.size);
-        return pending;
-    }
-
-    std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context_{ZSTD_createCCtx(), ZSTD_freeCCtx};
-    std::vector<char> buffer_ = std::vector<char>(kBufferBytes);
-    std::string frame_;
-};
+Workspace& own_workspace() {
+    thread_local Workspace workspace;
+    if (!workspace.context) throw std::bad_alloc();
+    return workspace;
+}
 
 class Decompressor : public std::streambuf {
 public:
     explicit Decompressor(std::istream& frame) : frame_(frame) {
-        if (!context_) throw std::bad_alloc();
+        ZSTD_DCtx_reset(context_, ZSTD_reset_session_only);
         refill();
         const uint64_t size = ZSTD_getFrameContentSize(input_.src, input_.size);
         if (size >= ZSTD_CONTENTSIZE_ERROR || !records::has_checksum(stored_.data()))
@@ -83,7 +49,7 @@ private:
         ZSTD_outBuffer output{content_.data(), content_.size(), 0};
         while (output.pos == 0 && !ended_) {
             if (input_.pos == input_.size) refill();
-            const size_t pending = ZSTD_decompressStream(context_.get(), &output, &input_);
+            const size_t pending = ZSTD_decompressStream(context_, &output, &input_);
             if (ZSTD_isError(pending) != 0) throw Damage("its content is corrupt");
             ended_ = pending == 0;
             if (!ended_ && output.pos == 0 && input_.size == 0) throw Damage("it is cut short");
@@ -93,8 +59,9 @@ private:
     }
 
     std::istream& frame_;
-    std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
-    std::vector<char> stored_ = std::vector<char>(kBufferBytes), content_ = std::vector<char>(kBufferBytes);
+    ZSTD_DCtx* context_ = own_workspace().context.get();
+    std::vector<char>& stored_ = own_workspace().stored;
+    std::vector<char>& content_ = own_workspace().content;
     ZSTD_inBuffer input_{};
     bool ended_ = false;
 };
@@ -102,18 +69,28 @@ private:
 }  // namespace
 
 std::string compress(const std::function<void(std::streambuf&)>& write) {
-    Measurer measurer;
-    write(measurer);
-    if (measurer.size > kMaxContentBytes)
-        throw std::runtime_error("the profile is above an archive's limit of 16 GiB.");
-    Compressor compressor(measurer.size);
-    write(compressor);
-    return compressor.finish();
+    std::stringbuf buffer;
+    write(buffer);
+    const std::string_view content = buffer.view();
+    if (content.size() > kMaxContentBytes)
+        throw std::runtime_error("a part of the profile is above an archive's limit of 16 GiB.");
+
+    thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    if (!context) throw std::bad_alloc();
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+    std::string frame(ZSTD_compressBound(content.size()), '\0');
+    const size_t size = ZSTD_compress2(context.get(), frame.data(), frame.size(), content.data(), content.size());
+    if (ZSTD_isError(size) != 0) throw std::runtime_error(ZSTD_getErrorName(size));
+    return frame.substr(0, size);
 }
 
 void decompress(std::istream& frame, const std::function<void(std::streambuf&)>& read) {
     Decompressor decompressor(frame);
-    read(decompressor);
+    try {
+        read(decompressor);
+    } catch (const boost::archive::archive_exception&) {
+        throw Damage("its content is corrupt");
+    }
     // This also reaches the checksum.
     if (decompressor.sgetc() != std::streambuf::traits_type::eof()) throw Damage("its content is corrupt");
 }

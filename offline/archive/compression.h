@@ -9,7 +9,7 @@ namespace strobo::archive {
 
 constexpr uint64_t kMaxContentBytes = uint64_t{16} << 30;
 
-/// One zstd frame, with its size and a checksum, of what `write` writes. It is called twice, first to measure.
+/// One zstd frame, with its size and a checksum, of what `write` writes.
 std::string compress(const std::function<void(std::streambuf&)>& write);
 
 /// Lets `read` read the frame's content. Throws records::Damage unless the

@@ -13,13 +13,10 @@ STROBO_ARCHIVE_CLASS(strobo::profile, Frame, 1, x.function, x.file, x.line, x.ki
 STROBO_ARCHIVE_CLASS(strobo::profile, Node, 1, x.parent, x.frame)
 STROBO_ARCHIVE_CLASS(strobo::profile, Process, 1, x.host, x.pid, x.rank, x.command, x.launcher, x.ending, x.start,
                      x.end, x.cpu_seconds, x.lost_samples, x.lost_seconds, x.step)
+// Its costs are stored apart, as a CostLists.
 STROBO_ARCHIVE_CLASS(strobo::profile, Thread, 1, x.process, x.tid, x.name, x.openmp_number, x.main, x.helper, x.start,
                      x.end, x.cpu_seconds, x.startup_seconds, x.paused_seconds, x.overhead_seconds,
-                     x.calibrated_overhead_seconds, x.collector_seconds, x.totals,
-                     archive::Column{x.costs, &Cost::node}, archive::Column{x.costs, &Cost::samples},
-                     archive::Column{x.costs, &Cost::value}, archive::Column{x.costs, &Cost::slice},
-                     archive::Column{x.costs, &Cost::region}, archive::Column{x.costs, &Cost::metric},
-                     archive::Column{x.costs, &Cost::activity})
+                     x.calibrated_overhead_seconds, x.collector_seconds, x.totals)
 STROBO_ARCHIVE_CLASS(strobo::profile, RegionTotals, 1, x.thread, x.calls, x.wall_seconds, x.cpu_seconds, x.events)
 STROBO_ARCHIVE_CLASS(strobo::profile, Region, 1, x.name, x.parent, x.totals)
 STROBO_ARCHIVE_CLASS(strobo::profile, Step, 1, x.job_size, x.missing_ranks, x.command, x.launcher, x.start, x.end,
@@ -30,9 +27,18 @@ STROBO_ARCHIVE_CLASS(strobo::profile, Run, 1, x.name, x.other_runs, x.command, x
 STROBO_ARCHIVE_CLASS(strobo::profile, Profile, 1, x.run, x.metrics, x.activities, x.modules, x.files, x.functions,
                      x.frames, x.nodes, x.regions, x.processes, x.threads, x.has_addresses)
 
+STROBO_ARCHIVE_CLASS(strobo::archive, CostLists, 1, x.lengths, Column{x.costs, &profile::Cost::node},
+                     Column{x.costs, &profile::Cost::samples}, Column{x.costs, &profile::Cost::value},
+                     Column{x.costs, &profile::Cost::slice}, Column{x.costs, &profile::Cost::region},
+                     Column{x.costs, &profile::Cost::metric}, Column{x.costs, &profile::Cost::activity},
+                     Column{x.costs, &profile::Cost::weight_variance})
+
 namespace strobo::archive {
 
 void save_profile(Writer& archive, const profile::Profile& profile) { archive << profile; }
 void load_profile(Reader& archive, profile::Profile& profile) { archive >> profile; }
+
+void save_costs(Writer& archive, const CostLists& lists) { archive << lists; }
+void load_costs(Reader& archive, CostLists& lists) { archive >> lists; }
 
 }  // namespace strobo::archive

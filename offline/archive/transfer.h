@@ -124,8 +124,18 @@ void transfer(Archive& archive, T& value) {
 /// Boost's header would make an older Boost refuse what a newer one wrote.
 constexpr unsigned kArchiveFlags = boost::archive::no_header | boost::archive::no_codecvt;
 
+/// Without the threads' costs.
 void save_profile(Writer& archive, const profile::Profile& profile);
 /// Does not check what it loads.
 void load_profile(Reader& archive, profile::Profile& profile);
+
+/// The costs of several threads, end to end.
+struct CostLists {
+    std::vector<uint64_t> lengths;
+    std::vector<profile::Cost> costs;
+};
+
+void save_costs(Writer& archive, const CostLists& lists);
+void load_costs(Reader& archive, CostLists& lists);
 
 }  // namespace strobo::archive

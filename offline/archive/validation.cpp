@@ -99,16 +99,24 @@ void validate_thread(const Thread& thread, const Profile& profile) {
     require_amounts({thread.start, thread.end, thread.cpu_seconds, thread.startup_seconds, thread.paused_seconds,
                      thread.overhead_seconds, thread.calibrated_overhead_seconds, thread.collector_seconds});
     for (const auto total : thread.totals) require_amounts({total.value_or(0)});
-    for (const Cost& cost : thread.costs) {
-        require(cost.node >= Node::kFirst && cost.node < profile.nodes.size() && cost.slice <= format::Slices::kLast &&
-                    cost.region < profile.regions.size() && cost.metric < profile.metrics.size() &&
-                    cost.metric != kWallTime && cost.activity < profile.activities.size(),
-                "a cost");
-        require_amounts({cost.value});
-    }
+    validate_costs(thread.costs, bounds_of(profile));
 }
 
 }  // namespace
+
+CostBounds bounds_of(const Profile& profile) {
+    return {profile.nodes.size(), profile.regions.size(), profile.metrics.size(), profile.activities.size()};
+}
+
+void validate_costs(const std::vector<Cost>& costs, const CostBounds& bounds) {
+    for (const Cost& cost : costs) {
+        require(cost.node >= Node::kFirst && cost.node < bounds.nodes && cost.slice <= format::Slices::kLast &&
+                    cost.region < bounds.regions && cost.metric < bounds.metrics && cost.metric != kWallTime &&
+                    cost.activity < bounds.activities,
+                "a cost");
+        require_amounts({cost.value, cost.weight_variance});
+    }
+}
 
 void validate(const Profile& profile) {
     require(!profile.processes.empty(), "the number of processes");

@@ -30,6 +30,9 @@ public:
     CallId call(const symbols::Site& site, uint64_t address = 0);
     /// Stands for frames that have no code to show.
     CallId call(profile::Marker marker);
+    [[nodiscard]] Role role_of_call(CallId call) const { return calls_[call].role; }
+    /// How many distinct recorded stacks there are so far.
+    [[nodiscard]] size_t path_count() const { return paths_.size(); }
     Path extend(Path callers, CallId call);
     Place place(Path path, format::OpenMpState state);
 

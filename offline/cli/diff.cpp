@@ -6,7 +6,7 @@
 #include "offline/cli/command.h"
 #include "offline/cli/view_options.h"
 #include "offline/diff/presentation.h"
-#include "offline/read/load.h"
+#include "offline/query/query.h"
 #include "offline/table/text.h"
 
 namespace strobo::cli {
@@ -22,15 +22,16 @@ std::vector<diff::RunCosts> costs_of_runs(const std::vector<std::string>& paths,
     std::vector<diff::RunCosts> runs;
     std::set<std::pair<int64_t, std::string>> seen;
     for (const std::string& path : paths) {
-        profile::Profile profile = read::load(path, {.inlined = !filters.fold_inlined, .progress = true});
-        const profile::Run run = profile.run;
+        const analysis::Selection selection = query::select(
+            path, filters, {.progress = true, .needs = {.time = read::Needs::Time::totals}}, table::printable(path));
+        const profile::Run& run = selection.profile().run;
         // Copies of one run would pass for runs without any noise between them.
         if (!seen.emplace(run.start_time, run.name).second) {
             throw std::runtime_error(
                 fmt::format("'{}' is a run that its side already has. Name each run once.", table::printable(path)));
         }
         try {
-            runs.push_back(diff::costs_of(analysis::Selection(std::move(profile), filters), path));
+            runs.push_back(diff::costs_of(selection, path));
         } catch (const std::runtime_error& error) {
             throw std::runtime_error(fmt::format("{}: {}", table::printable(path), error.what()));
         }

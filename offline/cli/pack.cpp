@@ -2,7 +2,6 @@
 
 #include "offline/cli/command.h"
 #include "offline/pack/save.h"
-#include "offline/read/load.h"
 
 namespace strobo::cli {
 namespace {
@@ -16,7 +15,7 @@ Action define_pack(CLI::App& command) {
     command.add_option("-o,--output", paths->output, "The archive to write")->type_name("FILE.strobo")->required();
     return [paths] {
         pack::check_destination(paths->output);
-        pack::save(read::load(paths->profile, {.lines = true, .progress = true, .addresses = true}), paths->output);
+        pack::save(paths->profile, paths->output);
         return 0;
     };
 }

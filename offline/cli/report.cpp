@@ -7,7 +7,7 @@
 #include "offline/cli/command.h"
 #include "offline/cli/view_options.h"
 #include "offline/export/exports.h"
-#include "offline/read/load.h"
+#include "offline/query/query.h"
 #include "offline/table/text.h"
 #include "offline/views/report.h"
 
@@ -51,11 +51,12 @@ int print_report(const ReportOptions& options) {
     if (request.least_percent && (request.by != "tree" || std::isnan(*request.least_percent))) {
         throw std::runtime_error("--min-share takes a percentage, and goes with --tree. --limit shortens other views.");
     }
+    using Time = read::Needs::Time;
     const read::Options reading{.lines = exporting ? exporter->lines : request.needs_lines(),
-                                .inlined = !options.filters.fold_inlined,
-                                .progress = true};
-    const analysis::Selection selection(
-        read::load(options.profile.empty() ? newest_profile_here() : options.profile, reading), options.filters);
+                                .progress = true,
+                                .needs = {.time = exporting && exporter->timeline ? Time::coarse : Time::totals}};
+    const analysis::Selection selection =
+        query::select(options.profile.empty() ? newest_profile_here() : options.profile, options.filters, reading);
     if (exporting) {
         selection.require_places(selection.metric());
         std::ostringstream out;

@@ -21,12 +21,13 @@ void write_speedscope(const analysis::Selection& selection, std::ostream& out);
 struct Format {
     std::string_view name;  ///< As `--format` takes it.
     void (*write)(const analysis::Selection& selection, std::ostream& out);
-    bool lines = false;   ///< Load the profile with source lines.
-    bool binary = false;  ///< Not to be written to a terminal.
+    bool lines = false;     ///< Load the profile with source lines.
+    bool binary = false;    ///< Not to be written to a terminal.
+    bool timeline = false;  ///< It shows when costs arose. The others are given costs that are summed over time.
 };
 
 inline constexpr std::array kFormats = {
-    Format{.name = "html", .write = write_html, .lines = true},
+    Format{.name = "html", .write = write_html, .lines = true, .timeline = true},
     Format{.name = "pprof", .write = write_pprof, .lines = true, .binary = true},
     Format{.name = "folded", .write = write_folded},
     Format{.name = "speedscope", .write = write_speedscope, .lines = true},

@@ -1,10 +1,12 @@
-// strobo-merge: `strobo pack`, with the reading and naming spread over the ranks of an MPI job.
+// strobo-merge: `strobo pack`, with the work and the memory spread over the ranks of an MPI job.
 
 #include <fmt/core.h>
 #include <mpi.h>
 
+#include <fstream>
 #include <string_view>
 
+#include "offline/archive/chunks.h"
 #include "offline/merge/messages.h"
 #include "offline/pack/save.h"
 #include "offline/table/text.h"
@@ -14,6 +16,7 @@ namespace {
 
 constexpr int kFailureStatus = 2;
 constexpr char kUsage[] = "usage: mpirun -n N strobo-merge DIR -o FILE.strobo";
+constexpr char kAppends[] = "appends", kSends[] = "sends";
 
 struct Request {
     std::string directory, output;
@@ -37,21 +40,44 @@ Request parse(std::span<char*> arguments) {
     return request;
 }
 
-/// Each rank joins the part of the rank 1, 2, 4... places on, until its own turn to send comes. Parts thus stay in the
-/// order of their files, which makes the result that of `strobo pack`.
-read::Part reduce(read::Part own, int rank, int ranks) {
-    for (int distance = 1; distance < ranks; distance *= 2) {
-        if ((rank & distance) != 0) {
-            send(std::move(own), rank - distance);
-            return {};
-        }
-        if (rank + distance >= ranks) continue;
-        std::vector<read::Part> pair(2);
-        pair[0] = std::move(own);
-        pair[1] = receive_part(rank + distance);
-        own = read::join(std::move(pair));
+/// Ranks append in turn, and each closes the file before the next opens it. That is safe on NFS too, where writes
+/// from several hosts at once are not. A rank is told the file's path and its size so far.
+void append_in_turn(pack::Share& share) {
+    const std::string path = receive_bytes(0);
+    const std::string size = receive_bytes(0);
+    std::error_code absent;
+    // Opening it first makes NFS fetch the size anew.
+    const bool sees_file = !path.empty() && std::fstream(path).is_open() &&
+                           std::to_string(std::filesystem::file_size(path, absent)) == size;
+    send(std::string(sees_file ? kAppends : kSends), 0);
+    if (sees_file) {
+        pack::Output output(path, pack::Output::Start::at_end);
+        share.for_each_piece([&](const std::string& chunks) { output.write(chunks); });
+        output.close();
+    } else {
+        share.for_each_piece([](const std::string& chunks) { send(chunks, 0); });
     }
-    return own;
+    send(std::string(), 0);
+}
+
+/// Rank 0 writes for any rank that doesn't see the file, as when that is a pipe, or on a disk of rank 0's own.
+void write_archive(const std::string& path, const pack::FinishedRun& finished, pack::Share& share, int ranks) {
+    std::optional<pack::Output> output(std::in_place, path, pack::Output::Start::afresh);
+    output->write(archive::archive_header() + finished.summary_chunk());
+    share.for_each_piece([&](const std::string& chunks) { output->write(chunks); });
+    std::error_code absent;
+    const bool is_file = path != "-" && std::filesystem::is_regular_file(path, absent);
+    for (int rank = 1; rank < ranks; ++rank) {
+        if (is_file) output->close();
+        send(is_file ? std::filesystem::canonical(path).string() : "", rank);
+        send(is_file ? std::to_string(std::filesystem::file_size(path)) : "", rank);
+        const bool appends = receive_bytes(rank) == kAppends;
+        if (appends) receive_bytes(rank);
+        if (is_file) output.emplace(path, pack::Output::Start::at_end);
+        for (std::string chunks; !appends && !(chunks = receive_bytes(rank)).empty();) output->write(chunks);
+    }
+    output->write(finished.summary_chunk());
+    output->close();
 }
 
 void merge(std::span<char*> arguments, int rank, int ranks) {
@@ -66,9 +92,21 @@ void merge(std::span<char*> arguments, int rank, int ranks) {
     broadcast(files);
     const size_t first = files.processes.size() * rank / ranks;
     const size_t end = files.processes.size() * (rank + 1) / ranks;
-    const auto share = std::span(files.processes).subspan(first, end - first);
-    read::Part whole = reduce(read::read_part(share, files.binaries, {.lines = true, .addresses = true}), rank, ranks);
-    if (rank == 0) pack::save(read::finish(std::move(whole), files), request.output);
+    pack::Share share;
+    read::Part own = share.read(std::span(files.processes).subspan(first, end - first), files.binaries, false);
+    if (rank != 0) {
+        send(std::move(own), 0);
+        share.make_chunks(receive_orders(0));
+        return append_in_turn(share);
+    }
+    std::vector<read::Part> parts;
+    parts.push_back(std::move(own));
+    for (int other = 1; other < ranks; ++other) parts.push_back(receive_part(other));
+    const pack::FinishedRun finished(std::move(parts), files);
+    for (int other = 1; other < ranks; ++other) send(finished.orders_for(other), other);
+    share.make_chunks(finished.orders_for(0));
+    write_archive(request.output, finished, share, ranks);
+    pack::tell_warnings(finished.run());
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "offline/archive/chunks.h"
 #include "offline/archive/transfer.h"
 
 // Every rank runs the same program, so these layouts need no versions.
@@ -28,6 +29,12 @@ void serialize(Archive& stream, Image& x, unsigned) {
     for (uint32_t& threads : x.troubled_threads) archive::transfer(stream, threads);
 }
 
+template <typename Archive>
+void serialize(Archive& stream, Completion& x, unsigned) {
+    archive::transfer_all(stream, x.offset, x.start, x.end, x.cpu_scale, x.unsampled, x.asleep, x.unattributed,
+                          x.helper);
+}
+
 }  // namespace strobo::read
 
 namespace strobo::merge {
@@ -48,30 +55,94 @@ void broadcast_text(std::string& text) {
     pass_bytes(text, [](void* bytes, int size) { MPI_Bcast(bytes, size, MPI_BYTE, 0, MPI_COMM_WORLD); });
 }
 
+template <typename Save>
+void send_archived(int to, Save save) {
+    send(archive::compress([&](std::streambuf& content) {
+             archive::Writer writer(content, archive::kArchiveFlags);
+             save(writer);
+         }),
+         to);
+}
+
+template <typename Load>
+void receive_archived(int from, Load load) {
+    std::istringstream frame(receive_bytes(from));
+    archive::decompress(frame, [&](std::streambuf& content) {
+        archive::Reader reader(content, archive::kArchiveFlags);
+        load(reader);
+    });
+}
+
+/// The archived classes leave their costs out, so these follow in a message of their own.
+template <typename Owner>
+void send_costs(std::vector<Owner>& owners, std::vector<profile::Cost> Owner::*member, int to) {
+    archive::ThreadCosts costs;
+    for (Owner& owner : owners) costs.push_back(std::move(owner.*member));
+    send(archive::compress_costs(costs), to);
+}
+
+template <typename Owner>
+void receive_costs(std::vector<Owner>& owners, std::vector<profile::Cost> Owner::*member, int from) {
+    archive::ThreadCosts costs = archive::decompress_costs(receive_bytes(from));
+    for (size_t i = 0; i < owners.size(); ++i) owners[i].*member = std::move(costs.at(i));
+}
+
+template <typename Archive>
+void transfer_orders(Archive& stream, pack::Orders& x) {
+    archive::transfer_all(stream, x.ids.nodes, x.ids.metrics, x.ids.activities, x.ids.regions, x.first_thread,
+                          x.completions, x.first_nodes_alike);
+}
+
 }  // namespace
 
+void send(std::string bytes, int to) {
+    pass_bytes(bytes, [&](void* piece, int size) { MPI_Send(piece, size, MPI_BYTE, to, 0, MPI_COMM_WORLD); });
+}
+
+std::string receive_bytes(int from) {
+    std::string bytes;
+    pass_bytes(bytes, [&](void* piece, int size) {
+        MPI_Recv(piece, size, MPI_BYTE, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    });
+    return bytes;
+}
+
 void send(read::Part part, int to) {
-    std::string message = archive::compress([&](std::streambuf& content) {
-        archive::Writer writer(content, archive::kArchiveFlags);
+    send_archived(to, [&](archive::Writer& writer) {
         archive::save_profile(writer, part.profile);
         archive::transfer(writer, part.images);
     });
-    pass_bytes(message, [&](void* bytes, int size) { MPI_Send(bytes, size, MPI_BYTE, to, 0, MPI_COMM_WORLD); });
+    send_costs(part.profile.threads, &profile::Thread::costs, to);
 }
 
 read::Part receive_part(int from) {
-    std::string message;
-    pass_bytes(message, [&](void* bytes, int size) {
-        MPI_Recv(bytes, size, MPI_BYTE, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    });
-    std::istringstream frame(std::move(message));
     read::Part part;
-    archive::decompress(frame, [&](std::streambuf& content) {
-        archive::Reader reader(content, archive::kArchiveFlags);
+    receive_archived(from, [&](archive::Reader& reader) {
         archive::load_profile(reader, part.profile);
         archive::transfer(reader, part.images);
     });
+    receive_costs(part.profile.threads, &profile::Thread::costs, from);
     return part;
+}
+
+void send(pack::Orders orders, int to) {
+    send_archived(to, [&](archive::Writer& writer) {
+        archive::save_profile(writer, {.metrics = orders.metrics});
+        transfer_orders(writer, orders);
+    });
+    send_costs(orders.completions, &read::Completion::at_start, to);
+}
+
+pack::Orders receive_orders(int from) {
+    pack::Orders orders;
+    receive_archived(from, [&](archive::Reader& reader) {
+        profile::Profile with_metrics;
+        archive::load_profile(reader, with_metrics);
+        orders.metrics = std::move(with_metrics.metrics);
+        transfer_orders(reader, orders);
+    });
+    receive_costs(orders.completions, &read::Completion::at_start, from);
+    return orders;
 }
 
 void broadcast(read::RunFiles& files) {

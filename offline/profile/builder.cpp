@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <stdexcept>
+#include <utility>
 
 namespace strobo::profile {
 namespace {
@@ -123,17 +124,25 @@ std::vector<NodeId> Builder::append_tree(Profile& other) {
     return nodes;
 }
 
-void Builder::append(Profile&& other) {
-    if (other.nodes.empty()) return;
-    const std::vector<NodeId> nodes = append_tree(other);
-    std::vector<MetricId> metrics;
+void Renumbering::apply(std::vector<Cost>& costs) const {
+    if (nodes.empty()) return;
+    for (Cost& cost : costs) {
+        cost.node = nodes[cost.node];
+        cost.metric = metrics[cost.metric];
+        cost.activity = activities[cost.activity];
+        cost.region = regions[cost.region];
+    }
+}
+
+Renumbering Builder::append(Profile&& other) {
+    if (other.nodes.empty()) return {};
+    Renumbering ids{.nodes = append_tree(other), .regions = {0}};
+    auto& [nodes, metrics, activities, regions] = ids;
     for (const Metric& item : other.metrics) {
         metrics.push_back(metric(item));
         profile_.metrics[metrics.back()].by_deltas |= item.by_deltas;
     }
-    std::vector<ActivityId> activities;
     for (const Activity& item : other.activities) activities.push_back(activity(item));
-    std::vector<uint16_t> regions{0};
     for (size_t i = 1; i < other.regions.size(); ++i) {
         const auto id = region(regions[other.regions[i].parent], other.regions[i].name);
         regions.push_back(id);
@@ -147,15 +156,11 @@ void Builder::append(Profile&& other) {
         std::vector<std::optional<double>> totals(profile_.metrics.size());
         for (size_t i = 0; i < thread.totals.size(); ++i) totals[metrics[i]] = thread.totals[i];
         thread.totals = std::move(totals);
-        for (Cost& cost : thread.costs) {
-            cost.node = nodes[cost.node];
-            cost.metric = metrics[cost.metric];
-            cost.activity = activities[cost.activity];
-            cost.region = regions[cost.region];
-        }
+        ids.apply(thread.costs);
         profile_.threads.push_back(std::move(thread));
     }
     std::ranges::move(other.processes, std::back_inserter(profile_.processes));
+    return ids;
 }
 
 void compact(std::vector<Cost>& costs) {
@@ -164,26 +169,56 @@ void compact(std::vector<Cost>& costs) {
                          uint32_t{cost.region} << 9 | uint32_t{cost.activity} << 1 | (cost.samples > 0));
     };
     // Stable, so that the sums' rounding does not depend on the ids.
-    std::ranges::stable_sort(costs, {}, key);
+    if (!std::ranges::is_sorted(costs, {}, key)) std::ranges::stable_sort(costs, {}, key);
     size_t kept = 0;
-    for (const Cost& cost : costs) {
-        if (kept > 0 && key(costs[kept - 1]) == key(cost)) {
-            costs[kept - 1].samples += cost.samples;
-            costs[kept - 1].value += cost.value;
-        } else {
-            costs[kept++] = cost;
+    for (size_t first = 0, end = 0; first < costs.size(); first = end) {
+        Cost sum = costs[first];
+        double squares = sum.squares();
+        for (end = first + 1; end < costs.size() && key(costs[end]) == key(sum); ++end) {
+            if (costs[end].samples > UINT32_MAX - sum.samples) break;
+            sum.samples += costs[end].samples;
+            sum.value += costs[end].value;
+            squares += costs[end].squares();
         }
+        if (end > first + 1) sum.set_squares(squares);
+        costs[kept++] = sum;
     }
     costs.resize(kept);
     costs.shrink_to_fit();
 }
 
-Profile without_addresses(Profile profile) {
-    if (!profile.has_addresses) return profile;
-    Profile merged{.run = std::move(profile.run)};
-    Builder(merged).append(std::move(profile));
-    for (Thread& thread : merged.threads) compact(thread.costs);
-    return merged;
+Renumbering drop_addresses(Profile& profile) {
+    if (!profile.has_addresses) return {};
+    // These can be large, and stay where they are.
+    auto threads = std::exchange(profile.threads, {});
+    Profile merged{.run = std::move(profile.run), .processes = std::exchange(profile.processes, {})};
+    Renumbering ids = Builder(merged).append(std::move(profile));
+    for (Thread& thread : threads) {
+        std::vector<std::optional<double>> totals(merged.metrics.size());
+        for (size_t i = 0; i < thread.totals.size(); ++i) totals[ids.metrics[i]] = thread.totals[i];
+        thread.totals = std::move(totals);
+        ids.apply(thread.costs);
+        compact(thread.costs);
+    }
+    merged.threads = std::move(threads);
+    profile = std::move(merged);
+    return ids;
+}
+
+std::vector<NodeId> first_nodes_alike(const Profile& profile) {
+    std::map<decltype(key_of(Frame{})), FrameId> first_frames;
+    std::vector<FrameId> frames;
+    for (Frame frame : profile.frames) {
+        frame.address = 0;
+        frames.push_back(first_frames.try_emplace(key_of(frame), frames.size()).first->second);
+    }
+    std::unordered_map<uint64_t, NodeId> first_nodes;
+    std::vector<NodeId> nodes{Node::kWholeRoot, Node::kCutRoot, Node::kStacklessRoot};
+    for (size_t id = Node::kFirst; id < profile.nodes.size(); ++id) {
+        const Node alike{nodes[profile.nodes[id].parent], frames[profile.nodes[id].frame]};
+        nodes.push_back(first_nodes.try_emplace(key_of(alike), id).first->second);
+    }
+    return nodes;
 }
 
 }  // namespace strobo::profile

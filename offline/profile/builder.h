@@ -8,6 +8,17 @@
 
 namespace strobo::profile {
 
+/// The ids that one profile's nodes, metrics, activities and regions have in another.
+struct Renumbering {
+    std::vector<NodeId> nodes;
+    std::vector<MetricId> metrics;
+    std::vector<ActivityId> activities;
+    std::vector<uint16_t> regions;
+
+    /// An empty Renumbering changes nothing.
+    void apply(std::vector<Cost>& costs) const;
+};
+
 /// Adds to a profile, giving equal things one id. Ids go in order of first use, so appending the profiles of
 /// consecutive groups of processes gives the same result however they were grouped.
 class Builder {
@@ -31,7 +42,7 @@ public:
     uint16_t region(uint16_t parent, const std::string& name);
 
     /// Adds everything but `other.run`.
-    void append(Profile&& other);
+    Renumbering append(Profile&& other);
 
     Profile& profile() { return profile_; }
 
@@ -50,7 +61,10 @@ private:
 /// Sorts costs by metric, slice and node, and adds up those that differ only in amount.
 void compact(std::vector<Cost>& costs);
 
-/// The same profile, with the frames and costs that differ only in their addresses merged.
-Profile without_addresses(Profile profile);
+/// Merges the frames that differ only in their addresses, and then the costs. The result is for costs that come later.
+Renumbering drop_addresses(Profile& profile);
+
+/// For each node, the first one that differs from it only in addresses.
+std::vector<NodeId> first_nodes_alike(const Profile& profile);
 
 }  // namespace strobo::profile

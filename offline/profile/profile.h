@@ -79,6 +79,17 @@ struct Cost {
     uint16_t region = 0;  ///< 0 for none.
     MetricId metric = kCpuTime;
     ActivityId activity = kCompute;
+    /// The variance of the samples' weights, over the square of their mean. It keeps confidence intervals the same
+    /// however costs are added up, and doesn't change when `value` is scaled.
+    double weight_variance = 0;
+
+    /// The sum of the samples' squared weights.
+    [[nodiscard]] double squares() const { return samples > 0 ? value * value / samples * (1 + weight_variance) : 0; }
+    void set_squares(double squares) {
+        constexpr double kRoundingError = 1e-12;
+        const double variance = value * value > 0 ? squares * samples / (value * value) - 1 : 0;
+        weight_variance = variance > kRoundingError ? variance : 0;
+    }
 };
 
 struct Thread {
@@ -173,6 +184,8 @@ struct Profile {
     std::vector<Thread> threads;
     /// Frames that differ only in their addresses are kept apart, which takes several times as many nodes and costs.
     bool has_addresses = false;
+    /// Where a reader has joined neighbouring slices of time, the longest stretch that one now stands for.
+    uint64_t joined_slice_nanoseconds = 0;
 
     [[nodiscard]] const Frame& frame_at(NodeId node) const { return frames[nodes[node].frame]; }
     [[nodiscard]] const Function& function_at(NodeId node) const { return functions[frame_at(node).function]; }

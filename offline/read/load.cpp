@@ -4,19 +4,24 @@
 
 #include <cerrno>
 #include <fstream>
+#include <sstream>
 
 #include "offline/archive/archive.h"
-#include "offline/profile/builder.h"
-#include "offline/read/part.h"
+#include "offline/read/finish/finish.h"
+#include "offline/read/unpack/unpack.h"
 
 namespace strobo::read {
 namespace {
 
-profile::Profile load_archive(const std::filesystem::path& path) {
+profile::Profile load_archive(const std::filesystem::path& path, const Options& options) {
     std::ifstream file(path, std::ios::binary);
     if (!file) throw std::system_error(errno, std::generic_category(), "can't read " + path.string());
     try {
-        return archive::unpack(file);
+        // Chunks are read out of order, which a pipe doesn't allow.
+        if (file.seekg(0)) return unpack_reduced(file, path, options);
+        std::stringstream copy;
+        copy << file.rdbuf();
+        return unpack_reduced(copy, path, options);
     } catch (const archive::NotAnArchive&) {
         throw not_a_profile(path);
     } catch (const records::NewerFormat& newer) {
@@ -31,17 +36,18 @@ profile::Profile load_archive(const std::filesystem::path& path) {
 
 profile::Profile load(const std::filesystem::path& path, const Options& options) {
     try {
-        if (std::error_code missing; !std::filesystem::is_directory(path, missing)) {
-            profile::Profile stored = load_archive(path);
-            return options.addresses ? std::move(stored) : profile::without_addresses(std::move(stored));
-        }
+        if (std::error_code missing; !std::filesystem::is_directory(path, missing)) return load_archive(path, options);
         const RunFiles files = find_run(path);
         return finish(read_part(files.processes, files.binaries, options), files);
     } catch (const std::bad_alloc&) {
-        throw std::runtime_error(fmt::format(
-            "there is not enough memory to read {}. Raise the limit ('ulimit -v'), or use a larger machine.",
-            path.string()));
+        throw out_of_memory(path);
     }
+}
+
+std::runtime_error out_of_memory(const std::filesystem::path& path) {
+    return std::runtime_error(
+        fmt::format("there is not enough memory to read {}. Raise the limit ('ulimit -v'), or use a larger machine.",
+                    path.string()));
 }
 
 }  // namespace strobo::read

@@ -22,6 +22,13 @@ Part join(std::vector<Part> parts) {
     if (parts.empty()) return {};
     Part& whole = parts.front();
     profile::Builder builder(whole.profile);
+    whole.origins = {{whole.images.size()}};
+    size_t processes = 0;
+    size_t threads = 0;
+    for (const Part& part : parts) processes += part.images.size(), threads += part.profile.threads.size();
+    whole.images.reserve(processes);
+    whole.profile.processes.reserve(processes);
+    whole.profile.threads.reserve(threads);
     for (Part& part : std::span(parts).subspan(1)) {
         for (const auto list :
              {&profile::Run::notes, &profile::Run::warnings, &profile::Run::program_notes, &profile::Run::losses}) {
@@ -29,25 +36,27 @@ Part join(std::vector<Part> parts) {
         }
         // The first part is empty if its reader was given no files.
         whole.profile.has_addresses |= part.profile.has_addresses;
-        builder.append(std::move(part.profile));
+        whole.origins.push_back({part.images.size(), builder.append(std::move(part.profile))});
+        std::ranges::move(part.reductions, std::back_inserter(whole.reductions));
         std::ranges::move(part.images, std::back_inserter(whole.images));
         part = {};
     }
     return std::move(whole);
 }
 
-Part read_part(std::span<const std::filesystem::path> processes, const std::filesystem::path& kept,
-               const Options& options) {
+Part read_part(std::span<const std::filesystem::path> files, const std::filesystem::path& kept, const Options& options,
+               const Stash& stash) {
+    const Survey survey = survey_run(files, options.needs);
     symbols::Binaries binaries(kept, {options.inlined, options.lines});
     // Enough parts to keep every core busy to the end, and few enough that most stacks are known when they are met.
     constexpr size_t kPartsPerCore = 8;
-    std::vector<Part> parts(std::min(processes.size(), core_count() * kPartsPerCore));
-    Progress progress(options.progress, processes.size());
+    std::vector<Part> parts(std::min(files.size(), core_count() * kPartsPerCore));
+    Progress progress(options.progress, files.size());
     parallel_for(parts.size(), [&](size_t i) {
         parts[i].profile.has_addresses = options.addresses;
-        ProcessAdder adder(parts[i], binaries);
-        for (size_t n = processes.size() * i / parts.size(); n < processes.size() * (i + 1) / parts.size(); ++n) {
-            adder.add(records::read_recordings(processes[n]), processes[n]);
+        ProcessAdder adder(parts[i], binaries, options.needs, survey, stash);
+        for (size_t n = files.size() * i / parts.size(); n < files.size() * (i + 1) / parts.size(); ++n) {
+            adder.add_file(files[n]);
             progress.advance();
         }
     });

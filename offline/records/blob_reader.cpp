@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <memory>
+#include <tuple>
 #include <utility>
 
 namespace strobo::records {
@@ -35,14 +36,28 @@ format::BlobOwner owner_in(std::string_view blob, std::string_view content) {
     return owner;
 }
 
+bool holds_header(std::string_view bytes) {
+    for (size_t at = 0; (at = bytes.find(kBlobMagic, at)) != std::string_view::npos; ++at) {
+        BlobHeader header{};
+        if (bytes.size() - at < sizeof header) break;
+        std::memcpy(&header, bytes.data() + at, sizeof header);
+        if (header.check == header.expected_check()) return true;
+    }
+    return false;
+}
+
 }  // namespace
+
+std::string_view BlobReader::Blob::message() const {
+    return encoding == format::Encoding::plain ? content : decompress_blob(content);
+}
 
 NewerFormat::NewerFormat(unsigned version)
     : runtime_error(fmt::format("it has format {}, and this strobo reads up to format {}. Use a newer strobo.", version,
                                 format::kVersion)) {}
 
 std::string_view BlobReader::peek(size_t size) {
-    constexpr size_t kReadAhead = size_t{32} * 1024;
+    constexpr size_t kReadAhead = size_t{64} * 1024;
     if (window_.size() - used_ < size && file_) {
         window_.erase(0, used_);
         window_start_ += std::exchange(used_, 0);
@@ -88,19 +103,21 @@ std::optional<BlobReader::Blob> BlobReader::next() {
             if (header.stored_size > kMaxBlobBytes) throw Damage("a blob is above the limit of 4 MiB");
             const size_t head = sizeof header + (header.version > 1 ? sizeof(format::BlobOwner) : 0);
             claimed_size = head + header.stored_size;
-            bytes = peek(claimed_size);
+            // A write that a kill or a full disk cut short can have whole blobs after it.
+            bytes = peek(claimed_size + sizeof header - 1);
+            const bool overlaps_another = holds_header(bytes.substr(1));
             if (bytes.size() < claimed_size) {
-                // A write that a kill or a full disk cut short can have whole blobs after it.
-                if (bytes.find(kBlobMagic, 1) != std::string_view::npos) throw Damage("a blob is cut");
+                if (overlaps_another) throw Damage("a blob is cut");
                 cut_ = true;
                 cut_kind_ = header.kind;
                 return {};
             }
-            const std::string_view content = bytes.substr(head);
+            const std::string_view content = bytes.substr(head, header.stored_size);
             const format::BlobOwner owner = header.version > 1 ? owner_in(bytes, content) : format::BlobOwner{};
-            const Blob blob{header.kind, owner.process,
-                            owner.encoding == format::Encoding::plain ? content : decompress_blob(content)};
-            used_ += bytes.size();
+            const uint64_t start = window_start_ + used_;
+            const Blob blob{header.kind, owner.process, owner.encoding, start, start + head, content};
+            if (overlaps_another) std::ignore = blob.message();
+            used_ += claimed_size;
             return blob;
         } catch (const Damage& damage) {
             pass_over(damage.what(), claimed_size);

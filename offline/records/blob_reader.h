@@ -9,13 +9,20 @@
 
 namespace strobo::records {
 
-/// Finds the intact blobs of a file, one at a time, whatever lies between them.
+/// Finds the blobs of a file, one at a time, whatever lies between them. Compressed content is checked only when it is
+/// unpacked, unless another blob may start inside it.
 class BlobReader {
 public:
     struct Blob {
         format::BlobKind kind;
-        uint64_t process;          ///< 0 in format 1, where a file has only one.
-        std::string_view message;  ///< Valid while the reader lives, until the calling thread next reads a blob.
+        uint64_t process;  ///< 0 in format 1, where a file has only one.
+        format::Encoding encoding;
+        uint64_t start;  ///< In the file, of the blob's header.
+        uint64_t content_start;
+        std::string_view content;  ///< As stored. Valid until the next blob is read.
+
+        /// Valid while the content is, until the calling thread next calls this. Throws Damage.
+        [[nodiscard]] std::string_view message() const;
     };
 
     explicit BlobReader(std::istream& file) : file_(file) {}

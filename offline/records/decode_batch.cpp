@@ -1,4 +1,5 @@
 #include <array>
+#include <memory>
 
 #include "offline/records/decode.h"
 #include "offline/records/fields.h"
@@ -60,19 +61,13 @@ public:
 
     void take_entries(Batch& batch) {
         constexpr size_t kMostEntries = size_t{1} << 16;
-        uint64_t slice = 0;
-        for (size_t count = 0; !column(SamplesField::entry_thread).empty(); ++count) {
-            if (count == kMostEntries) throw Damage("a table has more than 65,536 entries");
-            slice += static_cast<uint64_t>(unzigzag(take(SamplesField::entry_slice)));
-            Entry entry = take_entry(narrowed<uint16_t>(slice, format::Slices::kLast));
-            if (entry.thread >= batch.threads.size()) throw Damage("an entry has no thread");
-            batch.entries.push_back(entry);
-            for (size_t event = 0; event < deltas_.size(); ++event) {
-                entry.measure = static_cast<uint8_t>(Entry::kDelta + event);
-                entry.value = signed_amount(deltas_[event].take());
-                if (entry.value != 0) batch.entries.push_back(entry);
-            }
-        }
+        const size_t count = column(SamplesField::entry_thread).count();
+        if (count > kMostEntries) throw Damage("a table has more than 65,536 entries");
+        batch.entries.reserve(2 * count);
+        batch.entries.resize(count);
+        take_rows(batch.entries, batch.threads.size());
+
+        for (size_t event = 0; event < deltas_.size(); ++event) add_deltas(event, count, batch.entries);
     }
 
 private:
@@ -83,19 +78,53 @@ private:
         return format::Frame::of(narrowed<uint16_t>(take(module)), take(offset));
     }
 
-    Entry take_entry(uint16_t slice) {
+    /// Adds an entry for each of the first `count` that has a delta of this event.
+    void add_deltas(size_t event, size_t count, std::vector<Entry>& entries) {
+        struct Delta {
+            size_t row;
+            uint64_t value;
+        };
+        // Each is written, and only then kept or not, since which of them are 0 can't be predicted.
+        const auto deltas = std::make_unique_for_overwrite<Delta[]>(count + 1);
+        Delta* end = deltas.get();
+        deltas_[event].take_for_each(std::span(entries).first(count),
+                                     [&, row = size_t{0}](const Entry&, uint64_t value) mutable {
+                                         *end = {row++, value};
+                                         end += value != 0 ? 1 : 0;
+                                     });
+        for (const Delta& delta : std::span(deltas.get(), end)) {
+            Entry& entry = entries.emplace_back(entries[delta.row]);
+            entry.measure = static_cast<uint8_t>(Entry::kDelta + event);
+            entry.value = signed_amount(delta.value);
+        }
+    }
+
+    void take_rows(std::span<Entry> rows, size_t threads) {
         using enum SamplesField;
-        const auto measure = narrowed<uint8_t>(take(entry_measure), Entry::kDelta - 1);
-        const bool is_time = measure < static_cast<uint8_t>(format::Measure::overflow);
-        return {.frame = take_frame(entry_module, entry_offset),
-                .value = signed_amount(take(entry_value)) * (is_time ? format::kTimeUnit : 1),
-                .callers = narrowed<uint32_t>(take(entry_callers)),
-                .samples = narrowed<uint32_t>(take(entry_samples)),
-                .slice = slice,
-                .region = narrowed<uint16_t>(take(entry_region)),
-                .measure = measure,
-                .openmp = static_cast<format::OpenMpState>(narrowed<uint8_t>(take(entry_openmp), 3)),
-                .thread = narrowed<uint8_t>(take(entry_thread))};
+        const auto fill = [&](SamplesField field, auto set) { column(field).take_for_each(rows, set); };
+        fill(entry_thread, [&](Entry& row, uint64_t value) {
+            if (value >= threads) throw Damage("an entry has no thread");
+            row.thread = static_cast<uint8_t>(value);
+        });
+        fill(entry_slice, [slice = uint64_t{0}](Entry& row, uint64_t value) mutable {
+            row.slice = narrowed<uint16_t>(slice += static_cast<uint64_t>(unzigzag(value)), format::Slices::kLast);
+        });
+        fill(entry_measure,
+             [](Entry& row, uint64_t value) { row.measure = narrowed<uint8_t>(value, Entry::kDelta - 1); });
+        fill(entry_openmp, [](Entry& row, uint64_t value) {
+            row.openmp = static_cast<format::OpenMpState>(narrowed<uint8_t>(value, 3));
+        });
+        fill(entry_region, [](Entry& row, uint64_t value) { row.region = narrowed<uint16_t>(value); });
+        fill(entry_callers, [](Entry& row, uint64_t value) { row.callers = narrowed<uint32_t>(value); });
+        fill(entry_module,
+             [](Entry& row, uint64_t value) { row.frame = format::Frame::of(narrowed<uint16_t>(value), 0); });
+        fill(entry_offset,
+             [](Entry& row, uint64_t value) { row.frame = format::Frame::of(row.frame.module(), value); });
+        fill(entry_samples, [](Entry& row, uint64_t value) { row.samples = narrowed<uint32_t>(value); });
+        fill(entry_value, [](Entry& row, uint64_t value) {
+            const bool is_time = row.measure < static_cast<uint8_t>(format::Measure::overflow);
+            row.value = signed_amount(value) * (is_time ? format::kTimeUnit : 1);
+        });
     }
 
     std::array<Column, static_cast<size_t>(SamplesField::entry_deltas)> columns_;

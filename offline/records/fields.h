@@ -1,7 +1,11 @@
 #pragma once
 // Reads what format::Message writes, trusting none of it.
 
+#include <algorithm>
+#include <bit>
+#include <cstring>
 #include <limits>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -9,9 +13,11 @@
 
 namespace strobo::records {
 
+[[noreturn, gnu::noinline]] inline void refuse_number() { throw Damage("a number is out of range"); }
+
 template <typename Number>
 Number narrowed(uint64_t value, uint64_t highest = std::numeric_limits<Number>::max()) {
-    if (value > highest) throw Damage("a number is out of range");
+    if (value > highest) refuse_number();
     return static_cast<Number>(value);
 }
 
@@ -37,12 +43,57 @@ public:
         throw Damage("a message is malformed");
     }
 
+    /// Calls `use(row, value)` for each row. One column at a time is several times quicker than one row at a time.
+    template <typename Row, typename Use>
+    void take_for_each(std::span<Row> rows, Use use) {
+        if (rest_.size() == rows.size() && has_only_small_numbers()) {
+            const char* byte = std::exchange(rest_, {}).data();
+            for (Row& row : rows) use(row, static_cast<uint8_t>(*byte++));
+            return;
+        }
+        // A local copy stays in registers, since nothing that `use` writes to can be a part of it.
+        Column own = *this;
+        for (Row& row : rows) use(row, own.take_without_branching());
+        *this = own;
+    }
+
+    /// How many varints are left, counting one that is cut.
+    [[nodiscard]] size_t count() const {
+        const auto is_last = [](char byte) { return static_cast<uint8_t>(byte) < 0x80; };
+        return static_cast<size_t>(std::ranges::count_if(rest_, is_last)) + (empty() || is_last(rest_.back()) ? 0 : 1);
+    }
+
     std::string_view take_bytes(uint64_t size) {
         if (size > rest_.size()) throw Damage("a message is malformed");
         return std::exchange(rest_, rest_.substr(size)).substr(0, size);
     }
 
 private:
+    [[nodiscard]] bool has_only_small_numbers() const {
+        uint64_t all = 0;
+        size_t at = 0;
+        for (uint64_t word = 0; at + sizeof word <= rest_.size(); at += sizeof word, all |= word)
+            std::memcpy(&word, &rest_[at], sizeof word);
+        for (const char byte : rest_.substr(at)) all |= static_cast<uint8_t>(byte);
+        return (all & 0x8080808080808080) == 0;
+    }
+
+    /// The lengths of a column's numbers follow no pattern, so a branch for each byte would often be mispredicted.
+    [[gnu::always_inline]] uint64_t take_without_branching() {
+        uint32_t word = UINT32_MAX;
+        if (rest_.size() >= sizeof word) std::memcpy(&word, rest_.data(), sizeof word);
+        const uint32_t last_bytes = ~word & 0x80808080;
+        if (last_bytes == 0) [[unlikely]] {
+            Column rest = *this;
+            const uint64_t value = rest.take();
+            *this = rest;
+            return value;
+        }
+        rest_.remove_prefix(std::countr_zero(last_bytes) / 8 + 1);
+        word &= last_bytes ^ (last_bytes - 1);
+        return (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) | (word >> 3 & 0xfe00000);
+    }
+
     std::string_view rest_;
 };
 

@@ -1,9 +1,11 @@
 #include "offline/records/live_file.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <memory>
 #include <span>
+#include <tuple>
 
 #include "runtime/safe/format/live_table.h"
 
@@ -25,7 +27,9 @@ public:
     Content read(uint32_t place) {
         const bool is_unused = table_.magic == 0 && commit_.entries == 0 && commit_.threads == 0;
         if (is_unused || table_.magic == LiveTable::kFreeMagic) return {};
-        const bool is_known = table_.magic == LiveTable::kMagic && table_.version <= format::kVersion;
+        // A table that moves into the file gets its magic last, when all the rest is valid.
+        const bool is_known =
+            (table_.magic == LiveTable::kMagic || table_.magic == 0) && table_.version <= format::kVersion;
         const bool has_owner = holds(table_.owner);
         if (!is_known || !has_sound_extent() || has_owner == is_format_1()) return {{}, 0, true};
         content_.process = table_.owner[1];
@@ -158,36 +162,67 @@ private:
     Content content_;
 };
 
-/// False at the end of the file. The head is read first, so that the rest is no older than its commit.
-bool copy_table(std::istream& file, uint32_t number, LiveTable& table) {
-    constexpr size_t kHead = offsetof(LiveTable, redo_row);
-    const auto read = [&](size_t from, size_t to) {
-        file.clear();
-        file.seekg(static_cast<std::streamoff>(number * sizeof table + from));
-        file.read(reinterpret_cast<char*>(&table) + from, static_cast<std::streamsize>(to - from));
-        return static_cast<size_t>(file.gcount());
-    };
-    table = {};
-    if (read(0, kHead) == 0) return false;
-    read(kHead, sizeof table);
-    return true;
-}
+/// Reads one place of a file that threads may be writing to.
+class PlaceReader {
+public:
+    PlaceReader(std::istream& file, uint32_t place) : file_(file), place_(place) {}
+
+    /// Nothing at the end of the file. A copy can look damaged because it was made while a row changed, so damage is
+    /// believed only if the next copy is the same, byte for byte.
+    std::optional<TableCopy::Content> read(LiveTable& table, LiveTable& earlier) {
+        constexpr int kMostCopies = 10'000;
+        for (int copies = 1;; ++copies) {
+            const Copy copy = copy_to(table);
+            if (copy == Copy::past_the_end) return std::nullopt;
+            if (copy == Copy::of_two_batches && copies < kMostCopies) continue;
+            TableCopy::Content content = TableCopy(table).read(place_);
+            const bool stands_still = copies > 1 && std::memcmp(&table, &earlier, sizeof table) == 0;
+            if (!content.damaged || stands_still || copies >= kMostCopies) return content;
+            earlier = table;
+        }
+    }
+
+private:
+    enum class Copy : uint8_t { past_the_end, of_one_batch, of_two_batches };
+
+    /// The head is read first, so that the rest is no older than its commit. It is read again afterwards, since the
+    /// table may have been flushed, or its place given to another process.
+    Copy copy_to(LiveTable& table) {
+        constexpr size_t kHeadEnd = offsetof(LiveTable, entries);
+        table = {};
+        if (read_part(table, 0, kHeadEnd) == 0) return Copy::past_the_end;
+        const auto identity = [&] {
+            return std::tuple(table.magic, std::bit_cast<format::Commit>(table.commit).batch,
+                              std::to_array(table.owner));
+        };
+        const auto before = identity();
+        const uint64_t commit = table.commit;
+        read_part(table, kHeadEnd, sizeof table);
+        read_part(table, 0, kHeadEnd);
+        const bool is_same = identity() == before;
+        table.commit = commit;
+        return is_same ? Copy::of_one_batch : Copy::of_two_batches;
+    }
+
+    size_t read_part(LiveTable& table, size_t from, size_t to) {
+        file_.clear();
+        file_.seekg(static_cast<std::streamoff>(place_ * sizeof table + from));
+        file_.read(reinterpret_cast<char*>(&table) + from, static_cast<std::streamsize>(to - from));
+        return static_cast<size_t>(file_.gcount());
+    }
+
+    std::istream& file_;
+    uint32_t place_;
+};
 
 }  // namespace
 
 LiveFile read_live_file(std::istream& file) {
-    // A running thread can change a row while it is being copied. Real damage is still there when it stands still.
-    constexpr int kTries = 20, kTriesWhileItMoves = 1000;
     LiveFile live;
     const auto table = std::make_unique<LiveTable>();
-    for (uint32_t number = 0; copy_table(file, number, *table); ++number) {
-        TableCopy::Content content = TableCopy(*table).read(number);
-        const uint64_t first_commit = table->commit;
-        for (int tries = 1; content.damaged && tries < (table->commit == first_commit ? kTries : kTriesWhileItMoves) &&
-                            copy_table(file, number, *table);
-             ++tries) {
-            content = TableCopy(*table).read(number);
-        }
+    const auto earlier = std::make_unique<LiveTable>();
+    for (uint32_t place = 0; auto copy = PlaceReader(file, place).read(*table, *earlier); ++place) {
+        TableCopy::Content& content = *copy;
         live.damaged |= content.damaged;
         if (content.batches.empty()) continue;
         LiveTables& own = live.processes[content.process];

@@ -93,6 +93,12 @@ struct Entry {
     uint8_t measure;
     format::OpenMpState openmp;
     uint8_t thread;  ///< Indexes its batch's threads.
+    /// The sum of the samples' squared weights, once the entry is in a recording. Those of one recorded row count as
+    /// equal.
+    double squares = 0;
+    /// Only in a recording that is summed over time, for either side of an audit: how many of these samples would have
+    /// been taken off the tick, if the tick were fair. It takes the audit's period, which changes as a thread goes on.
+    double expected_off_tick = 0;
 };
 
 /// One table's content, from a blob or from the live file.

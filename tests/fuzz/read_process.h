@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "offline/archive/validation.h"
+#include "offline/read/finish/finish.h"
 #include "offline/read/name/process_adder.h"
 
 namespace strobo::test {
@@ -20,7 +21,14 @@ inline void read_process(const std::string& blobs, const std::string* live) {
         for (records::Recording& recording : recordings.processes) {
             for (auto& [id, module] : recording.modules) module.real_path = module.path.insert(0, "/dev/null/");
         }
-        read::ProcessAdder(part, binaries).add(std::move(recordings), "p");
+        // By turns with every slice, and with slices joined early.
+        read::Needs needs;
+        if (blobs.size() % 2 == 0) needs = {.time = read::Needs::Time::totals, .from = 0.1};
+        read::ProcessAdder adder(part, binaries, needs);
+        adder.add_file("p", [&] {
+            for (records::Recording& recording : recordings.processes) adder.take(std::move(recording));
+            return records::FileFaults(recordings);
+        });
         profile = read::finish(std::move(part), {.folder = "/"});
     } catch (const std::runtime_error&) {
         return;

@@ -52,7 +52,8 @@ TimeAxis time_axis(const analysis::Selection& selection, const Lanes& lanes, siz
     if (first > last) return {};
     const size_t most_cells = std::min(kMostTimelineCells, kMostTimelineBytes / cell_bytes);
     const size_t most_columns = std::max(most_cells / lanes.owners.size(), kFewestColumns);
-    const uint64_t widest = std::max(Slices::start_of(last + 1) - Slices::start_of(last), Slices::kNarrowest);
+    const uint64_t widest =
+        std::max(Slices::start_of(last + 1) - Slices::start_of(last), selection.profile().joined_slice_nanoseconds);
     for (uint64_t step = widest;; step += widest) {
         const uint64_t first_column = Slices::start_of(first) / step;
         const uint64_t columns = Slices::start_of(last) / step - first_column + 1;

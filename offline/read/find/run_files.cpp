@@ -57,7 +57,7 @@ std::optional<int64_t> recorded_start(const fs::path& process) {
     try {
         records::BlobReader reader(file);
         const auto blob = reader.next();
-        if (blob && blob->kind == format::BlobKind::process) return records::decode_header(blob->message).start_time;
+        if (blob && blob->kind == format::BlobKind::process) return records::decode_header(blob->message()).start_time;
     } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it is reported if this run is chosen.
     }
     return {};

@@ -1,9 +1,10 @@
 // What can be worked out only when every process of a run is known.
 
+#include "offline/read/finish/finish.h"
+
 #include <fmt/core.h>
 
 #include <map>
-#include <numeric>
 #include <unordered_set>
 
 #include "offline/profile/builder.h"
@@ -12,7 +13,6 @@
 #include "offline/read/finish/uncovered_time.h"
 #include "offline/read/finish/unseen_programs.h"
 #include "offline/read/parallel.h"
-#include "offline/read/part.h"
 #include "offline/read/slices.h"
 #include "offline/symbols/name_warnings.h"
 #include "runtime/safe/settings/launchers.h"
@@ -24,6 +24,7 @@ namespace {
 using profile::Process;
 using profile::Profile;
 using Images = std::vector<Image>;
+using Completions = std::vector<Completion>;
 
 /// The first process of the lowest rank, or of the run.
 const records::Header* leading_header(const Images& images) {
@@ -58,7 +59,7 @@ void describe_run(const records::Header& leader, profile::Run& run) {
     run.job_size = leader.job_size;
 }
 
-void count_from_start_of_run(const Images& images, Profile& profile) {
+Completions count_from_start_of_run(const Images& images, Profile& profile) {
     profile::Run& run = profile.run;
     for (const Image& image : images) {
         if (image.header) run.start_time = std::min(run.start_time, image.header->start_time);
@@ -70,16 +71,15 @@ void count_from_start_of_run(const Images& images, Profile& profile) {
         process.end += process.start;
         run.seconds = std::max(run.seconds, process.end);
     }
-    parallel_for(profile.threads.size(), [&](size_t i) {
-        profile::Thread& thread = profile.threads[i];
+    Completions completions;
+    completions.reserve(profile.threads.size());
+    for (profile::Thread& thread : profile.threads) {
         const double offset = profile.processes[thread.process].start;
         thread.start += offset;
         thread.end += offset;
-        for (profile::Cost& cost : thread.costs) {
-            const double middle = offset + std::midpoint(slice_start(cost.slice), slice_start(cost.slice + 1));
-            cost.slice = slice_at(std::min(middle, thread.end));
-        }
-    });
+        completions.push_back({offset, thread.start, thread.end});
+    }
+    return completions;
 }
 
 using Counts = std::vector<std::optional<double>>;
@@ -91,7 +91,7 @@ std::optional<double> count_of(const std::string& event, const records::Header& 
 
 /// Adds what the kernel counted for the main thread before sampling began, and after the `earlier` image had ended.
 void add_start_up_counts(const records::Header& header, const Image* earlier, const Profile& profile,
-                         profile::NodeId start_up, profile::Thread& thread) {
+                         profile::NodeId start_up, profile::Thread& thread, Completion& completion) {
     for (const profile::MetricId event : profile.events()) {
         if (!thread.total(event)) continue;
         const std::string& name = profile.metrics[event].name;
@@ -103,12 +103,13 @@ void add_start_up_counts(const records::Header& header, const Image* earlier, co
         const double count = *start - std::max(*launch, *inherited);
         if (count <= 0) continue;
         *total += count;
-        thread.costs.push_back({.node = start_up, .value = count, .slice = slice_at(thread.start), .metric = event});
+        completion.at_start.push_back(
+            {.node = start_up, .value = count, .slice = slice_at(thread.start), .metric = event});
     }
 }
 
 /// An exec keeps the process's CPU clock, so an image's own time begins where the one before it ended.
-void share_process_clocks(const Images& images, Profile& profile) {
+void share_process_clocks(const Images& images, Profile& profile, Completions& completions) {
     std::multimap<std::tuple<std::string, int, std::optional<uint32_t>, int64_t>, size_t> in_order;
     for (size_t i = 0; i < images.size(); ++i) {
         if (const auto& header = images[i].header)
@@ -136,10 +137,12 @@ void share_process_clocks(const Images& images, Profile& profile) {
     }
     const profile::NodeId start_up =
         profile::Builder(profile).marker_node(profile::Node::kStacklessRoot, profile::Marker::start_up);
-    for (profile::Thread& thread : profile.threads) {
+    for (size_t id = 0; id < profile.threads.size(); ++id) {
+        profile::Thread& thread = profile.threads[id];
         if (!thread.main) continue;
         const Image& image = images[thread.process];
-        if (image.header) add_start_up_counts(*image.header, replaced[thread.process], profile, start_up, thread);
+        if (image.header)
+            add_start_up_counts(*image.header, replaced[thread.process], profile, start_up, thread, completions[id]);
         const double calibrated = loading[thread.process] + image.own_calibrated_cpu * kNanosecond;
         thread.startup_seconds = std::max(startup[thread.process], 0.0);
         thread.collector_seconds = image.own_cpu * kNanosecond + calibrated;
@@ -216,7 +219,7 @@ void tidy_remarks(profile::Run& run) {
 
 }  // namespace
 
-Profile finish(Part whole, const RunFiles& files) {
+Completions finish_all_but_costs(Part& whole, const RunFiles& files) {
     Profile& profile = whole.profile;
     profile::Run& run = profile.run;
     name_unseen_programs(whole.images, run);
@@ -240,15 +243,28 @@ Profile finish(Part whole, const RunFiles& files) {
             profile.processes[i].launcher = header && only_launches(*header, *leader);
         }
     }
-    count_from_start_of_run(whole.images, profile);
+    Completions completions = count_from_start_of_run(whole.images, profile);
     if (leader != nullptr) find_steps(whole.images, *leader, profile);
-    share_process_clocks(whole.images, profile);
+    share_process_clocks(whole.images, profile, completions);
     tell_of_unseen_children(whole.images, profile);
     describe_events(whole.images, profile);
     describe_clock_failures(whole.images, run);
     // Format 1 keeps the figures that it was released with.
-    if (leader != nullptr && leader->loading_cost) fit_samples_to_cpu_time(profile);
-    add_uncovered_time(profile);
+    if (leader != nullptr && leader->loading_cost) fit_samples_to_cpu_time(profile, completions);
+    find_uncovered_time(profile, completions);
+    return completions;
+}
+
+Profile finish(Part whole, const RunFiles& files) {
+    const Completions completions = finish_all_but_costs(whole, files);
+    whole.images = Images();
+    Profile& profile = whole.profile;
+    whole.reductions.resize(profile.threads.size());
+    parallel_for(profile.threads.size(), [&](size_t i) {
+        complete(profile.threads[i].costs, completions[i], whole.reductions[i], profile.metrics);
+    });
+    for (const Reduction& reduction : whole.reductions)
+        profile.joined_slice_nanoseconds = std::max(profile.joined_slice_nanoseconds, reduction.grain.stretch());
     return std::move(profile);
 }
 

@@ -3,23 +3,15 @@
 #include <cmath>
 #include <span>
 
+#include "offline/read/reduce/sums.h"
+
 namespace strobo::read {
 namespace {
 
 struct SampledThread {
-    profile::Thread* thread;
+    Completion* completion;
     double clock = 0, sampled = 0, samples = 0;
 };
-
-SampledThread sampled_part_of(profile::Thread& thread) {
-    SampledThread part{&thread, std::max(thread.cpu_seconds - thread.paused_seconds, 0.0)};
-    for (const profile::Cost& cost : thread.costs) {
-        if (cost.metric != profile::kCpuTime) continue;
-        part.sampled += cost.value;
-        part.samples += cost.samples;
-    }
-    return part;
-}
 
 void fit_together(std::span<const SampledThread> group) {
     constexpr double kDeviations = 3.5;
@@ -33,23 +25,22 @@ void fit_together(std::span<const SampledThread> group) {
     double variance = 0;
     for (const SampledThread& part : group) variance += period * std::min(part.clock, period / 2);
     if (sum.clock - sum.sampled > kDeviations * std::sqrt(variance)) return;
-    for (const SampledThread& part : group) {
-        for (profile::Cost& cost : part.thread->costs) {
-            if (cost.metric == profile::kCpuTime) cost.value *= sum.clock / sum.sampled;
-        }
-    }
+    for (const SampledThread& part : group) part.completion->cpu_scale = sum.clock / sum.sampled;
 }
 
 }  // namespace
 
-void fit_samples_to_cpu_time(profile::Profile& profile) {
+void fit_samples_to_cpu_time(const profile::Profile& profile, std::span<Completion> completions) {
     // By the thread's time and not by its samples, which would sort threads by their luck.
     constexpr double kLongInPeriods = 5;
     constexpr double kLongestTick = 0.01;
     const double long_seconds = kLongInPeriods * std::max(1.0 / std::max(profile.run.rate, 1U), kLongestTick);
     std::vector<SampledThread> short_threads;
-    for (profile::Thread& thread : profile.threads) {
-        SampledThread part = sampled_part_of(thread);
+    for (size_t id = 0; id < profile.threads.size(); ++id) {
+        const profile::Thread& thread = profile.threads[id];
+        const ClockSum sum = sum_on_clock(thread.costs, profile::kCpuTime);
+        SampledThread part{&completions[id], std::max(thread.cpu_seconds - thread.paused_seconds, 0.0), sum.seconds,
+                           sum.samples};
         if (part.clock < long_seconds) {
             // Most of what the collector costs a short thread lies in starting its clocks, where no sample falls.
             part.clock = std::max(part.clock - (thread.overhead_seconds - thread.collector_seconds), 0.0);

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "offline/read/reduce/sums.h"
 #include "runtime/safe/settings/launchers.h"
 #include "runtime/safe/settings/settings.h"
 #include "runtime/safe/settings/words.h"
@@ -109,17 +110,11 @@ std::vector<uint32_t> missing_ranks_of(const Launch& launch, size_t& room, profi
 
 /// Those that were seen inside MPI_Comm_spawn. It waits for the new processes to start, which is long enough.
 std::set<uint32_t> spawning_processes(const profile::Profile& profile) {
-    std::vector<bool> is_spawn;
-    for (const profile::Function& function : profile.functions) {
-        is_spawn.push_back(function.name.starts_with("MPI_Comm_spawn") && function.marker == profile::Marker::mpi_call);
-    }
+    const StackTraits traits(profile);
     std::set<uint32_t> processes;
-    if (std::find(is_spawn.begin(), is_spawn.end(), true) == is_spawn.end()) return processes;
     for (const profile::Thread& thread : profile.threads) {
-        const bool spawns = std::ranges::any_of(thread.costs, [&](const profile::Cost& cost) {
-            return is_spawn[profile.frames[profile.nodes[cost.node].frame].function];
-        });
-        if (spawns) processes.insert(thread.process);
+        if (std::ranges::any_of(thread.costs, [&](const profile::Cost& cost) { return traits.spawns(cost.node); }))
+            processes.insert(thread.process);
     }
     return processes;
 }

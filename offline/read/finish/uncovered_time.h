@@ -1,11 +1,11 @@
 #pragma once
 
-#include "offline/profile/profile.h"
+#include "offline/read/finish/completion.h"
 
 namespace strobo::read {
 
-/// Adds the costs of time that the kernel measured and no sample or wait stands for, so that each thread's costs add up
-/// to its life. Also compacts the costs, and marks the helper threads.
-void add_uncovered_time(profile::Profile& profile);
+/// Finds the time that the kernel measured and no sample or wait stands for, so that each thread's costs will add up to
+/// its life. Also marks the helper threads.
+void find_uncovered_time(profile::Profile& profile, std::span<Completion> completions);
 
 }  // namespace strobo::read

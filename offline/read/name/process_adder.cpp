@@ -5,7 +5,6 @@
 
 #include <utility>
 
-#include "offline/read/name/unnamed_time.h"
 #include "offline/read/slices.h"
 #include "offline/read/source/source_text.h"
 #include "offline/read/weigh/audit.h"
@@ -73,52 +72,133 @@ std::string unwritten_part(int error) {
     return fmt::format("Part of the profile could not be written: {}.", format::loss_cause(error));
 }
 
-}  // namespace
-
-ProcessAdder::ProcessAdder(Part& part, symbols::Binaries& binaries)
-    : part_(part), builder_(part.profile), tree_(builder_), namer_(tree_, binaries) {}
-
-void ProcessAdder::add(records::Recordings recordings, const std::filesystem::path& file) {
-    std::vector<std::string>& warnings = part_.profile.run.warnings;
-    std::vector<std::string>& losses = part_.profile.run.losses;
-    UnnamedTime unnamed;
-    for (records::Recording& recording : recordings.processes) {
-        if (recording.loss.error != 0) add_once(losses, unwritten_part(recording.loss.error));
-        if (!recording.header && recording.threads.empty() && recording.loss.samples == 0) continue;
-        unnamed.add(recording);
-        add_recording(std::move(recording), file);
-    }
-    for (const int error : recordings.marked_errors) {
-        add_once(losses, unwritten_part(error));
-        add_once(losses, "Whole processes may be missing for lack of room, and their time is in no figure.");
-    }
-    if (unnamed.matters() && recordings.warnings.empty()) warnings.push_back(unnamed.warning(file));
-    std::ranges::move(recordings.warnings, std::back_inserter(warnings));
+std::string note_of_folding(records::Folding folding) {
+    return fmt::format(
+        "There are too many distinct stacks, so the rarest are folded, and [...] marks them. Self figures are "
+        "complete. {}",
+        folding == records::Folding::order_lost
+            ? "So are totals, but the order of the frames between the marks is lost."
+            : "Their middle frames are left out, so the totals of the functions there are too low.");
 }
 
-void ProcessAdder::add_recording(records::Recording recording, const std::filesystem::path& file) {
+}  // namespace
+
+ProcessAdder::ProcessAdder(Part& part, symbols::Binaries& binaries, Needs needs, Survey survey, Stash stash)
+    : part_(part),
+      needs_(std::move(needs)),
+      survey_(survey),
+      stash_(std::move(stash)),
+      builder_(part.profile),
+      tree_(builder_),
+      namer_(tree_, binaries),
+      traits_(part.profile) {}
+
+void ProcessAdder::add_file(const std::filesystem::path& file) {
+    add_file(file, [&] { return records::read_recordings(file, *this); });
+}
+
+void ProcessAdder::add_file(const std::filesystem::path& file, const std::function<records::FileFaults()>& read) {
+    file_ = file;
+    unnamed_ = {};
+    const size_t first = part_.images.size();
+    records::FileFaults faults = read();
+    if (first < part_.images.size()) part_.images[first].is_first_of_file = true;
+
+    profile::Run& run = part_.profile.run;
+    for (const int error : faults.marked_errors) {
+        add_once(run.losses, unwritten_part(error));
+        add_once(run.losses, "Whole processes may be missing for lack of room, and their time is in no figure.");
+    }
+    if (unnamed_.matters() && faults.warnings.empty()) run.warnings.push_back(unnamed_.warning(file));
+    std::ranges::move(faults.warnings, std::back_inserter(run.warnings));
+}
+
+bool ProcessAdder::sums_will_do(const records::Header& header) const {
+    if (!needs_.selects_rank(header.rank)) return true;
+    // Whether it has a pool of threads is not known yet.
+    return needs_.time == Needs::Time::totals && !needs_.has_range() && header.rank &&
+           !needs_.compares_threads_of_ranks;
+}
+
+bool ProcessAdder::needs_slices(const records::Recording& summed) const {
+    return audits_need_slices(summed) || std::ranges::any_of(summed.threads, [](const auto& thread) {
+               return depend_on_their_slices(thread.second.entries);
+           });
+}
+
+size_t ProcessAdder::most_stacks() const { return tree_.path_count() > kMostStacks ? kMostFurtherStacks : kMostStacks; }
+
+records::FrameRoles ProcessAdder::frame_roles(const records::Recording& recording) {
+    namer_.begin_process(recording);
+    return [this](format::Frame frame) {
+        if (frame.module() == 0 && frame.offset() <= format::kCountAtEnd.offset()) return records::FrameRole::other;
+        const call_tree::Role role = tree_.role_of_call(namer_.call_of(frame));
+        if (role == call_tree::Role::program) return records::FrameRole::program;
+        return role == call_tree::Role::mpi_library ? records::FrameRole::mpi : records::FrameRole::other;
+    };
+}
+
+void ProcessAdder::take(records::Recording recording) {
+    if (recording.loss.error != 0) add_once(part_.profile.run.losses, unwritten_part(recording.loss.error));
+    if (!recording.header && recording.threads.empty() && recording.loss.samples == 0) return;
     const size_t refuted = settle_audits(recording);
-    complete_jit_map(recording, file);
-    add_process(recording, file);
+    complete_jit_map(recording, file_);
+    add_process(recording);
     part_.images.back().count(Image::out_of_step_with_tick, refuted);
     add_remarks(recording);
     add_regions(recording);
 
+    const size_t first_thread = part_.profile.threads.size();
+    for (const auto& [serial, thread] : recording.threads) add_thread(thread, recording.end.has_value());
+    reduce_entries(recording, first_thread);
+
+    unnamed_.add(recording);
     namer_.begin_process(recording);
     paths_ = {profile::Node::kWholeRoot, profile::Node::kCutRoot};
     for (const records::Node& node : std::span(recording.nodes).subspan(format::kFirstNode)) {
         paths_.push_back(tree_.extend(paths_[node.parent], namer_.call_of(node.frame)));
     }
-    const size_t first_thread = part_.profile.threads.size();
+    size_t id = first_thread;
     for (auto& [serial, thread] : recording.threads) {
-        add_thread(thread, recording.end.has_value());
-        thread.entries = {};
+        add_costs(thread, recording.end.has_value(), part_.profile.threads[id++]);
+        thread.entries = std::vector<records::Entry>();
     }
     add_region_totals(recording, first_thread);
+    part_.reductions.resize(part_.profile.threads.size());
+    drop_unneeded_costs(first_thread);
 }
 
-void ProcessAdder::add_process(const records::Recording& recording, const std::filesystem::path& file) {
-    const records::Header header = recording.header.value_or(records::Header{.command = {file.filename()}});
+void ProcessAdder::reduce_entries(records::Recording& recording, size_t first_thread) {
+    const auto threads = std::span(part_.profile.threads).subspan(first_thread);
+    const bool has_pool = may_have_pool(threads);
+    const double offset =
+        recording.header ? static_cast<double>(recording.header->start_time - survey_.start_time) * kNanosecond : 0;
+    auto thread = threads.begin();
+    for (auto& [serial, recorded] : recording.threads) {
+        profile::Thread in_run = *thread;
+        in_run.start += offset;
+        in_run.end += offset;
+        const TimeGrain grain =
+            TimeGrain::needed(needs_, survey_.selected_processes, part_.profile.processes.back(), in_run, has_pool);
+        Reduction& reduction = part_.reductions.emplace_back(Reduction{grain});
+        if (!recording.summed_over_time)
+            reduction.recorded = join_slices_early(recorded.entries, grain, *thread, offset);
+        ++thread;
+    }
+}
+
+void ProcessAdder::drop_unneeded_costs(size_t first_thread) {
+    const auto threads = std::span(part_.profile.threads).subspan(first_thread);
+    if (stash_) part_.images.back().stashed_as = stash_(threads);
+    if (!stash_ && needs_.selects_rank(part_.profile.processes.back().rank)) return;
+    traits_.update();
+    for (profile::Thread& thread : threads) {
+        if (stash_ || !shows_parallel_code(thread)) keep_only_sums(thread.costs, traits_);
+    }
+}
+
+void ProcessAdder::add_process(const records::Recording& recording) {
+    const records::Header header = recording.header.value_or(records::Header{.command = {file_.filename()}});
     profile::Process process{header.host, header.pid, header.rank, header.command};
     process.ending = ending_of(recording);
     process.end = last_sign_of_life(recording) * kNanosecond;
@@ -149,6 +229,7 @@ void ProcessAdder::add_remarks(const records::Recording& recording) {
     for (const records::Note& note : recording.notes) {
         add_once(note.loss ? run.losses : note.from_program ? run.program_notes : run.notes, note.text);
     }
+    if (recording.folding != records::Folding::none) add_once(run.notes, note_of_folding(recording.folding));
     if (const auto& end = recording.end; end && end->ending == format::Ending::stopped) {
         const profile::Process& process = part_.profile.processes.back();
         run.losses.push_back(fmt::format("Process {} has no samples after its first {:.2f} s: {}.", process.pid,
@@ -189,20 +270,45 @@ profile::Cost ProcessAdder::cost_of(const records::Entry& entry, call_tree::Call
         if (added) known->second = builder_.region(0, "[unknown region]");
         region = known->second;
     }
-    return {place.node, entry.samples, entry.value, entry.slice, region, metric, place.activity};
+    profile::Cost cost{place.node, entry.samples, entry.value, entry.slice, region, metric, place.activity};
+    cost.set_squares(entry.squares);
+    return cost;
 }
 
 void ProcessAdder::add_thread(const records::RecordedThread& recorded, bool process_ended) {
     const records::Thread& latest = recorded.latest;
     profile::Thread thread{static_cast<uint32_t>(part_.images.size() - 1), latest.tid, latest.name,
                            latest.openmp_number, latest.serial == 0};
+    double cpu = 0;
+    double paused = 0;
+    for (const records::Entry& entry : recorded.entries) {
+        if (entry.value < 0) continue;
+        if (static_cast<Measure>(entry.measure) == Measure::cpu) cpu += entry.value;
+        if (static_cast<Measure>(entry.measure) == Measure::paused) paused += entry.value;
+    }
     const bool thread_ended = (latest.flags & format::thread_ended) != 0;
-    const bool is_final = thread_ended || process_ended;
+    const bool has_timer = (latest.flags & format::thread_without_timer) == 0;
+    part_.images.back().count_flags(latest.flags);
+    thread.cpu_seconds =
+        (thread_ended || process_ended ? latest.cpu : std::max(latest.cpu, cpu + paused)) * kNanosecond;
+    thread.paused_seconds = paused * kNanosecond;
+    thread.calibrated_overhead_seconds = latest.calibrated_overhead * kNanosecond;
+    thread.overhead_seconds = latest.overhead * kNanosecond + thread.calibrated_overhead_seconds;
+    thread.start = latest.start * kNanosecond;
+    // A thread that would have been sampled had it run, and was not, has slept since it was last seen.
+    const double seen = std::max(latest.last_seen * kNanosecond, thread.start + thread.cpu_seconds);
+    profile::Process& process = part_.profile.processes.back();
+    process.end = std::max(process.end, seen);
+    thread.end = thread_ended || !has_timer ? seen : process.end;
+    part_.profile.threads.push_back(std::move(thread));
+}
+
+void ProcessAdder::add_costs(const records::RecordedThread& recorded, bool process_ended, profile::Thread& thread) {
+    const records::Thread& latest = recorded.latest;
+    const bool is_final = (latest.flags & format::thread_ended) != 0 || process_ended;
     std::vector<EventEvidence> events(std::min(latest.events.size(), metrics_.size()));
     for (size_t i = 0; i < events.size(); ++i) events[i] = {latest.events[i], is_final};
 
-    double cpu = 0;
-    double paused = 0;
     thread.costs.reserve(recorded.entries.size());
     for (const records::Entry& entry : recorded.entries) {
         const auto measure = static_cast<Measure>(entry.measure);
@@ -213,9 +319,6 @@ void ProcessAdder::add_thread(const records::RecordedThread& recorded, bool proc
             const bool on_cpu = measure == Measure::cpu;
             thread.costs.push_back(
                 cost_of(entry, paths_[entry.callers], on_cpu ? profile::kCpuTime : profile::kOffCpuTime));
-            cpu += on_cpu ? entry.value : 0;
-        } else if (measure == Measure::paused) {
-            paused += entry.value;
         } else if (measure < Measure::overflow || column >= events.size() || entry.frame == format::kCountAtEnd) {
             continue;
         } else if (entry.measure >= records::Entry::kDelta) {
@@ -230,23 +333,8 @@ void ProcessAdder::add_thread(const records::RecordedThread& recorded, bool proc
     profile::compact(thread.costs);
     for (profile::Cost& cost : thread.costs) cost.value *= kNanosecond;
 
-    Image& image = part_.images.back();
-    const bool has_timer = (latest.flags & format::thread_without_timer) == 0;
-    image.count_flags(latest.flags);
-    thread.cpu_seconds = (is_final ? latest.cpu : std::max(latest.cpu, cpu + paused)) * kNanosecond;
-    thread.paused_seconds = paused * kNanosecond;
-    thread.calibrated_overhead_seconds = latest.calibrated_overhead * kNanosecond;
-    thread.overhead_seconds = latest.overhead * kNanosecond + thread.calibrated_overhead_seconds;
-    thread.start = latest.start * kNanosecond;
-    // A thread that would have been sampled had it run, and was not, has slept since it was last seen.
-    const double seen = std::max(latest.last_seen * kNanosecond, thread.start + thread.cpu_seconds);
-    profile::Process& process = part_.profile.processes.back();
-    process.end = std::max(process.end, seen);
-    thread.end = thread_ended || !has_timer ? seen : process.end;
-
     for (size_t i = 0; i < events.size(); ++i) add_event(i, std::move(events[i]), thread);
     thread.costs.shrink_to_fit();
-    part_.profile.threads.push_back(std::move(thread));
 }
 
 void ProcessAdder::add_event(size_t column, EventEvidence evidence, profile::Thread& thread) {

@@ -15,6 +15,10 @@ namespace {
 using format::Measure;
 using records::Entry;
 
+constexpr double kFalseAlarms = 0.002;
+/// Threads with fewer samples off the tick can't tell much alone, and are also judged together.
+constexpr double kEnoughAlone = 30;
+
 bool measures(const Entry& entry, Measure measure) {
     return entry.measure == static_cast<uint8_t>(measure) && entry.samples > 0 && entry.value > 0;
 }
@@ -53,21 +57,27 @@ public:
             if (measures(entry, Measure::audit)) periods[entry.slice] = entry.value / entry.samples;
         }
         if (periods.empty()) return;
+        add_with(entries, [&](const Entry& entry) {
+            const auto later = periods.lower_bound(entry.slice);
+            const double period = (later != periods.end() ? later : std::prev(later))->second;
+            return entry.samples * tick_period / (tick_period + period);
+        });
+    }
+
+    template <typename ExpectedOffTick>
+    void add_with(const std::vector<Entry>& entries, ExpectedOffTick expected_off_tick) {
         for (const Entry& entry : entries) {
             const bool is_off_tick = measures(entry, Measure::audit);
             if (!is_off_tick && !measures(entry, Measure::audited)) continue;
-            const auto later = periods.lower_bound(entry.slice);
-            const double period = (later != periods.end() ? later : std::prev(later))->second;
             const double count = entry.samples;
-            const Sightings seen{count, is_off_tick ? count : 0, count * tick_period / (tick_period + period)};
+            const Sightings seen{count, is_off_tick ? count : 0, expected_off_tick(entry)};
             by_callers_[entry.callers] += seen;
             // Phases can be loops of one function, so its code is taken in short and in long stretches.
             for (const int bits : {6, 10}) by_code_[entry.frame.bits >> bits << bits | (bits == 6 ? 0 : 1)] += seen;
         }
     }
 
-    [[nodiscard]] bool refutes_the_tick() && {
-        constexpr double kFalseAlarms = 0.002;
+    [[nodiscard]] bool refutes_the_tick(double false_alarms = kFalseAlarms) && {
         constexpr double kFewestTelling = 3;
         double places = 0;
         double most = 0;
@@ -83,7 +93,7 @@ public:
             most = std::max(most, place->second.surprise());
             by_callers_[nodes_[place->first].parent] += place->second;
         }
-        return most > std::log(std::max(places, 1.0) / kFalseAlarms);
+        return most > std::log(std::max(places, 1.0) / false_alarms);
     }
 
 private:
@@ -141,9 +151,32 @@ bool keep_one_kind(std::vector<Entry>& entries, const SliceSet& in_step) {
 
 }  // namespace
 
+bool audits_need_slices(const records::Recording& summed) {
+    // The expected counts were estimated as the samples came, so this errs well on the side of suspicion.
+    constexpr double kSuspicions = 20 * kFalseAlarms;
+    const auto expected = [](const Entry& entry) { return std::max(entry.expected_off_tick, 1e-9); };
+    const auto was_found_in_step = [](const Entry& entry) {
+        return entry.measure == static_cast<uint8_t>(Measure::audit) && entry.samples == 0;
+    };
+    Audit together(summed.nodes);
+    for (const auto& [serial, thread] : summed.threads) {
+        if (std::ranges::any_of(thread.entries, was_found_in_step)) return true;
+        const double off_tick = samples_of(thread.entries, Measure::audit);
+        if (off_tick == 0) continue;
+        if (off_tick < kEnoughAlone) together.add_with(thread.entries, expected);
+        Audit alone(summed.nodes);
+        alone.add_with(thread.entries, expected);
+        if (std::move(alone).refutes_the_tick(kSuspicions)) return true;
+    }
+    return std::move(together).refutes_the_tick(kSuspicions);
+}
+
 size_t settle_audits(records::Recording& recording) {
-    // Threads with fewer can't tell much alone, and are also judged together.
-    constexpr double kEnoughAlone = 30;
+    // Its audits have been found to need no slices, and so refute nothing.
+    if (recording.summed_over_time) {
+        for (auto& [serial, thread] : recording.threads) keep_one_kind(thread.entries, {});
+        return 0;
+    }
     constexpr double kSecondsWorthANote = 0.05;
     Audit together(recording.nodes);
     for (const auto& [serial, thread] : recording.threads) {

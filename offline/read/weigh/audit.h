@@ -11,4 +11,8 @@ namespace strobo::read {
 /// many threads had theirs replaced.
 size_t settle_audits(records::Recording& recording);
 
+/// For a recording that is summed over time: whether the audit comes anywhere near refuting the tick. Only then does
+/// settling it take the slices.
+bool audits_need_slices(const records::Recording& summed);
+
 }  // namespace strobo::read

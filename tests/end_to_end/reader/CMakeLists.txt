@@ -1,4 +1,4 @@
-strobo_test_suite(end_to_end_reader strobo_format)
+strobo_test_suite(end_to_end_reader strobo_archive)
 add_dependencies(end_to_end_reader strobo_command strobo-preload program_generated_code)
 target_compile_definitions(end_to_end_reader PRIVATE STROBO_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 if(TARGET strobo_merge)

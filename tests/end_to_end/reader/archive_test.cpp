@@ -1,7 +1,8 @@
 #include <zstd.h>
 
+#include "offline/archive/chunks.h"
 #include "tests/end_to_end/reader/reading.h"
-#include "tests/support/made_up_process.h"
+#include "tests/support/made_up_job.h"
 
 namespace strobo::test {
 namespace {
@@ -49,9 +50,29 @@ TEST_F(Reading, MergeWritesTheBytesThatPackDoesOnAnyNumberOfRanks) {
         sh(kLocalMpi +
            fmt::format("{} -n {} strobo-merge p -o merged; cmp packed merged; rm merged", STROBO_MPIEXEC, ranks));
     }
+    // Each rank has hosts of its own. They append to the file, or send their chunks to rank 0 if it writes to a pipe.
+    const MadeUpJob job(box_.path() / "hosts", 1, 8, 100);
+    sh(kLocalMpi +
+       fmt::format("strobo pack hosts -o packed; {0} -n 3 strobo-merge hosts -o merged; cmp packed merged; "
+                   "mkfifo pipe; timeout 100 cmp packed pipe & {0} -n 3 strobo-merge hosts -o pipe; wait $!",
+                   STROBO_MPIEXEC));
     const Outcome refusal = box_.run(kLocalMpi + fmt::format("{} -n 2 strobo-merge . -o merged", STROBO_MPIEXEC));
     EXPECT_NE(refusal.status, 0);
     EXPECT_THAT(refusal.err, HasSubstr("is not a profile"));
+}
+
+TEST_F(Reading, AnArchiveCanBePipedAndPackedAgainAndADamagedOneNamesItsLostRank) {
+    const MadeUpJob job(box_.path() / "p", 1, 4, 1000);
+    const std::string expected = sh("strobo pack p -o p.strobo; strobo report p.strobo --rank 1");
+    EXPECT_EQ(sh("cat p.strobo | strobo report /dev/stdin --rank 1"), expected);
+    EXPECT_EQ(sh("strobo pack p.strobo -o again.strobo; strobo report again.strobo --rank 1"), expected);
+
+    const std::string intact = box_.read("p.strobo");
+    box_.write("cut.strobo", intact.substr(0, intact.size() * 2 / 3));
+    const nlohmann::json report = box_.report("cut.strobo");
+    EXPECT_EQ(report.at("totals").at("ranks"), 3);
+    EXPECT_THAT(report.at("warnings").dump(), HasSubstr("cut.strobo is damaged or cut short: 1 of its 4 processes"));
+    EXPECT_EQ(report.at("run").at("missing_ranks"), nlohmann::json{3});
 }
 
 TEST_F(Reading, WhatIsNoProfileIsRefusedWithWhatWasExpected) {
@@ -87,9 +108,13 @@ std::string frame_of_zeros(uint64_t size) {
 TEST_F(Reading, InputAboveTheLimitsIsRefusedQuicklyUnderAMemoryCap) {
     const auto report_of = [&](const std::string& path) { return box_.run("ulimit -v 400000; strobo report " + path); };
     sh("strobo run -o p -- true; strobo pack p -o p.strobo");
-    const std::string header = box_.read("p.strobo").substr(0, 16);
+    const auto archive_of = [&](const std::string& summary) {
+        archive::ChunkHeader chunk{.kind = archive::ChunkKind::summary, .stored_size = summary.size()};
+        chunk.check = chunk.expected_check();
+        return archive::archive_header() + std::string(reinterpret_cast<const char*>(&chunk), sizeof chunk) + summary;
+    };
 
-    box_.write("large.strobo", header + frame_of_zeros(uint64_t{17} << 30));
+    box_.write("large.strobo", archive_of(frame_of_zeros(uint64_t{17} << 30)));
     EXPECT_THAT(report_of("large.strobo").err, HasSubstr("large.strobo: it is above the limit of 16 GiB"));
 
     // The run's name, which comes first, claims to have a terabyte.
@@ -99,7 +124,7 @@ TEST_F(Reading, InputAboveTheLimitsIsRefusedQuicklyUnderAMemoryCap) {
     const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
     ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
     frame.resize(ZSTD_compress2(context.get(), frame.data(), frame.size(), claim.data(), claim.size()));
-    box_.write("claim.strobo", header + frame);
+    box_.write("claim.strobo", archive_of(frame));
     EXPECT_THAT(report_of("claim.strobo").err, HasSubstr("longer than an archive can be"));
 
     const std::string bomb = frame_of_zeros(uint64_t{8} << 30);

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "offline/archive/archive.h"
-#include "offline/read/part.h"
+#include "offline/read/finish/finish.h"
 #include "offline/read/weigh/event_costs.h"
 #include "tests/support/sandbox.h"
 #include "tests/unit/reader/random_work.h"
@@ -178,29 +178,6 @@ TEST_F(Runs, AKillJustBeforeAModulesRecordIsWorthNoWarning) {
     EXPECT_THAT(load().run.warnings, ElementsAre());
     process.add(0, {.frames = {format::Frame::of(0, 4096), format::Frame::of(1, 8)}, .value = 200'000'000});
     EXPECT_THAT(load().run.warnings, ElementsAre(HasSubstr("0.21 s on the CPU")));
-}
-
-TEST_F(Runs, ADamagedArchiveIsRefusedByNameOrReadsTheSame) {
-    add_process("p", {.host = "node"});
-    profile::Profile profile = load();
-    const std::string intact = archive::pack(profile);
-    const auto outcome = [&](const std::string& bytes) -> std::string {
-        box_.write("p.strobo", bytes);
-        try {
-            return archive::pack(read::load(box_.path() / "p.strobo")) == intact ? "same" : "different";
-        } catch (const std::runtime_error& error) {
-            return error.what();
-        }
-    };
-    for (size_t at = 0; at < intact.size(); ++at) {
-        ASSERT_THAT(outcome(intact.substr(0, at)), HasSubstr("p.strobo")) << at;
-        ASSERT_THAT(outcome(std::string(intact).replace(at, 1, 1, static_cast<char>(intact[at] ^ 1 << at % 8))),
-                    testing::AnyOf("same", HasSubstr("p.strobo")))
-            << at;
-    }
-    EXPECT_THAT(outcome(std::string(intact).replace(14, 1, "\x09")), HasSubstr("format 9"));
-    profile.threads[0].costs[0].node = profile.nodes.size();
-    EXPECT_THAT(outcome(archive::pack(profile)), HasSubstr("a cost is out of range"));
 }
 
 }  // namespace

@@ -1,0 +1,2 @@
+strobo_folder_library(strobo_query)
+target_link_libraries(strobo_query PUBLIC strobo_read strobo_analysis)

@@ -1,0 +1,116 @@
+#include <gmock/gmock.h>
+
+#include "offline/read/load.h"
+#include "offline/read/name/process_adder.h"
+#include "tests/support/sandbox.h"
+#include "tests/unit/reader/random_work.h"
+
+namespace strobo::test {
+namespace {
+
+using format::Frame;
+
+constexpr uint32_t kMpiModuleId = 2;
+
+/// Keeps the only recording, folded at a limit of the test's choosing.
+struct FoldingSink : records::RecordingSink {
+    size_t limit = SIZE_MAX;
+    records::Recording recording;
+
+    void take(records::Recording taken) override { recording = std::move(taken); }
+    [[nodiscard]] size_t most_stacks() const override { return limit; }
+    records::FrameRoles frame_roles(const records::Recording& /*recording*/) override {
+        return [](Frame frame) {
+            return frame.module() == 1              ? records::FrameRole::program
+                   : frame.module() == kMpiModuleId ? records::FrameRole::mpi
+                                                    : records::FrameRole::other;
+        };
+    }
+};
+
+struct FrameFigures {
+    /// By the innermost frame, or by the MPI call's outermost, and by its caller.
+    std::map<std::pair<uint64_t, uint64_t>, double> self;
+    std::map<uint64_t, double> totals;
+    double in_common_stack = 0;
+};
+
+class RareStacks : public testing::Test {
+protected:
+    static constexpr size_t kDepth = 24;
+
+    /// A tenth of the samples have one stack. The others take random ways through that many functions.
+    void record(uint32_t functions, uint32_t samples) {
+        MadeUpProcess process(box_.path() / "run-1/00/p.blobs", {});
+        process.add_modules({{1, "/gone/app", "\x12"}, {kMpiModuleId, "/gone/libmpi.so.40", "\x34"}});
+        process.set_thread(0, {.last_seen = 1e6 * samples, .cpu = 1e6 * samples});
+        std::mt19937 random(1);
+        for (uint32_t i = 0; i < samples; ++i) {
+            MadeUpProcess::Sample sample;
+            if (i % 10 == 1)
+                sample.frames = {Frame::of(kMpiModuleId, 8), Frame::of(kMpiModuleId, 16), Frame::of(kMpiModuleId, 24)};
+            while (sample.frames.size() < kDepth)
+                sample.frames.push_back(Frame::of(1, i % 10 == 0 ? 8 : 16 + random() % functions));
+            process.add(0, sample);
+        }
+        process.end({.time = 1e6 * samples});
+    }
+
+    FrameFigures read_with_limit(size_t limit) {
+        sink_.limit = limit;
+        EXPECT_THAT(records::read_recordings(box_.path() / "run-1/00/p.blobs", sink_).warnings, testing::IsEmpty());
+        const std::vector<records::Node>& nodes = sink_.recording.nodes;
+        FrameFigures figures;
+        for (const records::Entry& entry : sink_.recording.threads.at(0).entries) {
+            std::vector<uint64_t> stack{entry.frame.bits};
+            for (uint32_t id = entry.callers; id >= format::kFirstNode; id = nodes[id].parent)
+                stack.push_back(nodes[id].frame.bits);
+            const size_t owner = entry.frame.module() == kMpiModuleId ? 2 : 0;
+            figures.self[{stack.at(owner), stack.at(owner + 1)}] += entry.value;
+            for (const uint64_t frame : std::set(stack.begin(), stack.end())) figures.totals[frame] += entry.value;
+            if (stack == std::vector(kDepth, Frame::of(1, 8).bits)) figures.in_common_stack += entry.value;
+        }
+        figures.totals.erase(format::kElidedFrames.bits);
+        return figures;
+    }
+
+    Sandbox box_;
+    FoldingSink sink_;
+};
+
+TEST_F(RareStacks, OfARecursionAreFoldedWithSelfFiguresTotalsAndCommonStacksKept) {
+    record(4, 3000);
+    const FrameFigures whole = read_with_limit(SIZE_MAX);
+    EXPECT_GT(sink_.recording.nodes.size(), 40'000U);
+    const FrameFigures folded = read_with_limit(16'000);
+    EXPECT_EQ(sink_.recording.folding, records::Folding::order_lost);
+    EXPECT_LT(sink_.recording.nodes.size(), 16'000U);
+    EXPECT_EQ(folded.self, whole.self);
+    EXPECT_EQ(folded.totals, whole.totals);
+    EXPECT_EQ(folded.in_common_stack, 300 * 1e6);
+}
+
+TEST_F(RareStacks, ThroughManyFunctionsLoseTheirMiddleButKeepSelfFigures) {
+    record(200, 3000);
+    const FrameFigures whole = read_with_limit(SIZE_MAX);
+    const FrameFigures folded = read_with_limit(16'000);
+    EXPECT_EQ(sink_.recording.folding, records::Folding::frames_lost);
+    EXPECT_LT(sink_.recording.nodes.size(), 16'000U);
+    EXPECT_EQ(folded.self, whole.self);
+    EXPECT_EQ(folded.in_common_stack, 300 * 1e6);
+}
+
+TEST_F(RareStacks, AboveTheStatedLimitAreFoldedWithANoteAndMpiTimeStaysMpis) {
+    if (kThinning > 1) GTEST_SKIP() << "too slow with sanitizers";
+    record(4, 30'000);
+    const profile::Profile profile = read::load(box_.path());
+    EXPECT_LT(profile.nodes.size(), read::kMostStacks / 2);
+    EXPECT_THAT(profile.run.notes, testing::Contains(testing::HasSubstr("the rarest are folded")));
+    double in_mpi = 0;
+    for (const profile::Cost& cost : profile.threads.at(0).costs)
+        in_mpi += cost.activity == profile::kMpi ? cost.value : 0;
+    EXPECT_NEAR(in_mpi, 3, 1e-9);
+}
+
+}  // namespace
+}  // namespace strobo::test
