@@ -5,15 +5,15 @@
 #include <cmath>
 
 #include "offline/analysis/cost_and_loss.h"
-#include "offline/analysis/finding_writer.h"
+#include "offline/analysis/header_writer.h"
 #include "offline/analysis/labels.h"
 
 namespace strobo::analysis {
 namespace {
 
-class CaveatWriter : public FindingWriter {
+class CaveatWriter : public HeaderWriter {
 public:
-    using FindingWriter::FindingWriter;
+    using HeaderWriter::HeaderWriter;
 
     void write() {
         add_warnings();
@@ -121,8 +121,8 @@ private:
 
 }  // namespace
 
-void add_caveats(const Selection& selection, const Summary& summary, std::vector<Finding>& findings) {
-    CaveatWriter(selection, summary, findings).write();
+void add_caveats(const Selection& selection, const Summary& summary, std::vector<HeaderLine>& header) {
+    CaveatWriter(selection, summary, header).write();
 }
 
 }  // namespace strobo::analysis

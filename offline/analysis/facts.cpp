@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "offline/analysis/cost_and_loss.h"
-#include "offline/analysis/finding_writer.h"
+#include "offline/analysis/header_writer.h"
 #include "offline/analysis/labels.h"
 #include "offline/analysis/units.h"
 #include "offline/table/formats.h"
@@ -13,9 +13,9 @@
 namespace strobo::analysis {
 namespace {
 
-class FactWriter : public FindingWriter {
+class FactWriter : public HeaderWriter {
 public:
-    using FindingWriter::FindingWriter;
+    using HeaderWriter::HeaderWriter;
 
     void write() {
         add(Kind::fact, "Program", command_label(profile_.run.command));
@@ -107,8 +107,8 @@ private:
 
 }  // namespace
 
-void add_facts(const Selection& selection, const Summary& summary, std::vector<Finding>& findings) {
-    FactWriter(selection, summary, findings).write();
+void add_facts(const Selection& selection, const Summary& summary, std::vector<HeaderLine>& header) {
+    FactWriter(selection, summary, header).write();
 }
 
 }  // namespace strobo::analysis

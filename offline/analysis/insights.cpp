@@ -3,15 +3,15 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "offline/analysis/finding_writer.h"
+#include "offline/analysis/header_writer.h"
 #include "offline/analysis/labels.h"
 
 namespace strobo::analysis {
 namespace {
 
-class InsightWriter : public FindingWriter {
+class InsightWriter : public HeaderWriter {
 public:
-    using FindingWriter::FindingWriter;
+    using HeaderWriter::HeaderWriter;
 
     void write() {
         add(Kind::insight, "Activity", activity());
@@ -102,8 +102,8 @@ private:
 
 }  // namespace
 
-void add_insights(const Selection& selection, const Summary& summary, std::vector<Finding>& findings) {
-    InsightWriter(selection, summary, findings).write();
+void add_insights(const Selection& selection, const Summary& summary, std::vector<HeaderLine>& header) {
+    InsightWriter(selection, summary, header).write();
 }
 
 }  // namespace strobo::analysis

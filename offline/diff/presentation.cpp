@@ -17,7 +17,7 @@ namespace strobo::diff {
 namespace {
 
 using analysis::counted;
-using analysis::Finding;
+using analysis::HeaderLine;
 
 double mean_duration(const std::vector<RunCosts>& side) {
     double sum = 0;
@@ -102,25 +102,25 @@ std::vector<std::string> run_warnings(const Comparison& comparison) {
     return warnings;
 }
 
-std::vector<Finding> findings_of(const Comparison& comparison) {
-    using Kind = Finding::Kind;
-    std::vector<Finding> findings = {{Kind::fact, "Before", side_text(comparison.before)},
-                                     {Kind::fact, "After", side_text(comparison.after)}};
+std::vector<HeaderLine> header_of(const Comparison& comparison) {
+    using Kind = HeaderLine::Kind;
+    std::vector<HeaderLine> header = {{Kind::fact, "Before", side_text(comparison.before)},
+                                      {Kind::fact, "After", side_text(comparison.after)}};
     for (size_t index = 0; index < comparison.measures.size(); ++index) {
         if (comparison.measures[index].has_total)
-            findings.push_back({Kind::insight, "Total", total_text(comparison, index)});
+            header.push_back({Kind::insight, "Total", total_text(comparison, index)});
     }
-    findings.push_back({Kind::insight, "Functions", verdicts_text(comparison)});
-    if (comparison.ranks_differ()) findings.push_back({Kind::insight, "Scaling", scaling_text(comparison)});
+    header.push_back({Kind::insight, "Functions", verdicts_text(comparison)});
+    if (comparison.ranks_differ()) header.push_back({Kind::insight, "Scaling", scaling_text(comparison)});
     if (const auto percent = comparison.options.fail_above_percent) {
-        findings.push_back(comparison.failures.empty()
-                               ? Finding{Kind::insight, "Gate",
-                                         fmt::format("passed: nothing is clearly worse by more than {}%", *percent)}
-                               : Finding{Kind::warning, "Gate", "failed: " + gate_failure(comparison)});
+        header.push_back(comparison.failures.empty()
+                             ? HeaderLine{Kind::insight, "Gate",
+                                          fmt::format("passed: nothing is clearly worse by more than {}%", *percent)}
+                             : HeaderLine{Kind::warning, "Gate", "failed: " + gate_failure(comparison)});
     }
-    for (const std::string& warning : run_warnings(comparison)) findings.push_back({Kind::warning, "Warning", warning});
-    findings.push_back({Kind::note, "Noise", noise_text(comparison)});
-    return findings;
+    for (const std::string& warning : run_warnings(comparison)) header.push_back({Kind::warning, "Warning", warning});
+    header.push_back({Kind::note, "Noise", noise_text(comparison)});
+    return header;
 }
 
 std::string comparison_json(const Comparison& comparison, const table::Table& rows) {
@@ -191,8 +191,8 @@ views::Report present(const Comparison& comparison, const views::Request& reques
             view.footnotes.insert(view.footnotes.begin(),
                                   counted(left_out, "more function") + "; --limit 0 shows all.");
         }
-        const auto findings = findings_of(comparison);
-        return {request.format == "text" ? views::as_text(findings, view, style) : views::as_markdown(findings, view)};
+        const auto header = header_of(comparison);
+        return {request.format == "text" ? views::as_text(header, view, style) : views::as_markdown(header, view)};
     }
     std::vector<std::string> warnings = run_warnings(comparison);
     for (std::string& warning : warnings) warning = table::printable(warning);

@@ -51,9 +51,9 @@ RunCosts costs_of(const analysis::Selection& selection, const std::string& label
         return std::ranges::all_of(function.self, &analysis::Tally::empty);
     });
 
-    for (const analysis::Finding& finding : analysis::findings(selection, summary)) {
-        if (finding.kind != analysis::Finding::Kind::warning) continue;
-        run.warnings.push_back((finding.label == "Lost" ? "lost " : "") + finding.text);
+    for (const analysis::HeaderLine& entry : analysis::header_lines(selection, summary)) {
+        if (entry.kind != analysis::HeaderLine::Kind::warning) continue;
+        run.warnings.push_back((entry.label == "Lost" ? "lost " : "") + entry.text);
     }
     if (summary.unfinished_processes > 0) {
         run.warnings.push_back(analysis::counted(summary.unfinished_processes, "process was", "processes were") +

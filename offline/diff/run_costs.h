@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "offline/analysis/findings.h"
+#include "offline/analysis/header.h"
 
 namespace strobo::diff {
 

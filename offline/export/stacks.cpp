@@ -6,7 +6,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "offline/analysis/findings.h"
+#include "offline/analysis/header.h"
 #include "offline/analysis/labels.h"
 #include "offline/table/text.h"
 
@@ -157,10 +157,10 @@ void Names::tell_namesakes_apart(std::span<const Stack> stacks) {
 }
 
 std::vector<std::string> caveats_of(const Selection& selection) {
-    using Kind = analysis::Finding::Kind;
+    using Kind = analysis::HeaderLine::Kind;
     std::vector<std::string> caveats;
-    for (const auto& finding : analysis::findings(selection, analysis::summarise(selection))) {
-        if (finding.kind == Kind::note || finding.kind == Kind::warning) caveats.push_back(finding.text);
+    for (const auto& entry : analysis::header_lines(selection, analysis::summarise(selection))) {
+        if (entry.kind == Kind::note || entry.kind == Kind::warning) caveats.push_back(entry.text);
     }
     for (const profile::MetricId metric : selection.counted_metrics()) {
         const std::string& name = selection.name_of(metric);

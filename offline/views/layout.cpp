@@ -9,7 +9,7 @@
 namespace strobo::views {
 namespace {
 
-using analysis::Finding;
+using analysis::HeaderLine;
 
 double figure_or_zero(const table::Cell& cell) {
     const auto* figure = std::get_if<double>(&cell);
@@ -48,28 +48,28 @@ void keep_both_ends(View& view, size_t limit) {
         "…";
 }
 
-std::string header_text(const std::vector<Finding>& findings, const table::Style& style) {
+std::string header_text(const std::vector<HeaderLine>& header, const table::Style& style) {
     constexpr size_t kHanging = 2;
     size_t indent = 0;
-    for (const Finding& finding : findings) indent = std::max(indent, finding.label.size() + 1);
+    for (const HeaderLine& entry : header) indent = std::max(indent, entry.label.size() + 1);
     const size_t room = style.width == 0 ? 0 : std::max(style.width, indent + 2 * kHanging) - indent;
     std::string text;
     std::string_view previous;
-    for (const Finding& finding : findings) {
-        std::string label = finding.label == previous ? "" : finding.label;
-        previous = finding.label;
+    for (const HeaderLine& entry : header) {
+        std::string label = entry.label == previous ? "" : entry.label;
+        previous = entry.label;
         // A command line can fill a screen by itself.
         constexpr size_t kMostLines = 3;
-        std::string words = table::printable(finding.text);
-        if (room > 0 && finding.label == "Program") words = table::cut_end(words, kMostLines * room);
+        std::string words = table::printable(entry.text);
+        if (room > 0 && entry.label == "Program") words = table::cut_end(words, kMostLines * room);
         std::vector<std::string> lines = table::wrapped(words, room);
-        // Later lines hang, so that they don't read as findings of their own.
+        // Later lines hang, so that they don't read as entries of their own.
         if (lines.size() > 1) lines = table::wrapped(words, room - kHanging);
         for (size_t later = 1; later < lines.size(); ++later) lines[later].insert(0, kHanging, ' ');
         for (const std::string& line : lines) {
-            const bool warns = finding.kind == Finding::Kind::warning;
+            const bool warns = entry.kind == HeaderLine::Kind::warning;
             text += (warns ? style.alert(label) : style.bold(label)) + std::string(indent - label.size(), ' ');
-            text += (finding.kind == Finding::Kind::note ? style.dim(line) : line) + '\n';
+            text += (entry.kind == HeaderLine::Kind::note ? style.dim(line) : line) + '\n';
             label.clear();
         }
     }
@@ -95,8 +95,8 @@ void abridge(View& view, size_t limit, bool sorted) {
                           fmt::format("{}{}; --limit 0 shows all.", analysis::counted(left_out, "more row"), order));
 }
 
-std::string as_text(const std::vector<Finding>& findings, const View& view, const table::Style& style) {
-    std::string text = header_text(findings, style);
+std::string as_text(const std::vector<HeaderLine>& header, const View& view, const table::Style& style) {
+    std::string text = header_text(header, style);
     text += '\n' + (view.table.rows.empty() ? "Nothing to show.\n" : table::to_text(view.table, style));
     for (const std::string& footnote : view.footnotes) {
         for (const std::string& line : table::wrapped(table::printable(footnote), style.width))
@@ -105,10 +105,10 @@ std::string as_text(const std::vector<Finding>& findings, const View& view, cons
     return text;
 }
 
-std::string as_markdown(const std::vector<Finding>& findings, const View& view) {
+std::string as_markdown(const std::vector<HeaderLine>& header, const View& view) {
     std::string text;
-    for (const Finding& finding : findings)
-        text += fmt::format("- **{}:** {}\n", finding.label, table::markdown_text(finding.text));
+    for (const HeaderLine& entry : header)
+        text += fmt::format("- **{}:** {}\n", entry.label, table::markdown_text(entry.text));
     if (!view.table.rows.empty()) text += '\n' + table::to_markdown(view.table);
     for (const std::string& footnote : view.footnotes) text += '\n' + table::markdown_text(footnote) + '\n';
     return text;

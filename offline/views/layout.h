@@ -1,5 +1,5 @@
 #pragma once
-// A view for people to read, between its findings and its footnotes.
+// A view for people to read, between its header and its footnotes.
 
 #include "offline/table/formats.h"
 #include "offline/views/view.h"
@@ -10,7 +10,7 @@ namespace strobo::views {
 /// keeps its first rows.
 void abridge(View& view, size_t limit, bool sorted);
 
-std::string as_text(const std::vector<analysis::Finding>& findings, const View& view, const table::Style& style);
-std::string as_markdown(const std::vector<analysis::Finding>& findings, const View& view);
+std::string as_text(const std::vector<analysis::HeaderLine>& header, const View& view, const table::Style& style);
+std::string as_markdown(const std::vector<analysis::HeaderLine>& header, const View& view);
 
 }  // namespace strobo::views

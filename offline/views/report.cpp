@@ -74,11 +74,11 @@ bool sort_as_asked(View& view, const analysis::Selection& selection, const Reque
     return true;
 }
 
-std::vector<std::string> warnings_among(const std::vector<analysis::Finding>& findings) {
+std::vector<std::string> warnings_among(const std::vector<analysis::HeaderLine>& header) {
     std::vector<std::string> warnings;
-    for (const analysis::Finding& finding : findings) {
-        if (finding.kind != analysis::Finding::Kind::warning) continue;
-        warnings.push_back(table::printable(finding.label + ": " + finding.text));
+    for (const analysis::HeaderLine& entry : header) {
+        if (entry.kind != analysis::HeaderLine::Kind::warning) continue;
+        warnings.push_back(table::printable(entry.label + ": " + entry.text));
     }
     return warnings;
 }
@@ -93,14 +93,14 @@ std::vector<std::string> flat_views() {
 }
 
 std::vector<std::string> warnings_of(const analysis::Selection& selection) {
-    return warnings_among(analysis::findings(selection, analysis::summarise(selection)));
+    return warnings_among(analysis::header_lines(selection, analysis::summarise(selection)));
 }
 
 Report report(const analysis::Selection& selection, const Request& request, const table::Style& style) {
     constexpr size_t kScreenful = 20;
     const analysis::Summary summary = analysis::summarise(selection);
     const Subject subject{selection, summary, derived_metrics(selection, request), request.for_reading()};
-    const std::vector<analysis::Finding> findings = analysis::findings(selection, summary);
+    const std::vector<analysis::HeaderLine> header = analysis::header_lines(selection, summary);
     View view = make_view(subject, request);
     const bool sorted = sort_as_asked(view, selection, request);
     if (request.for_reading()) {
@@ -108,13 +108,13 @@ Report report(const analysis::Selection& selection, const Request& request, cons
         if (request.limit && view.keep == View::Keep::first) view.telling.clear();
         const size_t screenful = sorted ? kScreenful : std::clamp<size_t>(view.leading_rows, 1, kScreenful);
         abridge(view, request.limit.value_or(view.keep == View::Keep::all ? 0 : screenful), sorted);
-        return {request.format == "text" ? as_text(findings, view, style) : as_markdown(findings, view)};
+        return {request.format == "text" ? as_text(header, view, style) : as_markdown(header, view)};
     }
     if (const size_t limit = request.limit.value_or(0); limit > 0 && limit < view.table.rows.size()) {
         view.table.rows.resize(limit);
     }
     return {request.format == "csv" ? table::to_csv(view.table) : report_json(subject, request.by, view.table),
-            warnings_among(findings)};
+            warnings_among(header)};
 }
 
 }  // namespace strobo::views

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "offline/analysis/findings.h"
+#include "offline/analysis/header.h"
 #include "offline/table/table.h"
 #include "runtime/hosted/metrics/metric.h"
 

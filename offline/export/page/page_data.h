@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "offline/analysis/breakdown.h"
-#include "offline/analysis/findings.h"
+#include "offline/analysis/header.h"
 #include "offline/analysis/spread.h"
 #include "offline/export/stacks.h"
 

@@ -41,17 +41,17 @@ Json activity_shares(const analysis::Summary& summary) {
 Json summary_data(const Context& context) {
     constexpr std::array kKindNames = {"fact", "insight", "note", "warning"};
     const std::string command = command_of(context.profile);
-    Json findings = Json::array();
-    for (const analysis::Finding& finding : analysis::findings(context.selection, context.summary)) {
-        const std::string text = table::printable(finding.text);
+    Json header = Json::array();
+    for (const analysis::HeaderLine& entry : analysis::header_lines(context.selection, context.summary)) {
+        const std::string text = table::printable(entry.text);
         if (text == command) continue;
-        findings.push_back(
-            {{"kind", kKindNames.at(static_cast<size_t>(finding.kind))}, {"label", finding.label}, {"text", text}});
+        header.push_back(
+            {{"kind", kKindNames.at(static_cast<size_t>(entry.kind))}, {"label", entry.label}, {"text", text}});
     }
     return {{"command", command},
             {"figures", headline_figures(context)},
             {"activities", activity_shares(context.summary)},
-            {"findings", findings}};
+            {"lines", header}};
 }
 
 }  // namespace strobo::exports::page

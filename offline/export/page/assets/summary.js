@@ -12,7 +12,7 @@ function showActivity() {
 }
 
 function showSummary() {
-  const { command, figures, findings } = profile.summary;
+  const { command, figures, lines } = profile.summary;
   document.title = `${command} · strobo`;
   byId("command").textContent = command;
   for (const [label, text] of figures) {
@@ -20,9 +20,9 @@ function showSummary() {
   }
   showActivity();
   const order = ["warning", "insight", "fact", "note"];
-  findings.sort((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
-  findings.forEach(({ kind, label, text }, at) => {
-    if (label !== findings[at - 1]?.label) byId("findings").append(element("dt", {}, label));
+  lines.sort((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
+  lines.forEach(({ kind, label, text }, at) => {
+    if (label !== lines[at - 1]?.label) byId("findings").append(element("dt", {}, label));
     byId("findings").append(element("dd", { className: kind }, text));
   });
 }

@@ -34,7 +34,7 @@
  * @property {string} command
  * @property {[label: string, text: string][]} figures
  * @property {(Activity & {share: number})[]} activities
- * @property {{kind: "fact" | "insight" | "note" | "warning", label: string, text: string}[]} findings
+ * @property {{kind: "fact" | "insight" | "note" | "warning", label: string, text: string}[]} lines
  */
 
 /**

@@ -9,7 +9,7 @@
 namespace strobo::analysis {
 
 /// One line of the header, in words. Its text is raw: each format escapes it.
-struct Finding {
+struct HeaderLine {
     enum class Kind : uint8_t {
         fact,     ///< What ran and how it was sampled.
         insight,  ///< Where the time went.
@@ -21,6 +21,6 @@ struct Finding {
     std::string text;
 };
 
-std::vector<Finding> findings(const Selection& selection, const Summary& summary);
+std::vector<HeaderLine> header_lines(const Selection& selection, const Summary& summary);
 
 }  // namespace strobo::analysis

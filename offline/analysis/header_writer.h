@@ -1,17 +1,17 @@
 #pragma once
 // What the three parts of a report's header share.
 
-#include "offline/analysis/findings.h"
+#include "offline/analysis/header.h"
 
 namespace strobo::analysis {
 
-class FindingWriter {
+class HeaderWriter {
 public:
-    FindingWriter(const Selection& selection, const Summary& summary, std::vector<Finding>& findings)
-        : selection_(selection), summary_(summary), profile_(selection.profile()), findings_(findings) {}
+    HeaderWriter(const Selection& selection, const Summary& summary, std::vector<HeaderLine>& header)
+        : selection_(selection), summary_(summary), profile_(selection.profile()), header_(header) {}
 
 protected:
-    using Kind = Finding::Kind;
+    using Kind = HeaderLine::Kind;
     using Phrases = std::vector<std::string>;
 
     /// Adds nothing if the text is empty.
@@ -25,14 +25,14 @@ protected:
     const profile::Profile& profile_;
 
 private:
-    std::vector<Finding>& findings_;
+    std::vector<HeaderLine>& header_;
 };
 
 /// What ran and how it was sampled.
-void add_facts(const Selection& selection, const Summary& summary, std::vector<Finding>& findings);
+void add_facts(const Selection& selection, const Summary& summary, std::vector<HeaderLine>& header);
 /// Where the time went, and who waited for whom.
-void add_insights(const Selection& selection, const Summary& summary, std::vector<Finding>& findings);
+void add_insights(const Selection& selection, const Summary& summary, std::vector<HeaderLine>& header);
 /// What was lost or not measured.
-void add_caveats(const Selection& selection, const Summary& summary, std::vector<Finding>& findings);
+void add_caveats(const Selection& selection, const Summary& summary, std::vector<HeaderLine>& header);
 
 }  // namespace strobo::analysis

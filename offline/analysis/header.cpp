@@ -1,18 +1,18 @@
-#include "offline/analysis/findings.h"
+#include "offline/analysis/header.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <algorithm>
 
-#include "offline/analysis/finding_writer.h"
+#include "offline/analysis/header_writer.h"
 
 namespace strobo::analysis {
 
-void FindingWriter::add(Kind kind, const char* label, std::string text) {
-    if (!text.empty()) findings_.push_back({kind, label, std::move(text)});
+void HeaderWriter::add(Kind kind, const char* label, std::string text) {
+    if (!text.empty()) header_.push_back({kind, label, std::move(text)});
 }
 
-void FindingWriter::add_some(Kind kind, const char* label, const Phrases& lines) {
+void HeaderWriter::add_some(Kind kind, const char* label, const Phrases& lines) {
     constexpr size_t kMostLines = 12;
     for (size_t index = 0; index < std::min(lines.size(), kMostLines); ++index) add(kind, label, lines[index]);
     if (lines.size() > kMostLines) {
@@ -20,10 +20,10 @@ void FindingWriter::add_some(Kind kind, const char* label, const Phrases& lines)
     }
 }
 
-std::string FindingWriter::with_commas(const Phrases& phrases) { return fmt::format("{}", fmt::join(phrases, ", ")); }
+std::string HeaderWriter::with_commas(const Phrases& phrases) { return fmt::format("{}", fmt::join(phrases, ", ")); }
 
-std::vector<Finding> findings(const Selection& selection, const Summary& summary) {
-    std::vector<Finding> lines;
+std::vector<HeaderLine> header_lines(const Selection& selection, const Summary& summary) {
+    std::vector<HeaderLine> lines;
     add_facts(selection, summary, lines);
     add_insights(selection, summary, lines);
     add_caveats(selection, summary, lines);
