@@ -64,8 +64,12 @@ public:
         const size_t count = column(SamplesField::entry_thread).count();
         if (count > kMostEntries) throw Damage("a table has more than 65,536 entries");
         batch.entries.reserve(2 * count);
-        batch.entries.resize(count);
-        take_rows(batch.entries, batch.threads.size());
+        // So few rows stay in the first cache while one column after another is filled in.
+        constexpr size_t kBlock = 128;
+        for (size_t done = 0; done < count; done += kBlock) {
+            batch.entries.resize(std::min(done + kBlock, count));
+            take_rows(std::span(batch.entries).subspan(done), batch.threads.size());
+        }
 
         for (size_t event = 0; event < deltas_.size(); ++event) add_deltas(event, count, batch.entries);
     }
@@ -106,9 +110,10 @@ private:
             if (value >= threads) throw Damage("an entry has no thread");
             row.thread = static_cast<uint8_t>(value);
         });
-        fill(entry_slice, [slice = uint64_t{0}](Entry& row, uint64_t value) mutable {
+        fill(entry_slice, [slice = uint64_t{last_slice_}](Entry& row, uint64_t value) mutable {
             row.slice = narrowed<uint16_t>(slice += static_cast<uint64_t>(unzigzag(value)), format::Slices::kLast);
         });
+        last_slice_ = rows.back().slice;
         fill(entry_measure,
              [](Entry& row, uint64_t value) { row.measure = narrowed<uint8_t>(value, Entry::kDelta - 1); });
         fill(entry_openmp, [](Entry& row, uint64_t value) {
@@ -123,12 +128,15 @@ private:
         fill(entry_samples, [](Entry& row, uint64_t value) { row.samples = narrowed<uint32_t>(value); });
         fill(entry_value, [](Entry& row, uint64_t value) {
             const bool is_time = row.measure < static_cast<uint8_t>(format::Measure::overflow);
-            row.value = signed_amount(value) * (is_time ? format::kTimeUnit : 1);
+            // A table, since a branch here would often be mispredicted.
+            static constexpr double kUnits[] = {1, format::kTimeUnit};
+            row.value = signed_amount(value) * kUnits[is_time ? 1 : 0];
         });
     }
 
     std::array<Column, static_cast<size_t>(SamplesField::entry_deltas)> columns_;
     std::vector<Column> deltas_;
+    uint16_t last_slice_ = 0;
 };
 
 }  // namespace

@@ -46,8 +46,8 @@ public:
     /// Calls `use(row, value)` for each row. One column at a time is several times quicker than one row at a time.
     template <typename Row, typename Use>
     void take_for_each(std::span<Row> rows, Use use) {
-        if (rest_.size() == rows.size() && has_only_small_numbers()) {
-            const char* byte = std::exchange(rest_, {}).data();
+        if (rest_.size() >= rows.size() && are_small_numbers(rest_.substr(0, rows.size()))) {
+            const char* byte = take_bytes(rows.size()).data();
             for (Row& row : rows) use(row, static_cast<uint8_t>(*byte++));
             return;
         }
@@ -69,12 +69,12 @@ public:
     }
 
 private:
-    [[nodiscard]] bool has_only_small_numbers() const {
+    static bool are_small_numbers(std::string_view bytes) {
         uint64_t all = 0;
         size_t at = 0;
-        for (uint64_t word = 0; at + sizeof word <= rest_.size(); at += sizeof word, all |= word)
-            std::memcpy(&word, &rest_[at], sizeof word);
-        for (const char byte : rest_.substr(at)) all |= static_cast<uint8_t>(byte);
+        for (uint64_t word = 0; at + sizeof word <= bytes.size(); at += sizeof word, all |= word)
+            std::memcpy(&word, &bytes[at], sizeof word);
+        for (const char byte : bytes.substr(at)) all |= static_cast<uint8_t>(byte);
         return (all & 0x8080808080808080) == 0;
     }
 
