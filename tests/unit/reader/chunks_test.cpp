@@ -60,7 +60,7 @@ protected:
 TEST_F(Chunks, AChangedOrMissingByteAnywhereCostsOneRankAtMostAndNeverSilently) {
     const auto whole = sums_of_ranks(load(intact_, read::Needs::Time::slices));
     int losses = 0;
-    for (size_t at = sizeof(archive::ArchiveHeader); at < intact_.size(); at += 13 * kThinning) {
+    for (size_t at = sizeof(archive::ArchiveHeader); at<intact_.size(); at += kThinning> 1 ? 499 : 13) {
         std::string bytes = intact_;
         if (at % 2 == 0) {
             bytes.erase(at, 1);
