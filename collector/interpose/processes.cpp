@@ -192,7 +192,7 @@ STROBO_WRAP_BOTH_VERSIONS(posix_spawn, "GLIBC_2.15", spawn)
 STROBO_WRAP_BOTH_VERSIONS(posix_spawnp, "GLIBC_2.15", spawn)
 
 STROBO_WRAP(int, system, const char* command) {
-    const WaitScope wait(next_system());
+    const WaitScope wait(next_system(), WaitKind::child);
     const InheritableSignalState inheritable;
     return next_system()(command);
 }

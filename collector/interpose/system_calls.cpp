@@ -57,6 +57,12 @@ bool is_plain_fork(long number, long flags) noexcept {
     return number == SYS_clone && static_cast<int>(flags) == SIGCHLD;
 }
 
+/// The last thread's status is the process's, so the writer must not outlive it.
+bool leaves_as_last_thread() noexcept {
+    if (is_confined || this_thread == nullptr || this_thread->tid() != raw_call(SYS_gettid)) return false;
+    return ++other_threads_gone > started_threads_alive;
+}
+
 [[gnu::noinline]] long make_watched_call(long number, long a, long b, long c, long d, long e, long f, SystemCall next) {
     const bool has_usual_sets = static_cast<int>(d) == sizeof(SignalSet);
     const auto first = static_cast<int>(a);
@@ -86,9 +92,7 @@ bool is_plain_fork(long number, long flags) noexcept {
     }
     if (is_guarded_call(number)) return make_guarded_call({number, {a, b, c, d, e, f}, next, true});
     if (is_plain_fork(number, a)) prepare_thread_for_fork();
-    // The last thread's exit ends the process, unless the writer is still there.
-    const bool is_last = started_threads_alive == 0 && this_thread != nullptr && this_thread->serial() == 0;
-    if (number == SYS_exit_group || (number == SYS_exit && is_last)) finish_for_exit();
+    if (number == SYS_exit_group || (number == SYS_exit && leaves_as_last_thread())) finish_for_exit();
     const long result = next(number, a, b, c, d, e, f);
     if (result == 0 && is_plain_fork(number, a)) restart_after_fork();
     return result;

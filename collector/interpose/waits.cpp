@@ -14,9 +14,34 @@ namespace {
 
 using BlockingCall = long (*)(long, long, long, long, long, long);
 
-[[gnu::noinline]] long timed_call(long a, long b, long c, long d, long e, long f, BlockingCall next) {
-    const WaitScope wait(next);
+[[gnu::noinline]] long timed_call(long a, long b, long c, long d, long e, long f, BlockingCall next,
+                                  WaitKind kind = WaitKind::usual) {
+    const WaitScope wait(next, kind);
     return next(a, b, c, d, e, f);
+}
+
+/// Times `call` of `next` if the thread can afford that. Otherwise it is noticed only if it outlasts a tick.
+template <typename Function, typename Call>
+[[gnu::always_inline]] inline long frequent_call(Function* next, Call call) {
+    SampledThread* thread = this_thread;
+    if (thread == nullptr || is_confined) return call();
+    const Nanoseconds before = coarse_now();
+    if (every_wait_is_timed || thread->io_budget.affords_timing(before)) {
+        const WaitScope wait(next, WaitKind::io);
+        return call();
+    }
+    count_passed_call();
+    const long result = call();
+    constexpr Nanoseconds kOverATick = 5 * kMillisecond;
+    // A handler may have forked, or a filter been installed.
+    if (this_thread != thread || is_confined) return result;
+    if (const Nanoseconds length = coarse_now() - before; length >= kOverATick)
+        record_long_call(*thread, reinterpret_cast<uintptr_t>(next), length);
+    return result;
+}
+
+[[gnu::noinline]] long io_call(long a, long b, long c, long d, long e, long f, BlockingCall next) {
+    return frequent_call(next, [&] { return next(a, b, c, d, e, f); });
 }
 
 long timed_version(BlockingCall next, long a, long b, long c, long d, long e, long f) {
@@ -25,13 +50,18 @@ long timed_version(BlockingCall next, long a, long b, long c, long d, long e, lo
 
 /// A program of very short threads joins them tens of thousands of times a second.
 [[gnu::noinline]] long timed_join(long thread, long result, long (*next)(long, long)) {
-    const WaitScope wait(next, waits_on_io_are_timed ? WaitKind::usual : WaitKind::skipped_if_brief);
+    const WaitScope wait(next, every_wait_is_timed ? WaitKind::usual : WaitKind::skipped_if_brief);
     return next(thread, result);
 }
 
 [[gnu::noinline]] int timed_yield(int (*next)()) {
     const WaitScope wait(next, WaitKind::yield);
     return next();
+}
+
+[[gnu::noinline]] int contended_lock(pthread_mutex_t* mutex, int (*next)(pthread_mutex_t*)) {
+    const WaitScope wait(next, every_wait_is_timed ? WaitKind::usual : WaitKind::skipped_if_brief);
+    return next(mutex);
 }
 
 }  // namespace
@@ -45,7 +75,14 @@ long timed_version(BlockingCall next, long a, long b, long c, long d, long e, lo
 #define STROBO_WAIT(name) STROBO_WAIT_IF(name, true)
 /// MPI libraries poll without waiting, millions of times a second.
 #define STROBO_POLL(name, milliseconds) STROBO_WAIT_IF(name, static_cast<int>(milliseconds) != 0)
-#define STROBO_IO(name) STROBO_WAIT_IF(name, waits_on_io_are_timed)
+#define STROBO_IO(name)                                                       \
+    STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) { \
+        return io_call(a, b, c, d, e, f, next_##name());                      \
+    }
+#define STROBO_CHILD_WAIT(name)                                               \
+    STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) { \
+        return timed_call(a, b, c, d, e, f, next_##name(), WaitKind::child);  \
+    }
 #define STROBO_MASKED_WAIT(name, mask)                                        \
     STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) { \
         const TemporaryMask temporary(pointer_to<sigset_t>(mask));            \
@@ -88,11 +125,11 @@ STROBO_WAIT(sem_clockwait)
 STROBO_WRAP(long, pthread_join, long thread, long result) { return timed_join(thread, result, next_pthread_join()); }
 STROBO_WRAP(long, thrd_join, long thread, long result) { return timed_join(thread, result, next_thrd_join()); }
 
-STROBO_WAIT(wait)
-STROBO_WAIT(waitpid)
-STROBO_WAIT(waitid)
-STROBO_WAIT(wait3)
-STROBO_WAIT(wait4)
+STROBO_CHILD_WAIT(wait)
+STROBO_CHILD_WAIT(waitpid)
+STROBO_CHILD_WAIT(waitid)
+STROBO_CHILD_WAIT(wait3)
+STROBO_CHILD_WAIT(wait4)
 
 STROBO_IO(read)
 STROBO_IO(__read_chk)
@@ -107,11 +144,15 @@ STROBO_IO(pwrite)
 STROBO_IO(pwrite64)
 STROBO_IO(fsync)
 STROBO_IO(fdatasync)
+STROBO_IO(syncfs)
+STROBO_IO(sync_file_range)
+STROBO_IO(msync)
 STROBO_IO(flock)
 STROBO_IO(fread)
 STROBO_IO(__fread_chk)
 STROBO_IO(fgets)
 STROBO_IO(__fgets_chk)
+STROBO_IO(fwrite)
 STROBO_IO(fflush)
 STROBO_IO(accept)
 STROBO_IO(accept4)
@@ -127,19 +168,16 @@ STROBO_IO(pthread_rwlock_rdlock)
 STROBO_IO(pthread_rwlock_wrlock)
 
 STROBO_WRAP(long, __recvfrom_chk, long a, long b, long c, long d, long e, long f, long g) {
-    if (!waits_on_io_are_timed) return next___recvfrom_chk()(a, b, c, d, e, f, g);
-    const WaitScope wait(next___recvfrom_chk());
-    return next___recvfrom_chk()(a, b, c, d, e, f, g);
+    return frequent_call(next___recvfrom_chk(), [&] { return next___recvfrom_chk()(a, b, c, d, e, f, g); });
 }
 
 STROBO_WRAP(int, pthread_mutex_lock, pthread_mutex_t* mutex) {
     // Before our constructor the caller can be an allocator, which dlsym would call back.
     static constexpr timespec kNever{std::numeric_limits<time_t>::max(), 0};
     if (symbol_pthread_mutex_lock.address == nullptr) return pthread_mutex_timedlock(mutex, &kNever);
-    if (!waits_on_io_are_timed) return next_pthread_mutex_lock()(mutex);
-    if (const int error = pthread_mutex_trylock(mutex); error != EBUSY) return error;
-    const WaitScope wait(next_pthread_mutex_lock());
-    return next_pthread_mutex_lock()(mutex);
+    // Trying the lock instead would hide its order from the tools that look for deadlocks.
+    if (__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) == 0) return next_pthread_mutex_lock()(mutex);
+    return contended_lock(mutex, next_pthread_mutex_lock());
 }
 
 }  // namespace strobo::collector

@@ -1,13 +1,16 @@
 #include "collector/sampling/hand_over.h"
 
+#include <utility>
+
 #include "collector/store/store.h"
+#include "collector/system/environment.h"
 #include "collector/system/this_process.h"
 #include "runtime/safe/settings/words.h"
 
 namespace strobo::collector {
 namespace {
 
-settings::RunEntry entry_for_exec;
+settings::RunEntry entry_for_exec, usual_entry;
 
 char** place_of_run_variable(char* const* environment) noexcept {
     for (char* const* place = environment; place != nullptr && *place != nullptr; ++place) {
@@ -19,6 +22,15 @@ char** place_of_run_variable(char* const* environment) noexcept {
 
 }  // namespace
 
+void clear_hand_over() noexcept {
+    char** place =
+        std::exchange(this_run.hand_over, {}).pid != 0 ? place_of_run_variable(program_environment()) : nullptr;
+    if (place == nullptr) return;
+    settings::describe_run(this_run, usual_entry);
+    // In place, since main is given this same array.
+    *place = usual_entry;
+}
+
 ExecHandOver::ExecHandOver(char* const* environment) noexcept {
     if (!this_process.is_recording() || (place_ = place_of_run_variable(environment)) == nullptr) return;
     theirs_ = *place_;
@@ -28,16 +40,9 @@ ExecHandOver::ExecHandOver(char* const* environment) noexcept {
 }
 
 void ExecHandOver::write() noexcept {
-    if (place_ == nullptr || leaves_run_) return;
-    if (!has_anything_to_say()) {
-        this_run.hand_over = {this_process.pid, own_process_cpu + time_spent_since(began_),
-                              faults_in_fork_handler + own_usage().ru_minflt - faults_before_};
-    } else if (this_run.hand_over.pid == this_process.pid && this_run.hand_over.collector_cpu != 0) {
-        // This image's record has it, and it must not count again.
-        this_run.hand_over.collector_cpu = 0;
-    } else {
-        return;
-    }
+    if (place_ == nullptr || leaves_run_ || has_anything_to_say()) return;
+    this_run.hand_over = {this_process.pid, own_process_cpu + time_spent_since(began_),
+                          faults_in_fork_handler + own_usage().ru_minflt - faults_before_};
     settings::describe_run(this_run, entry_for_exec);
     *place_ = entry_for_exec;
 }

@@ -7,6 +7,10 @@ namespace strobo::collector {
 /// What starting afresh has cost a forked child.
 inline constinit long faults_in_fork_handler = 0;
 
+/// Gives the run's variable the value that it has in every other process, since programs compare environments. Once, at
+/// the start.
+void clear_hand_over() noexcept;
+
 /// Surrounds the last steps before an exec. A child that only forked to exec leaves no record, so the run's variable
 /// tells the next program what the collector has used. Signal-safe, and idle in the child of a vfork.
 class ExecHandOver {

@@ -13,6 +13,8 @@ enum class WaitKind : uint8_t {
     usual,
     skipped_if_brief,  ///< Its time then stays unattributed, which saves a system call.
     yield,
+    child,  ///< For another process to end.
+    io,
 };
 
 /// A blocking call that is under way.
@@ -24,8 +26,18 @@ struct OpenWait {
     WaitKind kind;
 };
 
+struct Switches {
+    long sleeps, preemptions;
+    bool operator==(const Switches&) const = default;
+};
+
 struct KernelCpuClock {
     Nanoseconds operator()(int tid) const noexcept { return read_clock(thread_clock(tid)); }
+    /// The calling thread's.
+    static Switches switches() noexcept {
+        const rusage usage = own_usage();
+        return {usage.ru_nvcsw, usage.ru_nivcsw};
+    }
 };
 
 /// How much of a thread's time off the CPU has been given a place. Times count from the process's start.
@@ -38,12 +50,13 @@ public:
         read_at_ = now;
         total_ = placed_ = crumbs_ = unplaced_after_sleep_ = 0;
         sleeps_ = -1;
+        switches_ = {-1, -1};
         clock_readings = 0;
         wait = {};
     }
 
     void begin(OpenWait& opened, Nanoseconds now) noexcept {
-        if (now - read_at_ > kFreshEnough) read(now, 0);
+        if (now - read_at_ > kFreshEnough) read(now, 0, opened.kind);
         opened.began = now;
         opened.unplaced_before = total_ - placed_.load(std::memory_order_relaxed);
     }
@@ -63,13 +76,19 @@ public:
         opened.unplaced_before -= preempted;
     }
 
+    /// For a call that was not timed, but has lasted for `length`. Little else can have slept since the last reading.
+    void begin_late(OpenWait& opened, Nanoseconds now, Nanoseconds length) const noexcept {
+        opened.began = std::max(now - length, read_at_);
+        opened.unplaced_before = total_ - placed_.load(std::memory_order_relaxed);
+    }
+
     /// The time to record for the wait. Short ones are sampled: now and then one stands for those before it.
     /// The owner passes no `tid`, which spares the kernel a search.
     Nanoseconds end(const OpenWait& opened, Nanoseconds now, int tid = 0) noexcept {
         constexpr Nanoseconds kTooShortToSleep = 5 * kMicrosecond;
         constexpr Nanoseconds kBrief = 100 * kMicrosecond;
         if (now - opened.began < (opened.kind == WaitKind::skipped_if_brief ? kBrief : kTooShortToSleep) ||
-            !read(now, tid))
+            !read(now, tid, opened.kind))
             return 0;
         const Nanoseconds unplaced = total_ - placed_.load(std::memory_order_relaxed);
         const Nanoseconds asleep = std::clamp<Nanoseconds>(unplaced - opened.unplaced_before, 0, now - opened.began);
@@ -79,6 +98,11 @@ public:
         if (crumbs_ < kWorthRecording) return 0;
         crumbs_ -= kWorthRecording;
         return kWorthRecording;
+    }
+
+    /// Whether the time that `end` has just given was spent waiting for a CPU, and not asleep.
+    [[nodiscard]] bool was_queuing(const OpenWait& ended) const noexcept {
+        return ended.kind == WaitKind::yield || (ended.kind == WaitKind::io && !io_has_slept_);
     }
 
     /// As `begin` or `end` last read it.
@@ -111,7 +135,19 @@ private:
         return std::max<Nanoseconds>(unplaced - unplaced_after_sleep_, 0);
     }
 
-    bool read(Nanoseconds now, int tid) noexcept {
+    bool read(Nanoseconds now, int tid, WaitKind kind) noexcept {
+        // On a shared CPU, reading the clock can end the thread's turn before the tick, which then never sees it in the
+        // kernel. Most I/O doesn't block, and without a context switch there is nothing new to read.
+        io_has_slept_ = true;
+        if (kind == WaitKind::io && tid == 0) {
+            ++clock_readings;
+            const Switches before = std::exchange(switches_, ReadCpuClock::switches());
+            io_has_slept_ = before.sleeps != switches_.sleeps;
+            if (before == switches_) {
+                read_at_ = now;
+                return true;
+            }
+        }
         ++clock_readings;
         const Nanoseconds cpu_clock = ReadCpuClock{}(tid);
         if (cpu_clock < 0) return false;
@@ -127,6 +163,8 @@ private:
     Nanoseconds crumbs_;
     Nanoseconds unplaced_after_sleep_;
     long sleeps_;
+    Switches switches_;
+    bool io_has_slept_;
 };
 
 using OffCpuAccount = BasicOffCpuAccount<KernelCpuClock>;

@@ -86,7 +86,9 @@ void PaceWatch::on_tick_count(Nanoseconds now, Nanoseconds ticked, Usage usage) 
         // By chance, each turn on the CPU meets a tick more or less than its share, and very short ones meet it singly.
         const double turns = sleeps + static_cast<double>(usage.preemptions - usage_before_.preemptions) + 1;
         const double variance = std::min(turns / 4, expected + std::max(excess, 0.0) / 2);
-        const bool sleeps_often = sleeps * kMostTicksForEachEvent > expected;
+        // The collector's own starting makes a thread sleep a few times.
+        constexpr double kFewestSleeps = 10;
+        const bool sleeps_often = sleeps >= kFewestSleeps && sleeps * kMostTicksForEachEvent > expected;
         if (sleeps_often && excess * excess > std::max(20 * variance + 4, expected * expected / 25)) {
             in_step_for_ = std::max(in_step_for_, now - counting_since_);
         } else if (used < kLongestCount) {

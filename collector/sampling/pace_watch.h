@@ -27,11 +27,14 @@ public:
     /// The program has read the time at `site`. True if `look_closer` must follow: after a gap in the readings, and
     /// about once a tick at a change of site.
     [[nodiscard]] bool on_clock_reading(Nanoseconds now, uintptr_t site) noexcept {
+        ++readings_;
         reading_before_ = std::exchange(last_reading_, now);
         gap_ = now - reading_before_ - std::exchange(excused_, 0);
         const bool is_elsewhere = std::exchange(last_site_, site) != site;
         return gap_ > kGap || (is_elsewhere && now >= resting_until_);
     }
+    /// Whether it reads the time as often as only a loop that waits for a deadline does.
+    [[nodiscard]] bool spins_on_clock(Nanoseconds cpu) const noexcept { return readings_ * 50 * kMicrosecond > cpu; }
     void look_closer(Nanoseconds now, Usage usage) noexcept;
     /// The time that a sample takes is no gap in the program's readings.
     void excuse(Nanoseconds time) noexcept { excused_ += time; }
@@ -53,7 +56,7 @@ private:
 
     Nanoseconds last_reading_, reading_before_, gap_, excused_, resting_until_;
     uintptr_t last_site_;
-    long preemptions_;
+    long preemptions_, readings_;
     Nanoseconds tick_, in_step_for_;
     uint64_t random_;
 

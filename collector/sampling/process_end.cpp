@@ -103,9 +103,12 @@ bool finish_profile(Ending ending, std::string_view reason) noexcept {
         const Finish finish{
             .ending = ending, .reason = reason, .began_at_cpu = read_clock(thread_clock(0)), .tid = tid};
         int error = 0;
-        with_file_access(context, pinned_descriptor,
-                         [&](const FileAccess& access) { error = write_last_blobs(access, finish, own); });
-        if (error != 0 && !told_of_loss.exchange(true)) {
+        bool tells = false;
+        with_file_access(context, pinned_descriptor, [&](const FileAccess& access) {
+            error = write_last_blobs(access, finish, own);
+            tells = error != 0 && !told_of_loss.exchange(true) && is_first_to_tell(access);
+        });
+        if (tells) {
             tell_user("part of the profile cannot be written to ", output_folder(), ": ", format::loss_cause(error));
         }
         debug(ending == Ending::exit ? "finished for exit" : ending == Ending::exec ? "finished for exec" : "stopped");

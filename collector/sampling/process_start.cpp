@@ -62,14 +62,16 @@ void tell_once(const settings::Problem& problem) noexcept {
     run_aside([&] { tell_user(problem.text, " (the program runs without profiling)"); });
 }
 
-/// Returns 0 or an errno.
-int open_files(const settings::RunFolder& run) noexcept {
+/// Returns 0 or an errno. `was_told` is set if another process has already told the user of such an error.
+int open_files(const settings::RunFolder& run, bool& was_told) noexcept {
     int error = ENOMEM;
     run_aside([&](const OwnStack& context) {
         with_file_access(context, -1, [&](const FileAccess& access) {
             choose_sample_signal(access);
+            describe_host(access);
             error = find_host_file(access, run);
             if (error == 0) error = open_store(access);
+            was_told = error != 0 && !is_first_to_tell(access);
         });
         const bool names_events = !process_plan.defaults && process_plan.plan.counter_count > 0;
         if (error == 0 && (names_events || clocks_need_perf_at_once())) run_errand(warm_up_perf);
@@ -85,14 +87,15 @@ settings::Problem open_profile(const settings::Settings& settings, const setting
     plan_tables(event_names().size());
     name_module = record_module;
     slow_chore = warm_up_perf_if_asked;
-    waits_on_io_are_timed = settings.wall_clock;
+    every_wait_is_timed = settings.wall_clock;
     keep_limit = settings.keep_limit;
 
     this_process.begin();
     describe_process(
         {settings, placement, run, program_arguments(), event_names(), notes, source, process_cpu_before_start});
-    if (const int error = open_files(run)) {
+    if (bool was_told = false; const int error = open_files(run, was_told)) {
         this_process.pid = 0;
+        if (was_told) return {};
         // A process that gave up its rights before starting this one has said so in the profile.
         if (error == EACCES && run_entry[0] == '\0' && !placement.rank) return {};
         settings::Problem problem;
@@ -153,6 +156,7 @@ void start_profiling_main_thread(void (*prepare_wrappers)() noexcept) noexcept {
     start_profiling();
     prepare_wrappers();
     if (run_entry[0] != '\0') put_in_environment(run_entry);
+    clear_hand_over();
     if (!this_process.is_profiled() || is_confined) return;
     begin_main_thread();
     // Otherwise the program's own constructors have run in between.
@@ -171,7 +175,7 @@ void restart_after_fork() noexcept {
     const long faults_before = own_usage().ru_minflt;
     this_process.begin();
     program_has_threads = false;
-    started_threads_alive = errands_under_way = 0;
+    started_threads_alive = other_threads_gone = errands_under_way = 0;
     describe_forked_process(cpu_before);
     forget_store();
     forget_writer();

@@ -83,13 +83,14 @@ void Recorder::add(format::Stack stack, Measure measure, format::OpenMpState sta
     add_at(now_, stack, measure, state, cost);
 }
 
-void Recorder::add_sleep(format::Stack stack, format::OpenMpState state, Nanoseconds from, Nanoseconds to) noexcept {
+void Recorder::add_off_cpu(format::Stack stack, Measure measure, format::OpenMpState state, Nanoseconds from,
+                           Nanoseconds to) noexcept {
     if (sampling_is_paused.load(std::memory_order_relaxed)) return;
     uint64_t waits = 1;
     for (from = std::max<Nanoseconds>(from, 0); from < to; waits = 0) {
         const Nanoseconds until =
             std::min(to, static_cast<Nanoseconds>(format::Slices::start_of(format::Slices::at(from) + 1)));
-        add_at(from, stack, Measure::off_cpu, state, {waits, until - from});
+        add_at(from, stack, measure, state, {waits, until - from});
         from = until;
     }
 }

@@ -31,7 +31,8 @@ public:
     void add(format::Stack stack, format::Measure measure, format::OpenMpState state,
              const format::Cost& cost) noexcept;
     /// Time off the CPU, spread over the slices that it covers.
-    void add_sleep(format::Stack stack, format::OpenMpState state, Nanoseconds from, Nanoseconds to) noexcept;
+    void add_off_cpu(format::Stack stack, format::Measure measure, format::OpenMpState state, Nanoseconds from,
+                     Nanoseconds to) noexcept;
     /// Writes the thread's row now. `add` does so only once a slice.
     void describe_thread() noexcept;
 

@@ -176,9 +176,10 @@ void SampleClock::start_on_tick(const OwnStack& context, Nanoseconds cpu, bool i
 }
 
 void SampleClock::start(const OwnStack& context, int tid, Nanoseconds cpu, bool is_eager) noexcept {
-    const uint32_t flags = flags_;
-    *this = {};
-    flags_ = flags;
+    const SampleClock before = std::exchange(*this, {});
+    flags_ = before.flags_;
+    doubtful_cpu_ = before.doubtful_cpu_;
+    turns_counted_at_ = cpu;
     tid_ = tid;
     ticks_met_ = cpu == 0 ? 0 : -1;
     const uint64_t random = random_for(tid);
@@ -266,8 +267,11 @@ void SampleClock::count_ticks(Nanoseconds cpu, const rusage& usage) noexcept {
 }
 
 void SampleClock::count_turns(Nanoseconds cpu, long preemptions) noexcept {
-    const bool has_company = has_fellow_processes || started_threads_alive > 0;
-    if (turns_.finds_short_turns(cpu, preemptions, clock_rates.tick) && has_company) schedule_.doubt_tick(cpu);
+    const bool may_spin = has_fellow_processes || started_threads_alive > 0 || pace.spins_on_clock(cpu);
+    const Nanoseconds used = cpu - std::exchange(turns_counted_at_, cpu);
+    if (!turns_.finds_short_turns(cpu, preemptions, clock_rates.tick) || !may_spin) return;
+    schedule_.doubt_tick(cpu);
+    if (schedule_.task_clock().role != Role::main && cpu < refused_until_) doubtful_cpu_ += used;
 }
 
 Nanoseconds SampleClock::heed_pace(Nanoseconds cpu) noexcept {

@@ -31,7 +31,7 @@ public:
     /// `is_eager` allows the wait for a first perf event, which only the start of a process does.
     void start(const OwnStack& context, int tid, Nanoseconds cpu, bool is_eager) noexcept;
     void stop() noexcept;
-    void forget_troubles() noexcept { flags_ = 0; }
+    void forget_troubles() noexcept { flags_ = doubtful_cpu_ = 0; }
 
     /// Whether the thread has lately lost its CPU to another. Reading the exact CPU clock can then end its turn. If
     /// samples did that, each turn would start on a tick with a whole period to go, and they would keep step with it.
@@ -51,13 +51,15 @@ public:
     [[nodiscard]] bool needs_help(Nanoseconds cpu) noexcept;
     /// Now and then, gives `pace` the number of ticks that have found the thread running.
     void count_ticks(Nanoseconds cpu, const rusage& usage) noexcept;
-    /// Asks for the task-clock while the thread has short turns on a shared CPU, and others that it may wait for.
+    /// Asks for the task-clock while the thread has short turns on a shared CPU, and something that it may spin for.
     void count_turns(Nanoseconds cpu, long preemptions) noexcept;
     /// Acts on what `pace` has found. Gives the time on the wall for which the thread has kept step, or 0.
     Nanoseconds heed_pace(Nanoseconds cpu) noexcept;
 
     /// What the clock adds to each context switch.
     [[nodiscard]] Nanoseconds cost_of_a_switch() const noexcept;
+    /// For how long it has had short turns and could get no task-clock.
+    [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept { return doubtful_cpu_; }
     /// format::ThreadFlag bits.
     [[nodiscard]] uint32_t flags() const noexcept { return flags_; }
 
@@ -85,6 +87,7 @@ private:
     void* task_clock_;  ///< The mapping that keeps the event alive.
     SampleSchedule schedule_;
     TurnWatch turns_;
+    Nanoseconds turns_counted_at_, doubtful_cpu_;
     long preemptions_;
     Nanoseconds shares_cpu_until_;
     Nanoseconds refused_until_;

@@ -2,11 +2,13 @@
 
 #include "collector/sampled_counts/process_plan.h"
 #include "collector/sampling/perf_warmth.h"
+#include "collector/sources/open_waits.h"
 #include "collector/sources/overflows.h"
 #include "collector/sources/waits.h"
 #include "collector/store/store.h"
 #include "collector/store/writer.h"
 #include "collector/system/calibration.h"
+#include "collector/system/errand.h"
 #include "collector/system/log.h"
 #include "collector/system/this_process.h"
 
@@ -14,6 +16,21 @@ namespace strobo::collector {
 namespace {
 
 long switches_in(const rusage& usage) noexcept { return usage.ru_nvcsw + usage.ru_nivcsw; }
+
+/// What the run's descendants have used, if this process opened it, and otherwise -1.
+Nanoseconds cpu_of_children() noexcept {
+    if (this_run.opener.pid != this_process.pid) return -1;
+    return std::max<Nanoseconds>(settings::opener_from_now().children_cpu - this_run.opener.children_cpu, 0);
+}
+
+/// Negative if the kernel doesn't say.
+Nanoseconds read_time_queued(const FileAccess& access, int tid) noexcept {
+    char buffer[128];
+    std::string_view text =
+        File(access, Text<64>("/proc/self/task/", tid, "/schedstat").c_str(), O_RDONLY).read_at(0, buffer);
+    const bool has_run = number_in(take_field(text, ' ')) > 0;
+    return has_run ? static_cast<Nanoseconds>(number_in(text)) : -1;
+}
 
 }  // namespace
 
@@ -28,6 +45,9 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     last_deep_walk = name_due_ = timer_check_due = flags_ = 0;
     last_table = nullptr;
     budget_ = {};
+    allowed_cpus_ = {};
+    queued_ = -1;
+    posting.is_under_way = false;
     has_had_event_ = false;
     switches_at_start_ = switches_seen_ = switches_in(origin.usage);
     unloads_seen = unload_count;
@@ -94,6 +114,10 @@ void SampledThread::describe(uint64_t* row, Nanoseconds now, Nanoseconds cpu) no
     row[thread_last_seen] = now;
     row[thread_cpu] = std::max<Nanoseconds>(cpu, 0);
     row[thread_overhead] = cost.measured;
+    row[thread_doubtful_cpu] = clock.doubtful_cpu();
+    row[thread_children_cpu] = serial_ == 0 || cpu >= kMillisecond ? cpu_of_children() + 1 : 0;
+    row[thread_queued] = queued_ + 1;
+    std::ranges::copy(allowed_cpus_.words_at(tid_, cpu), row + thread_allowed_cpus);
     row[thread_flags] = flags_ | clock.flags();
     row[thread_calibrated_overhead] = cost.calibrated + cost.passed_calls * calibration::kPassedCall +
                                       cost.timed_calls * calibration::kTimedCall +
@@ -110,12 +134,17 @@ void SampledThread::read_counters() noexcept {
     if (cpu >= 0 && !sampling_is_paused) counters.read_before_end(cpu, this == this_thread);
 }
 
-void SampledThread::settle(const OwnStack& context, const rusage* usage, std::string_view name) noexcept {
+bool SampledThread::may_have_queued(Nanoseconds now, Nanoseconds cpu) const noexcept {
+    return cpu >= kMillisecond && now - started_ - cpu >= 5 * kMillisecond;
+}
+
+void SampledThread::settle(const FileAccess& context, const rusage* usage, std::string_view name) noexcept {
     const Nanoseconds now = this_process.age();
     const Nanoseconds cpu = cpu_now();
     if (cpu < 0) return;  // It left by a raw exit call.
     if (!sampling_is_paused) counters.update_from_outside(usage, cpu);
     set_name(name, now);
+    if (may_have_queued(now, cpu)) queued_ = read_time_queued(context, tid_);
     Recorder recorder(context, *this, now, cpu);
     recorder.describe_thread();
     if (const OpenWait wait = off_cpu.wait; wait.function != 0) {
@@ -134,6 +163,9 @@ void SampledThread::end(const OwnStack& context) noexcept {
     } else {
         counters.update(own_usage(), cpu);
     }
+    withdraw_wait(*this);
+    if (may_have_queued(now, cpu))
+        with_file_access(context, -1, [&](const FileAccess& access) { queued_ = read_time_queued(access, tid_); });
     name_due_ = 0;
     flags_ |= format::thread_ended;
     {
@@ -146,7 +178,7 @@ void SampledThread::end(const OwnStack& context) noexcept {
     debug("thread ", tid_, " ends after ", cpu / kMicrosecond, " us of CPU time");
     tid_ = 0;
     own_process_cpu += time_spent_since(now);
-    if (serial_ != 0) --started_threads_alive;
+    serial_ != 0 ? --started_threads_alive : ++other_threads_gone;
     if (!wake_writer_if_due(context, now)) let_writer_finish_unseen();
 }
 

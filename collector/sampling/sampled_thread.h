@@ -1,10 +1,13 @@
 #pragma once
 
 #include "collector/sampled_counts/thread_counters.h"
+#include "collector/sampling/allowed_cpus.h"
+#include "collector/sampling/io_budget.h"
 #include "collector/sampling/off_cpu.h"
 #include "collector/sampling/sample_clock.h"
 #include "collector/sampling/team.h"
 #include "collector/store/tables.h"
+#include "collector/store/wait_boards.h"
 #include "collector/system/claim.h"
 #include "collector/system/own_stack.h"
 
@@ -26,6 +29,13 @@ struct OwnCost {
     uint64_t passed_calls, timed_calls;  ///< Of wrappers, which only count.
 };
 
+/// How a thread stands with posting its waits.
+struct Posting {
+    Board* board;
+    bool is_posted, is_under_way;
+    Nanoseconds slow_posts_paid_until;
+};
+
 /// The state of one thread that the sources of samples share. It is made from zeroed memory, and passes on to a new
 /// thread. What a thread that only sleeps needs comes first, so that it touches few pages.
 /// All methods are signal-safe. Unless one says otherwise, the owning thread calls it on its own stack, holding
@@ -45,7 +55,7 @@ public:
     /// Comes before `settle`, and outside any errand.
     void read_counters() noexcept;
     /// Brings its record up to date as the process ends. Any thread may call it, in an errand too.
-    void settle(const OwnStack& context, const rusage* usage, std::string_view name) noexcept;
+    void settle(const FileAccess& context, const rusage* usage, std::string_view name) noexcept;
 
     /// Its row for a table, of `format::thread_words`.
     void describe(uint64_t* row, Nanoseconds now, Nanoseconds cpu) noexcept;
@@ -56,6 +66,7 @@ public:
     [[nodiscard]] AddressRange stack() const noexcept { return stack_; }
     [[nodiscard]] int tid() const noexcept { return tid_; }
     [[nodiscard]] uint64_t serial() const noexcept { return serial_; }
+    [[nodiscard]] Nanoseconds started() const noexcept { return started_; }
 
     Claim claim;
     std::atomic<uint16_t> program_region;
@@ -72,11 +83,16 @@ public:
     uint32_t described_slice;
     /// The clock source's.
     Nanoseconds last_deep_walk;
+    /// The wait sources'.
+    Posting posting;
+    IoBudget io_budget;
     /// The overflow source's.
     uint32_t unloads_seen;
 
 private:
     void set_name(std::string_view name, Nanoseconds now) noexcept;
+    /// Whether the thread has run and waited enough for its time in the run queue to be worth a file's reading.
+    [[nodiscard]] bool may_have_queued(Nanoseconds now, Nanoseconds cpu) const noexcept;
 
     int tid_;  ///< 0 between threads.
     uint32_t flags_;
@@ -85,6 +101,8 @@ private:
     Nanoseconds started_;
     char name_[16];
     Nanoseconds name_due_;
+    AllowedCpus allowed_cpus_;
+    Nanoseconds queued_;  ///< Negative until it is read.
     SwitchBudget budget_;
     bool has_had_event_;
     long switches_at_start_, switches_seen_;
@@ -94,7 +112,7 @@ public:
     int64_t sampled_totals[format::kMaxEvents];
     ThreadCounters counters;
     Team team;
-    /// For the places where it opens parallel regions, which is too often to borrow a table's.
+    /// For the places where it opens parallel regions or begins to wait, which is too often to borrow a table's.
     Unwinder own_unwinder;
 };
 

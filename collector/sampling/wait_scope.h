@@ -6,13 +6,16 @@
 
 namespace strobo::collector {
 
-/// With --clock wall. These calls are frequent and seldom block, so they are not timed otherwise.
-inline constinit bool waits_on_io_are_timed = false;
+/// With --clock wall. Otherwise calls that come too often are timed only within a budget.
+inline constinit bool every_wait_is_timed = false;
 
 /// Makes `wait` the thread's innermost one.
 void open_wait(SampledThread& thread, OpenWait& wait) noexcept;
 /// Records it, and makes `outer` the innermost again.
 void close_wait(SampledThread& thread, const OpenWait& wait, const OpenWait& outer) noexcept;
+
+/// Records a call of `function` that was not timed, and has taken `length` by the coarse clock.
+void record_long_call(SampledThread& thread, uintptr_t function, Nanoseconds length) noexcept;
 
 /// For a wrapper whose call is not timed, but can make the thread miss its timer.
 void check_own_timer() noexcept;

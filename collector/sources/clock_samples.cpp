@@ -1,6 +1,7 @@
 #include "collector/sources/clock_samples.h"
 
 #include "collector/sampled_counts/process_plan.h"
+#include "collector/sources/open_waits.h"
 #include "collector/sources/overflows.h"
 #include "collector/store/writer.h"
 #include "collector/system/calibration.h"
@@ -21,7 +22,7 @@ void record_own_sleep(const OwnStack& context, SampledThread& thread, Nanosecond
     Recorder recorder(context, thread, from + asleep, Recorder::kNotRead, true);
     const format::Frame collector = recorder.frame_at(reinterpret_cast<uintptr_t>(&handle_sample_signal));
     thread.off_cpu.place(asleep);
-    recorder.add_sleep({{&collector, 1}, false}, OpenMpState::none, from, from + asleep);
+    recorder.add_off_cpu({{&collector, 1}, false}, Measure::off_cpu, OpenMpState::none, from, from + asleep);
 }
 
 /// An audit entry without samples tells the reader for how long the tick's samples have not been fair.
@@ -165,7 +166,11 @@ bool record_sample(Recorder& recorder, const Registers& registers, Weight weight
     }
     // The thread is above the frame of its open wait, so it has left that call by a jump, and will never close it.
     OpenWait& wait = thread.off_cpu.wait;
-    if (wait.registers.sp != 0 && registers.sp > wait.registers.sp + kSmallestPage) wait = {};
+    if (wait.registers.sp != 0 && registers.sp > wait.registers.sp + kSmallestPage) {
+        wait = {};
+        withdraw_wait(thread);
+        thread.posting.is_under_way = false;
+    }
 
     format::Frame frames[format::Stack::kMaxFrames];
     const Walk walk = recorder.walk(registers, {frames, Recorder::kOwnFrames});
@@ -179,7 +184,7 @@ bool record_sample(Recorder& recorder, const Registers& registers, Weight weight
         // An open wait counts its own time off the CPU, and what came before it is not the wait's.
         const Nanoseconds preempted =
             wait.function != 0 ? 0 : thread.off_cpu.take_preempted(now, cpu + thread.cpu_at_start, usage->ru_nvcsw);
-        if (preempted > 0) recorder.add_sleep(stack, state, now - preempted, now);
+        if (preempted > 0) recorder.add_off_cpu(stack, Measure::queued, state, now - preempted, now);
         record_overflows(recorder, frames[0]);
     }
     return walk.depth > walk.count;

@@ -1,7 +1,10 @@
 #include "collector/sources/waits.h"
 
+#include <cerrno>
+
 #include "collector/sampling/wait_scope.h"
 #include "collector/sources/clock_samples.h"
+#include "collector/sources/open_waits.h"
 #include "collector/store/writer.h"
 #include "collector/system/calibration.h"
 #include "collector/system/this_process.h"
@@ -23,8 +26,10 @@ void record_wait(Recorder& recorder, const OpenWait& wait, Nanoseconds asleep) n
         const Nanoseconds closed = team.membership.opening->closed_at;
         idle_from = std::clamp(team.membership.is_valid() ? closed : 0, now - asleep, now);
     }
-    recorder.add_sleep(with_opener(team, walk, frames), team.waiting, now - asleep, idle_from);
-    recorder.add_sleep({{frames, walk.count}, walk.whole}, format::OpenMpState::idle, idle_from, now);
+    const auto measure =
+        recorder.thread().off_cpu.was_queuing(wait) ? format::Measure::queued : format::Measure::off_cpu;
+    recorder.add_off_cpu(with_opener(team, walk, frames), measure, team.waiting, now - asleep, idle_from);
+    recorder.add_off_cpu({{frames, walk.count}, walk.whole}, measure, format::OpenMpState::idle, idle_from, now);
 }
 
 void check_own_timer() noexcept {
@@ -43,9 +48,21 @@ void open_wait(SampledThread& thread, OpenWait& wait) noexcept {
         thread.off_cpu.begin(wait, this_process.age());
     }
     thread.off_cpu.wait = wait;
+    post_wait(thread, wait);
+}
+
+[[gnu::noinline]] void record_long_call(SampledThread& thread, uintptr_t function, Nanoseconds length) noexcept {
+    if (is_confined) return;
+    const int saved_errno = errno;
+    OpenWait wait{.function = function, .registers = current_registers(), .kind = WaitKind::io};
+    const OpenWait outer = thread.off_cpu.wait;
+    thread.off_cpu.begin_late(wait, this_process.age(), length);
+    close_wait(thread, wait, outer);
+    errno = saved_errno;
 }
 
 void close_wait(SampledThread& thread, const OpenWait& wait, const OpenWait& outer) noexcept {
+    withdraw_wait(thread);
     if (is_confined) return;
     const Nanoseconds now = this_process.age();
     const Nanoseconds asleep = thread.off_cpu.end(wait, now);
@@ -57,17 +74,16 @@ void close_wait(SampledThread& thread, const OpenWait& wait, const OpenWait& out
                                   Patience::for_memory);
                 record_wait(recorder, wait, asleep);
             }
-            // A script's shells each wait for a moment and end, and are not worth the writer's thread.
-            constexpr Nanoseconds kLasting = 20 * kMillisecond;
-            if (now > kLasting) wake_writer_if_due(context, now);
+            if (now > kLastingProcess) wake_writer_if_due(context, now);
             if (own.program_region != 0) collector_faults += own_usage().ru_minflt - before;
             own.cost.measured += time_spent_since(now);
             own.cost.calibrated += calibration::kSystemCall;
         });
     }
     thread.off_cpu.wait = outer;
-    // After a sleep the CPU clock has just been read.
-    if (asleep == 0 || thread.clock.needs_help(thread.off_cpu.last_cpu_clock() - thread.cpu_at_start))
+    // After a sleep the CPU clock has just been read. A turn on a shared CPU starts on the tick, but sets no pace.
+    const bool has_woken = asleep > 0 && (wait.kind != WaitKind::io || !thread.off_cpu.was_queuing(wait));
+    if (!has_woken || thread.clock.needs_help(thread.off_cpu.last_cpu_clock() - thread.cpu_at_start))
         help_if_timer_is_late(thread, now);
 }
 

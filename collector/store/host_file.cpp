@@ -97,6 +97,12 @@ void leave_loss_mark(const FileAccess& access, int error) noexcept {
     }
 }
 
+bool is_first_to_tell(const FileAccess& access) noexcept {
+    return host_file.stem[0] == '\0' ||
+           File(access, settings::open_host_file(host_file.stem, format::kToldSuffix, O_WRONLY | O_EXCL)).error() !=
+               EEXIST;
+}
+
 bool pin_is_intact() noexcept {
     struct stat status {};
     return pinned_descriptor >= 0 && !is_confined && raw_call(SYS_fstat, pinned_descriptor.load(), &status) == 0 &&

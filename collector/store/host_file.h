@@ -36,6 +36,9 @@ private:
 /// Tells of a write that found no room, by an empty file, which needs none. Other errors leave no mark.
 void leave_loss_mark(const FileAccess& access, int error) noexcept;
 
+/// Whether to say on stderr that the profile can't be written. Of a script's many processes, only the first does.
+bool is_first_to_tell(const FileAccess& access) noexcept;
+
 /// A process that is about to lose its way to the file, as by setuid or chroot, keeps it open at a high number in the
 /// program's table. It is hidden from the program's close calls. -1 if there is none.
 inline constinit std::atomic<int> pinned_descriptor{-1};

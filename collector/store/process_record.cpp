@@ -3,8 +3,10 @@
 #include <sys/utsname.h>
 
 #include "collector/sampled_counts/thread_counters.h"
+#include "collector/store/host_record.h"
 #include "collector/system/architecture.h"
 #include "collector/system/calibration.h"
+#include "collector/system/environment.h"
 #include "collector/system/libc.h"
 #include "collector/system/this_process.h"
 #include "runtime/safe/format/schema.h"
@@ -19,6 +21,8 @@ constexpr size_t kMaxCommandBytes = size_t{32} * 1024;
 /// The fields that a forked child shares with its parent.
 char shared_field_bytes[2 * kMaxCommandBytes];
 std::string_view shared_fields;
+/// Finding out about the host is slow, and a report needs only these processes' answers.
+bool speaks_of_host;
 
 struct Beginning {
     long parent_pid;
@@ -60,8 +64,8 @@ void describe_process(const ProcessFacts& facts) noexcept {
     if (facts.placement.step) message.number(step, *facts.placement.step);
     if (!facts.placement.launcher.empty()) message.text(launcher, facts.placement.launcher);
     if (!facts.settings.ranks.empty()) message.text(rank_list, facts.settings.ranks);
-    // Asking the processor is slow in a virtual machine, and a report shows only its leading process's answer.
-    if (opened_run || facts.placement.rank) message.text(ProcessField::cpu_model, collector::cpu_model().view());
+    speaks_of_host = opened_run || facts.placement.rank;
+    if (speaks_of_host) message.text(ProcessField::cpu_model, collector::cpu_model().view());
     message.number(rate, facts.settings.rate);
     message.number(wall_clock, facts.settings.wall_clock ? 1 : 0);
     message.number(stacks, facts.settings.stacks ? 1 : 0);
@@ -75,6 +79,13 @@ void describe_process(const ProcessFacts& facts) noexcept {
     shared_fields = message.bytes();
     // The collector's own constructor sets this before it starts.
     if (!libc_clock_works) counts_after_early_start = KernelCounts::now();
+}
+
+void describe_host(const FileAccess& access) noexcept {
+    if (!speaks_of_host) return;
+    format::Message message({shared_field_bytes + shared_fields.size(), std::end(shared_field_bytes)});
+    encode_host(access, program_environment(), message);
+    if (!message.overflowed()) shared_fields = {shared_field_bytes, shared_fields.size() + message.bytes().size()};
 }
 
 void describe_forked_process(Nanoseconds cpu_at_start) noexcept {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "collector/system/clocks.h"
+#include "collector/system/contexts.h"
 #include "runtime/safe/format/message.h"
 #include "runtime/safe/settings/run_folder.h"
 
@@ -22,6 +23,8 @@ struct ProcessFacts {
 
 /// Keeps a copy, since programs overwrite their arguments and environment. Once, at the start.
 void describe_process(const ProcessFacts& facts) noexcept;
+/// Follows that, and adds what files say of the host.
+void describe_host(const FileAccess& access) noexcept;
 /// In a forked child. Signal-safe.
 void describe_forked_process(Nanoseconds cpu_at_start) noexcept;
 /// Writes the ProcessField message. Signal-safe.

@@ -6,6 +6,7 @@
 #include "collector/store/process_record.h"
 #include "collector/store/program_records.h"
 #include "collector/store/tables.h"
+#include "collector/store/wait_boards.h"
 #include "collector/system/calibration.h"
 #include "collector/system/log.h"
 #include "collector/system/this_process.h"
@@ -162,7 +163,7 @@ void give_up_unwritten() noexcept {
 }
 
 void leave_live_file(const FileAccess& access) noexcept {
-    bool left = false;
+    bool left = take_boards_from_live_file();
     for_each_table([&](Table& table) {
         if (table.place != Place::live_file || table.state != State::idle || !table.histogram.is_empty()) return;
         format::LiveTable& place = table.histogram.table();
@@ -194,10 +195,6 @@ void add_end_record(const Finish& finish, int error) noexcept {
         message.number(Field::cpu, read_clock(CLOCK_PROCESS_CPUTIME_ID) + calibration::kAfterLastReading);
         message.number(Field::own_cpu, own_process_cpu + finishing);
         message.number(Field::own_calibrated_cpu, calibration::kAfterLastReading);
-        if (this_run.opener.pid == this_process.pid) {
-            const Nanoseconds children = settings::opener_from_now().children_cpu - this_run.opener.children_cpu;
-            message.number(Field::children_cpu, std::max<Nanoseconds>(children, 0));
-        }
         if (!finish.reason.empty()) message.text(Field::reason, finish.reason);
         const SampleCount lost = all_lost();
         if (lost.samples == 0 && error == 0) return;
@@ -257,6 +254,7 @@ Nanoseconds store_what_is_due(const FileAccess& access) noexcept {
     for_each_table([&](Table& table) {
         if (table.place == Place::wants_live_file) move_to_live_file(access, table);
     });
+    if (host_file_is_local()) move_boards_to_live_file(access);
     const Nanoseconds now = this_process.age();
     const bool is_time = unwritten_since != 0 && now >= time_to_write(unwritten_since);
     if (is_time) {
@@ -264,6 +262,7 @@ Nanoseconds store_what_is_due(const FileAccess& access) noexcept {
         for_each_table([&](Table& table) {
             if (!seal_within(table, 20 * kMillisecond)) note_unwritten(now);
         });
+        if (!host_file_is_local()) add_all(access, [] { return store_open_waits(store.pending); });
     }
     store_sealed_tables(access);
     if (is_time || (sealed > 0 && host_file_is_local()))
@@ -333,6 +332,7 @@ void forget_store() noexcept {
     unwritten_since = dropped_time = 0;
     dropped_samples = dropped_threads = 0;
     forget_tables();
+    forget_boards();
     forget_module_records();
     forget_jit_map();
     restart_program_records();

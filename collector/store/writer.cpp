@@ -220,7 +220,8 @@ WriterHold::WriterHold() noexcept {
     ++waiting_for_hold;
     Nanoseconds end = monotonic_now() + kPatience;
     while (!is_held_for_good && !is_confined && !(taken_ = try_to_hold()) && monotonic_now() < end) {
-        sleep_for(50 * kMicrosecond);
+        // However many threads wait, they look as often between them as one would.
+        sleep_for(50 * kMicrosecond * waiting_for_hold);
         const bool writer_runs = writer_threads[0].running != 0 || writer_threads[1].running != 0;
         if (writer_runs || holder_is_writing) end = monotonic_now() + kPatience;
     }

@@ -22,6 +22,7 @@ public:
         return false;
     }
 
+    [[nodiscard]] bool is_taken() const noexcept { return taken_.load(std::memory_order_relaxed); }
     void release() noexcept { taken_.store(false, std::memory_order_release); }
 
 private:

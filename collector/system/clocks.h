@@ -34,6 +34,13 @@ inline Nanoseconds monotonic_now() noexcept {
     return nanoseconds_of(time);
 }
 
+/// As of the kernel's last tick, and several times as quick to read.
+inline Nanoseconds coarse_now() noexcept {
+    timespec time{};
+    if (libc_clock_works.load(std::memory_order_acquire)) libc.clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    return nanoseconds_of(time);
+}
+
 /// The first two advance a tick at a time, by what the tick interrupted.
 enum class CpuClock : uint8_t { ticks = 0, user_ticks = 1, exact = 2 };
 

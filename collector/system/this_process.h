@@ -48,6 +48,9 @@ struct ThisProcess {
 
 inline constinit ThisProcess this_process{};
 
+/// A younger process may be one of a script's many, for which the writer's thread would be too dear.
+constexpr Nanoseconds kLastingProcess = 20 * kMillisecond;
+
 /// The run that it belongs to.
 inline constinit settings::RunFolder this_run{};
 
@@ -57,6 +60,8 @@ inline constinit std::atomic<Nanoseconds> own_process_cpu{0};
 inline constinit std::atomic<bool> program_has_threads{false};
 /// How many of those have not ended.
 inline constinit std::atomic<int> started_threads_alive{0};
+/// Threads that are gone although that count doesn't say so: the main one, and those that left by the raw exit call.
+inline constinit std::atomic<int> other_threads_gone{0};
 
 /// For a short piece of the collector's work. Time on the wall is cheap to read, but a long stretch of it is likely
 /// another thread's turn, and counts only as much as the work can take.

@@ -178,6 +178,12 @@ Walk Unwinder::walk_if_known(const Registers& registers, std::span<Frame> frames
     return walk.whole || wanted < 0 ? walk : Walk{};
 }
 
+Frame Unwinder::frame_if_known(uintptr_t address) noexcept {
+    modules_.begin_walk(ModuleCache::Check::by_loader);
+    const Module* module = modules_.find_known(address);
+    return module != nullptr ? module->frame_at(address) : format::kNoFrame;
+}
+
 Frame Unwinder::frame_at(uintptr_t address, bool maybe_unloaded) noexcept {
     modules_.begin_walk(ModuleCache::Check::by_content);
     const Module* module = modules_.find(address);

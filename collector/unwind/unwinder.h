@@ -34,6 +34,8 @@ public:
 
     /// Called as `walk` is. `kNoFrame` if `maybe_unloaded` and the address might since have been reused.
     format::Frame frame_at(uintptr_t address, bool maybe_unloaded = false) noexcept;
+    /// On any stack. `kNoFrame` unless it has met the module.
+    format::Frame frame_if_known(uintptr_t address) noexcept;
 
 private:
     AddressRange stack_;

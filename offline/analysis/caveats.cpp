@@ -57,15 +57,27 @@ private:
             selection_.time() != profile::kWallTime && profile_.run.losses.empty()) {
             constexpr double kLongEnough = 0.1;
             const bool waited = profile_.run.seconds > std::max(kLongEnough, 10 * summary_.kernel_cpu_seconds);
+            constexpr double kSamplesDue = 10;
+            const bool were_due =
+                summary_.cpu.unseen * profile_.run.rate > kSamplesDue * static_cast<double>(summary_.threads);
             add(Kind::note, "Note",
-                waited ? "Too little CPU time for a sample: the profiled processes mostly waited. Any child that is "
-                         "static, or runs in a sandbox, is not in the profile."
-                       : "Too little CPU time for a sample. Run for longer, or raise the rate with -r.");
+                were_due ? "No clock could take a sample: the threads were always in the kernel or off the CPU when "
+                           "one was due."
+                : waited ? "Too little CPU time for a sample: the profiled processes mostly waited. Any child that is "
+                           "static, or runs in a sandbox, is not in the profile."
+                         : "Too little CPU time for a sample. Run for longer, or raise the rate with -r.");
         }
         if (selection_.steps().size() > 1) {
             add(Kind::note, "Note",
                 "Figures are summed over the steps, and ranks are compared within one. --by step lists them, and "
                 "--step selects one.");
+        }
+        if (constexpr double kWorthSaying = 0.02; summary_.cpu.doubtful > kWorthSaying * summary_.cpu.value) {
+            add(Kind::note, "Note",
+                fmt::format(
+                    "For {} of the CPU time, threads took short turns on a shared CPU and had no perf task-clock. "
+                    "The tick then favours code that spins while it waits, so the intervals are wide.",
+                    percent_label(summary_.cpu.doubtful / summary_.cpu.value)));
         }
         add_partial_events();
         add_partly_placed_events();

@@ -41,7 +41,7 @@ std::vector<Charge> Selection::charges_at(std::optional<Moment> moment, uint32_t
         if ((shares_overflows && is_overflow(cost)) || !filter_.keeps_place(cost)) continue;
         const double share = filter_.share_in_time_range(record, cost);
         // A level is as high in a part of its slice as in the whole.
-        if (share > 0) charges.push_back(charge_at(cost, tally_of(cost).scaled(is_level ? 1 : share)));
+        if (share > 0) charges.push_back(charge_at(cost, tally_of(record, cost).scaled(is_level ? 1 : share)));
     }
     if (shares_overflows) add_overflows(record, metric, stacks, charges);
     return charges;
@@ -77,17 +77,20 @@ Tally Selection::unfiltered(MetricId metric) const {
         const Thread& thread = profile_.threads[id];
         for (const Cost& cost : thread.costs) {
             if (is_of_metric(thread, cost, metric) && (!peak || *peak == Moment{thread.process, cost.slice}))
-                sum += tally_of(cost);
+                sum += tally_of(thread, cost);
         }
     }
     return sum;
 }
 
-Tally Selection::tally_of(const Cost& cost) const {
+Tally Selection::tally_of(const Thread& thread, const Cost& cost) const {
     Tally tally = cost.metric == profile::kOffCpuTime ? Tally::of(cost.value, 0) : Tally::of(cost);
     const bool unseen = profile_.activities[cost.activity].role == profile::Activity::Role::unseen ||
                         (cost.node == unattributed_ && is_event(cost.metric));
     if (unseen) tally.unseen = tally.exact;
+    if (cost.metric == profile::kCpuTime && thread.doubtful_seconds > 0)
+        tally.doubtful =
+            tally.sampled() * thread.doubtful_seconds / std::max(thread.cpu_seconds, thread.doubtful_seconds);
     return tally;
 }
 
@@ -109,7 +112,7 @@ void Selection::add_overflows(const Thread& thread, MetricId metric, Stacks stac
     std::vector<std::pair<const Cost*, Code*>> overflows;
     std::vector<std::pair<const Cost*, Code*>> samples;
     const auto in_range = [&](const Cost& cost) {
-        return tally_of(cost).scaled(filter_.share_in_time_range(thread, cost));
+        return tally_of(thread, cost).scaled(filter_.share_in_time_range(thread, cost));
     };
     for (const Cost& cost : thread.costs) {
         if (cost.metric != metric || !is_overflow(cost) || in_range(cost).empty()) continue;

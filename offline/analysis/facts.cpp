@@ -7,6 +7,7 @@
 #include "offline/analysis/cost_and_loss.h"
 #include "offline/analysis/header_writer.h"
 #include "offline/analysis/labels.h"
+#include "offline/analysis/last_places.h"
 #include "offline/analysis/units.h"
 #include "offline/table/formats.h"
 
@@ -27,7 +28,8 @@ public:
 
 private:
     [[nodiscard]] std::string run() const {
-        Phrases parts = {seconds_label(selection_.elapsed_seconds())};
+        Phrases parts = {(length_is_lower_bound(selection_) ? "at least " : "") +
+                         seconds_label(selection_.elapsed_seconds())};
         if (summary_.ranks > 0) {
             const std::string& launcher = profile_.run.launcher;
             const size_t steps = selection_.steps().size();

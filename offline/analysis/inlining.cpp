@@ -27,6 +27,7 @@ void fold_inlined_frames(profile::Profile& profile) {
     for (profile::Node& node : profile.nodes) node.parent = physical[node.parent];
     for (profile::Thread& thread : profile.threads) {
         for (profile::Cost& cost : thread.costs) cost.node = physical[cost.node];
+        if (thread.last_place) thread.last_place->node = physical[thread.last_place->node];
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include "offline/analysis/header_writer.h"
 #include "offline/analysis/labels.h"
+#include "offline/analysis/last_places.h"
 
 namespace strobo::analysis {
 namespace {
@@ -14,6 +15,7 @@ public:
     using HeaderWriter::HeaderWriter;
 
     void write() {
+        add_last_places();
         add(Kind::insight, "Activity", activity());
         add_mpi_calls();
         add_imbalance_lines();
@@ -24,7 +26,8 @@ private:
         if (summary_.activity_seconds <= 0) return "";
         Phrases parts;
         for (const ActivityTime& activity : summary_.activities) {
-            if (activity.seconds <= 0 || !activity.shown) continue;
+            constexpr double kRoundsToNothing = 0.0005;
+            if (activity.seconds <= kRoundsToNothing * summary_.activity_seconds || !activity.shown) continue;
             parts.push_back(activity.name + " " + percent_label(activity.seconds / summary_.activity_seconds));
         }
         constexpr double kWorthSaying = 0.02;
@@ -37,6 +40,19 @@ private:
         }
         return fmt::format("{}; off the CPU for {} ({})", with_commas(parts), percent_label(off_cpu),
                            seconds_label(summary_.off_cpu_seconds));
+    }
+
+    /// The odd ones out, and then the crowd.
+    void add_last_places() {
+        constexpr size_t kMostLines = 5;
+        const std::vector<ThreadsAtPlace> places = last_places(selection_);
+        for (size_t index = 0; index < places.size(); ++index) {
+            if (index < kMostLines - 1 || index + 1 == places.size())
+                add(Kind::insight, "Where", last_place_sentence(profile_, places[index]));
+        }
+        if (places.size() > kMostLines)
+            add(Kind::insight, "Where",
+                fmt::format("… and {} more, which --format json lists.", places.size() - kMostLines));
     }
 
     void add_mpi_calls() {

@@ -73,7 +73,7 @@ std::string thread_label(const profile::Profile& profile, uint32_t thread) {
     const std::string of_rank = several_ranks ? " of " + rank_label(profile, *process.rank, process.step) : "";
     if (record.openmp_number) return fmt::format("thread {}{}", *record.openmp_number, of_rank);
     if (record.main) return "the main thread" + of_rank;
-    return fmt::format("thread {} ({}){}", record.tid, record.name, of_rank);
+    return fmt::format("thread {}{}{}", record.tid, record.name.empty() ? "" : " (" + record.name + ")", of_rank);
 }
 
 std::vector<uint16_t> region_ancestry(const profile::Profile& profile, uint16_t region) {

@@ -122,7 +122,7 @@ private:
     /// Those of all times if there is no `moment`.
     [[nodiscard]] std::vector<Charge> charges_at(std::optional<Moment> moment, uint32_t thread,
                                                  profile::MetricId metric, Stacks stacks) const;
-    [[nodiscard]] Tally tally_of(const profile::Cost& cost) const;
+    [[nodiscard]] Tally tally_of(const profile::Thread& thread, const profile::Cost& cost) const;
     [[nodiscard]] bool is_overflow(const profile::Cost& cost) const;
     void add_overflows(const profile::Thread& thread, profile::MetricId metric, Stacks stacks,
                        std::vector<Charge>& charges) const;

@@ -99,9 +99,10 @@ void choose_activities(const Selection& selection, Summary& summary) {
     for (size_t id = 0; id < summary.activities.size(); ++id) {
         ActivityTime& activity = summary.activities[id];
         const auto role = selection.profile().activities[id].role;
-        activity.shown = role == work || role == waiting || activity.seconds > kNegligible * summary.activity_seconds;
-        if (id != profile::kCompute && role != overhead && activity.shown && activity.seconds > 0)
-            summary.several_activities = true;
+        activity.shown =
+            (role != unseen && role != overhead) || activity.seconds > kNegligible * summary.activity_seconds;
+        const double enough = role == waiting ? 0 : kNegligible * summary.activity_seconds;
+        if (id != profile::kCompute && role != overhead && activity.seconds > enough) summary.several_activities = true;
     }
 }
 

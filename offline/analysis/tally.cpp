@@ -40,11 +40,11 @@ double variance_of(const Tally& part, const Tally& whole) {
 Interval interval_of(const Tally& part, const Tally& whole) {
     const bool measured_exactly = part.samples == 0 && part.exact != 0;
     if (measured_exactly) return {part.value, part.value};
-    const double unseen = std::max(whole.unseen - part.unseen, 0.0);
+    const double unseen = std::max(whole.unseen - part.unseen, 0.0) + std::max(whole.doubtful - part.doubtful, 0.0);
     if (whole.sampled() <= 0 || whole.squares <= 0) return {part.value, part.value + unseen};
     const double share = std::clamp(part.sampled() / whole.sampled(), 0.0, 1.0);
     const Interval shares = wilson_interval(share, effective_samples(part, whole, share));
-    return {std::min(part.exact + shares.low * whole.sampled(), part.value),
+    return {std::min(part.exact + std::max(shares.low * whole.sampled() - part.doubtful, 0.0), part.value),
             std::max(part.exact + shares.high * whole.sampled(), part.value) + unseen};
 }
 

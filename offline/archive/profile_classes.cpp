@@ -13,17 +13,20 @@ STROBO_ARCHIVE_CLASS(strobo::profile, Frame, 1, x.function, x.file, x.line, x.ki
 STROBO_ARCHIVE_CLASS(strobo::profile, Node, 1, x.parent, x.frame)
 STROBO_ARCHIVE_CLASS(strobo::profile, Process, 1, x.host, x.pid, x.rank, x.command, x.launcher, x.ending, x.start,
                      x.end, x.cpu_seconds, x.lost_samples, x.lost_seconds, x.step)
+STROBO_ARCHIVE_CLASS(strobo::profile, Host, 1, x.name, x.online_cpus, x.cpuset, x.cores, x.cpu_quota)
+STROBO_ARCHIVE_CLASS(strobo::profile, LastPlace, 1, x.state, x.node, x.since)
 // Its costs are stored apart, as a CostLists.
 STROBO_ARCHIVE_CLASS(strobo::profile, Thread, 1, x.process, x.tid, x.name, x.openmp_number, x.main, x.helper, x.start,
                      x.end, x.cpu_seconds, x.startup_seconds, x.paused_seconds, x.overhead_seconds,
-                     x.calibrated_overhead_seconds, x.collector_seconds, x.totals)
+                     x.calibrated_overhead_seconds, x.collector_seconds, x.totals, x.doubtful_seconds, x.queued_seconds,
+                     x.unplaced_queue_seconds, x.allowed_cpus, x.last_place)
 STROBO_ARCHIVE_CLASS(strobo::profile, RegionTotals, 1, x.thread, x.calls, x.wall_seconds, x.cpu_seconds, x.events)
 STROBO_ARCHIVE_CLASS(strobo::profile, Region, 1, x.name, x.parent, x.totals)
 STROBO_ARCHIVE_CLASS(strobo::profile, Step, 1, x.job_size, x.missing_ranks, x.command, x.launcher, x.start, x.end,
                      x.spawned)
 STROBO_ARCHIVE_CLASS(strobo::profile, Run, 1, x.name, x.other_runs, x.command, x.start_time, x.seconds, x.cpu_model,
                      x.launcher, x.source, x.rate, x.wall_clock, x.stacks, x.job_size, x.missing_ranks, x.notes,
-                     x.warnings, x.program_notes, x.steps, x.losses)
+                     x.warnings, x.program_notes, x.steps, x.losses, x.hosts, x.variables)
 STROBO_ARCHIVE_CLASS(strobo::profile, Profile, 1, x.run, x.metrics, x.activities, x.modules, x.files, x.functions,
                      x.frames, x.nodes, x.regions, x.processes, x.threads, x.has_addresses)
 

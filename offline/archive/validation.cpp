@@ -44,7 +44,7 @@ void validate_activities(const Profile& profile) {
     require(profile.activities.size() > kCollectorActivity && profile.activities.size() <= UINT8_MAX + 1,
             "the number of activities");
     for (const Activity& activity : profile.activities)
-        require(activity.role <= Activity::Role::overhead, "an activity");
+        require(activity.role <= Activity::Role::queuing, "an activity");
 }
 
 void validate_tree(const Profile& profile) {
@@ -98,6 +98,13 @@ void validate_thread(const Thread& thread, const Profile& profile) {
     require(thread.process < profile.processes.size() && thread.totals.size() == profile.metrics.size(), "a thread");
     require_amounts({thread.start, thread.end, thread.cpu_seconds, thread.startup_seconds, thread.paused_seconds,
                      thread.overhead_seconds, thread.calibrated_overhead_seconds, thread.collector_seconds});
+    require_amounts({thread.doubtful_seconds, thread.queued_seconds, thread.unplaced_queue_seconds.value_or(0)});
+    if (const auto& last = thread.last_place) {
+        require(
+            last->state <= LastPlace::State::sampled && last->node >= Node::kFirst && last->node < profile.nodes.size(),
+            "a thread's last place");
+        require_amounts({last->since});
+    }
     for (const auto total : thread.totals) require_amounts({total.value_or(0)});
     validate_costs(thread.costs, bounds_of(profile));
 }
@@ -123,6 +130,7 @@ void validate(const Profile& profile) {
     validate_metrics(profile);
     validate_activities(profile);
     require_amounts({profile.run.seconds});
+    for (const Host& host : profile.run.hosts) require_amounts({host.cpu_quota.value_or(0)});
 
     for (const Process& process : profile.processes) {
         require(process.ending <= Process::Ending::sampling_stopped, "a process");

@@ -15,7 +15,8 @@ void serialize(Archive& stream, Header& x, unsigned) {
     archive::transfer_all(stream, x.host, x.pid, x.rank, x.job_size, x.launcher, x.rank_list, x.command, x.cpu_model,
                           x.start_time, x.rate, x.wall_clock, x.stacks, x.forked, x.source, x.events, x.cpu_at_start,
                           x.cpu_at_launch, x.flush_age, x.loading_cost, x.step, x.notes, x.counts_at_start,
-                          x.counts_at_launch);
+                          x.counts_at_launch, x.host_facts.online_cpus, x.host_facts.cpuset, x.host_facts.cores,
+                          x.host_facts.cpu_quota, x.host_facts.variables);
 }
 
 }  // namespace strobo::records
@@ -32,7 +33,7 @@ void serialize(Archive& stream, Image& x, unsigned) {
 template <typename Archive>
 void serialize(Archive& stream, Completion& x, unsigned) {
     archive::transfer_all(stream, x.offset, x.start, x.end, x.cpu_scale, x.unsampled, x.asleep, x.unattributed,
-                          x.helper);
+                          x.helper, x.queued, x.sleep_activity, x.queue_activity);
 }
 
 }  // namespace strobo::read

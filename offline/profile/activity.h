@@ -1,7 +1,10 @@
 #pragma once
 // What a thread was doing. Each cost has one activity, so the activities' seconds add up to the threads' lives.
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,6 +18,7 @@ struct Activity {
         waiting,   ///< For other ranks or threads.
         unseen,    ///< Time that may belong to any other activity. Shown only where there is much of it.
         overhead,  ///< strobo's own. Shown only where there is much of it.
+        queuing,   ///< For a CPU. It is neither the thread's work nor another's fault.
     };
 
     std::string name;  ///< As reports show it.
@@ -32,6 +36,15 @@ constexpr ActivityId kCollectorActivity = 4;
 inline std::vector<Activity> builtin_activities() {
     using enum Activity::Role;
     return {{"compute", work}, {"mpi", waiting}, {"openmp-wait", waiting}, {"unknown", unseen}, {"strobo", overhead}};
+}
+
+/// Format 1 has all of these in kCompute, so a profile may lack them.
+constexpr std::string_view kIoName = "io", kGpuWaitName = "gpu-wait", kCpuQueueName = "cpu-queue", kSleepName = "sleep";
+
+inline std::optional<ActivityId> activity_named(std::span<const Activity> activities, std::string_view name) {
+    const auto found = std::ranges::find(activities, name, &Activity::name);
+    return found != activities.end() ? std::optional(static_cast<ActivityId>(found - activities.begin()))
+                                     : std::nullopt;
 }
 
 }  // namespace strobo::profile

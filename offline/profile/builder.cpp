@@ -157,6 +157,7 @@ Renumbering Builder::append(Profile&& other) {
         for (size_t i = 0; i < thread.totals.size(); ++i) totals[metrics[i]] = thread.totals[i];
         thread.totals = std::move(totals);
         ids.apply(thread.costs);
+        if (thread.last_place) thread.last_place->node = nodes[thread.last_place->node];
         profile_.threads.push_back(std::move(thread));
     }
     std::ranges::move(other.processes, std::back_inserter(profile_.processes));
@@ -198,6 +199,7 @@ Renumbering drop_addresses(Profile& profile) {
         for (size_t i = 0; i < thread.totals.size(); ++i) totals[ids.metrics[i]] = thread.totals[i];
         thread.totals = std::move(totals);
         ids.apply(thread.costs);
+        if (thread.last_place) thread.last_place->node = ids.nodes[thread.last_place->node];
         compact(thread.costs);
     }
     merged.threads = std::move(threads);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "offline/profile/activity.h"
+#include "offline/profile/host.h"
 #include "offline/profile/kinds.h"
 #include "offline/profile/metric.h"
 #include "offline/profile/step.h"
@@ -92,6 +93,18 @@ struct Cost {
     }
 };
 
+/// Where a thread was when its process was killed, or when a running one was read.
+struct LastPlace {
+    enum class State : uint8_t {
+        blocked,   ///< In a call that it had not come back from.
+        spinning,  ///< All of its samples since then were in one wait, for MPI or for OpenMP.
+        sampled,   ///< Most of its last samples were here. It may have gone on to sleep in a call that is not timed.
+    };
+    State state = State::sampled;
+    NodeId node = 0;
+    double since = 0;  ///< Seconds since its process's start. For `sampled`, when it was last seen.
+};
+
 struct Thread {
     uint32_t process = 0;
     int tid = 0;
@@ -113,6 +126,13 @@ struct Thread {
     /// What the collector used to start and end the process, and on threads of its own. The main thread has it, as a
     /// "[strobo]" cost. It is part of `overhead_seconds`, and no part of `cpu_seconds`.
     double collector_seconds = 0;
+    /// The part of `cpu_seconds` in which its samples may have favoured what it did at the end of each turn on the CPU.
+    double doubtful_seconds = 0;
+    /// In the kernel's run queue, whatever the activity. It is a lower bound unless `unplaced_queue_seconds` is known.
+    double queued_seconds = 0;
+    std::optional<double> unplaced_queue_seconds;  ///< The part of that which no sample or yield has placed.
+    CpuList allowed_cpus;
+    std::optional<LastPlace> last_place;
 
     [[nodiscard]] std::optional<double> total(MetricId metric) const {
         return metric < totals.size() ? totals[metric] : std::nullopt;
@@ -168,6 +188,9 @@ struct Run {
     std::vector<std::string> program_notes;
     std::vector<Step> steps;          ///< In the order of their starts.
     std::vector<std::string> losses;  ///< What the collector could not keep, and why.
+    std::vector<Host> hosts;          ///< By name. Format 1 has none.
+    /// NAME=VALUE, as the lowest rank or the first process had them. Only a short list of names is recorded.
+    std::vector<std::string> variables;
 };
 
 struct Profile {

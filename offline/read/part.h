@@ -17,7 +17,7 @@ struct Image {
     std::optional<records::Header> header;
     std::optional<double> cpu_at_end;            ///< The process's clock, in nanoseconds.
     double own_cpu = 0, own_calibrated_cpu = 0;  ///< The collector's, outside the threads' time. In nanoseconds.
-    std::optional<double> children_cpu;          ///< See format::EndField.
+    std::optional<double> children_cpu;          ///< See format::ThreadField.
     std::string next_program;                    ///< What it ended by an exec of, where that is known.
 
     /// What can be amiss with a thread's sampling.

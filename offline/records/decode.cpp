@@ -60,6 +60,27 @@ RegionTotals decode_region_totals(std::string_view message) {
     return totals;
 }
 
+OpenWait decode_open_wait(std::string_view message) {
+    using enum format::OpenWaitField;
+    OpenWait wait;
+    for_each_field<format::OpenWaitField>(message, [&](auto field, Value value) {
+        switch (field) {
+            case serial: wait.thread.serial = value.number; break;
+            case tid:    wait.thread.tid = narrowed<int>(value.number); break;
+            case start:  wait.thread.start = value.amount(); break;
+            case cpu:    wait.thread.cpu = value.amount(); break;
+            case since:  wait.thread.last_seen = value.amount(); break;
+            case openmp: wait.openmp = static_cast<format::OpenMpState>(narrowed<uint8_t>(value.number, 3)); break;
+            case whole:  wait.whole = value.number != 0; break;
+            case frame:
+                for (Column column(value.bytes); !column.empty();) wait.frames.push_back({column.take()});
+                break;
+        }
+    });
+    if (wait.frames.empty() || wait.frames.size() > kMaxStackFrames) throw Damage("a wait has no stack, or too deep a one");
+    return wait;
+}
+
 }  // namespace
 
 Header decode_header(std::string_view message) {
@@ -93,6 +114,11 @@ Header decode_header(std::string_view message) {
             case loading_cost:  header.loading_cost = value.amount(); break;
             case count_at_start:  header.counts_at_start.push_back(count_if_known(value)); break;
             case count_at_launch: header.counts_at_launch.push_back(count_if_known(value)); break;
+            case online_cpus:   header.host_facts.online_cpus = value.bytes; break;
+            case core:          header.host_facts.cores.push_back(value.text()); break;
+            case cpuset:        header.host_facts.cpuset = value.bytes; break;
+            case cpu_quota:     header.host_facts.cpu_quota = value.amount() / 1000; break;
+            case variable:      header.host_facts.variables.push_back(value.text()); break;
             default:            break;
         }
     });
@@ -112,7 +138,6 @@ End decode_end(std::string_view message) {
             case lost_cpu:     end.loss.cpu = value.amount(); break;
             case lost_errno:   end.loss.error = narrowed<int>(value.number); break;
             case own_cpu:      end.own_cpu = value.amount(); break;
-            case children_cpu: end.children_cpu = value.amount(); break;
             case own_calibrated_cpu: end.own_calibrated_cpu = value.amount(); break;
             case reason:       end.reason = value.bytes; break;
         }
@@ -127,6 +152,14 @@ std::vector<Module> decode_modules(std::string_view message) {
         if (field == format::ModulesField::module) modules.push_back(decode_module(value.bytes));
     });
     return modules;
+}
+
+std::vector<OpenWait> decode_open_waits(std::string_view message) {
+    std::vector<OpenWait> waits;
+    for_each_field<format::OpenWaitsField>(message, [&](auto field, Value value) {
+        if (field == format::OpenWaitsField::wait) waits.push_back(decode_open_wait(value.bytes));
+    });
+    return waits;
 }
 
 JitPiece decode_jit_piece(std::string_view message) {

@@ -11,6 +11,7 @@ Header decode_header(std::string_view message);
 std::vector<Module> decode_modules(std::string_view message);
 Batch decode_batch(std::string_view message);
 End decode_end(std::string_view message);
+std::vector<OpenWait> decode_open_waits(std::string_view message);
 JitPiece decode_jit_piece(std::string_view message);
 Regions decode_regions(std::string_view message);
 Note decode_note(std::string_view message);

@@ -30,6 +30,13 @@ Thread decode_thread(std::string_view message) {
             case event_total:   totals = Column(value.bytes); break;
             case event_status:  statuses = Column(value.bytes); break;
             case event_share:   shares = Column(value.bytes); break;
+            case doubtful_cpu:  thread.doubtful_cpu = value.amount(); break;
+            case queued:        thread.queued = value.amount(); break;
+            case children_cpu:  thread.children_cpu = value.amount(); break;
+            case allowed_cpus:
+                for (Column column(value.bytes); !column.empty() && thread.allowed_cpus.size() < 4;)
+                    thread.allowed_cpus.push_back(std::bit_cast<format::CpuRange>(narrowed<uint32_t>(column.take())));
+                break;
             case calibrated_overhead: thread.calibrated_overhead = value.amount(); break;
         }
         // clang-format on

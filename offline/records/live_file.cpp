@@ -7,7 +7,7 @@
 #include <span>
 #include <tuple>
 
-#include "runtime/safe/format/live_table.h"
+#include "runtime/safe/format/wait_board.h"
 
 namespace strobo::records {
 namespace {
@@ -27,6 +27,7 @@ public:
     Content read(uint32_t place) {
         const bool is_unused = table_.magic == 0 && commit_.entries == 0 && commit_.threads == 0;
         if (is_unused || table_.magic == LiveTable::kFreeMagic) return {};
+        if (table_.magic == format::WaitBoard::kMagic) return read_board();
         // A table that moves into the file gets its magic last, when all the rest is valid.
         const bool is_known =
             (table_.magic == LiveTable::kMagic || table_.magic == 0) && table_.version <= format::kVersion;
@@ -43,9 +44,32 @@ public:
     }
 
 private:
+    /// A row that is being written tells of no wait, and is no damage.
+    Content read_board() {
+        const auto board = std::make_unique<format::WaitBoard>();
+        std::memcpy(static_cast<void*>(board.get()), &table_, sizeof *board);
+        if (!holds(board->owner)) return {{}, 0, true};
+        content_.process = board->owner[1];
+        for (const format::WaitRow& row : board->rows) {
+            if (!row.is_open(content_.process)) continue;
+            const Thread thread{.serial = row.serial,
+                                .tid = static_cast<int>(row.tid),
+                                .start = static_cast<double>(row.start),
+                                .last_seen = static_cast<double>(row.since),
+                                .cpu = static_cast<double>(row.cpu)};
+            content_.waits.push_back({thread,
+                                      static_cast<format::OpenMpState>(row.openmp & 3),
+                                      row.whole != 0,
+                                      {row.frames, row.frames + row.frame_count}});
+        }
+        return std::move(content_);
+    }
+
     [[nodiscard]] bool is_format_1() const { return table_.version == 1; }
     /// How many words a thread's row has fewer than today.
-    [[nodiscard]] size_t missing_thread_words() const { return is_format_1() ? 1 : 0; }
+    [[nodiscard]] size_t missing_thread_words() const {
+        return is_format_1() ? format::thread_first_event - format::thread_calibrated_overhead : 0;
+    }
     [[nodiscard]] size_t thread_words() const {
         return format::thread_words(table_.event_count) - missing_thread_words();
     }
@@ -99,7 +123,16 @@ private:
                       .overhead = amount(thread_overhead),
                       .flags = static_cast<uint32_t>(row[thread_flags])};
         if (row[thread_openmp_number] != 0) thread.openmp_number = row[thread_openmp_number] - 1;
-        if (!is_format_1()) thread.calibrated_overhead = amount(thread_calibrated_overhead);
+        if (!is_format_1()) {
+            thread.calibrated_overhead = amount(thread_calibrated_overhead);
+            thread.doubtful_cpu = amount(thread_doubtful_cpu);
+            if (row[thread_queued] != 0) thread.queued = amount(thread_queued) - 1;
+            if (row[thread_children_cpu] != 0) thread.children_cpu = amount(thread_children_cpu) - 1;
+            const std::array words{row[thread_allowed_cpus], row[thread_allowed_cpus + 1]};
+            for (const format::CpuRange range : std::bit_cast<std::array<format::CpuRange, 4>>(words)) {
+                if (range.count != 0) thread.allowed_cpus.push_back(range);
+            }
+        }
         for (const uint64_t* event = row + thread_first_event - missing_thread_words();
              thread.events.size() < table_.event_count; event += 2) {
             thread.events.push_back({static_cast<double>(static_cast<int64_t>(event[0])),
@@ -224,6 +257,7 @@ LiveFile read_live_file(std::istream& file) {
     for (uint32_t place = 0; auto copy = PlaceReader(file, place).read(*table, *earlier); ++place) {
         TableCopy::Content& content = *copy;
         live.damaged |= content.damaged;
+        for (OpenWait& wait : content.waits) live.processes[content.process].waits.push_back(std::move(wait));
         if (content.batches.empty()) continue;
         LiveTables& own = live.processes[content.process];
         own.loss.samples += content.loss.samples;

@@ -11,6 +11,7 @@ namespace strobo::records {
 struct LiveTables {
     /// One for each table in use. A batch's number is only its low 16 bits, and it holds all of the table's nodes.
     std::vector<Batch> batches;
+    std::vector<OpenWait> waits;
     Loss loss;
     std::optional<End> end;  ///< Of a process that could not write it as a blob. Its loss says why.
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "offline/records/blob_index.h"
 #include "offline/records/decode.h"
@@ -25,6 +26,19 @@ void add_jit_piece(const JitPiece& piece, std::string& text) {
 void add_regions(Regions regions, Recording& recording) {
     for (RegionName& name : regions.names) recording.regions[name.id] = std::move(name);
     for (RegionTotals& totals : regions.totals) recording.region_totals[{totals.id, totals.tid}] = std::move(totals);
+}
+
+/// A thread that has only ever waited is in no table.
+void settle_open_waits(Recording& recording) {
+    if (recording.end) recording.open_waits.clear();
+    std::erase_if(recording.open_waits, [&](const OpenWait& wait) {
+        const auto [place, is_new] = recording.threads.try_emplace(wait.thread.serial, RecordedThread{wait.thread});
+        Thread& thread = place->second.latest;
+        if ((thread.flags & format::thread_ended) != 0) return true;
+        thread.last_seen = std::max(thread.last_seen, wait.thread.last_seen);
+        thread.cpu = std::max(thread.cpu, wait.thread.cpu);
+        return false;
+    });
 }
 
 /// Reads one host's files, a process at a time, and works out what is wrong with them.
@@ -61,7 +75,8 @@ private:
                               [](const auto& blob) { return blob.kind == format::BlobKind::modules; });
         if (process.header && sink.sums_will_do(*process.header)) {
             Recording summed = assemble(process, sink, true);
-            if (!sink.needs_slices(summed)) return summed;
+            // Where a thread last was is told by its last slices.
+            if (summed.end && !sink.needs_slices(summed)) return summed;
         }
         return assemble(process, sink, false);
     }
@@ -75,6 +90,10 @@ private:
         if (const auto live = live_.processes.find(process.key); live != live_.processes.end())
             add_live(live->second, recording, tables);
         tables.finish();
+        settle_open_waits(recording);
+        if (!recording.open_waits.empty() && recording.header && !recording.header->flush_age &&
+            files_.is_running(*recording.header))
+            recording.age_now = static_cast<double>(read_at_ - recording.header->start_time);
 
         has_overdeep_stacks_ |= tables.has_overdeep_stacks();
         tells_of_loss_ |= recording.loss.error != 0;
@@ -109,6 +128,9 @@ private:
             case format::BlobKind::regions:
                 add_regions(decode_regions(message), recording);
                 break;
+            case format::BlobKind::open_waits:
+                recording.open_waits = decode_open_waits(message);
+                break;
             case format::BlobKind::note:
                 recording.notes.push_back(decode_note(message));
                 break;
@@ -117,6 +139,7 @@ private:
 
     static void add_live(LiveTables live, Recording& recording, TableMerger& tables) {
         for (Batch& batch : live.batches) tables.add_live(std::move(batch));
+        if (!live.waits.empty()) recording.open_waits = std::move(live.waits);
         if (live.loss.samples > recording.loss.samples) recording.loss = live.loss;
         if (recording.end || !live.end) return;
         recording.end = live.end;
@@ -165,6 +188,8 @@ private:
     }
 
     const OpenFiles& files_;
+    /// Nanoseconds since 1970, just before the live file was read.
+    int64_t read_at_ = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
     LiveFile live_;
     BlobIndex index_;
     std::string shortcoming_;  ///< The first.

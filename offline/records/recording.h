@@ -29,6 +29,9 @@ struct Recording {
     std::map<uint32_t, RegionName> regions;
     std::map<std::pair<uint32_t, int>, RegionTotals> region_totals;  ///< By region and tid.
     std::vector<Note> notes;
+    /// These two are only for a process without an end. Each wait's thread is among `threads`.
+    std::vector<OpenWait> open_waits;
+    std::optional<double> age_now;  ///< If it is running on this host, and the live file shows all of it.
     Folding folding = Folding::none;
     bool summed_over_time = false;  ///< All of its entries are in slice 0.
 };

@@ -30,6 +30,14 @@ constexpr uint32_t kMaxRanks = uint32_t{1} << 24;
 /// Whether a zstd frame, whose header is whole, has a checksum. zstd verifies none without this bit.
 inline bool has_checksum(const char* frame) { return (frame[4] & 4) != 0; }
 
+/// Lists of CPUs are as the kernel writes them, and empty where they are not known.
+struct HostFacts {
+    std::string online_cpus, cpuset;
+    std::vector<std::string> cores;
+    std::optional<double> cpu_quota;  ///< In CPUs.
+    std::vector<std::string> variables;
+};
+
 struct Header {
     std::string host;
     int pid = 0;
@@ -49,6 +57,7 @@ struct Header {
     std::optional<double> loading_cost;  ///< Format 1 has none.
     /// By event, as far as they were recorded.
     std::vector<std::optional<double>> counts_at_start, counts_at_launch;
+    HostFacts host_facts;
 };
 
 struct Module {
@@ -79,7 +88,17 @@ struct Thread {
     double start = 0, last_seen = 0, cpu = 0, overhead = 0;
     uint32_t flags = 0;
     std::vector<EventTotal> events;
-    double calibrated_overhead = 0;
+    double calibrated_overhead = 0, doubtful_cpu = 0;
+    std::optional<double> queued, children_cpu;
+    std::vector<format::CpuRange> allowed_cpus;
+};
+
+/// A blocking call that was under way.
+struct OpenWait {
+    Thread thread;  ///< Only who it is, and its times as the call began.
+    format::OpenMpState openmp = format::OpenMpState::none;
+    bool whole = false;
+    std::vector<format::Frame> frames;  ///< Innermost first, and never empty.
 };
 
 struct Entry {
@@ -124,7 +143,6 @@ struct End {
     Loss loss;
     double own_cpu = 0, own_calibrated_cpu = 0;
     std::string reason;
-    std::optional<double> children_cpu;
 };
 
 struct JitPiece {

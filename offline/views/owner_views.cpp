@@ -136,6 +136,12 @@ View thread_view(const Subject& subject) {
     sheet.add({"helper"}, [&](uint32_t row) { return thread(row).helper; });
     sheet.add({"start_seconds"}, [&](uint32_t row) { return thread(row).start; });
     sheet.add({"end_seconds"}, [&](uint32_t row) { return thread(row).end; });
+    sheet.add({"allowed_cpus"}, [&](uint32_t row) {
+        return thread(row).allowed_cpus.empty() ? table::Cell{} : thread(row).allowed_cpus;
+    });
+    sheet.add({"queued_seconds"}, [&](uint32_t row) {
+        return thread(row).unplaced_queue_seconds ? thread(row).queued_seconds : table::Cell{};
+    });
     add_owner_costs(sheet, subject, owners);
     sheet.add({"", "thread"}, [&](uint32_t row) {
         return thread(row).name + (thread(row).main ? " (main)" : "") + (thread(row).helper ? " (helper)" : "");

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "offline/analysis/last_places.h"
 #include "offline/analysis/units.h"
 #include "offline/table/formats.h"
 
@@ -25,12 +26,53 @@ Json steps_json(const profile::Run& run) {
     return steps;
 }
 
-Json run_json(const profile::Run& run) {
+Json hosts_json(const profile::Run& run) {
+    const auto if_known = [](const profile::CpuList& list) { return list.empty() ? Json() : Json(list); };
+    Json hosts = Json::array();
+    for (const profile::Host& host : run.hosts) {
+        hosts.push_back({{"name", host.name},
+                         {"online_cpus", host.online_cpus},
+                         {"cpuset", if_known(host.cpuset)},
+                         {"cores", host.cores},
+                         {"cpu_quota", or_null(host.cpu_quota)}});
+    }
+    return hosts;
+}
+
+Json variables_json(const profile::Run& run) {
+    Json variables = Json::object();
+    for (const std::string& entry : run.variables) {
+        const size_t sign = entry.find('=');
+        variables[entry.substr(0, sign)] = entry.substr(sign + 1);
+    }
+    return variables;
+}
+
+Json last_places_json(const analysis::Selection& selection) {
+    const profile::Profile& profile = selection.profile();
+    Json places = Json::array();
+    for (const analysis::ThreadsAtPlace& place : analysis::last_places(selection)) {
+        Json stack = Json::array();
+        for (profile::NodeId node = place.node; node >= profile::Node::kFirst; node = profile.nodes[node].parent)
+            stack.push_back(profile.function_at(node).name);
+        Json threads = Json::array();
+        for (const uint32_t id : place.threads) {
+            const profile::Thread& thread = profile.threads[id];
+            threads.push_back({{"rank", or_null(profile.processes[thread.process].rank)}, {"tid", thread.tid}});
+        }
+        places.push_back({{"waiting", place.waiting}, {"since", place.since}, {"stack", stack}, {"threads", threads}});
+    }
+    return places;
+}
+
+Json run_json(const analysis::Selection& selection) {
+    const profile::Run& run = selection.profile().run;
     constexpr double kNanosecond = 1e-9;
     return {{"name", run.name},
             {"command", run.command},
             {"start_time", static_cast<double>(run.start_time) * kNanosecond},
             {"seconds", run.seconds},
+            {"seconds_is_lower_bound", analysis::length_is_lower_bound(selection)},
             {"cpu_model", run.cpu_model},
             {"launcher", run.launcher.empty() ? Json() : Json(run.launcher)},
             {"job_size", or_null(run.job_size)},
@@ -38,7 +80,9 @@ Json run_json(const profile::Run& run) {
             {"steps", steps_json(run)},
             {"source", run.source},
             {"rate", run.rate},
-            {"other_runs", run.other_runs}};
+            {"other_runs", run.other_runs},
+            {"hosts", hosts_json(run)},
+            {"variables", variables_json(run)}};
 }
 
 Json event_details(const profile::Metric& event) {
@@ -135,10 +179,11 @@ std::string report_json(const Subject& subject, const std::string& by, const tab
         {"clock", selection.time() == profile::kCpuTime ? "cpu" : "wall"},
         {"metric",
          selection.is_event(selection.metric()) ? analysis::key_of(selection.about(selection.metric())) : "seconds"},
-        {"run", run_json(profile.run)},
+        {"run", run_json(selection)},
         {"totals", totals_json(subject)},
         {"imbalance", imbalance(subject.summary.imbalance)},
         {"wall_imbalance", imbalance(subject.summary.wall_imbalance)},
+        {"last_places", last_places_json(selection)},
         {"warnings", warnings},
         {"notes", profile.run.notes},
         {"program_notes", profile.run.program_notes}};

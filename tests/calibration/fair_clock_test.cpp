@@ -109,6 +109,14 @@ TEST(WithoutPerfEvent, APacedLoopIsRightOrMissing) {
     }
 }
 
+TEST(WithoutPerfEvent, ThreadsThatSpinForEachOtherOnOneCpuGetIntervalsThatHoldTheTruth) {
+    const std::string plan = fmt::format("relay=1 lanes=2 burst=0.002 seconds=1.5 meter=count cpu={}", sched_getcpu());
+    const Measured run = measure_workload(250, plan, "without_perf_event");
+    EXPECT_THAT(run.truths["pause_until"].get<double>(),
+                testing::AllOf(testing::Ge(row_named(run.report, "pause_until")["total_interval"][0].get<double>()),
+                               testing::Le(row_named(run.report, "pause_until")["total_interval"][1].get<double>())));
+}
+
 TEST(WithoutPerfEvent, ALoopThatOnlyTimesItselfKeepsItsSamples) {
     // Its pace is no simple fraction of any tick.
     const Measured run = measure_workload(100, "pace=0.000618034 wait=phases", "without_perf_event");

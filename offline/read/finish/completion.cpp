@@ -75,19 +75,25 @@ void complete(std::vector<Cost>& costs, const Completion& thread, const Reductio
         if (cost.metric == profile::kCpuTime) cost.value *= thread.cpu_scale;
     }
     // Room for just these spares each of a large job's threads a vector of twice the size.
-    costs.reserve(costs.size() + 2 + thread.at_start.size());
+    costs.reserve(costs.size() + 3 + thread.at_start.size());
     std::optional<Gaps> gaps;
-    const auto add_uncovered = [&](profile::MetricId clock, double seconds, bool needs_a_time) {
-        const Cost cost{
-            .node = thread.unattributed, .value = seconds, .slice = slice_at(thread.start), .metric = clock};
+    const auto add_uncovered = [&](profile::MetricId clock, double seconds, profile::ActivityId activity,
+                                   bool needs_a_time) {
+        const Cost cost{.node = thread.unattributed,
+                        .value = seconds,
+                        .slice = slice_at(thread.start),
+                        .metric = clock,
+                        .activity = activity};
         if (!needs_a_time || reduction.grain.keeps_none()) return costs.push_back(cost);
         if (!gaps) gaps = gaps_of(costs, thread, reduction.recorded);
         gaps->fill(cost, costs);
     };
-    if (thread.unsampled >= kRoundingError) add_uncovered(profile::kCpuTime, thread.unsampled, true);
+    if (thread.unsampled >= kRoundingError) add_uncovered(profile::kCpuTime, thread.unsampled, profile::kCompute, true);
+    if (thread.queued >= kRoundingError)
+        add_uncovered(profile::kOffCpuTime, thread.queued, thread.queue_activity, true);
     // A helper's sleep is only ever shown as a sum.
     if (thread.helper ? thread.asleep > 0 : thread.asleep >= kRoundingError)
-        add_uncovered(profile::kOffCpuTime, thread.asleep, !thread.helper);
+        add_uncovered(profile::kOffCpuTime, thread.asleep, thread.sleep_activity, !thread.helper);
     costs.insert(costs.end(), thread.at_start.begin(), thread.at_start.end());
     reduction.grain.apply(costs, metrics);
 }

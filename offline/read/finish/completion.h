@@ -11,7 +11,8 @@ struct Completion {
     double start = 0, end = 0;
     double cpu_scale = 1;  ///< Makes its samples add up to its CPU time.
     /// The seconds on and off the CPU that nothing was recorded for.
-    double unsampled = 0, asleep = 0;
+    double unsampled = 0, asleep = 0, queued = 0;
+    profile::ActivityId sleep_activity = profile::kCompute, queue_activity = profile::kCompute;
     profile::NodeId unattributed = 0;
     bool helper = false;
     std::vector<profile::Cost> at_start;  ///< The loader's and the collector's.

@@ -26,6 +26,22 @@ bool is_helper(const Thread& thread, bool wall_clock, const StackTraits& traits)
            std::ranges::none_of(thread.costs, [&](const Cost& cost) { return traits.has_own_code(cost.node); });
 }
 
+/// Splits what no wait or sample covers into queuing and sleep, as far as the kernel's figure for the former is known.
+void divide_time_off_cpu(const profile::Profile& profile, const Thread& thread, Completion& completion) {
+    const auto sleep = activity_named(profile.activities, profile::kSleepName);
+    const auto queue = activity_named(profile.activities, profile::kCpuQueueName);
+    if (!sleep || !queue) return;
+    // The collector doesn't ask about a thread that has hardly run, or hardly waited.
+    constexpr double kHardlyRun = 0.002, kHardlyWaited = 0.01;
+    const bool is_known =
+        thread.unplaced_queue_seconds || thread.cpu_seconds < kHardlyRun || completion.asleep < kHardlyWaited;
+    completion.sleep_activity = is_known ? *sleep : profile::kUnknownActivity;
+    completion.queue_activity = *queue;
+    if (thread.helper) return;
+    completion.queued = std::min(thread.unplaced_queue_seconds.value_or(0), std::max(completion.asleep, 0.0));
+    completion.asleep -= completion.queued;
+}
+
 }  // namespace
 
 void find_uncovered_time(profile::Profile& profile, std::span<Completion> completions) {
@@ -56,6 +72,7 @@ void find_uncovered_time(profile::Profile& profile, std::span<Completion> comple
         completion.unsampled *= share;
         completion.asleep =
             thread.end - thread.start - thread.cpu_seconds - sum_on_clock(thread.costs, profile::kOffCpuTime).seconds;
+        divide_time_off_cpu(profile, thread, completion);
         for (const auto& [node, seconds] :
              {std::pair{start_up, thread.startup_seconds}, {collector, thread.collector_seconds}}) {
             if (seconds > 0)

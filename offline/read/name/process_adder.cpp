@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "offline/read/name/last_places.h"
 #include "offline/read/slices.h"
 #include "offline/read/source/source_text.h"
 #include "offline/read/weigh/audit.h"
@@ -59,6 +60,16 @@ std::vector<std::optional<double>> counts_at_end_of(const records::Recording& re
         }
     }
     return counts;
+}
+
+profile::CpuList list_of_ranges(const std::vector<format::CpuRange>& ranges) {
+    if (ranges.size() == 1 && ranges[0].step == 1 && ranges[0].count > 1)
+        return fmt::format("{}-{}", +ranges[0].first, ranges[0].first + ranges[0].count - 1);
+    std::set<uint32_t> cpus;
+    for (const format::CpuRange range : ranges) {
+        for (uint32_t i = 0; i < range.count; ++i) cpus.insert(range.first + i * range.step);
+    }
+    return profile::list_of_cpus(cpus);
 }
 
 void add_once(std::vector<std::string>& texts, const std::string& text) {
@@ -142,6 +153,13 @@ void ProcessAdder::take(records::Recording recording) {
     if (recording.loss.error != 0) add_once(part_.profile.run.losses, unwritten_part(recording.loss.error));
     if (!recording.header && recording.threads.empty() && recording.loss.samples == 0) return;
     const size_t refuted = settle_audits(recording);
+    add_time_of_open_waits(recording, last_sign_of_life(recording));
+    // Format 1 keeps the figures that it was released with.
+    if (recording.header && recording.header->loading_cost) {
+        if (!activities_) activities_.emplace(builder_);
+        // A process that was killed before its first sample still counts.
+        if (recording.threads.empty()) recording.threads[0].latest.tid = recording.header->pid;
+    }
     complete_jit_map(recording, file_);
     add_process(recording);
     part_.images.back().count(Image::out_of_step_with_tick, refuted);
@@ -150,7 +168,6 @@ void ProcessAdder::take(records::Recording recording) {
 
     const size_t first_thread = part_.profile.threads.size();
     for (const auto& [serial, thread] : recording.threads) add_thread(thread, recording.end.has_value());
-    reduce_entries(recording, first_thread);
 
     unnamed_.add(recording);
     namer_.begin_process(recording);
@@ -158,6 +175,8 @@ void ProcessAdder::take(records::Recording recording) {
     for (const records::Node& node : std::span(recording.nodes).subspan(format::kFirstNode)) {
         paths_.push_back(tree_.extend(paths_[node.parent], namer_.call_of(node.frame)));
     }
+    if (!recording.end) add_last_places(recording, first_thread);
+    reduce_entries(recording, first_thread);
     size_t id = first_thread;
     for (auto& [serial, thread] : recording.threads) {
         add_costs(thread, recording.end.has_value(), part_.profile.threads[id++]);
@@ -166,6 +185,35 @@ void ProcessAdder::take(records::Recording recording) {
     add_region_totals(recording, first_thread);
     part_.reductions.resize(part_.profile.threads.size());
     drop_unneeded_costs(first_thread);
+}
+
+void ProcessAdder::add_last_places(const records::Recording& recording, size_t first_thread) {
+    constexpr double kSlack = 0.5;
+    std::map<uint64_t, const records::OpenWait*> waits;
+    for (const records::OpenWait& wait : recording.open_waits) waits[wait.thread.serial] = &wait;
+    size_t id = first_thread;
+    for (const auto& [serial, recorded] : recording.threads) {
+        std::optional<profile::LastPlace> place;
+        if (const auto found = waits.find(serial); found != waits.end()) {
+            const records::OpenWait& wait = *found->second;
+            call_tree::CallTree::Path path = wait.whole ? profile::Node::kWholeRoot : profile::Node::kCutRoot;
+            for (size_t depth = wait.frames.size(); depth-- > 0;)
+                path = tree_.extend(path, namer_.call_of(wait.frames[depth]));
+            place = {profile::LastPlace::State::blocked, tree_.place(path, wait.openmp).node,
+                     wait.thread.last_seen * kNanosecond};
+        }
+        // A wait that polls is in a brief call nearly all the time, and only its samples tell since when.
+        if ((recorded.latest.flags & format::thread_ended) == 0) {
+            const auto sampled = last_sampled_place(part_.profile, recorded, [&](const records::Entry& entry) {
+                return tree_.place(tree_.extend(paths_[entry.callers], namer_.call_of(entry.frame)), entry.openmp);
+            });
+            if (!place ||
+                (sampled && sampled->node == place->node && sampled->state == profile::LastPlace::State::spinning &&
+                 sampled->since < place->since - kSlack))
+                place = sampled;
+        }
+        part_.profile.threads[id++].last_place = place;
+    }
 }
 
 void ProcessAdder::reduce_entries(records::Recording& recording, size_t first_thread) {
@@ -207,10 +255,12 @@ void ProcessAdder::add_process(const records::Recording& recording) {
     part_.profile.processes.push_back(std::move(process));
 
     Image& image = part_.images.emplace_back(Image{recording.header});
+    // Only the leading process's are shown, and a large job would hold many copies.
+    constexpr uint32_t kRanksThatMayLead = 1024;
+    if (header.rank.value_or(0) >= kRanksThatMayLead) image.header->host_facts.variables = std::vector<std::string>();
     if (recording.end) {
         image.cpu_at_end = recording.end->cpu;
         if (recording.end->ending == format::Ending::exec) image.next_program = recording.end->reason;
-        image.children_cpu = recording.end->children_cpu;
         image.own_cpu = recording.end->own_cpu;
         image.own_calibrated_cpu = recording.end->own_calibrated_cpu;
     }
@@ -271,6 +321,8 @@ profile::Cost ProcessAdder::cost_of(const records::Entry& entry, call_tree::Call
         region = known->second;
     }
     profile::Cost cost{place.node, entry.samples, entry.value, entry.slice, region, metric, place.activity};
+    if (activities_)
+        cost.activity = activities_->activity_of(place.node, place.activity, static_cast<Measure>(entry.measure));
     cost.set_squares(entry.squares);
     return cost;
 }
@@ -281,19 +333,27 @@ void ProcessAdder::add_thread(const records::RecordedThread& recorded, bool proc
                            latest.openmp_number, latest.serial == 0};
     double cpu = 0;
     double paused = 0;
+    double queued = 0;
     for (const records::Entry& entry : recorded.entries) {
         if (entry.value < 0) continue;
         if (static_cast<Measure>(entry.measure) == Measure::cpu) cpu += entry.value;
         if (static_cast<Measure>(entry.measure) == Measure::paused) paused += entry.value;
+        if (static_cast<Measure>(entry.measure) == Measure::queued) queued += entry.value;
     }
     const bool thread_ended = (latest.flags & format::thread_ended) != 0;
     const bool has_timer = (latest.flags & format::thread_without_timer) == 0;
-    part_.images.back().count_flags(latest.flags);
+    Image& image = part_.images.back();
+    image.count_flags(latest.flags);
+    image.children_cpu = std::max(image.children_cpu, latest.children_cpu);
     thread.cpu_seconds =
         (thread_ended || process_ended ? latest.cpu : std::max(latest.cpu, cpu + paused)) * kNanosecond;
     thread.paused_seconds = paused * kNanosecond;
     thread.calibrated_overhead_seconds = latest.calibrated_overhead * kNanosecond;
     thread.overhead_seconds = latest.overhead * kNanosecond + thread.calibrated_overhead_seconds;
+    thread.doubtful_seconds = std::min(latest.doubtful_cpu * kNanosecond, thread.cpu_seconds);
+    thread.queued_seconds = latest.queued.value_or(queued) * kNanosecond;
+    if (latest.queued) thread.unplaced_queue_seconds = std::max(*latest.queued - queued, 0.0) * kNanosecond;
+    thread.allowed_cpus = list_of_ranges(latest.allowed_cpus);
     thread.start = latest.start * kNanosecond;
     // A thread that would have been sampled had it run, and was not, has slept since it was last seen.
     const double seen = std::max(latest.last_seen * kNanosecond, thread.start + thread.cpu_seconds);
@@ -315,7 +375,7 @@ void ProcessAdder::add_costs(const records::RecordedThread& recorded, bool proce
         const size_t column =
             static_cast<size_t>(entry.measure - static_cast<int>(Measure::overflow)) % format::kMaxEvents;
         if (measure < Measure::overflow && entry.value < 0) continue;
-        if (measure == Measure::cpu || measure == Measure::off_cpu) {
+        if (measure == Measure::cpu || format::is_off_cpu(measure)) {
             const bool on_cpu = measure == Measure::cpu;
             thread.costs.push_back(
                 cost_of(entry, paths_[entry.callers], on_cpu ? profile::kCpuTime : profile::kOffCpuTime));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "offline/read/name/activities.h"
 #include "offline/read/name/frame_namer.h"
 #include "offline/read/name/unnamed_time.h"
 #include "offline/read/part.h"
@@ -33,6 +34,7 @@ private:
     void add_remarks(const records::Recording& recording);
     void add_process(const records::Recording& recording);
     void add_thread(const records::RecordedThread& recorded, bool process_ended);
+    void add_last_places(const records::Recording& recording, size_t first_thread);
     void reduce_entries(records::Recording& recording, size_t first_thread);
     void add_costs(const records::RecordedThread& recorded, bool process_ended, profile::Thread& thread);
     void add_event(size_t column, EventEvidence evidence, profile::Thread& thread);
@@ -49,6 +51,7 @@ private:
     call_tree::CallTree tree_;
     FrameNamer namer_;
     StackTraits traits_;
+    std::optional<ActivityRules> activities_;
 
     std::filesystem::path file_;
     UnnamedTime unnamed_;

@@ -22,8 +22,8 @@ void UnnamedTime::add(const records::Recording& recording) {
     for (const auto& [serial, thread] : recording.threads) {
         for (const records::Entry& entry : thread.entries) {
             const auto measure = static_cast<format::Measure>(entry.measure);
-            if (measure != format::Measure::off_cpu && !format::is_cpu_sample(measure)) continue;
-            Seconds& seconds = measure == format::Measure::off_cpu ? off_cpu_ : on_cpu_;
+            if (!format::is_off_cpu(measure) && !format::is_cpu_sample(measure)) continue;
+            Seconds& seconds = format::is_off_cpu(measure) ? off_cpu_ : on_cpu_;
             seconds.all += entry.value * kNanosecond;
             if (!unnamed_stacks[entry.callers] && !is_unknown(entry.frame)) continue;
             seconds.unnamed += entry.value * kNanosecond;

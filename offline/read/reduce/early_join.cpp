@@ -37,7 +37,7 @@ std::vector<RecordedTime> join_slices_early(std::vector<records::Entry>& entries
         const auto measure = static_cast<format::Measure>(entry.measure);
         const double seconds = std::max(entry.value, 0.0) * kNanosecond;
         if (measure == format::Measure::cpu) times[entry.slice].on_cpu += seconds;
-        if (measure == format::Measure::off_cpu) times[entry.slice].off_cpu += seconds;
+        if (format::is_off_cpu(measure)) times[entry.slice].off_cpu += seconds;
         entry.slice = first_alike[entry.slice];
     }
     records::add_up(entries);

@@ -15,6 +15,13 @@ void Histogram::encode_thread(Message& message, const uint64_t* row) const noexc
     message.number(cpu, row[thread_cpu]);
     message.number(overhead, row[thread_overhead]);
     message.number(calibrated_overhead, row[thread_calibrated_overhead]);
+    if (row[thread_doubtful_cpu] != 0) message.number(doubtful_cpu, row[thread_doubtful_cpu]);
+    if (row[thread_queued] != 0) message.number(queued, row[thread_queued] - 1);
+    if (row[thread_children_cpu] != 0) message.number(children_cpu, row[thread_children_cpu] - 1);
+    const auto range = [&](size_t i) { return row[thread_allowed_cpus + i / 2] >> 32 * (i % 2) & UINT32_MAX; };
+    size_t ranges = 0;
+    while (ranges < 4 && range(ranges) != 0) ++ranges;
+    if (ranges > 0) message.column(allowed_cpus, ranges, range);
     message.number(flags, row[thread_flags]);
     const size_t count = table_->event_count;
     message.column(event_total, count, [&](size_t i) { return zigzag(static_cast<int64_t>(events[2 * i])); });

@@ -52,8 +52,12 @@ enum ThreadWord : size_t {
     thread_cpu = 8,
     thread_overhead = 9,
     thread_flags = 10,
-    thread_calibrated_overhead = 11,  ///< Format 1 lacks this word.
-    thread_first_event = 12,          ///< Two words an event: its total, then its share << 8 | its status.
+    thread_calibrated_overhead = 11,  ///< Format 1 lacks the words from this one to the events.
+    thread_doubtful_cpu = 12,
+    thread_queued = 13,        ///< Plus one; 0 if it was not read.
+    thread_allowed_cpus = 14,  ///< Two words: up to four CpuRanges, and then zeros.
+    thread_children_cpu = 16,  ///< Plus one, likewise.
+    thread_first_event = 17,   ///< Two words an event: its total, then its share << 8 | its status.
 };
 
 constexpr size_t entry_words(size_t events) noexcept { return entry_first_delta + events; }

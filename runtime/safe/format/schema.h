@@ -21,6 +21,8 @@ constexpr char kBlobsSuffix[] = ".blobs";
 constexpr char kLiveSuffix[] = ".live";
 /// HOST.ranks lists the ranks that have joined the run on that host. No report needs it.
 constexpr char kRanksSuffix[] = ".ranks";
+/// HOST.told is empty, and says that a process has told the user that it could not write. No report needs it.
+constexpr char kToldSuffix[] = ".told";
 /// OUTPUT/binaries/KEY is a kept ELF file. KEY is the build id in hex, or "SIZE-MTIME_NS" for a file without one.
 /// Where that folder is another user's, the files go to OUTPUT/binaries-UID.
 constexpr char kBinariesFolder[] = "binaries";
@@ -34,6 +36,7 @@ enum class BlobKind : uint16_t {
     jit_map = 6,
     regions = 7,
     note = 8,
+    open_waits = 9,  ///< From a process that has no live file. Each replaces the one before.
 };
 
 /// Little-endian. It is followed by a BlobOwner, from format 2 on, and then by `stored_size` bytes of content.
@@ -100,6 +103,36 @@ enum class ProcessField : uint32_t {
     /// plus one. 0 for an event that the kernel does not count by itself.
     count_at_start = 24,
     count_at_launch = 25,
+    /// The rest is known only for a rank, or for the process that opened the run. Lists of CPUs are text, as the kernel
+    /// writes them: "0-3,8".
+    online_cpus = 26,
+    core = 27,       ///< Repeated list: the CPUs of one core, for the first few cores that the process may use.
+    cpuset = 28,     ///< The list that its cgroup allows.
+    cpu_quota = 29,  ///< Thousandths of a CPU that its cgroup may use. Absent if there is no limit.
+    variable = 30,   ///< Repeated text, NAME=VALUE: those of `kRecordedVariables` that were set.
+};
+
+/// The only part of the environment that a profile keeps.
+constexpr std::string_view kRecordedVariables[] = {
+    "SLURM_JOB_ID",
+    "SLURM_JOB_NUM_NODES",
+    "SLURM_CPUS_ON_NODE",
+    "SLURM_CPUS_PER_TASK",
+    "PBS_JOBID",
+    "NCPUS",
+    "LSB_JOBID",
+    "LSB_DJOB_NUMPROC",
+    "FLUX_JOB_ID",
+    "OMP_NUM_THREADS",
+    "OMP_PROC_BIND",
+    "OMP_PLACES",
+    "OMP_SCHEDULE",
+    "OMP_WAIT_POLICY",
+    "GOMP_CPU_AFFINITY",
+    "KMP_AFFINITY",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "CUDA_VISIBLE_DEVICES",
 };
 
 enum class ModulesField : uint32_t { module = 1 };  // repeated ModuleField
@@ -146,7 +179,7 @@ constexpr uint32_t kFirstNode = 2;
 /// What an entry's `value` measures.
 enum class Measure : uint8_t {
     cpu = 0,      ///< Nanoseconds on the CPU. Only these entries and `audited` ones have counter deltas.
-    off_cpu = 1,  ///< Nanoseconds asleep or waiting for a CPU.
+    off_cpu = 1,  ///< Nanoseconds asleep, and then waiting for a CPU. Format 1 has `queued` time here too.
     paused = 2,   ///< Nanoseconds on the CPU while the program had sampling paused.
     /// As `cpu`, sampled on the kernel's tick with no main task-clock.
     audited = 3,
@@ -154,10 +187,15 @@ enum class Measure : uint8_t {
     /// stand in for those where the two disagree.
     /// One with no samples says that the thread kept step with the tick for that long.
     audit = 4,
+    queued = 5,  ///< Nanoseconds of waiting for a CPU that the thread had lost, or had yielded.
     /// Add the event's column number: events since the counter's last overflow, at an address with no stack.
     /// With `kNoFrame`, events known to have happened where no overflow could show.
     overflow = 8,
 };
+
+constexpr bool is_off_cpu(Measure measure) noexcept {
+    return measure == Measure::off_cpu || measure == Measure::queued;
+}
 
 constexpr bool is_cpu_sample(Measure measure) noexcept {
     return measure == Measure::cpu || measure == Measure::audited;
@@ -212,6 +250,32 @@ enum class ThreadField : uint32_t {
     event_status = 11,         ///< Column of EventStatus bits.
     event_share = 12,          ///< Column: millionths of the thread's CPU time for which the event was really counted.
     calibrated_overhead = 13,  ///< Further nanoseconds that it took, by calibration.
+    /// Nanoseconds of `cpu` in which its turns on a shared CPU ended on the tick, and only the tick could sample it.
+    doubtful_cpu = 14,
+    queued =
+        15,  ///< Nanoseconds in the kernel's run queue. Absent unless it was read, as the thread or its process ended.
+    allowed_cpus = 16,  ///< Column of CpuRange, as far as it was read. Empty too for a set that takes over four ranges.
+    /// Only in the process that opened the run: the nanoseconds of all its descendants that have been waited for since.
+    children_cpu = 17,
+};
+
+/// Evenly spaced CPUs, in 32 bits.
+struct CpuRange {
+    uint32_t first : 13, count : 13, step : 6;
+};
+
+/// The blocking calls that were under way.
+enum class OpenWaitsField : uint32_t { wait = 1 };  // repeated OpenWaitField
+
+enum class OpenWaitField : uint32_t {
+    serial = 1,  ///< These four are the thread's, as in ThreadField.
+    tid = 2,
+    start = 3,
+    cpu = 4,
+    since = 5,
+    openmp = 6,  ///< OpenMpState.
+    whole = 7,   ///< 1 if the stack reaches the thread's start.
+    frame = 8,   ///< Column of Frame bits, from the blocking function outwards.
 };
 
 enum ThreadFlag : uint32_t {
@@ -245,8 +309,6 @@ enum class EndField : uint32_t {
     own_cpu = 7,
     own_calibrated_cpu = 8,
     reason = 9,  ///< Text: why sampling stopped, or the program that an exec was to start.
-    /// Only in the process that opened the run: the nanoseconds of all its descendants that were waited for since.
-    children_cpu = 10,
 };
 
 /// Consecutive pieces of the process's perf-PID.map. A piece at offset 0 starts the text afresh.

@@ -97,6 +97,27 @@ TEST(Faults, TheTimeOfChildrenThatWereNeverSeenIsALossHoweverTheyWereStarted) {
     EXPECT_THAT(sandbox.output_of("strobo report p"), Not(HasSubstr("Lost")));
 }
 
+TEST(Faults, UnseenChildrenAreALossThoughTheirParentIsKilled) {
+    const Sandbox sandbox;
+    sandbox.run("strobo run -o p -- dash -c 'LD_PRELOAD= baseline; sleep 0.1; kill -9 $$'");
+    EXPECT_THAT(sandbox.output_of("strobo report p"), testing::ContainsRegex("Lost +Child processes used 0.[23]"));
+}
+
+TEST(Faults, ProcessesThatAreKilledBeforeTheirFirstSampleStillCount) {
+    const Sandbox sandbox;
+    sandbox.output_of("strobo run -r 1 -o p -- dash -c 'for i in 1 2 3 4 5; do yes | head -n 1; done'");
+    const auto totals = sandbox.report("p")["totals"];
+    EXPECT_EQ(totals["processes"], 11);
+    EXPECT_EQ(totals["unfinished_processes"], 5);
+}
+
+TEST(Faults, OnlyOneOfAScriptsProcessesSaysThatItCannotWrite) {
+    const Sandbox sandbox;
+    const Outcome outcome =
+        sandbox.run("strobo run -o p -- bash -c 'ulimit -f 0; for i in 1 2 3 4; do /bin/true; done'");
+    EXPECT_THAT(outcome.err, testing::MatchesRegex("strobo: [^\n]*cannot be written[^\n]*\n"));
+}
+
 TEST(Faults, ARunWithinARunIsNoLossToTheOuterOne) {
     const Sandbox sandbox;
     sandbox.output_of("strobo run -o outer -- strobo run -r 250 -o inner -- baseline");

@@ -87,6 +87,8 @@ TEST(Ending, TheLastThreadsExitIsTheProcesssEvenWhileTheWriterStays) {
     const Sandbox sandbox;
     EXPECT_EQ(sandbox.run("STROBO_FALLBACKS=tables strobo run -o p -- ends_twice thread 0").status, 7);
     EXPECT_EQ(sandbox.report("p")["totals"]["unfinished_processes"], 0);
+    EXPECT_EQ(sandbox.run("STROBO_FALLBACKS=tables strobo run -o r -- ends_twice second 0").status,
+              sandbox.run("ends_twice second 0").status);
     EXPECT_EQ(sandbox.run("STROBO_FALLBACKS=tables strobo run -o q -- ends_twice unseen 0").status, 7);
 }
 
@@ -125,6 +127,21 @@ TEST(InheritedFilter, KillsNoProgramThatHasTheCollectorPreloadedByHand) {
     const Outcome unsampled = sandbox.run("confines_itself under timer_create " + program);
     EXPECT_EQ(unsampled.out, "ok\n");
     EXPECT_THAT(unsampled.err, testing::MatchesRegex("strobo: [^\n]*kills for timer_create[^\n]*\n"));
+}
+
+TEST(Environment, IsTheSameInEveryChild) {
+    const Sandbox sandbox;
+    EXPECT_EQ(
+        sandbox.output_of(
+            "strobo run -o p -- bash -c 'env >one; env >two; dash -c env >three; true'; diff <(sort one) <(sort two); "
+            "cat one three | grep ^STROBO_RUN= | uniq | wc -l"),
+        "1\n");
+}
+
+TEST(Budget, ThreadsThatAllGiveUpRightsAtOnceDoNotPollForTheirTurn) {
+    const Sandbox sandbox;
+    sandbox.output_of("strobo run -o p -- stampede 300 setns");
+    EXPECT_LT(sandbox.report("p")["totals"]["events"]["context-switches"], 300 * 100);
 }
 
 TEST(Budget, TheCostIncludesTheWrappersThatOnlySamplesFind) {

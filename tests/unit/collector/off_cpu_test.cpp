@@ -8,9 +8,12 @@ namespace strobo::collector {
 namespace {
 
 Nanoseconds made_up_cpu;
+Switches made_up_switches;
+int exact_readings;
 
 struct MadeUpCpuClock {
-    Nanoseconds operator()(int /*tid*/) const noexcept { return made_up_cpu; }
+    Nanoseconds operator()(int /*tid*/) const noexcept { return ++exact_readings, made_up_cpu; }
+    static Switches switches() noexcept { return made_up_switches; }
 };
 
 class OffCpu : public testing::Test {
@@ -62,6 +65,32 @@ TEST_F(OffCpu, BriefSleepsAddUpAlthoughFewAreRecorded) {
 TEST_F(OffCpu, ACallThatDidNotSleepCostsNoReadingOfTheClock) {
     for (int i = 0; i < 50; ++i) wait(kMicrosecond, 0);
     EXPECT_EQ(account_.clock_readings, 0U);
+}
+
+TEST_F(OffCpu, IoReadsTheExactClockOnlyAfterAContextSwitch) {
+    const auto io = [&](Nanoseconds in_kernel, Nanoseconds asleep) {
+        OpenWait opened{.kind = WaitKind::io};
+        account_.begin(opened, now_);
+        compute(in_kernel);
+        now_ += asleep;
+        made_up_switches.sleeps += asleep > 0 ? 1 : 0;
+        return account_.end(opened, now_);
+    };
+    io(kMillisecond, 0);
+    exact_readings = 0;
+    for (int i = 0; i < 10; ++i) EXPECT_EQ(io(kMillisecond, 0), 0);
+    EXPECT_EQ(exact_readings, 0);
+    now_ += 7 * kMillisecond;
+    ++made_up_switches.preemptions;
+    EXPECT_EQ(io(kMillisecond, 3 * kMillisecond), 3 * kMillisecond);
+    EXPECT_EQ(account_.last_cpu_clock(), made_up_cpu);
+
+    OpenWait preempted{.kind = WaitKind::io};
+    EXPECT_FALSE(account_.was_queuing(preempted));
+    account_.begin(preempted, now_);
+    ++made_up_switches.preemptions;
+    EXPECT_EQ(account_.end(preempted, now_ += 4 * kMillisecond), 4 * kMillisecond);
+    EXPECT_TRUE(account_.was_queuing(preempted));
 }
 
 TEST_F(OffCpu, AnInnerWaitsSleepIsNotCountedAgainByTheOuterOne) {

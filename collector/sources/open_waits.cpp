@@ -1,0 +1,89 @@
+#include "collector/sources/open_waits.h"
+
+#include "collector/sampling/recorder.h"
+#include "collector/store/store.h"
+#include "collector/store/writer.h"
+#include "collector/system/calibration.h"
+#include "collector/system/this_process.h"
+
+namespace strobo::collector {
+namespace {
+
+/// With `may_learn` false it makes no system call, and fails on a stack that has code which the thread has not met.
+bool write_row(SampledThread& thread, const OpenWait& wait, bool may_learn) noexcept {
+    Posting& posting = thread.posting;
+    if (posting.board == nullptr) return false;
+    const size_t number = thread.home_table % format::WaitBoard::kRows;
+    format::WaitRow& row = posting.board->rows[number];
+    Unwinder& unwinder = thread.own_unwinder;
+    unwinder.set_stack(thread.stack());
+    posting.board->close(number);
+    row.frames[0] = may_learn ? unwinder.frame_at(wait.function) : unwinder.frame_if_known(wait.function);
+    if (row.frames[0] == format::kNoFrame) return false;
+    Walk walk{0, 0, true};
+    if (wait.registers.pc != 0) {
+        const std::span callers(row.frames + 1, format::WaitRow::kMostFrames * 3 / 4);
+        walk = may_learn ? unwinder.walk(wait.registers, callers) : unwinder.walk_if_known(wait.registers, callers);
+        if (walk.count == 0) return false;
+    }
+    ++walk.count;
+    const format::Stack stack = with_opener(thread.team, walk, row.frames);
+    row.serial = thread.serial();
+    row.tid = thread.tid();
+    row.start = thread.started();
+    row.cpu = std::max<Nanoseconds>(thread.off_cpu.last_cpu_clock() - thread.cpu_at_start, 0);
+    row.since = wait.began;
+    row.frame_count = stack.frames.size();
+    row.whole = stack.whole ? 1 : 0;
+    row.openmp = static_cast<uint16_t>(thread.team.waiting);
+    row.check = row.expected_check(this_process.key);
+    posting.is_posted = true;
+    posting.board->publish(number);
+    thread.cost.calibrated += static_cast<Nanoseconds>(walk.depth) * 2 * calibration::kFrame;
+    return true;
+}
+
+/// Whether the writer has yet to learn that there is a wait to keep.
+bool needs_writer(const Posting& posting) noexcept {
+    if (posting.board == nullptr) return true;
+    return host_file_is_local() ? !posting.board->wants_live_file : !unwritten_is_at_risk();
+}
+
+/// A stack through generated code is never known, and must not make each wait dear.
+bool affords_slow_post(Posting& posting, Nanoseconds now) noexcept {
+    constexpr Nanoseconds kInterval = 2 * kMillisecond, kBurst = 16 * kInterval;
+    if (posting.slow_posts_paid_until > now + kBurst) return false;
+    posting.slow_posts_paid_until = std::max(posting.slow_posts_paid_until, now) + kInterval;
+    return true;
+}
+
+void post_slowly(const OwnStack& context, SampledThread& thread, const OpenWait& wait) noexcept {
+    const Nanoseconds now = this_process.age();
+    Posting& posting = thread.posting;
+    if (posting.board == nullptr) posting.board = board_of_slot(thread.home_table);
+    if (!write_row(thread, wait, true)) return;
+    if (!posting.board->wants_live_file.exchange(true)) want_writer(0);
+    want_writer(note_unwritten(now));
+    thread.cost.measured += time_spent_since(now);
+    wake_writer_if_due(context, now);
+}
+
+}  // namespace
+
+void post_wait(SampledThread& thread, const OpenWait& wait) noexcept {
+    // A script's commands each wait for a moment and end, and are not worth the writer's thread.
+    const bool is_routine = wait.kind == WaitKind::child || wait.kind == WaitKind::io;
+    if (wait.kind == WaitKind::yield || sampling_is_paused.load(std::memory_order_relaxed) ||
+        (is_routine && wait.began < kLastingProcess && !program_has_threads))
+        return;
+    // A handler of the program's can wait while the code that it interrupted is using the thread's unwinder.
+    Posting& posting = thread.posting;
+    if (thread.claim.is_taken() || std::exchange(posting.is_under_way, true)) return;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if ((!write_row(thread, wait, false) || needs_writer(posting)) && affords_slow_post(posting, wait.began))
+        with_this_thread([&](const OwnStack& context, SampledThread& own) { post_slowly(context, own, wait); });
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    posting.is_under_way = false;
+}
+
+}  // namespace strobo::collector

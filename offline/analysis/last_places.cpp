@@ -1,0 +1,92 @@
+#include "offline/analysis/last_places.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "offline/analysis/labels.h"
+
+namespace strobo::analysis {
+namespace {
+
+std::optional<profile::NodeId> innermost_own_node(const profile::Profile& profile, profile::NodeId node) {
+    for (; node >= profile::Node::kFirst; node = profile.nodes[node].parent) {
+        if (profile.function_at(node).kind == profile::CodeKind::own) return node;
+    }
+    return std::nullopt;
+}
+
+/// Lines and addresses are left out, so that the groups are the same in every view.
+std::vector<profile::FunctionId> functions_down_to(const profile::Profile& profile, profile::NodeId node) {
+    std::vector<profile::FunctionId> functions;
+    for (; node >= profile::Node::kFirst; node = profile.nodes[node].parent)
+        functions.push_back(profile.frame_at(node).function);
+    return functions;
+}
+
+std::string label_of_threads(const profile::Profile& profile, const std::vector<uint32_t>& threads) {
+    std::set<uint32_t> ranks;
+    size_t without_rank = 0;
+    for (const uint32_t id : threads) {
+        const auto rank = profile.processes[profile.threads[id].process].rank;
+        if (rank) ranks.insert(*rank);
+        without_rank += rank ? 0 : 1;
+    }
+    const auto is_main = [&](uint32_t id) { return profile.threads[id].main; };
+    if (without_rank == 0) {
+        const std::string of_ranks =
+            (ranks.size() == 1 ? "rank " : "ranks ") + number_list({ranks.begin(), ranks.end()});
+        if (threads.size() == ranks.size() && std::ranges::all_of(threads, is_main)) return of_ranks;
+        if (threads.size() > 1) return counted(threads.size(), "thread") + " of " + of_ranks;
+    }
+    if (threads.size() > 1) return counted(threads.size(), "thread");
+    const profile::Thread& thread = profile.threads[threads.front()];
+    return thread.main && profile.processes.size() == 1 ? "thread 0" : thread_label(profile, threads.front());
+}
+
+}  // namespace
+
+std::vector<ThreadsAtPlace> last_places(const Selection& selection) {
+    const profile::Profile& profile = selection.profile();
+    std::map<std::pair<bool, std::vector<profile::FunctionId>>, ThreadsAtPlace> groups;
+    for (const uint32_t id : selection.threads()) {
+        const profile::Thread& thread = profile.threads[id];
+        if (!thread.last_place) continue;
+        const auto [state, node, since] = *thread.last_place;
+        const auto own = innermost_own_node(profile, node);
+        if (thread.helper && !own) continue;
+        const bool waiting = state != profile::LastPlace::State::sampled;
+        ThreadsAtPlace& group = groups[{waiting, functions_down_to(profile, node)}];
+        if (group.threads.empty())
+            group = {.waiting = waiting, .node = node, .own_caller = own != node ? own : std::nullopt};
+        group.since = std::max(group.since, profile.processes[thread.process].start + since);
+        group.threads.push_back(id);
+    }
+    std::vector<ThreadsAtPlace> places;
+    for (auto& [key, group] : groups) places.push_back(std::move(group));
+    std::ranges::sort(
+        places, {}, [](const ThreadsAtPlace& place) { return std::pair(place.threads.size(), place.threads.front()); });
+    return places;
+}
+
+std::string last_place_sentence(const profile::Profile& profile, const ThreadsAtPlace& place) {
+    std::string who = label_of_threads(profile, place.threads);
+    who[0] = static_cast<char>(std::toupper(who[0]));
+    const bool is_one = place.threads.size() == 1;
+    std::string where = function_label(profile, profile.frame_at(place.node).function);
+    if (place.own_caller)
+        where += ", from " + function_label(profile, profile.frame_at(*place.own_caller).function) + ",";
+    if (place.waiting)
+        return fmt::format("{} {} waited in {} since {}", who, is_one ? "has" : "have", where,
+                           seconds_label(place.since));
+    return fmt::format("{} {} last seen in {} at {}", who, is_one ? "was" : "were", where, seconds_label(place.since));
+}
+
+bool length_is_lower_bound(const Selection& selection) {
+    const profile::Profile& profile = selection.profile();
+    const auto last = std::ranges::max_element(profile.processes, {}, &profile::Process::end);
+    return last != profile.processes.end() && last->ending == profile::Process::Ending::killed_or_running;
+}
+
+}  // namespace strobo::analysis

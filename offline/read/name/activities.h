@@ -1,0 +1,27 @@
+#pragma once
+
+#include "offline/profile/builder.h"
+#include "runtime/safe/format/schema.h"
+
+namespace strobo::read {
+
+/// Tells I/O, queuing and sleep from computing. Time in MPI or in an OpenMP wait stays that, on the CPU or off it.
+class ActivityRules {
+public:
+    /// Adds those activities to the profile.
+    explicit ActivityRules(profile::Builder& builder);
+
+    /// `by_stack` is what the call tree's rules have made of it.
+    [[nodiscard]] profile::ActivityId activity_of(profile::NodeId node, profile::ActivityId by_stack,
+                                                  format::Measure measure);
+
+private:
+    /// Whether the user's code got there through a function that does I/O.
+    bool is_in_io(profile::NodeId node);
+
+    const profile::Profile& profile_;
+    profile::ActivityId io_, queue_, sleep_;
+    std::vector<bool> in_io_;  ///< By node, as far as they have been asked about.
+};
+
+}  // namespace strobo::read

@@ -1,0 +1,21 @@
+#pragma once
+// Where the threads of a process that has no end last were.
+
+#include <functional>
+#include <span>
+
+#include "offline/call_tree/call_tree.h"
+#include "offline/records/recording.h"
+
+namespace strobo::read {
+
+/// Gives each open wait its time so far as entries: until now if the process is running and all of its threads wait,
+/// and otherwise until the process's `last_sign` of life. Times are nanoseconds since its start.
+void add_time_of_open_waits(records::Recording& recording, double last_sign);
+
+/// For a thread that is in no timed call. `place_of` names an entry. Missing if it has no samples.
+std::optional<profile::LastPlace> last_sampled_place(
+    const profile::Profile& profile, const records::RecordedThread& thread,
+    const std::function<call_tree::CallTree::Place(const records::Entry&)>& place_of);
+
+}  // namespace strobo::read

@@ -1,0 +1,72 @@
+// Where a thread's life went, and what the profile knows of the CPUs that it had.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <sched.h>
+
+#include <sstream>
+
+#include "tests/support/sandbox.h"
+
+namespace strobo::test {
+namespace {
+
+TEST(ThreadLife, IsSplitIntoComputeIoQueuingAndSleepByDefault) {
+    const Sandbox sandbox;
+    // The neighbour takes about half of the CPU.
+    std::istringstream printed(
+        sandbox.output_of(fmt::format("taskset -c {0} sh -c 'while :; do :; done' >/dev/null & trap \"kill $!\" EXIT; "
+                                      "taskset -c {0} strobo run -r 250 -o p -- spends_life",
+                                      sched_getcpu())));
+    int tid = 0;
+    double asleep = 0;
+    double reading = 0;
+    double queued = 0;
+    ASSERT_TRUE(printed >> tid >> asleep >> reading >> queued);
+    ASSERT_GT(queued, 0.15);
+    const auto thread = sandbox.report(fmt::format("p --by thread --thread {}", tid))["rows"][0];
+    EXPECT_NEAR(thread["queued_seconds"], queued, 0.05);
+    // A call's own time includes the wait for a CPU after it, which the kernel's figure has too.
+    const auto& activity = thread["activity"];
+    EXPECT_NEAR(activity["cpu-queue"], queued, 0.03 + 0.2 * queued);
+    EXPECT_NEAR(activity["sleep"], asleep, 0.03 + 0.2 * queued);
+    EXPECT_NEAR(activity["io"], reading, 0.05 + 0.2 * queued);
+    EXPECT_NEAR(activity["compute"], 0.3, 0.05);
+    EXPECT_NEAR(row_named(sandbox.report("p"), "read_input")["total_off_cpu_seconds"], reading, 0.03 + 0.1 * queued);
+}
+
+TEST(ThreadLife, TheProfileKnowsItsCpusAndOnlyTheListedVariables) {
+    const Sandbox sandbox;
+    const std::string cpu = std::to_string(sched_getcpu());
+    sandbox.output_of("OMP_NUM_THREADS=3 SLURM_JOB_ID=4711 API_TOKEN=hunter2 taskset -c " + cpu +
+                      " strobo run -o p -- baseline");
+    const auto report = sandbox.report("p --by thread");
+    EXPECT_EQ(report["rows"][0]["allowed_cpus"], cpu);
+    const auto& host = report["run"]["hosts"][0];
+    EXPECT_EQ(host["online_cpus"].get<std::string>() + "\n", sandbox.output_of("cat /sys/devices/system/cpu/online"));
+    EXPECT_EQ(host["cores"][0].get<std::string>() + "\n",
+              sandbox.output_of("cat /sys/devices/system/cpu/cpu" + cpu + "/topology/thread_siblings_list"));
+    EXPECT_EQ(report["run"]["variables"]["OMP_NUM_THREADS"], "3");
+    EXPECT_EQ(report["run"]["variables"]["SLURM_JOB_ID"], "4711");
+    EXPECT_THAT(report.dump(), testing::Not(testing::HasSubstr("hunter2")));
+    EXPECT_EQ(sandbox.run("grep -r hunter2 p").status, 1);
+}
+
+TEST(ThreadLife, ACgroupsLimitsAreFoundAboveTheProcessInEitherHierarchy) {
+    const Sandbox sandbox;
+    if (sandbox.run("unshare -rm true").status != 0) GTEST_SKIP() << "no mount namespace can be made here";
+    // The folders of /proc/self/cgroup are missing from this stand-in, as they are in many containers.
+    sandbox.write("job", R"(mount -t tmpfs none /sys/fs/cgroup
+        for folder in . $(cut -d: -f2 /proc/self/cgroup); do
+            mkdir -p /sys/fs/cgroup/$folder && cd /sys/fs/cgroup/$folder
+            echo 150000 100000 >cpu.max; echo 0,2-3 >cpuset.cpus.effective; cd - >/dev/null
+        done
+        strobo run -o p -- true)");
+    sandbox.output_of("unshare -rm bash -e job");
+    const auto host = sandbox.report("p")["run"]["hosts"][0];
+    EXPECT_EQ(host["cpu_quota"], 1.5);
+    EXPECT_EQ(host["cpuset"], "0,2-3");
+}
+
+}  // namespace
+}  // namespace strobo::test
