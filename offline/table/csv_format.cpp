@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <cmath>
+#include <cstdlib>
 
 #include "offline/table/formats.h"
 #include "offline/table/text.h"
@@ -21,7 +22,10 @@ std::string csv_text(const std::string& raw) {
 
 std::string csv_figure(double value) {
     if (!std::isfinite(value)) return "";
-    return std::abs(value) >= 1e9 ? fmt::format("{:.0f}", value) : fmt::format("{:.9g}", value);
+    if (std::abs(value) >= 1e9) return fmt::format("{:.0f}", value);
+    // A figure such as the mean of two whole nanoseconds lies midway between two results. Dropping its last bits first
+    // keeps the order in which it was summed, which differs between a directory and its archive, from picking one.
+    return fmt::format("{:.9g}", std::strtod(fmt::format("{:.12g}", value).c_str(), nullptr));
 }
 
 std::string csv_cell(const Cell& cell, const Column& column) {
