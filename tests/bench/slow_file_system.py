@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The longest that a thread stands still while its profile goes to a FUSE mount that delays each operation by 100 ms."""
+"""The longest that a thread stands still while its profile goes to a FUSE mount that delays each call by 100 ms."""
 from pathlib import Path
 
 from cpu_cost import verdict
