@@ -89,6 +89,7 @@ const std::vector<profile::FrameId>& CallTree::frames_of(const Call& call, const
             function.name =
                 opener->frames.back().function + " " + source.function.substr(0, source.function.find(']') + 1);
         }
+        function.unoptimised = source.unoptimised;
         classify(function, builder_.profile());
         const auto kind = frames.empty() ? profile::FrameKind::native : profile::FrameKind::inlined;
         frames.push_back(builder_.frame(

@@ -45,6 +45,7 @@ struct Function {
     bool unnamed = false;  ///< It has no symbol, and is named by its offset, which means nothing in another build.
     bool folded = false;   ///< Several functions share this code, and the name lists them.
     bool parallel_region = false;  ///< The body of an OpenMP region.
+    bool unoptimised = false;      ///< Its debug information says that it was compiled without optimisation.
 };
 
 /// One level of a stack: a function, and the place in it.

@@ -19,8 +19,8 @@
 namespace strobo::read {
 
 struct Options {
-    /// Source lines and source text. Without them, a function has one location, or two if it was also inlined.
-    /// An archive always has them.
+    /// Source lines and source text. Without them, only the calls that the user's code makes to other modules have
+    /// lines. An archive always has them.
     bool lines = false;
     /// Inlined functions as frames of their own. Without them and `lines`, no DWARF is read. An archive always has
     /// them.

@@ -109,11 +109,12 @@ Site Binary::look_up(uint64_t offset) {
     Site site{&module_};
     if (contents_->debug_info) site.frames = contents_->debug_info->frames_at(offset);
     if (site.frames.empty() || !detail_.inlined) site.frames.resize(1);
-    if (!detail_.lines) {
+    site.callee = contents_->linkage.callee_at(offset);
+    // Findings name the lines that call the allocator, I/O and MPI. These are few, so they add few nodes.
+    if (!detail_.lines && (site.callee.empty() || module_.system)) {
         for (SourceFrame& frame : site.frames) frame.line = {};
     }
     name_by_symbol(offset, site);
-    site.callee = contents_->linkage.callee_at(offset);
     return site;
 }
 

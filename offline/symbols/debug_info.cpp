@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "offline/symbols/names.h"
+#include "offline/symbols/producer.h"
 
 namespace strobo::symbols {
 namespace {
@@ -106,10 +107,12 @@ SourceFrame DebugInfo::frame_of(Dwarf_Die function) {
 std::vector<SourceFrame> DebugInfo::frames_at(uint64_t address) {
     const Dwarf_Die* unit = entry_at(units_, address);
     if (unit == nullptr) return {};
-    index_unit(dwarf_.full_unit(*unit));
+    const Dwarf_Die full_unit = dwarf_.full_unit(*unit);
+    index_unit(full_unit);
     std::vector<SourceFrame> frames(1);
     if (const Dwarf_Die* function = entry_at(functions_, address)) {
         frames[0] = frame_of(*function);
+        frames[0].unoptimised = shows_no_optimisation(text_attribute(full_unit, DW_AT_producer));
         for (auto call = inlined_call(*function, address); call; call = inlined_call(*call, address)) {
             SourceFrame inner = frame_of(*call);
             // With -g, Clang wraps a parallel region's body in a second outlined function.

@@ -20,6 +20,7 @@ struct SourceFrame {
     std::string function;
     SourceLine definition;
     SourceLine line;
+    bool unoptimised = false;  ///< Only ever said of the function that holds the address.
     std::strong_ordering operator<=>(const SourceFrame&) const = default;
 };
 
@@ -38,7 +39,7 @@ struct Site {
 /// How much to find out. Anything but function names costs the reading of DWARF.
 struct Detail {
     bool inlined = false;
-    bool lines = false;
+    bool lines = false;  ///< A call to another module has its line regardless, if DWARF is read at all.
 };
 
 }  // namespace strobo::symbols
