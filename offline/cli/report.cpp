@@ -54,7 +54,8 @@ int print_report(const ReportOptions& options) {
     using Time = read::Needs::Time;
     const read::Options reading{.lines = exporting ? exporter->lines : request.needs_lines(),
                                 .progress = true,
-                                .needs = {.time = exporting && exporter->timeline ? Time::coarse : Time::totals}};
+                                .needs = {.time = exporting && exporter->timeline ? Time::coarse : Time::totals,
+                                          .slices_if_small = !exporting}};
     const analysis::Selection selection =
         query::select(options.profile.empty() ? newest_profile_here() : options.profile, options.filters, reading);
     if (exporting) {

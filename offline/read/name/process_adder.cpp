@@ -1,4 +1,5 @@
 #include "offline/read/name/process_adder.h"
+#include "offline/profile/small_run.h"
 
 #include <fmt/core.h>
 #include <sys/utsname.h>
@@ -126,6 +127,7 @@ void ProcessAdder::add_file(const std::filesystem::path& file, const std::functi
 
 bool ProcessAdder::sums_will_do(const records::Header& header) const {
     if (!needs_.selects_rank(header.rank)) return true;
+    if (needs_.slices_if_small && profile::has_few_processes(survey_.selected_processes)) return false;
     // Whether it has a pool of threads is not known yet.
     return needs_.time == Needs::Time::totals && !needs_.has_range() && header.rank &&
            !needs_.compares_threads_of_ranks;

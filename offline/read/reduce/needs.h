@@ -18,6 +18,8 @@ struct Needs {
         slices,
     };
     Time time = Time::slices;
+    /// For Time::totals: whether a profile::is_small_run keeps its slices all the same.
+    bool slices_if_small = false;
     /// For Time::coarse: the most stretches, over all selected processes. Each has room for 16 at least.
     size_t timeline_cells = 640'000;
     /// In seconds since the run's start. Costs outside this range keep only their sums.

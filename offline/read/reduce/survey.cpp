@@ -2,13 +2,15 @@
 
 #include <mutex>
 
+#include "offline/profile/small_run.h"
 #include "offline/read/parallel.h"
 #include "offline/records/recording.h"
 
 namespace strobo::read {
 
 Survey survey_run(std::span<const std::filesystem::path> files, const Needs& needs) {
-    if (needs.time != Needs::Time::coarse && !needs.has_range()) return {};
+    const bool may_be_small = needs.slices_if_small && profile::has_few_processes(files.size());
+    if (needs.time != Needs::Time::coarse && !needs.has_range() && !may_be_small) return {};
     Survey survey{.start_time = INT64_MAX};
     std::mutex mutex;
     parallel_for(files.size(), [&](size_t i) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "offline/profile/builder.h"
+#include "offline/profile/small_run.h"
 #include "offline/read/slices.h"
 
 namespace strobo::read {
@@ -23,6 +24,9 @@ TimeGrain TimeGrain::needed(const Needs& needs, size_t processes, const profile:
     TimeGrain grain;
     if (needs.from > 0) grain.low_ = slice_at(needs.from) + 1;
     if (std::isfinite(needs.to)) grain.high_ = slice_at(needs.to);
+    if (needs.slices_if_small && profile::is_small_run(processes, thread.end) &&
+        profile::is_early_in_team(thread.openmp_number))
+        return grain;
     if (needs.time == Needs::Time::totals) grain.width_ = kEndless;
     if (needs.time != Needs::Time::coarse) return grain;
 
