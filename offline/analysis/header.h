@@ -15,6 +15,8 @@ struct HeaderLine {
         insight,  ///< Where the time went.
         note,     ///< What was not measured, and the program's own notes.
         warning,  ///< What was lost.
+        finding,  ///< Why the job was slow. offline/findings adds these.
+        advice,   ///< What to do about the finding before it.
     };
     Kind kind;
     std::string label;

@@ -1,2 +1,2 @@
 strobo_folder_library(strobo_views)
-target_link_libraries(strobo_views PUBLIC strobo_analysis strobo_metrics)
+target_link_libraries(strobo_views PUBLIC strobo_analysis strobo_findings strobo_metrics)

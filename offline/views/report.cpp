@@ -100,7 +100,9 @@ Report report(const analysis::Selection& selection, const Request& request, cons
     constexpr size_t kScreenful = 20;
     const analysis::Summary summary = analysis::summarise(selection);
     const Subject subject{selection, summary, derived_metrics(selection, request), request.for_reading()};
-    const std::vector<analysis::HeaderLine> header = analysis::header_lines(selection, summary);
+    const findings::Diagnosis diagnosis =
+        request.format == "csv" ? findings::Diagnosis{} : findings::diagnose(selection);
+    const std::vector<analysis::HeaderLine> header = findings::header_with(diagnosis, selection, summary);
     View view = make_view(subject, request);
     const bool sorted = sort_as_asked(view, selection, request);
     if (request.for_reading()) {
@@ -113,8 +115,9 @@ Report report(const analysis::Selection& selection, const Request& request, cons
     if (const size_t limit = request.limit.value_or(0); limit > 0 && limit < view.table.rows.size()) {
         view.table.rows.resize(limit);
     }
-    return {request.format == "csv" ? table::to_csv(view.table) : report_json(subject, request.by, view.table),
-            warnings_among(header)};
+    return {
+        request.format == "csv" ? table::to_csv(view.table) : report_json(subject, diagnosis, request.by, view.table),
+        warnings_among(header)};
 }
 
 }  // namespace strobo::views

@@ -163,9 +163,36 @@ Json imbalance_json(const profile::Profile& profile, const analysis::Imbalance& 
             {"function_seconds", imbalance.function ? spread_json(imbalance.function_seconds) : Json()}};
 }
 
+Json findings_json(const std::vector<findings::Finding>& found) {
+    Json list = Json::array();
+    for (const findings::Finding& finding : found) {
+        const findings::Place place = finding.place.value_or(findings::Place{});
+        list.push_back({{"cause", finding.cause},
+                        {"seconds", or_null(finding.seconds)},
+                        {"function", finding.place ? Json(place.function) : Json()},
+                        {"file", place.file.empty() ? Json() : Json(place.file)},
+                        {"line", place.line == 0 ? Json() : Json(place.line)},
+                        {"text", finding.text},
+                        {"advice", finding.advice}});
+    }
+    return list;
+}
+
+Json efficiency_json(const findings::Efficiency& efficiency) {
+    Json shares;
+    for (const auto& [name, share] : {std::pair{"parallel", efficiency.parallel},
+                                      {"load_balance", efficiency.load_balance},
+                                      {"communication", efficiency.communication}}) {
+        shares[name] = share.value;
+        shares[std::string(name) + "_interval"] = {share.interval.low, share.interval.high};
+    }
+    return shares;
+}
+
 }  // namespace
 
-std::string report_json(const Subject& subject, const std::string& by, const table::Table& rows) {
+std::string report_json(const Subject& subject, const findings::Diagnosis& diagnosis, const std::string& by,
+                        const table::Table& rows) {
     const analysis::Selection& selection = subject.selection;
     const profile::Profile& profile = selection.profile();
     const auto imbalance = [&](const std::optional<analysis::Imbalance>& found) {
@@ -180,6 +207,7 @@ std::string report_json(const Subject& subject, const std::string& by, const tab
         {"metric",
          selection.is_event(selection.metric()) ? analysis::key_of(selection.about(selection.metric())) : "seconds"},
         {"run", run_json(selection)},
+        {"findings", findings_json(diagnosis.findings)},
         {"totals", totals_json(subject)},
         {"imbalance", imbalance(subject.summary.imbalance)},
         {"wall_imbalance", imbalance(subject.summary.wall_imbalance)},
@@ -187,6 +215,7 @@ std::string report_json(const Subject& subject, const std::string& by, const tab
         {"warnings", warnings},
         {"notes", profile.run.notes},
         {"program_notes", profile.run.program_notes}};
+    document["totals"]["efficiency"] = diagnosis.efficiency ? efficiency_json(*diagnosis.efficiency) : Json();
     document["rows"] = table::to_json(rows);
     return table::json_text(document);
 }

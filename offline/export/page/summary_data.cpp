@@ -3,6 +3,7 @@
 
 #include "offline/analysis/labels.h"
 #include "offline/export/page/page_data.h"
+#include "offline/findings/findings.h"
 #include "offline/table/formats.h"
 #include "offline/table/text.h"
 
@@ -39,10 +40,11 @@ Json activity_shares(const analysis::Summary& summary) {
 }  // namespace
 
 Json summary_data(const Context& context) {
-    constexpr std::array kKindNames = {"fact", "insight", "note", "warning"};
+    constexpr std::array kKindNames = {"fact", "insight", "note", "warning", "finding", "advice"};
     const std::string command = command_of(context.profile);
+    const findings::Diagnosis diagnosis = findings::diagnose(context.selection);
     Json header = Json::array();
-    for (const analysis::HeaderLine& entry : analysis::header_lines(context.selection, context.summary)) {
+    for (const analysis::HeaderLine& entry : findings::header_with(diagnosis, context.selection, context.summary)) {
         const std::string text = table::printable(entry.text);
         if (text == command) continue;
         header.push_back(

@@ -19,8 +19,9 @@ function showSummary() {
     byId("figures").append(element("div", {}, element("dt", {}, label), element("dd", {}, text)));
   }
   showActivity();
-  const order = ["warning", "insight", "fact", "note"];
-  lines.sort((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
+  // Advice stays with its finding.
+  const order = { warning: 0, finding: 1, advice: 1, insight: 2, fact: 3, note: 4 };
+  lines.sort((a, b) => order[a.kind] - order[b.kind]);
   lines.forEach(({ kind, label, text }, at) => {
     if (label !== lines[at - 1]?.label) byId("findings").append(element("dt", {}, label));
     byId("findings").append(element("dd", { className: kind }, text));

@@ -34,7 +34,8 @@
  * @property {string} command
  * @property {[label: string, text: string][]} figures
  * @property {(Activity & {share: number})[]} activities
- * @property {{kind: "fact" | "insight" | "note" | "warning", label: string, text: string}[]} lines
+ * @property {{kind: LineKind, label: string, text: string}[]} lines
+ * @typedef {"fact" | "insight" | "note" | "warning" | "finding" | "advice"} LineKind
  */
 
 /**

@@ -1,0 +1,79 @@
+#include "offline/findings/efficiency.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "offline/findings/unevenness.h"
+
+namespace strobo::findings {
+namespace {
+
+/// The model's figures, which add up over the steps of a run.
+struct UsefulTime {
+    double mean = 0, mean_variance = 0;
+    double most = 0, most_variance = 0;
+    double most_measured = 0;  ///< The largest of the noisy figures, which is too high an estimate of `most`.
+    double elapsed = 0, queued = 0;
+
+    void add(const std::vector<const Lane*>& lanes, bool of_ranks) {
+        const auto size = static_cast<double>(lanes.size());
+        std::vector<analysis::Measurement> useful;
+        double length = 0;
+        double most_queued = 0;
+        for (const Lane* lane : lanes) {
+            const double outside_mpi = std::max(lane->all - lane->mpi.value - lane->queued_outside_waits, 0.0);
+            useful.push_back(of_ranks ? analysis::Measurement{outside_mpi, lane->measured(lane->mpi).variance}
+                                      : lane->measured(lane->work));
+            mean_variance += useful.back().variance / (size * size);
+            length = std::max(length, lane->all - lane->mpi_start_and_end);
+            most_queued = std::max(most_queued, lane->queued);
+        }
+        const analysis::Measurement largest = std::ranges::max(useful, {}, &analysis::Measurement::value);
+        mean += analysis::mean_of(useful);
+        most += analysis::true_largest(useful);
+        most_measured += largest.value;
+        most_variance += largest.variance;
+        elapsed += length;
+        queued += most_queued;
+    }
+};
+
+std::vector<const Lane*> mpi_callers_of(const Crew& crew) {
+    std::vector<const Lane*> callers;
+    for (const auto lanes : crew.by_rank()) {
+        callers.push_back(&*std::ranges::max_element(
+            lanes, {}, [](const Lane& lane) { return std::pair(lane.mpi.value, lane.work.value); }));
+    }
+    return callers;
+}
+
+}  // namespace
+
+std::optional<Efficiency> efficiency_of(const Job& job) {
+    if (!job.is_whole()) return std::nullopt;
+    const bool of_ranks = std::ranges::any_of(job.crews(), [](const Crew& crew) { return crew.ranks > 1; });
+    UsefulTime time;
+    for (const Crew& crew : job.crews()) {
+        if (of_ranks && crew.ranks > 1) time.add(mpi_callers_of(crew), true);
+        if (of_ranks) continue;
+        for (const auto lanes : crew.by_process()) {
+            if (const auto team = team_among(lanes); !team.empty()) time.add(team, false);
+        }
+    }
+    if (time.most <= 0 || time.elapsed < kLeastSamples / std::max(job.profile.run.rate, 1U)) return std::nullopt;
+
+    constexpr double kZ95 = 1.96;
+    const double mean_margin = kZ95 * std::sqrt(time.mean_variance);
+    const double most_margin = kZ95 * std::sqrt(time.most_variance);
+    const table::Interval mean{time.mean - mean_margin, time.mean + mean_margin};
+    const table::Interval most{time.most - most_margin,
+                               std::max(time.most + most_margin, time.most_measured + most_margin / 2)};
+    const auto ratio = [](double part, double whole) { return whole > 0 ? std::clamp(part / whole, 0.0, 1.0) : 1; };
+    const double elapsed = std::max(time.elapsed, time.most);
+    return Efficiency{{ratio(time.mean, elapsed), {ratio(mean.low, elapsed), ratio(mean.high, elapsed)}},
+                      {ratio(time.mean, time.most), {ratio(mean.low, most.high), ratio(mean.high, most.low)}},
+                      {ratio(time.most, elapsed), {ratio(most.low, elapsed), ratio(most.high, elapsed - time.queued)}},
+                      time.queued > kLeastShare * elapsed};
+}
+
+}  // namespace strobo::findings

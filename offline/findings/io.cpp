@@ -1,0 +1,72 @@
+// Time spent reading and writing, on the CPU and off it.
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <cmath>
+
+#include "offline/findings/costly_code.h"
+#include "offline/findings/rules.h"
+
+namespace strobo::findings {
+namespace {
+
+/// A pipe is read as a file is. So a wait counts only as far as no other process of the job was working meanwhile.
+double share_of_blocking_that_is_io(const Job& job, const Crew& crew, const Lane& lane, const Stack& stack) {
+    if (job.crews().size() > 1 && !stack.has_own_code) return 0;
+    return lane.blocked_in_io > crew.others_busy ? 1 - crew.others_busy / lane.blocked_in_io : 0;
+}
+
+/// Ranks wait for each other in a collective call, so only the time of the one that waited least is I/O for certain.
+void add_collective_io(const Job& job, const Crew& crew, CostlyCode& code) {
+    const Lane* least = nullptr;
+    std::vector<const Lane*> callers;
+    for (const auto lanes : crew.by_rank()) {
+        callers.push_back(&*std::ranges::max_element(lanes, {}, &Lane::mpi_shared_io));
+        if (least == nullptr || callers.back()->mpi_shared_io < least->mpi_shared_io) least = callers.back();
+    }
+    if (least == nullptr || !crew.has_all_ranks || !job.is_whole()) return;
+    const double seconds = least->mpi_shared_io - seconds_stalled(callers);
+    if (seconds <= 0) return;
+    code.saving += crew.weight() * seconds;
+    code.seconds += crew.weight() * seconds;
+    const auto ranks = static_cast<double>(callers.size());
+    for (const uint32_t thread : least->threads) {
+        for (const analysis::Charge& charge : job.selection.charges(thread, profile::kWallTime)) {
+            if (job.stacks[charge.node].mpi_call != MpiCallKind::shared_io) continue;
+            code.tally += charge.tally.scaled(ranks);
+            code.by_node[charge.node] += charge.tally.value * ranks;
+        }
+    }
+}
+
+const char* advice_on_io(std::string_view call) {
+    const auto has = [&](std::string_view part) { return call.find(part) != std::string_view::npos; };
+    if (has("flush") || (has("filebuf") && has("sync")))
+        return "Flush less often. In C++, end lines with '\\n' and not with std::endl.";
+    if (has("sync")) return "Sync once at the end or at each checkpoint, and not after every write.";
+    if (has("printf") || has("scanf") || has("_gfortran_transfer"))
+        return "Move less data as text: use a binary format, with a whole array in each call.";
+    if (has("open") || has("close") || has("stat")) return "Open each file once and keep it open, or use fewer files.";
+    if (has("read") || has("get") || has("underflow"))
+        return "Read the data once and in large blocks, or from a faster source such as a local disk.";
+    return "Write less often and in larger blocks, or to a faster file system such as a local disk.";
+}
+
+}  // namespace
+
+std::optional<Finding> io(const Job& job) {
+    CostlyCode code = costly_code(job, [&](const Crew& crew, const Lane& lane, const analysis::Charge& charge) {
+        const Stack& stack = job.stacks[charge.node];
+        if (stack.library != profile::CodeKind::io) return 0.0;
+        return charge.tally.samples > 0 ? 1 : share_of_blocking_that_is_io(job, crew, lane, stack);
+    });
+    for (const Crew& crew : job.crews()) add_collective_io(job, crew, code);
+    if (!code.is_notable(job)) return std::nullopt;
+    const std::vector<Place> callers = code.callers(job);
+    const std::string call = code.main_entry(job);
+    return Finding{"io", code.saving, first_of(callers),
+                   fmt::format("{} in I/O, above all in {}{}.", code.seconds_label(), call, from_callers(callers)),
+                   advice_on_io(call)};
+}
+
+}  // namespace strobo::findings

@@ -1,0 +1,162 @@
+#include "offline/findings/job.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "offline/analysis/lookup.h"
+#include "offline/analysis/team_work.h"
+#include "offline/findings/crews.h"
+#include "offline/findings/unevenness.h"
+#include "offline/profile/small_run.h"
+
+namespace strobo::findings {
+
+analysis::Measurement Lane::measured(const analysis::Tally& part) const {
+    // Each end of a stretch is known only to a period, and what the samples missed or misplaced may belong anywhere.
+    const double doubt = (period + on_cpu.unseen + on_cpu.doubtful) / 2;
+    return {part.value, analysis::variance_of(part, on_cpu) + doubt * doubt};
+}
+
+bool selects_whole_job(const analysis::Selection& selection) {
+    return selection.filters().ranks.empty() && selection.filters().threads.empty() && !selection.filters_places();
+}
+
+Job::Job(const analysis::Selection& selected)
+    : selection(selected),
+      profile(selected.profile()),
+      stacks(profile),
+      gpu_wait_(activity_named(profile.activities, profile::kGpuWaitName)),
+      cpu_queue_(activity_named(profile.activities, profile::kCpuQueueName)),
+      crews_(crews_of(selected)) {
+    for (Crew& crew : crews_) {
+        for (Lane& lane : crew.lanes) measure(lane);
+    }
+    find_elapsed_time();
+}
+
+Job::~Job() = default;
+
+bool Job::is_work(uint32_t thread, const analysis::Charge& charge, profile::MetricId clock) const {
+    const Stack& stack = stacks[charge.node];
+    if (stack.mpi_call == MpiCallKind::own_io || charge.activity == gpu_wait_) return true;
+    if (!analysis::is_work(profile, charge.activity)) return false;
+    if (clock == profile::kCpuTime || stack.library == profile::CodeKind::io) return true;
+    // Only in MPI and OpenMP is a pause known to hold others up. Any other thread may pause for want of work.
+    const profile::Thread& sleeper = profile.threads[thread];
+    return stack.is_pause && (sleeper.openmp_number || (sleeper.main && profile.processes[sleeper.process].rank));
+}
+
+void Job::add_charge(Lane& lane, uint32_t thread, const analysis::Charge& charge, profile::MetricId clock) const {
+    const double seconds = charge.tally.value;
+    const bool off_cpu = clock == profile::kOffCpuTime;
+    const Stack& stack = stacks[charge.node];
+    lane.all += seconds;
+    if (!off_cpu) lane.on_cpu += charge.tally;
+    if (is_work(thread, charge, clock)) {
+        lane.work += charge.tally;
+        if (off_cpu && stack.library == profile::CodeKind::io) lane.blocked_in_io += seconds;
+    } else if (charge.activity == profile::kMpi) {
+        lane.mpi += charge.tally;
+        if (stack.mpi_call == MpiCallKind::transfer) lane.mpi_transfers += seconds;
+        if (stack.mpi_call == MpiCallKind::shared_io) lane.mpi_shared_io += seconds;
+        if (stack.mpi_call == MpiCallKind::start_or_end) {
+            lane.mpi_start_and_end += seconds;
+        } else if (off_cpu && !cpu_queue_) {
+            // Format 1 doesn't tell queuing from sleep.
+            lane.stalled += seconds;
+        }
+    } else if (charge.activity == profile::kOpenMpWait) {
+        const profile::Marker marker = profile.function_at(charge.node).marker;
+        if (marker == profile::Marker::openmp_barrier) lane.at_barriers += seconds;
+        if (marker == profile::Marker::openmp_lock) lane.at_locks += seconds;
+    } else if (charge.activity == cpu_queue_) {
+        lane.queued_outside_waits += seconds;
+    } else if (off_cpu) {
+        lane.stalled += seconds;
+    }
+}
+
+void Job::measure(Lane& lane) const {
+    double life = 0;
+    for (const uint32_t id : lane.threads) {
+        const profile::Thread& thread = profile.threads[id];
+        if (thread.helper) continue;
+        life += thread.end - thread.start;
+        lane.queued += thread.queued_seconds;
+        for (const profile::MetricId clock : {profile::kCpuTime, profile::kOffCpuTime}) {
+            for (const analysis::Charge& charge : selection.charges(id, clock)) add_charge(lane, id, charge, clock);
+        }
+    }
+    // The kernel's figure is for the whole life.
+    if (!selection.filters().time_range.empty() && life > lane.all) lane.queued *= lane.all / life;
+    lane.queued = std::max(lane.queued, lane.queued_outside_waits);
+    lane.stalled += lane.queued;
+    lane.period = lane.on_cpu.sampled() > 0 && lane.on_cpu.samples > 0 ? lane.on_cpu.squares / lane.on_cpu.sampled()
+                                                                       : 1.0 / std::max(profile.run.rate, 1U);
+}
+
+void Job::find_elapsed_time() {
+    elapsed_ = selection.elapsed_seconds();
+    if (const std::string& range = selection.filters().time_range; !range.empty()) {
+        const table::Interval seconds = analysis::seconds_in(range);
+        elapsed_ = std::min(elapsed_, std::min(seconds.high, profile.run.seconds) - seconds.low);
+    }
+    double most_work = 0;
+    for (const Crew& crew : crews_) {
+        double lost = 0;
+        for (const Lane& lane : crew.lanes) {
+            lost = std::max(lost, lane.queued + profile.threads[lane.threads.front()].paused_seconds);
+            most_work = std::max(most_work, lane.work.value);
+        }
+        elapsed_ -= lost * crew.weight();
+    }
+    elapsed_ = std::max(elapsed_, most_work);
+}
+
+bool Job::is_worth(double seconds, double least_share) const {
+    return seconds >= kLeastSeconds && seconds >= least_share * elapsed_;
+}
+
+bool Job::knows_times() const {
+    return profile::is_small_run(profile.processes.size(), profile.run.seconds) &&
+           profile.joined_slice_nanoseconds == 0;
+}
+
+double Job::cpus_for(std::span<const Lane* const> lanes) const {
+    struct OnHost {
+        size_t lanes = 0;
+        std::set<std::string_view> lists;
+    };
+    std::map<std::string_view, OnHost> hosts;
+    for (const Lane* lane : lanes) {
+        OnHost& host = hosts[profile.processes[lane->process].host];
+        ++host.lanes;
+        host.lists.insert(profile.threads[lane->threads.front()].allowed_cpus);
+    }
+    size_t sum = 0;
+    for (const auto& [name, host] : hosts) {
+        std::set<uint32_t> cpus;
+        for (const std::string_view list : host.lists) cpus.merge(profile::cpus_in(list));
+        sum += cpus.empty() || host.lists.contains("") ? host.lanes : std::min(host.lanes, cpus.size());
+    }
+    return static_cast<double>(sum);
+}
+
+const std::vector<Unevenness>& Job::unevenness() const {
+    if (unevenness_.empty()) unevenness_ = unevenness_of(*this);
+    return unevenness_;
+}
+
+double seconds_stalled(std::span<const Lane* const> lanes) {
+    // Any one stall can hold everyone up, but among many lanes most of them overlap.
+    constexpr size_t kApart = 4;
+    std::vector<double> stalls;
+    for (const Lane* lane : lanes) stalls.push_back(lane->stalled);
+    std::ranges::sort(stalls, std::greater{});
+    stalls.resize(kApart);
+    return std::accumulate(stalls.begin(), stalls.end(), 0.0);
+}
+
+}  // namespace strobo::findings

@@ -1,0 +1,106 @@
+#pragma once
+// A selection, arranged by what ran side by side. That is what turns the seconds of threads into elapsed seconds.
+
+#include <span>
+
+#include "offline/analysis/extremes.h"
+#include "offline/analysis/selection.h"
+#include "offline/findings/stacks.h"
+#include "offline/findings/thresholds.h"
+
+namespace strobo::findings {
+
+/// Threads of one process that ran one after another, usually just one. All figures are in seconds.
+struct Lane {
+    std::vector<uint32_t> threads;
+    uint32_t process = 0;
+    std::optional<uint32_t> rank, openmp_number;
+
+    double all = 0;
+    analysis::Tally on_cpu;
+    double period = 0;  ///< Between its samples.
+    /// Computing and I/O. Waiting for others, for a CPU or for want of work is no part of it.
+    analysis::Tally work;
+    analysis::Tally mpi;  ///< In any call but those of MpiCallKind::own_io.
+    double mpi_start_and_end = 0, mpi_transfers = 0, mpi_shared_io = 0;
+    double at_barriers = 0, at_locks = 0;  ///< OpenMP's.
+    double blocked_in_io = 0;
+    double queued = 0;  ///< For a CPU, whatever the activity.
+    double queued_outside_waits = 0;
+    /// The most that it can have held others up for without working: by queuing, or by sleep that nothing explains.
+    double stalled = 0;
+
+    /// A part of its time, with the noise of sampling.
+    [[nodiscard]] analysis::Measurement measured(const analysis::Tally& part) const;
+};
+
+/// The ranks of one step, or else one process.
+struct Crew {
+    std::vector<Lane> lanes;  ///< By rank, and then by process.
+    std::optional<uint32_t> step;
+    double start = 0, end = 0;
+    size_t ranks = 0;
+    bool has_all_ranks = true;
+    double others_busy = 0;  ///< The seconds for which other crews worked during its life, summed over those.
+
+    /// The part of its time that counts as the job's elapsed time. Crews that run together share that.
+    [[nodiscard]] double weight() const { return end > start ? (end - start) / (end - start + others_busy) : 1; }
+    /// The lanes of each rank, or of each process.
+    [[nodiscard]] std::vector<std::span<const Lane>> by_rank() const;
+    [[nodiscard]] std::vector<std::span<const Lane>> by_process() const;
+};
+
+struct Unevenness;
+
+/// False if a filter leaves out ranks, threads or code.
+bool selects_whole_job(const analysis::Selection& selection);
+
+class Job {
+public:
+    explicit Job(const analysis::Selection& selection);
+    ~Job();
+
+    const analysis::Selection& selection;
+    const profile::Profile& profile;
+    const Stacks stacks;
+
+    [[nodiscard]] const std::vector<Crew>& crews() const { return crews_; }
+    [[nodiscard]] bool is_whole() const { return selects_whole_job(selection); }
+    /// Whether every reading of this run tells when its costs arose.
+    [[nodiscard]] bool knows_times() const;
+    /// Whether saving this much elapsed time is worth a finding.
+    [[nodiscard]] bool is_worth(double seconds, double least_share = kLeastShare) const;
+    /// How many of these lanes can run at once, on the CPUs that they are allowed.
+    [[nodiscard]] double cpus_for(std::span<const Lane* const> lanes) const;
+    /// By crew. Several rules ask, and it is worked out once.
+    [[nodiscard]] const std::vector<Unevenness>& unevenness() const;
+
+    /// Visits the charges that add up to `lane.work`.
+    template <class Visit>
+    void visit_work(const Lane& lane, const Visit& visit) const {
+        for (const uint32_t thread : lane.threads) {
+            if (profile.threads[thread].helper) continue;
+            for (const profile::MetricId clock : {profile::kCpuTime, profile::kOffCpuTime}) {
+                for (const analysis::Charge& charge : selection.charges(thread, clock)) {
+                    if (is_work(thread, charge, clock)) visit(charge);
+                }
+            }
+        }
+    }
+
+private:
+    [[nodiscard]] bool is_work(uint32_t thread, const analysis::Charge& charge, profile::MetricId clock) const;
+    void add_charge(Lane& lane, uint32_t thread, const analysis::Charge& charge, profile::MetricId clock) const;
+    void measure(Lane& lane) const;
+    void find_elapsed_time();
+
+    std::optional<profile::ActivityId> gpu_wait_, cpu_queue_;
+    std::vector<Crew> crews_;
+    double elapsed_ = 0;  ///< Less pauses, and the time lost to shared CPUs.
+    mutable std::vector<Unevenness> unevenness_;
+};
+
+/// The most that the lanes' stalls can have cost those who wait for them.
+double seconds_stalled(std::span<const Lane* const> lanes);
+
+}  // namespace strobo::findings

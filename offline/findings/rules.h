@@ -1,0 +1,18 @@
+#pragma once
+// A rule is a function from a job to nothing, or to one cause with its evidence. Each has a file of its own, and a
+// place in the list in findings.cpp.
+
+#include "offline/findings/finding.h"
+#include "offline/findings/job.h"
+
+namespace strobo::findings {
+
+std::optional<Finding> serial(const Job& job);
+std::optional<Finding> imbalance(const Job& job);
+std::optional<Finding> communication(const Job& job);
+std::optional<Finding> io(const Job& job);
+std::optional<Finding> allocation(const Job& job);
+std::optional<Finding> unoptimised(const Job& job);
+std::optional<Finding> slow_library(const Job& job);
+
+}  // namespace strobo::findings

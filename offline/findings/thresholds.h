@@ -1,0 +1,14 @@
+#pragma once
+// When a cause is worth a finding. docs/reference/findings.md states these for users.
+
+namespace strobo::findings {
+
+/// What mending a cause must be able to save, both in seconds and as a share of the elapsed time.
+constexpr double kLeastSeconds = 0.1;
+constexpr double kLeastShare = 0.1;
+/// Every parallel job communicates, so it takes more to make that a fault.
+constexpr double kLeastCommunicationShare = 0.2;
+/// A figure that was sampled must rest on this many samples.
+constexpr double kLeastSamples = 10;
+
+}  // namespace strobo::findings

@@ -1,0 +1,264 @@
+#include "offline/findings/unevenness.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+
+#include "offline/analysis/labels.h"
+#include "offline/analysis/team_work.h"
+#include "offline/findings/comparison.h"
+
+namespace strobo::findings {
+namespace {
+
+using analysis::seconds_label;
+
+void keep_worse(Delay& delay, Delay other) {
+    if (other.seconds > delay.seconds) delay = std::move(other);
+}
+
+/// `words` says it for the culprit's label, which is empty if there is none.
+template <class Words>
+Delay delay_by(const Job& job, const Excess& excess, const SecondsByPath& all, const Words& words) {
+    // Naming takes a while, and a large job has a team in every rank.
+    if (excess.seconds < kLeastSeconds / 10) return {};
+    const auto culprit = job.stacks.culprit(excess.blame, all);
+    auto [text, advice] = words(culprit ? culprit->label : "");
+    return {excess.seconds, culprit ? std::optional(culprit->place) : std::nullopt, std::move(text), std::move(advice)};
+}
+
+std::string or_some_code(const std::string& label) { return label.empty() ? "code without a name" : label; }
+
+Unevenness unevenness_in(const Job& job, const Crew& crew, const Group& group) {
+    const Comparison found = compare(job, group);
+    const bool of_ranks = group.kind == Group::Kind::ranks;
+    const std::string slowest = of_ranks ? analysis::rank_label(job.profile, found.slowest->rank.value_or(0), crew.step)
+                                         : analysis::thread_label(job.profile, found.slowest->threads.front());
+    const char* members = of_ranks ? "ranks" : "threads";
+    const auto serial_words = [&](const std::string& culprit) {
+        return std::pair(fmt::format("{} runs alone on {} for {} while the other {} wait.", or_some_code(culprit),
+                                     slowest, seconds_label(found.alone_for), members),
+                         fmt::format("Share that work among the {}, or give the others work meanwhile.", members));
+    };
+    const auto imbalance_words = [&](const std::string& culprit) {
+        const std::string where = culprit.empty() ? "" : " in " + culprit;
+        return std::pair(
+            found.takes_turns
+                ? fmt::format("the {} wait for whichever has most to do{}, and that changes.", members, where)
+                : fmt::format("the {} wait for {}, which works for {} against a mean of {}{}.", members, slowest,
+                              seconds_label(found.most), seconds_label(found.mean),
+                              culprit.empty() ? "" : ". The extra is" + where),
+            group.kind == Group::Kind::team ? "Give that loop schedule(dynamic), or divide its work by cost."
+            : of_ranks                      ? "Divide that work among the ranks by its cost, not by its count."
+                                            : "Let the threads take small pieces of that work from one queue.");
+    };
+    return {delay_by(job, found.alone, found.all, serial_words),
+            delay_by(job, found.uneven, found.all, imbalance_words), found.explained_wait, found.wait_by_turns};
+}
+
+Unevenness among_ranks(const Job& job, const Crew& crew) {
+    Group group{busiest_of_each_rank(crew)};
+    const bool has_range = !job.selection.filters().time_range.empty();
+    for (const auto lanes : crew.by_rank()) {
+        double in_mpi = 0;
+        double end = 0;
+        for (const Lane& lane : lanes) {
+            in_mpi = std::max(in_mpi, lane.mpi.value);
+            const profile::Process& process = job.profile.processes[lane.process];
+            // A rank that was not seen to end may not have.
+            const bool has_ended = process.ending <= profile::Process::Ending::replaced_by_exec && !has_range;
+            end = std::max(end, has_ended ? job.profile.threads[lane.threads.back()].end : crew.end);
+        }
+        group.mean_idle += (in_mpi + crew.end - end) / static_cast<double>(crew.ranks);
+    }
+    return unevenness_in(job, crew, group);
+}
+
+/// What the opener of a team runs between its regions.
+Delay between_regions(const Job& job, const Group& team) {
+    Excess serial;
+    SecondsByPath all;
+    analysis::Tally tally;
+    visit_compared(job, {}, *team.lanes[0], [&](const auto& charge, PathId path, const analysis::Tally& part) {
+        if (path == kIoPath || part.samples == 0) return;
+        const analysis::Tally outside = part.scaled(1 - team.share(*team.lanes[0], charge));
+        all[path] += part.value;
+        serial.blame[path] += outside.value;
+        tally += outside;
+    });
+    if (tally.samples < kLeastSamples) return {};
+    serial.seconds = tally.value * (1 - 1 / job.cpus_for(team.lanes));
+    return delay_by(job, serial, all, [&](const std::string& culprit) {
+        return std::pair(
+            fmt::format("one thread runs alone for {} while the team of {} idles{}.", seconds_label(tally.value),
+                        team.lanes.size(), culprit.empty() ? "" : ", above all in " + culprit),
+            "Run that code in a parallel region, or run it less often.");
+    });
+}
+
+/// Critical sections and locks let one thread work at a time.
+Delay behind_locks(const Job& job, const Group& team, double unexplained_at_barriers) {
+    const auto size = static_cast<double>(team.lanes.size());
+    double mean_wait = 0;
+    double work = 0;
+    for (const Lane* lane : team.lanes) mean_wait += lane->at_locks / size, work += lane->work.value;
+    // The thread that got the lock first then waits for the others at a barrier.
+    mean_wait += std::clamp(unexplained_at_barriers, 0.0, mean_wait);
+    // A thread that loses its CPU keeps its lock.
+    Excess excess{std::min(mean_wait - seconds_stalled(team.lanes), work * (1 - 1 / size))};
+    if (excess.seconds <= 0 || job.cpus_for(team.lanes) < size) return {};
+    for (const Lane* lane : team.lanes) {
+        for (const uint32_t thread : lane->threads) {
+            for (const analysis::Charge& charge : job.selection.charges(thread, profile::kWallTime)) {
+                if (job.profile.function_at(charge.node).marker == profile::Marker::openmp_lock)
+                    excess.blame[job.stacks[charge.node].path] += charge.tally.value;
+            }
+        }
+    }
+    return delay_by(job, excess, excess.blame, [&](const std::string& culprit) {
+        return std::pair(fmt::format("threads run one at a time in {}, and each waits for {}.", or_some_code(culprit),
+                                     seconds_label(mean_wait)),
+                         "Move work out of the critical section, or use a reduction or a copy for each thread.");
+    });
+}
+
+Unevenness in_team(const Job& job, const Crew& crew, std::vector<const Lane*> lanes,
+                   const analysis::RegionNodes& regions) {
+    analysis::Peers peers{analysis::Peers::Kind::team};
+    Group team{std::move(lanes), Group::Kind::team};
+    for (const Lane* lane : team.lanes) {
+        peers.owners.push_back({lane->threads.front(), lane->threads});
+        team.mean_idle += lane->at_barriers / static_cast<double>(team.lanes.size());
+    }
+    const auto shares = analysis::shares_in_regions(job.selection, peers, peers.owners.front(), regions);
+    team.share = [&](const Lane& lane, const analysis::Charge& charge) {
+        if (lane.openmp_number != 0 || regions.inside[charge.node]) return 1.0;
+        const bool has_stack = job.selection.root_of(charge.node) != profile::Node::kStacklessRoot;
+        return has_stack ? shares.with_stack : shares.without_stack;
+    };
+    Unevenness found = team.mean_idle >= kLeastSeconds / 10 ? unevenness_in(job, crew, team) : Unevenness{};
+    keep_worse(found.serial, between_regions(job, team));
+    keep_worse(found.serial, behind_locks(job, team, team.mean_idle - found.explained_wait));
+    return found;
+}
+
+/// A faster team shortens the job only as far as no other rank takes longer.
+Unevenness in_teams(const Job& job, const Crew& crew, std::optional<analysis::RegionNodes>& regions) {
+    Unevenness worst;
+    double longest = 0;
+    double without_serial = 0;
+    double when_even = 0;
+    for (const auto lanes : crew.by_process()) {
+        double length = 0;
+        for (const Lane& lane : lanes) length = std::max(length, lane.work.value + lane.at_barriers + lane.at_locks);
+        Unevenness found;
+        if (auto team = team_among(lanes); !team.empty()) {
+            if (!regions) regions.emplace(job.profile);
+            found = in_team(job, crew, std::move(team), *regions);
+        }
+        longest = std::max(longest, length);
+        without_serial = std::max(without_serial, length - found.serial.seconds);
+        when_even = std::max(when_even, length - found.imbalance.seconds);
+        keep_worse(worst.serial, std::move(found.serial));
+        keep_worse(worst.imbalance, std::move(found.imbalance));
+    }
+    worst.serial.seconds = longest - without_serial;
+    worst.imbalance.seconds = longest - when_even;
+    return worst;
+}
+
+/// Plain threads may have different tasks, and nothing says whom they wait for. So they are compared only if each has
+/// most of its work in the same function of the user's.
+Delay in_pool(const Job& job, const Crew& crew) {
+    constexpr double kRealShare = 0.05;
+    constexpr double kTogether = 0.1;
+    double most = 0;
+    for (const Lane& lane : crew.lanes) most = std::max(most, lane.work.value);
+    Group pool{.kind = Group::Kind::pool, .mean_idle = most};
+    std::optional<profile::FunctionId> task;
+    for (const Lane& lane : crew.lanes) {
+        if (lane.work.value <= kRealShare * most) continue;
+        std::unordered_map<profile::FunctionId, double> seconds;
+        job.visit_work(lane, [&](const analysis::Charge& charge) {
+            if (const auto own = job.stacks[charge.node].own)
+                seconds[job.selection.function_of(own)] += charge.tally.value;
+        });
+        const auto top = std::ranges::max_element(seconds, {}, [](const auto& entry) { return entry.second; });
+        if (top == seconds.end() || top->second < lane.work.value / 2 || task.value_or(top->first) != top->first)
+            return {};
+        task = top->first;
+        if (!job.profile.threads[lane.threads.front()].main || pool.lanes.empty()) pool.lanes.push_back(&lane);
+    }
+    if (pool.lanes.size() < 2) return {};
+    // A main thread may have done a part of its work before there was anyone to share it with.
+    const auto start_of = [&](const Lane* lane) { return job.profile.threads[lane->threads.front()].start; };
+    const auto [first, last] = std::ranges::minmax(pool.lanes, {}, start_of);
+    if (start_of(last) - start_of(first) > kTogether * most) return {};
+    return unevenness_in(job, crew, pool).imbalance;
+}
+
+}  // namespace
+
+std::vector<const Lane*> busiest_of_each_rank(const Crew& crew) {
+    std::vector<const Lane*> busiest;
+    for (const auto lanes : crew.by_rank()) {
+        // Among threads that work alike, the one that calls MPI shows both sides of the rank.
+        constexpr double kAlike = 1.1;
+        busiest.push_back(&*std::ranges::max_element(lanes, {}, [](const Lane& lane) {
+            return lane.mpi.empty() ? lane.work.value : kAlike * lane.work.value + lane.period;
+        }));
+    }
+    return busiest;
+}
+
+std::vector<const Lane*> team_among(std::span<const Lane> lanes) {
+    constexpr double kNearlyAll = 0.9;
+    std::vector<const Lane*> team;
+    double inside = 0;
+    double all = 0;
+    for (const Lane& lane : lanes) {
+        all += lane.work.value;
+        if (lane.openmp_number) team.push_back(&lane), inside += lane.work.value;
+    }
+    std::ranges::stable_sort(team, {}, &Lane::openmp_number);
+    const bool has_one_opener = team.size() > 1 && team[0]->openmp_number == 0 && team[1]->openmp_number != 0;
+    if (!has_one_opener || inside < kNearlyAll * all) team.clear();
+    return team;
+}
+
+std::vector<Unevenness> unevenness_of(const Job& job) {
+    std::vector<Unevenness> all(job.crews().size());
+    if (!job.selection.filters().threads.empty() || job.selection.filters_places()) return all;
+    std::optional<analysis::RegionNodes> regions;
+    for (size_t index = 0; index < all.size(); ++index) {
+        const Crew& crew = job.crews()[index];
+        if (crew.lanes.size() < 2) continue;
+        if (crew.ranks > 1 && job.is_whole()) all[index] = among_ranks(job, crew);
+        Unevenness teams = in_teams(job, crew, regions);
+        keep_worse(all[index].serial, std::move(teams.serial));
+        keep_worse(all[index].imbalance, std::move(teams.imbalance));
+        const auto is_in_team = [](const Lane& lane) { return lane.openmp_number.has_value(); };
+        if (crew.ranks <= 1 && std::ranges::none_of(crew.lanes, is_in_team)) all[index].imbalance = in_pool(job, crew);
+    }
+    return all;
+}
+
+std::optional<Finding> worst_delay(const Job& job, const std::vector<Delay>& by_crew, const char* cause,
+                                   double least_share) {
+    const auto elapsed = [&](const Delay& delay) {
+        return delay.seconds * job.crews()[&delay - by_crew.data()].weight();
+    };
+    const auto worst = std::ranges::max_element(by_crew, {}, elapsed);
+    if (worst == by_crew.end()) return std::nullopt;
+    double seconds = 0;
+    size_t crews = 0;
+    for (const Delay& delay : by_crew) {
+        if (delay.seconds > 0 && delay.place == worst->place) seconds += elapsed(delay), ++crews;
+    }
+    if (!job.is_worth(seconds, least_share)) return std::nullopt;
+    const std::string others = crews > 1 ? fmt::format(" The same goes for {}.",
+                                                       analysis::counted(crews - 1, "other launch", "other launches"))
+                                         : "";
+    return Finding{cause, seconds, worst->place, worst->text + others, worst->advice};
+}
+
+}  // namespace strobo::findings
