@@ -95,10 +95,13 @@ void encode_cgroup(const FileAccess& access, format::Message& message) noexcept 
 
 }  // namespace
 
-void encode_host(const FileAccess& access, char** environment, format::Message& message) noexcept {
+void encode_host(const FileAccess& access, format::Message& message) noexcept {
     encode_file(access, "/sys/devices/system/cpu/online", ProcessField::online_cpus, message);
     encode_cores(access, message);
     encode_cgroup(access, message);
+}
+
+void encode_variables(char** environment, format::Message& message) noexcept {
     for (const std::string_view name : format::kRecordedVariables) {
         const std::string_view value = settings::variable(environment, name);
         if (!value.empty() && value.size() <= kLongestValue)

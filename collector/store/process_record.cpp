@@ -75,6 +75,7 @@ void describe_process(const ProcessFacts& facts) noexcept {
     for (const std::string_view text : facts.notes) {
         if (!text.empty()) message.text(note, text);
     }
+    encode_variables(program_environment(), message);
     encode_command(message, facts.arguments);
     shared_fields = message.bytes();
     // The collector's own constructor sets this before it starts.
@@ -84,7 +85,7 @@ void describe_process(const ProcessFacts& facts) noexcept {
 void describe_host(const FileAccess& access) noexcept {
     if (!speaks_of_host) return;
     format::Message message({shared_field_bytes + shared_fields.size(), std::end(shared_field_bytes)});
-    encode_host(access, program_environment(), message);
+    encode_host(access, message);
     if (!message.overflowed()) shared_fields = {shared_field_bytes, shared_fields.size() + message.bytes().size()};
 }
 

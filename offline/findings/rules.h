@@ -7,6 +7,9 @@
 
 namespace strobo::findings {
 
+std::optional<Finding> stuck(const Job& job);
+std::optional<Finding> shared_cpus(const Job& job);
+std::optional<Finding> idle_cpus(const Job& job);
 std::optional<Finding> serial(const Job& job);
 std::optional<Finding> imbalance(const Job& job);
 std::optional<Finding> communication(const Job& job);

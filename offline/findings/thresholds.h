@@ -8,6 +8,12 @@ constexpr double kLeastSeconds = 0.1;
 constexpr double kLeastShare = 0.1;
 /// Every parallel job communicates, so it takes more to make that a fault.
 constexpr double kLeastCommunicationShare = 0.2;
+/// Any machine has other things to do now and then, so it takes more to blame those for a job's queuing.
+constexpr double kLeastNeighbourShare = 0.25;
+/// In seconds. Between these two, a wait of all ranks is a hang if it has lasted for kLeastShare of the run.
+constexpr double kShortestHang = 1, kSurelyAHang = 60;
+/// In seconds. A shorter job may have had no time to start its threads.
+constexpr double kShortestIdleJob = 1;
 /// A figure that was sampled must rest on this many samples.
 constexpr double kLeastSamples = 10;
 

@@ -190,7 +190,7 @@ struct Run {
     std::vector<Step> steps;          ///< In the order of their starts.
     std::vector<std::string> losses;  ///< What the collector could not keep, and why.
     std::vector<Host> hosts;          ///< By name. Format 1 has none.
-    /// NAME=VALUE, as the lowest rank or the first process had them. Only a short list of names is recorded.
+    /// NAME=VALUE, as the busiest process of the lowest rank had them. Only a short list of names is recorded.
     std::vector<std::string> variables;
 };
 

@@ -58,7 +58,6 @@ void describe_run(const records::Header& leader, profile::Run& run) {
     run.wall_clock = leader.wall_clock;
     run.stacks = leader.stacks;
     run.job_size = leader.job_size;
-    run.variables = leader.host_facts.variables;
 }
 
 Completions count_from_start_of_run(const Images& images, Profile& profile) {
@@ -241,6 +240,7 @@ Completions finish_all_but_costs(Part& whole, const RunFiles& files) {
     if (leader != nullptr) {
         describe_run(*leader, run);
         run.hosts = hosts_of(whole.images);
+        run.variables = variables_of_job(whole.images, profile, *leader);
         for (size_t i = 0; i < whole.images.size(); ++i) {
             const auto& header = whole.images[i].header;
             profile.processes[i].launcher = header && only_launches(*header, *leader);

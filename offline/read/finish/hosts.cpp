@@ -31,4 +31,17 @@ std::vector<profile::Host> hosts_of(std::span<const Image> images) {
     return hosts;
 }
 
+std::vector<std::string> variables_of_job(std::span<const Image> images, const profile::Profile& profile,
+                                          const records::Header& leader) {
+    const records::Header* busiest = &leader;
+    double most = 0;
+    for (const profile::Thread& thread : profile.threads) {
+        const auto& header = images[thread.process].header;
+        if (!header || header->rank != leader.rank || thread.cpu_seconds <= most) continue;
+        busiest = &*header;
+        most = thread.cpu_seconds;
+    }
+    return busiest->host_facts.variables;
+}
+
 }  // namespace strobo::read

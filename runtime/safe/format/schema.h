@@ -103,8 +103,8 @@ enum class ProcessField : uint32_t {
     /// plus one. 0 for an event that the kernel does not count by itself.
     count_at_start = 24,
     count_at_launch = 25,
-    /// The rest is known only for a rank, or for the process that opened the run. Lists of CPUs are text, as the kernel
-    /// writes them: "0-3,8".
+    /// The next four are known only for a rank, or for the process that opened the run. Lists of CPUs are text, as the
+    /// kernel writes them: "0-3,8".
     online_cpus = 26,
     core = 27,       ///< Repeated list: the CPUs of one core, for the first few cores that the process may use.
     cpuset = 28,     ///< The list that its cgroup allows.

@@ -38,10 +38,10 @@ TEST(ThreadLife, IsSplitIntoComputeIoQueuingAndSleepByDefault) {
 TEST(ThreadLife, TheProfileKnowsItsCpusAndOnlyTheListedVariables) {
     const Sandbox sandbox;
     const std::string cpu = std::to_string(sched_getcpu());
-    sandbox.output_of("OMP_NUM_THREADS=3 SLURM_JOB_ID=4711 API_TOKEN=hunter2 taskset -c " + cpu +
-                      " strobo run -o p -- baseline");
+    sandbox.output_of("SLURM_JOB_ID=4711 API_TOKEN=hunter2 taskset -c " + cpu +
+                      " strobo run -o p -- sh -c 'OMP_NUM_THREADS=3 baseline; true'");
     const auto report = sandbox.report("p --by thread");
-    EXPECT_EQ(report["rows"][0]["allowed_cpus"], cpu);
+    EXPECT_EQ(row_named(report, "baseline")["allowed_cpus"], cpu);
     const auto& host = report["run"]["hosts"][0];
     EXPECT_EQ(host["online_cpus"].get<std::string>() + "\n", sandbox.output_of("cat /sys/devices/system/cpu/online"));
     EXPECT_EQ(host["cores"][0].get<std::string>() + "\n",
