@@ -7,14 +7,14 @@ namespace strobo::analysis {
 namespace {
 
 /// By node: whether it is in a group that none of its ancestors is in.
-std::vector<bool> outermost_nodes(const profile::Profile& profile, const Grouping& grouping) {
+std::vector<bool> outermost_nodes(const Selection& selection, const Grouping& grouping) {
     using profile::NodeId;
     constexpr NodeId kNoNode = 0;  // A root is nobody's child or sibling.
-    const auto count = static_cast<NodeId>(profile.nodes.size());
+    const auto count = static_cast<NodeId>(selection.profile().nodes.size());
     std::vector<NodeId> next_child(count, kNoNode);
     std::vector<NodeId> sibling(count, kNoNode);
     for (NodeId node = profile::Node::kFirst; node < count; ++node) {
-        sibling[node] = std::exchange(next_child[profile.nodes[node].parent], node);
+        sibling[node] = std::exchange(next_child[selection.parent_of(node)], node);
     }
     std::vector<bool> outermost(count);
     std::vector<bool> on_path(grouping.size);
@@ -32,7 +32,7 @@ std::vector<bool> outermost_nodes(const profile::Profile& profile, const Groupin
             }
             if (outermost[node]) on_path[grouping.of_node[node]] = false;
             if (node == root) break;
-            node = profile.nodes[node].parent;
+            node = selection.parent_of(node);
         }
     }
     return outermost;
@@ -54,12 +54,12 @@ Sums sums_of_nodes(const Selection& selection, const Grouping& grouping, profile
     return sums;
 }
 
-std::vector<Tally> totals_of_nodes(const profile::Profile& profile, const Grouping& grouping,
+std::vector<Tally> totals_of_nodes(const Selection& selection, const Grouping& grouping,
                                    const std::vector<bool>& outermost, std::vector<Tally> nodes) {
     std::vector<Tally> totals(grouping.size);
     for (size_t node = nodes.size(); node-- > 0;) {
         if (outermost[node]) totals[grouping.of_node[node]] += nodes[node];
-        if (node >= profile::Node::kFirst) nodes[profile.nodes[node].parent] += nodes[node];
+        if (node >= profile::Node::kFirst) nodes[selection.parent_of(node)] += nodes[node];
     }
     return totals;
 }
@@ -92,7 +92,7 @@ Sums self_sums(const Selection& selection, const Grouping& grouping, profile::Me
 }
 
 std::vector<Sums> all_sums(const Selection& selection, const Grouping& grouping, Stacks self_stacks) {
-    const std::vector<bool> outermost = outermost_nodes(selection.profile(), grouping);
+    const std::vector<bool> outermost = outermost_nodes(selection, grouping);
     std::vector<profile::MetricId> metrics = selection.metrics();
     metrics.push_back(profile::kOffCpuTime);
     std::vector<Sums> all;
@@ -102,7 +102,7 @@ std::vector<Sums> all_sums(const Selection& selection, const Grouping& grouping,
         if (self_stacks != Stacks::estimated && selection.estimates_stacks(metric)) {
             nodes = costs_by_node(selection, metric, Stacks::estimated);
         }
-        sums.total = totals_of_nodes(selection.profile(), grouping, outermost, std::move(nodes));
+        sums.total = totals_of_nodes(selection, grouping, outermost, std::move(nodes));
     }
     return all;
 }

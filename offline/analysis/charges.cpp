@@ -18,11 +18,12 @@ bool is_of_metric(const Thread& thread, const Cost& cost, MetricId metric) {
     return cost.metric == profile::kCpuTime || (cost.metric == profile::kOffCpuTime && !thread.helper);
 }
 
-Charge charge_at(const Cost& place, const Tally& tally) {
-    return {tally, place.node, place.slice, place.region, place.activity};
-}
-
 }  // namespace
+
+Charge Selection::charge_at(const Cost& place, const Tally& tally) const {
+    const profile::NodeId node = moves_charges_ ? holder_of(place.node) : place.node;
+    return {tally, node, place.slice, place.region, place.activity, kinds_[place.node]};
+}
 
 std::vector<Charge> Selection::charges(uint32_t thread, MetricId metric, Stacks stacks) const {
     return charges_at(peaks_[metric], thread, metric, stacks);
@@ -33,7 +34,11 @@ std::vector<Charge> Selection::charges_at(std::optional<Moment> moment, uint32_t
     const Thread& record = profile_.threads[thread];
     if (moment && moment->process != record.process) return {};
     const bool is_level = about(metric).combine == profile::Combine::peak;
-    const bool shares_overflows = (stacks == Stacks::estimated || filter_.by_context()) && estimates_stacks(metric);
+    const auto needs_callers = [&](const Cost& cost) {
+        return cost.metric == metric && is_overflow(cost) && lacks_holder(cost.node);
+    };
+    const bool shares_overflows = estimates_stacks(metric) && (stacks == Stacks::estimated || filter_.by_context() ||
+                                                               std::ranges::any_of(record.costs, needs_callers));
     std::vector<Charge> charges;
     charges.reserve(record.costs.size());
     for (const Cost& cost : record.costs) {
@@ -105,6 +110,7 @@ void Selection::add_overflows(const Thread& thread, MetricId metric, Stacks stac
     struct Code {
         Tally overflows;
         double seconds = 0, seconds_kept = 0;
+        bool takes_callers = false;
     };
     // A function's inlined copies in other functions have callers of their own.
     const auto code_of = [&](profile::NodeId node) { return uint64_t{hosts_[node]} << 32 | function_of(node); };
@@ -116,7 +122,9 @@ void Selection::add_overflows(const Thread& thread, MetricId metric, Stacks stac
     };
     for (const Cost& cost : thread.costs) {
         if (cost.metric != metric || !is_overflow(cost) || in_range(cost).empty()) continue;
-        overflows.emplace_back(&cost, &codes[code_of(cost.node)]).second->overflows += in_range(cost);
+        Code& code = *overflows.emplace_back(&cost, &codes[code_of(cost.node)]).second;
+        code.overflows += in_range(cost);
+        code.takes_callers = code.takes_callers || stacks == Stacks::estimated || lacks_holder(cost.node);
     }
     if (overflows.empty()) return;
     for (const Cost& cost : thread.costs) {
@@ -126,7 +134,7 @@ void Selection::add_overflows(const Thread& thread, MetricId metric, Stacks stac
         code->second.seconds += in_range(cost).value;
         if (!filter_.keeps_place(cost)) continue;
         code->second.seconds_kept += in_range(cost).value;
-        if (stacks == Stacks::estimated) samples.emplace_back(&cost, &code->second);
+        if (code->second.takes_callers) samples.emplace_back(&cost, &code->second);
     }
     for (const auto& [cost, code] : samples) {
         charges.push_back(charge_at(*cost, code->overflows.scaled(in_range(*cost).value / code->seconds)));
@@ -134,7 +142,7 @@ void Selection::add_overflows(const Thread& thread, MetricId metric, Stacks stac
     for (const auto& [cost, code] : overflows) {
         if (code->seconds == 0) {
             if (filter_.keeps_place(*cost)) charges.push_back(charge_at(*cost, in_range(*cost)));
-        } else if (stacks == Stacks::as_recorded && code->seconds_kept > 0) {
+        } else if (!code->takes_callers && code->seconds_kept > 0) {
             charges.push_back(charge_at(*cost, in_range(*cost).scaled(code->seconds_kept / code->seconds)));
         }
     }

@@ -37,7 +37,7 @@ std::vector<uint32_t> chosen_threads(const profile::Profile& profile, const Filt
 CostFilter::CostFilter(const profile::Profile& profile, const Filters& filters)
     : by_callers_(!filters.function.empty()) {
     if (by_callers_) {
-        const std::vector<bool> functions = functions_named(profile, filters.function);
+        const std::vector<bool> functions = functions_with_regions_named(profile, filters.function);
         nodes_.resize(profile.nodes.size());
         for (profile::NodeId id = profile::Node::kFirst; id < nodes_.size(); ++id) {
             nodes_[id] = nodes_[profile.nodes[id].parent] || functions[profile.frame_at(id).function];

@@ -25,6 +25,8 @@ struct Filters {
     bool over_threads = false;  ///< Look for imbalance among threads, even where there are ranks.
     std::string step;           ///< A number, from 0.
     bool deltas = false;        ///< Place the counts that have no overflows by the deltas between timer samples.
+    bool own = false;           ///< Charge libraries to the nearest function of the user's.
+    bool offsets = false;       ///< Keep the unnamed functions of stripped libraries apart from the exported ones.
 };
 
 /// Indexes into the profile's threads, by step, then by rank and then by process. Throws if a filter matches none.

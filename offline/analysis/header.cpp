@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <algorithm>
 
+#include "offline/analysis/code_split.h"
 #include "offline/analysis/header_writer.h"
 
 namespace strobo::analysis {
@@ -22,10 +23,13 @@ void HeaderWriter::add_some(Kind kind, const char* label, const Phrases& lines) 
 
 std::string HeaderWriter::with_commas(const Phrases& phrases) { return fmt::format("{}", fmt::join(phrases, ", ")); }
 
-std::vector<HeaderLine> header_lines(const Selection& selection, const Summary& summary) {
+std::vector<HeaderLine> header_lines(const Selection& shown, const Summary& summary) {
+    const Selection selection = shown.as_recorded();
     std::vector<HeaderLine> lines;
     add_facts(selection, summary, lines);
     add_insights(selection, summary, lines);
+    if (std::string split = code_split_sentence(selection); !split.empty())
+        lines.push_back({HeaderLine::Kind::insight, "Code", std::move(split)});
     add_caveats(selection, summary, lines);
     return lines;
 }

@@ -23,6 +23,6 @@ struct HeaderLine {
     std::string text;
 };
 
-std::vector<HeaderLine> header_lines(const Selection& selection, const Summary& summary);
+std::vector<HeaderLine> header_lines(const Selection& shown, const Summary& summary);
 
 }  // namespace strobo::analysis

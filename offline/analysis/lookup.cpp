@@ -83,15 +83,32 @@ std::set<std::string> names_of(const std::vector<Item>& items) {
         fmt::format("the profile has no {} '{}'. It has {}.", kind, name, known.empty() ? "none" : some_of(known))));
 }
 
-/// "ns::f<int>(double)" and "ns::f<…>" both become "ns::f".
+/// "ns::f<int>(double) const" and "ns::f<…>" both become "ns::f".
 std::string bare_name(std::string_view name) {
     constexpr std::string_view kArguments = "<…>";
     std::string bare = table::without_template_arguments(name);
     for (size_t at = 0; (at = bare.find(kArguments, at)) != std::string::npos;) bare.erase(at, kArguments.size());
-    if (bare.ends_with(" const")) bare.erase(bare.rfind(' '));
-    const size_t parameters = bare.rfind('(');
-    if (bare.ends_with(')') && parameters != std::string::npos && parameters > 0) bare.erase(parameters);
-    return bare;
+    // Parameters can stand anywhere, as in "f(int)::{lambda(int)#1}::operator()" and "f(int) [OpenMP region 0]".
+    std::string result;
+    int depth = 0;
+    for (std::string_view rest = bare; !rest.empty(); rest.remove_prefix(1)) {
+        const bool is_part_of_name = result.ends_with("operator") || rest.starts_with("(anonymous namespace)");
+        if (rest[0] == '(' && (depth > 0 || !is_part_of_name)) {
+            ++depth;
+        } else if (rest[0] == ')' && depth > 0) {
+            if (--depth == 0 && rest.starts_with(") const")) rest.remove_prefix(std::string_view(" const").size());
+        } else if (depth == 0) {
+            result += rest[0];
+        }
+    }
+    return trimmed(result).empty() ? bare : std::string(trimmed(result));
+}
+
+/// "solve [OpenMP region 0]" becomes "solve".
+std::string without_region(std::string name) {
+    const size_t start = name.find(" " + std::string(symbols::kRegionWithoutParent));
+    if (start != std::string::npos) name.erase(start, name.find(']', start) - start + 1);
+    return name;
 }
 
 /// The whole name, and each of those that it joins.
@@ -143,9 +160,7 @@ std::string reasons_for_lost_names(const Profile& profile) {
             : fmt::format("no sampled function has the name '{}', but some names were lost.{}", name, reasons)));
 }
 
-}  // namespace
-
-std::vector<bool> functions_named(const Profile& profile, const std::string& name) {
+std::vector<bool> functions_matching(const Profile& profile, const std::string& name, bool with_regions) {
     const std::string wanted(trimmed(name));
     const std::string bare = bare_name(wanted);
     const std::function<bool(const std::string&)> tests[] = {
@@ -160,7 +175,8 @@ std::vector<bool> functions_named(const Profile& profile, const std::string& nam
             // The roots of the call tree are in no cost's stack.
             if (function.marker == profile::Marker::unknown_callers || function.marker == profile::Marker::no_stack)
                 return false;
-            const std::vector<std::string> known = names_within(function.name);
+            const std::vector<std::string> known =
+                names_within(with_regions ? without_region(function.name) : function.name);
             const auto match = std::ranges::find_if(known, test);
             if (match != known.end()) names.insert(bare_name(*match));
             return match != known.end();
@@ -171,6 +187,16 @@ std::vector<bool> functions_named(const Profile& profile, const std::string& nam
             table::printable(fmt::format("'{}' could be {}. Give more of the name.", wanted, some_of(names))));
     }
     refuse_function(profile, wanted);
+}
+
+}  // namespace
+
+std::vector<bool> functions_named(const Profile& profile, const std::string& name) {
+    return functions_matching(profile, name, false);
+}
+
+std::vector<bool> functions_with_regions_named(const Profile& profile, const std::string& name) {
+    return functions_matching(profile, name, !boost::icontains(name, "region "));
 }
 
 std::string warning_about_names(const Profile& profile, const profile::Module& module) {

@@ -14,6 +14,8 @@ namespace strobo::analysis {
 /// By the whole name, the name without template arguments and parameters, its last components, or a part that only
 /// one name has: the first of these that matches anything. Functions that were folded into one answer to each name.
 std::vector<bool> functions_named(const profile::Profile& profile, const std::string& name);
+/// The same, with the bodies of their OpenMP regions. Those are found even if the function itself was never sampled.
+std::vector<bool> functions_with_regions_named(const profile::Profile& profile, const std::string& name);
 /// The warning that says why a module's file or its debug information could not be read; or empty.
 std::string warning_about_names(const profile::Profile& profile, const profile::Module& module);
 /// By the whole name or path, or else by a part of the name.

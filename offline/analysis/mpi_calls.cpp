@@ -14,7 +14,7 @@ std::vector<MpiCall> mpi_calls(const Selection& selection) {
     std::map<std::pair<profile::FunctionId, std::optional<profile::FunctionId>>, uint32_t> indexes;
     std::vector<uint32_t> call_of_node(profile.nodes.size(), UINT32_MAX);
     const auto add_call = [&](profile::NodeId node) {
-        const profile::NodeId parent = profile.nodes[node].parent;
+        const profile::NodeId parent = selection.holder_of(profile.nodes[node].parent);
         MpiCall call{.call = selection.function_of(node), .events = std::vector<Tally>(profile.metrics.size())};
         if (parent >= profile::Node::kFirst) call.caller = selection.function_of(parent);
         const auto [entry, added] = indexes.try_emplace({call.call, call.caller}, calls.size());

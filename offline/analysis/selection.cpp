@@ -30,8 +30,13 @@ std::optional<NodeId> stackless_node(const Profile& profile, profile::Marker mar
 
 }  // namespace
 
-Selection::Selection(Profile profile, Filters filters) : profile_(std::move(profile)), filters_(std::move(filters)) {
+Selection::Selection(Profile profile, Filters filters)
+    : shared_profile_(std::make_shared<Profile>(std::move(profile))),
+      profile_(*shared_profile_),
+      filters_(std::move(filters)) {
     if (filters_.fold_inlined) fold_inlined_frames(profile_);
+    shown_ = std::make_shared<ShownTree>(profile_, Hiding{!filters_.offsets, filters_.own});
+    kinds_ = code_kinds_by_node(profile_);
     knows_steps_ = !make_one_step_if_none(profile_);
     threads_ = chosen_threads(profile_, filters_);
     for (const uint32_t id : threads_) {
@@ -69,6 +74,19 @@ Selection::Selection(Profile profile, Filters filters) : profile_(std::move(prof
     peaks_.resize(profile_.metrics.size());
     for (const MetricId event : profile_.events()) peaks_[event] = peak_of(threads_, event);
     if (!knows_sum(metric_)) require_places(metric_);
+}
+
+Selection Selection::as_recorded() const {
+    Selection recorded = *this;
+    recorded.moves_charges_ = false;
+    return recorded;
+}
+
+Selection Selection::by_own_code() const {
+    Selection own = *this;
+    own.filters_.own = own.moves_charges_ = true;
+    own.shown_ = std::make_shared<ShownTree>(profile_, Hiding{!filters_.offsets, true});
+    return own;
 }
 
 void Selection::find_attributions() {

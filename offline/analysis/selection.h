@@ -2,6 +2,7 @@
 // The part of a profile that the user asked about. Views and exports read costs through a Selection, never directly,
 // so that every filter works with each of them.
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "offline/analysis/filters.h"
+#include "offline/analysis/shown_tree.h"
 #include "offline/analysis/tally.h"
 #include "offline/profile/profile.h"
 
@@ -17,9 +19,10 @@ namespace strobo::analysis {
 /// A selected cost.
 struct Charge {
     Tally tally;
-    profile::NodeId node;
+    profile::NodeId node;  ///< One that is shown: see Selection::holder_of.
     uint16_t slice, region;
     profile::ActivityId activity;
+    profile::CodeKind kind = profile::CodeKind::other;  ///< Of the code that ran, whichever node holds the charge.
 };
 
 /// An overflow has an address but no stack.
@@ -35,6 +38,12 @@ class Selection {
 public:
     /// Throws if a filter is malformed or names something that the profile doesn't have.
     explicit Selection(profile::Profile profile, Filters filters = {});
+
+    /// The same selection, whose charges stay on the nodes where they were recorded. What a report finds out about the
+    /// run starts from this, so that it doesn't depend on how the table is shown. Both of these share the profile.
+    [[nodiscard]] Selection as_recorded() const;
+    /// The same selection, as with --own.
+    [[nodiscard]] Selection by_own_code() const;
 
     /// With `fold_inlined`, neither a charge's node nor any of its ancestors is inlined. Every rank has a step. With
     /// a step selected, the run's command, launcher, size and missing ranks are that step's.
@@ -100,6 +109,15 @@ public:
     [[nodiscard]] profile::FunctionId function_of(profile::NodeId node) const {
         return profile_.frame_at(node).function;
     }
+    /// The node that tables show for a recorded one: itself, the exported function of a stripped library, or with --own
+    /// the nearest function of the user's. `as_recorded()` gives the same answer.
+    [[nodiscard]] profile::NodeId holder_of(profile::NodeId node) const { return shown_->holder_of(node); }
+    /// Its caller in the tree that the charges are in.
+    [[nodiscard]] profile::NodeId parent_of(profile::NodeId node) const {
+        return moves_charges_ ? shown_->parent_of(profile_, node) : profile_.nodes[node].parent;
+    }
+    /// The kind of code that a recorded node's own time counts as.
+    [[nodiscard]] profile::CodeKind kind_of(profile::NodeId node) const { return kinds_[node]; }
     [[nodiscard]] profile::NodeId root_of(profile::NodeId node) const { return roots_[node]; }
     [[nodiscard]] std::optional<profile::NodeId> start_up_node() const { return start_up_; }
 
@@ -123,11 +141,18 @@ private:
     [[nodiscard]] std::vector<Charge> charges_at(std::optional<Moment> moment, uint32_t thread,
                                                  profile::MetricId metric, Stacks stacks) const;
     [[nodiscard]] Tally tally_of(const profile::Thread& thread, const profile::Cost& cost) const;
+    [[nodiscard]] Charge charge_at(const profile::Cost& place, const Tally& tally) const;
+    /// Whether an overflow at this node needs callers before it can be shown.
+    [[nodiscard]] bool lacks_holder(profile::NodeId node) const { return moves_charges_ && shown_->lacks_holder(node); }
     [[nodiscard]] bool is_overflow(const profile::Cost& cost) const;
     void add_overflows(const profile::Thread& thread, profile::MetricId metric, Stacks stacks,
                        std::vector<Charge>& charges) const;
 
-    profile::Profile profile_;
+    std::shared_ptr<profile::Profile> shared_profile_;  ///< Only the constructor changes it.
+    profile::Profile& profile_;
+    std::shared_ptr<const ShownTree> shown_;
+    bool moves_charges_ = true;
+    std::vector<profile::CodeKind> kinds_;  ///< By node.
     Filters filters_;
     std::vector<uint32_t> threads_, steps_;
     bool knows_steps_ = true;

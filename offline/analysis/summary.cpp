@@ -108,7 +108,8 @@ void choose_activities(const Selection& selection, Summary& summary) {
 
 }  // namespace
 
-Summary summarise(const Selection& selection) {
+Summary summarise(const Selection& shown) {
+    const Selection selection = shown.as_recorded();
     Summary summary;
     add_processes(selection, summary);
     add_times(selection, summary);

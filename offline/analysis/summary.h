@@ -63,7 +63,7 @@ struct Summary {
     std::optional<Imbalance> wall_imbalance;
 };
 
-Summary summarise(const Selection& selection);
+Summary summarise(const Selection& shown);
 std::vector<MpiCall> mpi_calls(const Selection& selection);
 /// Adds none unless several ranks, or several threads of one process, work side by side.
 void add_imbalances(const Selection& selection, Summary& summary);

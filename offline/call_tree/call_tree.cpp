@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "offline/call_tree/code_kinds.h"
+#include "offline/call_tree/gpu_calls.h"
 #include "offline/symbols/names.h"
 
 namespace strobo::call_tree {
@@ -27,7 +28,7 @@ CallTree::CallTree(profile::Builder& builder)
 CallTree::CallId CallTree::call(const symbols::Site& site, uint64_t address) {
     if (!builder_.profile().has_addresses) address = 0;
     const auto [place, added] = call_ids_.try_emplace({&site, address}, calls_.size());
-    if (added) calls_.push_back({role_of(site), &site, address});
+    if (added) calls_.push_back({role_of(site), &site, address, is_gpu_runtime(site.module->name)});
     return place->second;
 }
 
@@ -59,11 +60,27 @@ profile::NodeId CallTree::add_nodes(profile::NodeId root, const ShownStack& stac
             node = builder_.node(node, builder_.marker(profile::Marker::mpi_call, stack.mpi_call));
         }
         if (i == stack.calls.size()) break;
+        if (const auto entry = i > 0 ? frame_of_lost_entry(*stack.calls[i], *stack.calls[i - 1]) : std::nullopt)
+            node = builder_.node(node, *entry);
         for (const auto frame : frames_of(*stack.calls[i], i > 0 ? stack.calls[i - 1] : nullptr)) {
             node = builder_.node(node, frame);
         }
     }
-    return stack.last != profile::Marker::none ? builder_.marker_node(node, stack.last) : node;
+    if (stack.last == profile::Marker::none) return node;
+    return builder_.node(node, builder_.marker(stack.last, stack.last_name));
+}
+
+std::optional<profile::FrameId> CallTree::frame_of_lost_entry(const Call& call, const Call& caller) {
+    const symbols::Site& site = *call.site;
+    const std::string& callee = caller.site->callee;
+    // A callee that the library doesn't export is another library's, and has jumped here through a pointer.
+    if (site.exports == nullptr || !site.exports->contains(callee) || !site.module->is_library()) return std::nullopt;
+    const profile::Profile& profile = builder_.profile();
+    const profile::FrameId inner = frames_of(call, &caller).front();
+    profile::Function entry{symbols::readable_name(callee).function,
+                            profile.functions[profile.frames[inner].function].module};
+    classify(entry, profile);
+    return builder_.frame({builder_.function(entry)});
 }
 
 const std::vector<profile::FrameId>& CallTree::frames_of(const Call& call, const Call* caller) {

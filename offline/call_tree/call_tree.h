@@ -44,6 +44,9 @@ private:
     };
 
     profile::NodeId add_nodes(profile::NodeId root, const ShownStack& stack);
+    /// An exported function that ends in a jump leaves no frame, and in a stripped library no other frame has a name.
+    /// This gives it one, if the caller's instruction says what was called.
+    std::optional<profile::FrameId> frame_of_lost_entry(const Call& call, const Call& caller);
     /// The call's function, and those that are inlined into it.
     const std::vector<profile::FrameId>& frames_of(const Call& call, const Call* caller);
 

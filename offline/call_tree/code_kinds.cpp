@@ -34,7 +34,7 @@ constexpr KindRule kLibraryRules[] = {
     {CodeKind::gpu,
      "libcuda libcudart libcublas* libcufft* libcusolver* libcusparse* libcurand libcudnn* libnccl libnvidia "
      "libamdhip* libhsa libhipblas* libhipfft librocblas librocfft librocsolver librccl libze_* libOpenCL libpocl "
-     "libsycl libomptarget "},
+     "libsycl libomptarget libigdrcl libamdocl64 libintelocl libMesaOpenCL libRusticlOpenCL "},
     {CodeKind::interpreter,
      "libpython* libpypy* libperl libruby liblua* libR libtcl* libjvm libnode libjulia liboctinterp "},
     {CodeKind::mpi, "libucp libucs libuct* libucm libucc libfabric libpsm2 libpmix libpmi libpmi2 libhcoll "},
@@ -70,7 +70,8 @@ constexpr KindRule kReservedNameRules[] = {
      "cblas_* LAPACKE_* mkl_blas_* mkl_lapack_* bli_* sgemm_* dgemm_* cgemm_* zgemm_* sgemv_* dgemv_* cgemv_* "
      "zgemv_* "},
     {CodeKind::io, "_gfortran_st_* _gfortran_transfer_* _gfortrani_st_* std::basic_filebuf* std::__basic_file* "},
-    {CodeKind::other, "std::* __gnu_cxx::* "},
+    {CodeKind::gpu, "cudart::* __cudart* libcudart_static* "},
+    {CodeKind::other, "std::* __gnu_cxx::* Eigen::* boost::* _start [plt] "},
 };
 
 bool is_listed(std::string_view name, std::string_view names) {
@@ -88,6 +89,14 @@ std::optional<CodeKind> kind_by(std::span<const KindRule> rules, std::string_vie
 
 bool is_of_installed_package(const std::string& path) {
     constexpr std::string_view kFolders[] = {"/site-packages/", "/dist-packages/", "/lib-dynload/"};
+    return std::ranges::any_of(kFolders,
+                               [&](std::string_view folder) { return path.find(folder) != std::string::npos; });
+}
+
+/// Compilers and libraries are often installed outside the system's folders.
+bool is_library_header(const std::string& path) {
+    constexpr std::string_view kFolders[] = {"/usr/include/", "/usr/local/include/", "/include/c++/",
+                                             "/lib/gcc/",     "/lib/clang/",         "/Eigen/src/"};
     return std::ranges::any_of(kFolders,
                                [&](std::string_view folder) { return path.find(folder) != std::string::npos; });
 }
@@ -112,11 +121,12 @@ CodeKind kind_of_function(const profile::Function& function, const profile::Prof
     if (is_of_openmp_runtime(name)) return CodeKind::openmp;
     if (name.starts_with("operator new") || name.starts_with("operator delete")) return CodeKind::allocator;
     if (const auto kind = kind_by(kReservedNameRules, name)) return *kind;
-    // Code from the system's headers is compiled into the user's modules. A system program's own sources may lie there
-    // too.
-    const bool from_header =
-        !module.system && function.file && symbols::is_system_path(profile.files[*function.file].path);
-    return from_header ? CodeKind::other : module.kind;
+    if (name.ends_with("@plt")) return CodeKind::other;
+    if (!function.file) return module.kind;
+    // Code from the system's headers is compiled into the user's modules. A system program's own sources may lie among
+    // the system's files too.
+    const std::string& path = profile.files[*function.file].path;
+    return is_library_header(path) || (!module.system && symbols::is_system_path(path)) ? CodeKind::other : module.kind;
 }
 
 }  // namespace
@@ -125,7 +135,7 @@ CodeKind kind_of_module(const profile::Module& module) {
     const std::string_view name = module.name;
     // Such as [vdso] and [JIT].
     if (name.empty() || name.starts_with('[')) return CodeKind::other;
-    if (!name.ends_with(".so") && name.find(".so.") == std::string_view::npos) {
+    if (!module.is_library()) {
         const std::string_view program = name.substr(0, name.find_last_not_of("0123456789.") + 1);
         // Free-threaded and debug builds have a letter after the version.
         return is_listed(program, kInterpreters) || name.starts_with("python3.") ? CodeKind::interpreter
@@ -141,8 +151,18 @@ CodeKind kind_of_module(const profile::Module& module) {
         case symbols::Library::other:
             break;
     }
-    if (const auto kind = kind_by(kLibraryRules, name.substr(0, name.find_first_of(".-")))) return *kind;
+    if (const auto kind = kind_by(kLibraryRules, stem_of_library(name))) return *kind;
     return module.system || is_of_installed_package(module.path) ? CodeKind::other : CodeKind::own;
+}
+
+bool is_unknown_library(const profile::Module& module) {
+    return module.kind == CodeKind::other && module.is_library() &&
+           symbols::library_named(module.name) == symbols::Library::other &&
+           !kind_by(kLibraryRules, stem_of_library(module.name));
+}
+
+std::string_view stem_of_library(std::string_view file_name) {
+    return file_name.substr(0, file_name.find_first_of(".-"));
 }
 
 void classify(profile::Function& function, const profile::Profile& profile) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "offline/call_tree/code_kinds.h"
+#include "offline/call_tree/gpu_calls.h"
 #include "offline/call_tree/mpi_names.h"
 #include "offline/call_tree/openmp_waits.h"
 #include "offline/symbols/libraries.h"
@@ -68,6 +69,16 @@ void cut_at_mpi_call(ShownStack& shown) {
     calls.erase(entry, callback);
 }
 
+void cut_at_gpu_call(ShownStack& shown) {
+    const std::optional<GpuCall> call = gpu_call_in(shown.calls);
+    if (!call || shown.activity == profile::kMpi || (!shown.mpi_call.empty() && shown.mpi_call_at > call->at)) return;
+    shown.calls.resize(call->at);
+    shown.last = Marker::gpu_call;
+    shown.last_name = call->name;
+    // The reader gives it its activity, by this marker.
+    shown.activity = profile::kCompute;
+}
+
 }  // namespace
 
 Role role_of(const symbols::Site& site) {
@@ -100,6 +111,7 @@ ShownStack shown_stack(Calls calls, OpenMpState state) {
     drop_team_start(calls);
     shown.calls = std::move(calls);
     cut_at_mpi_call(shown);
+    cut_at_gpu_call(shown);
     return shown;
 }
 

@@ -25,6 +25,7 @@ struct Call {
     Role role = Role::program;
     const symbols::Site* site = nullptr;  ///< Null for the last three roles.
     uint64_t address = 0;                 ///< Many addresses share one site, so the site does not hold it.
+    bool in_gpu_runtime = false;
 };
 
 using Role = Call::Role;
@@ -37,6 +38,7 @@ struct ShownStack {
     std::string mpi_call;
     size_t mpi_call_at = 0;
     profile::Marker last = profile::Marker::none;  ///< Ends the stack.
+    std::string last_name;                         ///< Takes the place of that marker's own, unless it is empty.
     profile::ActivityId activity = profile::kCompute;
 };
 

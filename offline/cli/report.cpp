@@ -106,6 +106,9 @@ Action define_report(CLI::App& command) {
         ->check(CLI::Range(0.0, 100.0).description(""));
     command.add_flag("--over-threads", options->filters.over_threads, "Show imbalance among threads instead of ranks")
         ->group("Output");
+    command.add_flag("--no-own", request.keep_libraries, "List library functions even where they hide your own")
+        ->group("Output")
+        ->excludes("--own");
     return [options] { return print_report(*options); };
 }
 

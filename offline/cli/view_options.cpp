@@ -26,6 +26,10 @@ void add_filter_options(CLI::App& command, analysis::Filters& filters) {
     command.add_flag("--launchers", filters.launchers, "Include mpirun and its like")->group("Selecting");
     command.add_flag("--no-inline", filters.fold_inlined, "Charge inlined code to the function that holds it")
         ->group("Selecting");
+    command.add_flag("--own", filters.own, "Charge libraries and system headers to your nearest function and line")
+        ->group("Selecting");
+    command.add_flag("--offsets", filters.offsets, "Keep a stripped library's unnamed functions as rows of their own")
+        ->group("Selecting");
 }
 
 }  // namespace

@@ -147,10 +147,10 @@ void write_callgrind(const analysis::Selection& selection, std::ostream& out) {
     const std::vector<profile::MetricId> metrics = metrics_of(selection);
     const std::vector<Stack> stacks = stacks_of(selection, selection.threads(), metrics);
     Names names(selection.profile());
-    names.tell_namesakes_apart(stacks);
+    names.tell_namesakes_apart(selection, stacks);
     CallGraph graph;
     graph.total.values.resize(metrics.size());
-    for (const Stack& stack : stacks) graph.add(stack, frames_of(selection.profile(), stack));
+    for (const Stack& stack : stacks) graph.add(stack, frames_of(selection, stack));
 
     write_callgrind_header(selection, metrics, out);
     out << "summary:" << graph.total;

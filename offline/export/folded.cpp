@@ -32,11 +32,11 @@ std::string folded_name(const std::string& name) {
 void write_folded(const analysis::Selection& selection, std::ostream& out) {
     const std::vector<Stack> stacks = stacks_of(selection, selection.threads(), std::array{selection.metric()});
     Names names(selection.profile());
-    names.tell_namesakes_apart(stacks);
+    names.tell_namesakes_apart(selection, stacks);
     std::map<std::string, int64_t> lines;
     for (const Stack& stack : stacks) {
         std::string line;
-        for (const profile::Frame& frame : frames_of(selection.profile(), stack)) {
+        for (const profile::Frame& frame : frames_of(selection, stack)) {
             line += folded_name(names.function(frame.function).name) + ';';
         }
         line.pop_back();

@@ -71,7 +71,7 @@ public:
         string_id("");
         add_header();
         const std::vector<Stack> stacks = stacks_of(selection, selection.threads(), metrics_);
-        names_.tell_namesakes_apart(stacks);
+        names_.tell_namesakes_apart(selection, stacks);
         add_program_mapping();
         if (selection.threads().size() > kMostThreadsLabelled) {
             for (const Stack& stack : stacks) add_sample(stack, {});
@@ -208,7 +208,7 @@ private:
 
     /// Innermost first.
     std::vector<uint64_t> locations_of(const Stack& stack) {
-        const std::vector<profile::Frame> frames = frames_of(selection_.profile(), stack);
+        const std::vector<profile::Frame> frames = frames_of(selection_, stack);
         std::vector<uint64_t> locations;
         Lines lines;
         for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {

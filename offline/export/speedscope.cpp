@@ -25,7 +25,7 @@ public:
     void add_profiles() {
         const std::vector<profile::MetricId> metrics = metrics_of(selection_);
         const std::vector<Stack> stacks = stacks_of(selection_, selection_.threads(), metrics);
-        names_.tell_namesakes_apart(stacks);
+        names_.tell_namesakes_apart(selection_, stacks);
         for (size_t column = 0; column < metrics.size(); ++column) {
             add_profile("all threads", metrics[column], stacks, column);
         }
@@ -63,8 +63,7 @@ private:
         for (const Stack& stack : stacks) {
             if (stack.amounts[column] == 0) continue;
             std::vector<size_t> path;
-            for (const profile::Frame& frame : frames_of(selection_.profile(), stack))
-                path.push_back(index_of(frame.function));
+            for (const profile::Frame& frame : frames_of(selection_, stack)) path.push_back(index_of(frame.function));
             merged[path] += stack.amounts[column];
         }
         if (merged.empty() && !profiles_.empty()) return;

@@ -62,7 +62,7 @@ std::map<StackKey, Tally> tally_stacks(const Selection& selection, std::span<con
                                    : NodeTallies{});
     std::map<StackKey, Tally> stacks;
     for (const auto& [id, tally] : tally_nodes(selection, threads, metric, analysis::Stacks::estimated)) {
-        const Node& node = selection.profile().nodes[id];
+        const Node node{selection.parent_of(id), selection.profile().nodes[id].frame};
         const profile::FunctionId function = selection.function_of(id);
         if (const auto found = lines.find(function); found != lines.end()) {
             for (const auto& [leaf, share] : found->second)
@@ -112,10 +112,11 @@ std::vector<Stack> stacks_of(const Selection& selection, std::span<const uint32_
     return stacks;
 }
 
-std::vector<profile::Frame> frames_of(const profile::Profile& profile, const Stack& stack) {
+std::vector<profile::Frame> frames_of(const Selection& selection, const Stack& stack) {
+    const profile::Profile& profile = selection.profile();
     std::vector<profile::Frame> frames = {profile.frames[stack.leaf]};
     profile::NodeId node = stack.callers;
-    for (; node >= Node::kFirst; node = profile.nodes[node].parent) frames.push_back(profile.frame_at(node));
+    for (; node >= Node::kFirst; node = selection.parent_of(node)) frames.push_back(profile.frame_at(node));
     // An overflow's own line may be inlined code where its estimated callers are none.
     if (frames.back().inlined()) frames.back().kind = profile::FrameKind::native;
     if (node != Node::kWholeRoot) frames.push_back(profile.frame_at(node));
@@ -143,10 +144,10 @@ std::string Names::path_of(std::optional<profile::FileId> file) const {
     return file ? table::printable(profile_.files[*file].path) : "";
 }
 
-void Names::tell_namesakes_apart(std::span<const Stack> stacks) {
+void Names::tell_namesakes_apart(const Selection& selection, std::span<const Stack> stacks) {
     std::vector<bool> used(functions_.size());
     for (const Stack& stack : stacks) {
-        for (const profile::Frame& frame : frames_of(profile_, stack)) used[frame.function] = true;
+        for (const profile::Frame& frame : frames_of(selection, stack)) used[frame.function] = true;
     }
     std::unordered_map<std::string, int> bearers;
     for (size_t id = 0; id < used.size(); ++id) bearers[functions_[id].name] += used[id] ? 1 : 0;

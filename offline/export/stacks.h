@@ -23,7 +23,7 @@ std::vector<Stack> stacks_of(const analysis::Selection& selection, std::span<con
                              std::span<const profile::MetricId> metrics);
 
 /// Outermost first. Unless the stack is whole, the first is a marker for the callers that are not known.
-std::vector<profile::Frame> frames_of(const profile::Profile& profile, const Stack& stack);
+std::vector<profile::Frame> frames_of(const analysis::Selection& selection, const Stack& stack);
 
 /// The selection's metrics, with the one that it ranks by first.
 std::vector<profile::MetricId> metrics_of(const analysis::Selection& selection);
@@ -42,7 +42,7 @@ public:
 
     /// For formats that know a function by name alone: adds " [MODULE]" to names that several of these stacks'
     /// functions share.
-    void tell_namesakes_apart(std::span<const Stack> stacks);
+    void tell_namesakes_apart(const analysis::Selection& selection, std::span<const Stack> stacks);
 
 private:
     const profile::Profile& profile_;

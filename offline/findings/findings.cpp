@@ -17,7 +17,8 @@ bool is_about_waiting(const Finding& finding) {
 
 }  // namespace
 
-Diagnosis diagnose(const analysis::Selection& selection) {
+Diagnosis diagnose(const analysis::Selection& shown) {
+    const analysis::Selection selection = shown.as_recorded();
     const Job job(selection);
     std::vector<Finding> found;
     for (const auto rule : kRules) {

@@ -12,7 +12,7 @@ struct Diagnosis {
     std::optional<Efficiency> efficiency;
 };
 
-Diagnosis diagnose(const analysis::Selection& selection);
+Diagnosis diagnose(const analysis::Selection& shown);
 
 /// A report's header, with the findings after the lines that say what ran.
 std::vector<analysis::HeaderLine> header_with(const Diagnosis& diagnosis, const analysis::Selection& selection,

@@ -48,6 +48,7 @@ enum class Marker : uint8_t {
     /// All of one call, such as MPI_Send, whichever library and language it went through. Its function has the call's
     /// name where that is known.
     mpi_call,
+    gpu_call,  ///< The same for a call of CUDA, HIP, Level Zero or OpenCL.
 };
 
 struct MarkerTraits {
@@ -56,7 +57,7 @@ struct MarkerTraits {
     const char* module = "";
 };
 
-inline constexpr std::array<MarkerTraits, 12> kMarkers = {{
+inline constexpr std::array<MarkerTraits, 13> kMarkers = {{
     {""},
     {"[unknown callers]"},
     {"[no stack]"},
@@ -69,6 +70,7 @@ inline constexpr std::array<MarkerTraits, 12> kMarkers = {{
     {"[OpenMP idle]", CodeKind::openmp},
     {"[OpenMP lock]", CodeKind::openmp},
     {"[MPI]", CodeKind::mpi, "MPI"},
+    {"[GPU]", CodeKind::gpu, "GPU"},
 }};
 
 constexpr const MarkerTraits& traits_of(Marker marker) { return kMarkers.at(static_cast<size_t>(marker)); }

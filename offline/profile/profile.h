@@ -27,6 +27,8 @@ struct Module {
     std::string build_id;  ///< Hex.
     bool system = false;   ///< Part of the operating system, as opposed to the user's own.
     CodeKind kind = CodeKind::other;
+
+    [[nodiscard]] bool is_library() const { return name.ends_with(".so") || name.find(".so.") != std::string::npos; }
 };
 
 struct SourceFile {

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "offline/archive/archive.h"
+#include "offline/call_tree/application_libraries.h"
 #include "offline/read/finish/finish.h"
 #include "offline/read/unpack/unpack.h"
 
@@ -32,13 +33,20 @@ profile::Profile load_archive(const std::filesystem::path& path, const Options& 
     }
 }
 
+profile::Profile load_directory(const std::filesystem::path& path, const Options& options) {
+    const RunFiles files = find_run(path);
+    return finish(read_part(files.processes, files.binaries, options), files);
+}
+
 }  // namespace
 
 profile::Profile load(const std::filesystem::path& path, const Options& options) {
     try {
-        if (std::error_code missing; !std::filesystem::is_directory(path, missing)) return load_archive(path, options);
-        const RunFiles files = find_run(path);
-        return finish(read_part(files.processes, files.binaries, options), files);
+        std::error_code missing;
+        profile::Profile profile =
+            std::filesystem::is_directory(path, missing) ? load_directory(path, options) : load_archive(path, options);
+        call_tree::adopt_application_libraries(profile);
+        return profile;
     } catch (const std::bad_alloc&) {
         throw out_of_memory(path);
     }

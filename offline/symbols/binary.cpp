@@ -70,6 +70,15 @@ void Binary::open() {
 
 std::string Binary::name_by_offset(uint64_t offset) const { return fmt::format("{}+{:#x}", module_.name, offset); }
 
+const std::set<std::string>& Binary::exports() {
+    if (exports_) return *exports_;
+    exports_.emplace();
+    for (const Symbol& symbol : contents_->symbols.all()) {
+        if (symbol.exported) exports_->emplace(stem_of(symbol.name));
+    }
+    return *exports_;
+}
+
 /// Leaves DWARF's name in place if the symbols have none.
 void Binary::name_by_symbol(uint64_t offset, Site& site) {
     std::string& name = site.frames[0].function;
@@ -93,6 +102,7 @@ void Binary::name_by_symbol(uint64_t offset, Site& site) {
         if (!symbol->folded.empty()) site.frames.resize(1);
     } else if (name.empty()) {
         name = name_by_offset(start);
+        site.exports = &exports();
         size_t size = 0;
         elf_rawfile(contents_->file->elf(), &size);
         if (contents_->file->is_memory_image()) {

@@ -43,6 +43,7 @@ private:
     const Site& known_site(uint64_t offset);
     Site look_up(uint64_t offset);
     void name_by_symbol(uint64_t offset, Site& site);
+    const std::set<std::string>& exports();
     [[nodiscard]] std::string name_by_offset(uint64_t offset) const;
 
     Identity identity_;
@@ -56,6 +57,7 @@ private:
     std::mutex mutex_;
     DebugFindings debug_findings_;
     std::unique_ptr<Contents> contents_;
+    std::optional<std::set<std::string>> exports_;  ///< Listed when the first site needs them.
     std::set<Site> sites_;
     std::unordered_map<uint64_t, const Site*> by_offset_;
 };

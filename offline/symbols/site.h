@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,8 @@ struct Site {
     std::string callee;
     /// The function has a second name that begins with PMPI_, as the MPI standard asks of each call.
     bool mpi_binding = false;
+    /// If the function has no name: the symbols that its module exports. Otherwise null.
+    const std::set<std::string>* exports = nullptr;
     std::strong_ordering operator<=>(const Site&) const = default;
 };
 

@@ -12,6 +12,8 @@ struct Style {
     size_t width = 0;  ///< In terminal cells; 0 for no limit.
     bool color = false;
     bool full_names = false;  ///< Keep template arguments.
+    /// Without a `width`, luxuries are left out of a table that is wider than this, but no name is cut. 0 for none.
+    size_t preferred_width = 0;
 
     /// The terminal's width and colour if `descriptor` is one, and plain otherwise.
     static Style of(int descriptor);

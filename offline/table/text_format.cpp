@@ -182,8 +182,10 @@ std::string to_text(const Table& table, const Style& style) {
         if (!table.columns[index].heading.empty()) strips.push_back(strip_of(table, index, style));
     }
     constexpr size_t kLongLine = 120;
-    const size_t width = style.width > 0 ? style.width : kLongLine;
-    const std::vector<std::string> left_out = leave_out_columns(strips, width, style.width > 0 ? 1 : kDetail);
+    const auto [width, least_dispensable] = style.width > 0             ? std::pair(style.width, 1)
+                                            : style.preferred_width > 0 ? std::pair(style.preferred_width, kLuxury)
+                                                                        : std::pair(kLongLine, kDetail);
+    const std::vector<std::string> left_out = leave_out_columns(strips, width, least_dispensable);
     if (style.width > 0) narrow_names(strips, style.width);
     std::string text;
     for (const size_t part : {0, 1}) {

@@ -30,7 +30,10 @@ void add_wall_seconds(Sheet& sheet, const Subject& subject, const std::function<
     sheet.add({"self_seconds", "seconds", table::Unit::seconds}, [&](uint32_t row) { return tally_of(row).value; });
     sheet.add({.key = "self_interval", .interval = true}, interval);
     sheet.add({"total_seconds"}, [&](uint32_t row) { return tally_of(row).value; });
-    sheet.add({"share", "share", table::Unit::share},
+    sheet.add({.key = "share",
+               .heading = "share",
+               .unit = table::Unit::share,
+               .note = share_note(subject.selection, profile::kWallTime)},
               [&](uint32_t row) { return share_cell(tally_of(row).value, all); });
     sheet.add({"", "±", table::Unit::margin}, [&](uint32_t row) {
         const table::Interval seconds = analysis::interval_of(tally_of(row), selected);

@@ -42,7 +42,7 @@ analysis::Grouping group_into_branches(const analysis::Selection& selection, std
             grouping.of_node[node] = child_of(0, selection.function_of(node));
             continue;
         }
-        const uint32_t parent = grouping.of_node[profile.nodes[node].parent];
+        const uint32_t parent = grouping.of_node[selection.parent_of(node)];
         const FunctionId function = selection.function_of(node);
         // A function that calls itself stays one branch.
         grouping.of_node[node] = branches[parent].function == function ? parent : child_of(parent, function);
@@ -103,7 +103,8 @@ View tree_view(const Subject& subject, double least_share) {
     sheet.add({"depth"}, [&](uint32_t id) { return branches[id].depth; });
     add_times(sheet, sums, Lead::total);
     add_events(sheet, sums, Lead::total);
-    functions.add_after_figures(sheet, [&](uint32_t id) { return branches[id].indent; });
+    functions.add_after_figures(sheet, {subject.selection, {&grouping}, analysis::Stacks::estimated},
+                                [&](uint32_t id) { return branches[id].indent; });
     sheet.add_footnote("Each function calls the one below it; ├ and └ mark several callees.");
     if (pruned) {
         sheet.add_footnote("Branches under " + analysis::percent_label(least_share) +
@@ -118,6 +119,7 @@ View calls_view(const Subject& subject, const std::string& function) {
     const analysis::Selection& selection = subject.selection;
     const profile::Profile& profile = selection.profile();
     const std::vector<bool> chosen = analysis::functions_named(profile, function);
+    require_shown(selection, chosen, function);
     const auto is_chosen = [&](profile::NodeId node) {
         return node >= Node::kFirst && chosen[selection.function_of(node)];
     };
@@ -133,11 +135,11 @@ View calls_view(const Subject& subject, const std::string& function) {
     // A node of the function is both in its own row and in its caller's, so there are two groupings.
     analysis::Grouping own = analysis::group_nodes(profile, 0, [&](profile::NodeId node) {
         if (is_chosen(node)) return row_for(self, selection.function_of(node));
-        return is_chosen(profile.nodes[node].parent) ? row_for(callee, selection.function_of(node))
-                                                     : analysis::Grouping::kNone;
+        return is_chosen(selection.parent_of(node)) ? row_for(callee, selection.function_of(node))
+                                                    : analysis::Grouping::kNone;
     });
     analysis::Grouping callers = analysis::group_nodes(profile, 0, [&](profile::NodeId node) {
-        const profile::NodeId parent = profile.nodes[node].parent;
+        const profile::NodeId parent = selection.parent_of(node);
         if (!is_chosen(node) || parent == Node::kWholeRoot) return analysis::Grouping::kNone;
         return row_for(caller, selection.function_of(parent));
     });
@@ -165,7 +167,8 @@ View calls_view(const Subject& subject, const std::string& function) {
     });
     add_times(sheet, sums, Lead::total);
     add_events(sheet, sums, Lead::total);
-    functions.add_after_figures(sheet, [&](uint32_t row) { return std::string(size_t{2} * rows[row].first, ' '); });
+    functions.add_after_figures(sheet, {selection, {&own, &callers}, analysis::Stacks::estimated},
+                                [&](uint32_t row) { return std::string(size_t{2} * rows[row].first, ' '); });
     sheet.add_footnote("A caller's row is the function's own cost when called from there.");
     return std::move(sheet).finish(View::Keep::all);
 }

@@ -1,4 +1,4 @@
-// Views with a row for each function, module or line.
+// Views with a row for each function, module, line or kind of code.
 
 #include <fmt/core.h>
 #include <algorithm>
@@ -65,7 +65,7 @@ View function_view(const Subject& subject) {
                Dispensable::detail},
               [&](uint32_t function) { return in_mpi[function]; });
     if (!subject.summary.mpi_calls.empty()) sheet.mark_telling();
-    functions.add_after_figures(sheet);
+    functions.add_after_figures(sheet, {subject.selection, {&grouping}, Stacks::as_recorded});
     return std::move(sheet).finish();
 }
 
@@ -83,8 +83,25 @@ View module_view(const Subject& subject) {
     sheet.add({"path"}, [&](uint32_t id) { return text_or_missing(profile.modules[id].path); });
     sheet.add({"build_id"}, [&](uint32_t id) { return text_or_missing(profile.modules[id].build_id); });
     add_costs(sheet, subject, grouping, sums);
-    sheet.add({"kind"}, [&](uint32_t id) { return name_of(profile.modules[id].kind); });
+    KindColumns(subject.selection, {&grouping}, Stacks::as_recorded).add(sheet, [&](uint32_t id) {
+        return profile.modules[id].kind;
+    });
     sheet.add({"", "module"}, name);
+    return std::move(sheet).finish();
+}
+
+View kind_view(const Subject& shown) {
+    const analysis::Selection selection = shown.selection.as_recorded();
+    const Subject subject{selection, shown.summary, shown.derived, shown.abridged};
+    const Grouping grouping = analysis::by_kind(selection);
+    auto sums = analysis::all_sums(selection, grouping, Stacks::estimated);
+    // Every stack begins in libc and passes through the user's code, so totals with callees would say nothing.
+    for (analysis::Sums& one : sums) one.total = one.self;
+    Sheet sheet(subject, ranked_groups(selection, sums));
+    const auto name = [](uint32_t kind) { return profile::kCodeKindNames.at(kind); };
+    sheet.add({"name"}, name);
+    add_costs(sheet, subject, grouping, sums);
+    sheet.add({"", "kind"}, name);
     return std::move(sheet).finish();
 }
 
@@ -120,7 +137,9 @@ View line_view(const Subject& subject) {
               [&](uint32_t group) { return path(group).empty() ? table::Cell{} : int64_t{lines[group]->line}; });
     add_costs(sheet, subject, grouping, sums);
     sheet.add({"frame"}, [&](uint32_t group) { return traits_of(frame_kinds[lines[group]->function]).name; });
-    sheet.add({"kind"}, [&](uint32_t group) { return name_of(function(group).kind); });
+    KindColumns(subject.selection, {&grouping}, Stacks::as_recorded).add(sheet, [&](uint32_t group) {
+        return function(group).kind;
+    });
     sheet.add({"", "line", table::Unit::symbol},
               [&](uint32_t group) { return path(group).empty() ? "?" : place(group); });
     sheet.add({"", "function", table::Unit::symbol}, [&](uint32_t group) { return function(group).name; });

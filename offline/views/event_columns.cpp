@@ -68,6 +68,8 @@ void add_event_columns(Sheet& sheet, const analysis::Sums& sums, Lead lead) {
     }
     sheet.add(text, [&](uint32_t group) { return if_measured(group, shown[group].value); });
     if (sums.metric == selection.metric()) return;
+    // Every run counts page faults, whether the user asked for them or not.
+    if (event.name == "page-faults" && text.dispensable >= Dispensable::quiet_event) sheet.mark_quiet();
     sheet.mark_telling();
     sheet.add({"", "±", style.margin, "", Dispensable::event_margin}, [&](uint32_t group) {
         return shown[group].value > 0 ? margin_of(shown[group], sums.unfiltered) : Cell{};

@@ -1,10 +1,13 @@
 #pragma once
 
-#include "offline/views/sheet.h"
+#include "offline/views/kind_columns.h"
 
 namespace strobo::views {
 
 inline table::Cell text_or_missing(const std::string& text) { return text.empty() ? table::Cell{} : text; }
+
+/// Throws if --own leaves no row for any of the `chosen` functions, which the user has called `name`.
+void require_shown(const analysis::Selection& selection, const std::vector<bool>& chosen, const std::string& name);
 
 /// Names the function that each row stands for: before the figures in JSON and CSV, and after them in text.
 class FunctionColumns {
@@ -14,7 +17,8 @@ public:
 
     void add_before_figures(Sheet& sheet) const;
     /// `indent_of` draws what goes before the name.
-    void add_after_figures(Sheet& sheet, const std::function<std::string(uint32_t group)>& indent_of = {}) const;
+    void add_after_figures(Sheet& sheet, const KindColumns& kinds,
+                           const std::function<std::string(uint32_t group)>& indent_of = {}) const;
 
 private:
     [[nodiscard]] const profile::Function& function(uint32_t group) const {

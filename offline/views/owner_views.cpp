@@ -78,7 +78,7 @@ void add_owner_costs(Sheet& sheet, const Subject& subject, const std::vector<Own
     sheet.add({.key = "self_interval", .interval = true},
               [&](uint32_t row) { return analysis::interval_of(costs[row].time, whole); });
     sheet.add({"total_seconds"}, [&](uint32_t row) { return costs[row].time.value; });
-    sheet.add({"share", "share", Unit::share, "", Dispensable::context},
+    sheet.add({"share", "share", Unit::share, "", Dispensable::context, false, share_note(selection, selection.time())},
               [&](uint32_t row) { return share_cell(costs[row].time.value, subject.summary.time.value); });
     sheet.add({"kernel_cpu_seconds"}, [&](uint32_t row) { return costs[row].cpu_seconds; });
     sheet.add({"off_cpu_seconds", "off-CPU s", Unit::seconds}, [&](uint32_t row) { return costs[row].off_cpu; });

@@ -135,7 +135,10 @@ View region_view(const Subject& subject) {
     sheet.add({.key = "self_interval", .interval = true},
               [&](uint32_t id) { return analysis::interval_of(costs[id].self, whole); });
     sheet.add({"total_seconds"}, [&](uint32_t id) { return costs[id].total.value; });
-    sheet.add({"share", "self", Unit::share},
+    sheet.add({.key = "share",
+               .heading = "self",
+               .unit = Unit::share,
+               .note = share_note(subject.selection, subject.selection.time())},
               [&](uint32_t id) { return share_cell(costs[id].self.value, subject.summary.time.value); });
     sheet.add({"total_share", "total", Unit::share},
               [&](uint32_t id) { return share_cell(costs[id].total.value, subject.summary.time.value); });

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "offline/analysis/code_split.h"
+#include "offline/analysis/labels.h"
 #include "offline/analysis/units.h"
 #include "offline/table/text.h"
-#include "offline/views/layout.h"
 #include "offline/views/report_json.h"
+#include "offline/views/screen.h"
 
 namespace strobo::views {
 namespace {
@@ -18,7 +20,7 @@ constexpr std::array kFlatViews = {
     FlatView{"function", function_view}, FlatView{"module", module_view},     FlatView{"line", line_view},
     FlatView{"thread", thread_view},     FlatView{"process", process_view},   FlatView{"rank", rank_view},
     FlatView{"step", step_view},         FlatView{"activity", activity_view}, FlatView{"mpi-call", mpi_call_view},
-    FlatView{"region", region_view},
+    FlatView{"region", region_view},     FlatView{"kind", kind_view},
 };
 
 /// The user's own come first, so that they are the last to be left out, and replace built-in ones of their name.
@@ -74,6 +76,56 @@ bool sort_as_asked(View& view, const analysis::Selection& selection, const Reque
     return true;
 }
 
+bool lists_code(const Request& request) {
+    return request.by == "function" || request.by == "line" || request.by == "module" || request.by == "kind";
+}
+
+/// Whether a reader is better served by the --own table than by the one that they get by default.
+bool libraries_hide_own_code(const analysis::Selection& selection, const Request& request) {
+    constexpr double kMuch = 0.25;
+    const analysis::Filters& filters = selection.filters();
+    // Whoever names a module or a function, or asks for offsets, wants to look inside.
+    const bool looks_inside = !filters.module.empty() || !filters.function.empty() || filters.offsets;
+    if (!request.for_reading() || request.by != "function" || request.keep_libraries || filters.own || looks_inside)
+        return false;
+    return !selection.is_total_only(selection.metric()) && analysis::share_hidden_by_libraries(selection) > kMuch;
+}
+
+/// A row's self figure is otherwise taken for that of its own instructions.
+void explain_moved_costs(View& view, const analysis::Selection& selection, const Request& request, bool unasked) {
+    const bool names_functions =
+        request.by == "function" || request.by == "line" || request.by == "tree" || request.by == "calls";
+    if (unasked) {
+        view.footnotes.emplace_back(
+            "This is the --own table: libraries count under your functions. --no-own lists them.");
+    }
+    if (selection.filters().own && selection.estimates_stacks(selection.metric()) && names_functions) {
+        view.footnotes.emplace_back("A library's count is shared among your functions as its time is.");
+    }
+    if (!names_functions) return;
+    if (const auto stripped = analysis::libraries_shown_by_entry(selection); !stripped.empty()) {
+        view.footnotes.push_back(fmt::format("Unnamed code in {} counts under exported functions; --offsets lists it.",
+                                             analysis::some_of(stripped)));
+    }
+}
+
+std::string text_to_read(View view, const std::vector<analysis::HeaderLine>& header, const Request& request,
+                         bool sorted, const table::Style& style) {
+    constexpr size_t kScreenful = 20;
+    const size_t screenful = sorted ? kScreenful : std::clamp<size_t>(view.leading_rows, 1, kScreenful);
+    if (request.format == "text" && request.by == "function" && !request.limit && !sorted)
+        return as_one_screen(header, view, screenful, style);
+    // A limit of the user's own is kept to the row.
+    if (request.limit && view.keep == View::Keep::first) view.telling.clear();
+    const size_t limit = request.limit.value_or(view.keep == View::Keep::all ? 0 : screenful);
+    if (lists_code(request) && !sorted && limit > 0) {
+        abridge_with_columns(view, limit);
+    } else {
+        abridge(view, limit, sorted);
+    }
+    return request.format == "text" ? as_text(header, view, style) : as_markdown(header, view);
+}
+
 std::vector<std::string> warnings_among(const std::vector<analysis::HeaderLine>& header) {
     std::vector<std::string> warnings;
     for (const analysis::HeaderLine& entry : header) {
@@ -97,20 +149,18 @@ std::vector<std::string> warnings_of(const analysis::Selection& selection) {
 }
 
 Report report(const analysis::Selection& selection, const Request& request, const table::Style& style) {
-    constexpr size_t kScreenful = 20;
     const analysis::Summary summary = analysis::summarise(selection);
-    const Subject subject{selection, summary, derived_metrics(selection, request), request.for_reading()};
+    const bool turns_to_own = libraries_hide_own_code(selection, request);
+    const analysis::Selection shown = turns_to_own ? selection.by_own_code() : selection;
+    const Subject subject{shown, summary, derived_metrics(selection, request), request.for_reading()};
     const findings::Diagnosis diagnosis =
         request.format == "csv" ? findings::Diagnosis{} : findings::diagnose(selection);
     const std::vector<analysis::HeaderLine> header = findings::header_with(diagnosis, selection, summary);
     View view = make_view(subject, request);
     const bool sorted = sort_as_asked(view, selection, request);
     if (request.for_reading()) {
-        // A limit of the user's own is kept to the row.
-        if (request.limit && view.keep == View::Keep::first) view.telling.clear();
-        const size_t screenful = sorted ? kScreenful : std::clamp<size_t>(view.leading_rows, 1, kScreenful);
-        abridge(view, request.limit.value_or(view.keep == View::Keep::all ? 0 : screenful), sorted);
-        return {request.format == "text" ? as_text(header, view, style) : as_markdown(header, view)};
+        explain_moved_costs(view, shown, request, turns_to_own);
+        return {text_to_read(std::move(view), header, request, sorted, style)};
     }
     if (const size_t limit = request.limit.value_or(0); limit > 0 && limit < view.table.rows.size()) {
         view.table.rows.resize(limit);

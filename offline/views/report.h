@@ -21,6 +21,8 @@ struct Request {
     std::optional<size_t> limit;
     /// A tree leaves out the branches below this percentage. By default, none of JSON and CSV.
     std::optional<double> least_percent;
+    /// Don't turn to the --own table where libraries hide the user's functions.
+    bool keep_libraries = false;
 
     [[nodiscard]] bool needs_lines() const { return by == "line" || by == "source"; }
     /// Whether the format is for people, rather than programs.

@@ -203,6 +203,7 @@ std::string report_json(const Subject& subject, const findings::Diagnosis& diagn
     Json document = {
         {"schema", 1},
         {"by", by},
+        {"own", selection.filters().own},
         {"clock", selection.time() == profile::kCpuTime ? "cpu" : "wall"},
         {"metric",
          selection.is_event(selection.metric()) ? analysis::key_of(selection.about(selection.metric())) : "seconds"},

@@ -1,5 +1,7 @@
 #include "offline/views/sheet.h"
 
+#include "offline/analysis/code_split.h"
+
 namespace strobo::views {
 
 Sheet::Sheet(const Subject& subject, std::vector<uint32_t> groups) : subject_(subject), groups_(std::move(groups)) {
@@ -18,6 +20,10 @@ void Sheet::add_footnote(const std::string& text) { view_.footnotes.push_back(te
 View Sheet::finish(View::Keep keep) && {
     view_.keep = keep;
     return std::move(view_);
+}
+
+std::string share_note(const analysis::Selection& selection, profile::MetricId metric) {
+    return "Shares are of " + analysis::share_base_label(selection, metric) + ".";
 }
 
 double margin_of(const analysis::Tally& part, const analysis::Tally& whole) {

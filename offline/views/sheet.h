@@ -43,6 +43,8 @@ public:
     void add(table::Column column, const CellOf& cell_of);
     /// Makes the column added last one of View::telling.
     void mark_telling();
+    /// Makes the column added last one of View::quiet.
+    void mark_quiet() { view_.quiet.push_back(view_.table.columns.size() - 1); }
     void add_footnote(const std::string& text);
     void set_leading_rows(size_t rows) { view_.leading_rows = rows; }
     /// Records that the column of this name is blank because the event is only a total.
@@ -67,6 +69,8 @@ inline table::Cell no_cell(uint32_t /*group*/) { return {}; }
 inline table::Cell share_cell(double part, double whole) {
     return whole > 0 ? table::Cell{part / whole} : table::Cell{};
 }
+/// Says under a table what its percentages are of.
+std::string share_note(const analysis::Selection& selection, profile::MetricId metric);
 /// Half the width of the part's interval.
 double margin_of(const analysis::Tally& part, const analysis::Tally& whole);
 

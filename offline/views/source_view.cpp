@@ -98,7 +98,8 @@ void blank_idle_lines(View& view, size_t first_figure, size_t end_of_figures, co
 
 View source_view(const Subject& subject, const std::string& function) {
     const profile::Profile& profile = subject.selection.profile();
-    const std::vector<bool> chosen = analysis::functions_named(profile, function);
+    const std::vector<bool> chosen = analysis::functions_with_regions_named(profile, function);
+    require_shown(subject.selection, chosen, function);
     Listing listing;
     analysis::Grouping grouping = analysis::group_nodes(profile, 0, [&](profile::NodeId node) {
         const profile::Frame& frame = profile.frame_at(node);
@@ -130,6 +131,11 @@ View source_view(const Subject& subject, const std::string& function) {
     sheet.add({"file"}, path);
     add_times(sheet, sums, Lead::self);
     add_events(sheet, sums, Lead::self);
+    if (subject.selection.filters().own) {
+        KindColumns(subject.selection, {&grouping}, analysis::Stacks::as_recorded).add(sheet, [](uint32_t) {
+            return profile::CodeKind::own;
+        });
+    }
     sheet.add({"line", listing.texts.size() == 1 ? "line" : "", table::Unit::integer}, line);
     sheet.add({"", listing.texts.size() == 1 ? "" : "line"}, place);
     sheet.add({"source", "source", table::Unit::code}, [&](uint32_t group) { return listing.text(group); });

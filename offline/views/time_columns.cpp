@@ -37,6 +37,7 @@ void add_share(Sheet& sheet, const Sums& ranking, Lead figure) {
         column = {"total_share", shown_if(sheet.knows(figure), estimated ? "total~" : "total"), Unit::share};
         column.note = shown_if(estimated, kEstimatedNote);
     }
+    if (figure == Lead::self) column.note = share_note(sheet.selection(), ranking.metric);
     sheet.add(column, [&](uint32_t group) {
         return sheet.knows(figure) ? share_cell(led_by(ranking, figure)[group].value, ranking.selected.value) : Cell{};
     });

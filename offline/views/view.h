@@ -29,6 +29,7 @@ struct View {
     Keep keep = Keep::first;
     /// The indexes of the columns in which a large figure makes a row worth showing, wherever it ranks.
     std::vector<size_t> telling;
+    std::vector<size_t> quiet;       ///< The indexes of the columns whose figures are too small to matter in any row.
     size_t leading_rows = SIZE_MAX;  ///< The rest have no cost of their own.
     bool sortable = true;            ///< False where the rows' order carries meaning.
     std::vector<std::string> footnotes;
@@ -42,6 +43,7 @@ std::vector<std::string> event_names(const profile::Profile& profile);
 View function_view(const Subject& subject);
 View module_view(const Subject& subject);
 View line_view(const Subject& subject);
+View kind_view(const Subject& shown);
 
 View thread_view(const Subject& subject);
 View process_view(const Subject& subject);

@@ -6,7 +6,7 @@
 #include "offline/export/page/page_data.h"
 #include "offline/table/formats.h"
 #include "offline/table/text.h"
-#include "offline/views/sheet.h"
+#include "offline/views/kind_columns.h"
 
 namespace strobo::exports::page {
 namespace {
@@ -23,7 +23,7 @@ std::vector<size_t> figure_columns(const table::Table& table) {
     for (size_t index = 0; index < table.columns.size(); ++index) {
         const table::Column& column = table.columns[index];
         const bool words = column.unit == table::Unit::text || column.unit == table::Unit::symbol;
-        if (!column.heading.empty() && !words) shown.push_back(index);
+        if (!column.heading.empty() && (!words || column.heading == views::kKindsHeading)) shown.push_back(index);
     }
     return shown;
 }

@@ -23,7 +23,7 @@ public:
         }
         for (profile::NodeId node = Node::kFirst; node < frame_of_node_.size(); ++node) {
             frame_of_node_[node] =
-                child(frame_of_node_[context.profile.nodes[node].parent], context.selection.function_of(node));
+                child(frame_of_node_[context.selection.parent_of(node)], context.selection.function_of(node));
         }
     }
 

@@ -5,7 +5,8 @@
 
 namespace strobo::read {
 
-/// Tells I/O, queuing and sleep from computing. Time in MPI or in an OpenMP wait stays that, on the CPU or off it.
+/// Tells I/O, waiting for a GPU, queuing and sleep from computing. Time in MPI, in an OpenMP wait or in a GPU's call
+/// stays that, on the CPU or off it.
 class ActivityRules {
 public:
     /// Adds those activities to the profile.
@@ -20,7 +21,7 @@ private:
     bool is_in_io(profile::NodeId node);
 
     const profile::Profile& profile_;
-    profile::ActivityId io_, queue_, sleep_;
+    profile::ActivityId io_, gpu_wait_, queue_, sleep_;
     std::vector<bool> in_io_;  ///< By node, as far as they have been asked about.
 };
 

@@ -121,7 +121,8 @@ TEST_F(OpenModel, EveryViewHasTheUnitsInEveryFormat) {
         EXPECT_THAT(printed(report + "csv"),
                     AllOf(HasSubstr(",events.held_bytes,"), HasSubstr(",events.stalled_seconds")));
     }
-    EXPECT_THAT(printed("strobo report p -e held"), ContainsRegex("\n ?8.00 MiB 80.0% [^\n]* 1.00 MiB [^\n]* step"));
+    EXPECT_THAT(printed("strobo report p -e held -n 0"),
+                ContainsRegex("\n ?8.00 MiB 80.0% [^\n]* 1.00 MiB [^\n]* step"));
     EXPECT_EQ(box_.report("p --sort stalled_seconds").at("rows").at(0).at("name"), "load");
     EXPECT_EQ(
         row_named(box_.report("p --metric 'rate=copied/seconds' --by rank"), "0").at("metrics").at("rate").get<float>(),

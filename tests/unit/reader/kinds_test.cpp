@@ -65,6 +65,8 @@ TEST(CodeKinds, InTheUsersProgramAreTheirsUnlessALibraryReservesTheName) {
     EXPECT_EQ(code_kind("/opt/app", "GOMP_parallel"), "openmp");
     EXPECT_EQ(code_kind("/opt/app", "std::vector<int>::push_back"), "other");
     EXPECT_EQ(code_kind("/opt/app", "Eigen::internal::pmul", "/usr/include/eigen3/Eigen/PacketMath.h"), "other");
+    EXPECT_EQ(code_kind("/opt/app", "_mm_add_pd", "/opt/gcc/lib/gcc/x86_64-linux-gnu/14/include/emmintrin.h"), "other");
+    EXPECT_EQ(code_kind("/opt/app", "exp@plt"), "other");
     EXPECT_EQ(code_kind("/usr/lib/libstdc++.so.6", "operator new"), "allocator");
     EXPECT_EQ(code_kind("/usr/lib/libopenblas.so.0", "malloc"), "blas");
 }
@@ -97,6 +99,24 @@ std::vector<std::string> frames_after_two_samples(bool with_addresses) {
                          std::to_string(frame.address));
     }
     return frames;
+}
+
+TEST(Frames, OfAnExportedFunctionThatEndedInAJumpComeFromItsCaller) {
+    const auto caller_of_unnamed_code = [](const std::string& called) {
+        const profile::Module program{"app"};
+        const profile::Module library{"libfftw3.so.3"};
+        const std::set<std::string> exports{"fftw_execute"};
+        const symbols::Site caller{&program, {{"solve"}}, called};
+        const symbols::Site unnamed{.module = &library, .frames = {{"libfftw3.so.3+0x10"}}, .exports = &exports};
+        profile::Profile made;
+        profile::Builder builder(made);
+        call_tree::CallTree tree(builder);
+        const auto path = tree.extend(tree.extend(profile::Node::kWholeRoot, tree.call(caller)), tree.call(unnamed));
+        const profile::NodeId node = tree.place(path, format::OpenMpState::none).node;
+        return made.function_at(made.nodes[node].parent).name;
+    };
+    EXPECT_EQ(caller_of_unnamed_code("fftw_execute"), "fftw_execute");
+    EXPECT_EQ(caller_of_unnamed_code("PyObject_Call"), "solve");
 }
 
 TEST(Frames, KeepTheirAddressesOnlyWhereThoseAreAskedFor) {

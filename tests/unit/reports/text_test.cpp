@@ -113,7 +113,7 @@ TEST(Terminal, ANameLosesItsParametersBeforeItself) {
     run.sample({"Map::cart_map(int, int*, int*, int (*) [2], int***, double, double) const"}, 100);
     run.overflow(0, "other", 100, 100);
     EXPECT_THAT(run.text({}, {}, {.width = 60}), HasSubstr("  Map::cart_map(…) const"));
-    EXPECT_THAT(run.text({}, {}, {.width = 41}), HasSubstr("adds: module and 1 more.\n"));
+    EXPECT_THAT(run.text({.limit = 0}, {}, {.width = 41}), HasSubstr("adds: module and 1 more.\n"));
 }
 
 TEST(Terminal, ShorteningLeavesOperatorsAlone) {
