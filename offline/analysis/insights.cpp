@@ -33,12 +33,12 @@ private:
         constexpr double kWorthSaying = 0.02;
         const double off_cpu = summary_.off_cpu_seconds / summary_.activity_seconds;
         const bool waits = summary_.several_activities;
-        if (off_cpu < kWorthSaying) return waits ? with_commas(parts) : "";
+        if (off_cpu < kWorthSaying) return waits ? with_commas(parts) + " of elapsed time" : "";
         if (!waits) {
-            return fmt::format("on the CPU for {}, off it for {} ({})", percent_label(1 - off_cpu),
+            return fmt::format("on the CPU for {} of elapsed time, off it for {} ({})", percent_label(1 - off_cpu),
                                percent_label(off_cpu), seconds_label(summary_.off_cpu_seconds));
         }
-        return fmt::format("{}; off the CPU for {} ({})", with_commas(parts), percent_label(off_cpu),
+        return fmt::format("{} of elapsed time; off the CPU for {} ({})", with_commas(parts), percent_label(off_cpu),
                            seconds_label(summary_.off_cpu_seconds));
     }
 
@@ -62,8 +62,9 @@ private:
         for (size_t index = 0; index < std::min(kMostCalls, summary_.mpi_calls.size()); ++index) {
             const MpiCall& call = summary_.mpi_calls[index];
             if (call.seconds.value < kLeastShare * summary_.activity_seconds) break;
-            std::string text = fmt::format("{} in {}", percent_label(call.seconds.value / summary_.activity_seconds),
-                                           function_label(profile_, call.call));
+            std::string text =
+                fmt::format("{} of elapsed time in {}", percent_label(call.seconds.value / summary_.activity_seconds),
+                            function_label(profile_, call.call));
             if (call.caller) text += " from " + function_label(profile_, *call.caller);
             if (call.ranks.max > kLopsided * call.ranks.mean)
                 text += ", most on " + rank_label(profile_, call.ranks.max_owner, call.ranks.step);

@@ -33,8 +33,9 @@ TEST(Ranks, HeaderNamesTheSlowestTheWorstFunctionAndTheWait) {
     const MadeUp run = uneven_job();
     EXPECT_THAT(run.text(),
                 AllOf(HasSubstr("rank 0 is slowest"), HasSubstr("could save 2.00 s"),
-                      HasSubstr("worst in forces: 5.00 s on rank 0"), HasSubstr("33.3% in MPI_Wait from exchange"),
-                      HasSubstr("compute 66.7%, mpi 33.3%"), HasSubstr("1 launcher process")));
+                      HasSubstr("worst in forces: 5.00 s on rank 0"),
+                      HasSubstr("33.3% of elapsed time in MPI_Wait from exchange"),
+                      HasSubstr("compute 66.7%, mpi 33.3% of elapsed time"), HasSubstr("1 launcher process")));
     const auto report = run.json();
     EXPECT_EQ(report["totals"]["processes"], 3);
     EXPECT_EQ(run.json({}, {.launchers = true})["totals"]["processes"], 4);
