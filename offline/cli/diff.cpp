@@ -1,13 +1,10 @@
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 #include <cmath>
-#include <set>
 
 #include "offline/cli/command.h"
-#include "offline/cli/view_options.h"
+#include "offline/cli/compared_runs.h"
 #include "offline/diff/presentation.h"
-#include "offline/query/query.h"
-#include "offline/table/text.h"
 
 namespace strobo::cli {
 namespace {
@@ -17,28 +14,6 @@ struct DiffOptions {
     ViewOptions view;
     diff::Options comparing;
 };
-
-std::vector<diff::RunCosts> costs_of_runs(const std::vector<std::string>& paths, const analysis::Filters& filters) {
-    std::vector<diff::RunCosts> runs;
-    std::set<std::pair<int64_t, std::string>> seen;
-    for (const std::string& path : paths) {
-        const analysis::Selection selection = query::select(
-            path, filters, {.progress = true, .needs = {.time = read::Needs::Time::totals}}, table::printable(path));
-        const profile::Run& run = selection.profile().run;
-        // Copies of one run would pass for runs without any noise between them.
-        if (!seen.emplace(run.start_time, run.name).second) {
-            throw std::runtime_error(
-                fmt::format("'{}' is a run that its side already has. Name each run once.", table::printable(path)));
-        }
-        try {
-            runs.push_back(diff::costs_of(selection, path));
-        } catch (const std::runtime_error& error) {
-            throw std::runtime_error(fmt::format("{}: {}", table::printable(path), error.what()));
-        }
-        if (!run.other_runs.empty()) runs.back().label += "/" + run.name;
-    }
-    return runs;
-}
 
 int print_diff(DiffOptions& options) {
     constexpr int kGateFailed = 1;
@@ -53,9 +28,8 @@ int print_diff(DiffOptions& options) {
         throw std::runtime_error("--fail-above takes a percentage, such as 5.");
     }
     options.comparing.event = options.view.filters.event;
-    const diff::Comparison comparison =
-        diff::compare(costs_of_runs(options.before, options.view.filters),
-                      costs_of_runs(options.after, options.view.filters), options.comparing);
+    const diff::Comparison comparison = diff::compare(costs_of_runs(options.before, options.view),
+                                                      costs_of_runs(options.after, options.view), options.comparing);
     options.view.print(diff::present(comparison, options.view.request, options.view.style()));
     if (comparison.failures.empty()) return 0;
     fmt::print(stderr, "strobo: {}.\n", diff::gate_failure(comparison));
@@ -74,6 +48,7 @@ Action define_diff(CLI::App& command) {
         ->check(CLI::Range(0.0, 1e6).description(""))
         ->transform([](std::string text) { return text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)); });
     command.add_flag("--per-rank", options->comparing.per_rank, "Compare a rank's mean, not the sum: for weak scaling");
+    declare_grouping(command, options->view);
     options->view.declare(command, {"text", "json", "csv", "markdown"});
     return [options] { return print_diff(*options); };
 }

@@ -5,7 +5,7 @@
 
 namespace strobo::cli {
 
-/// The options that `report` and `diff` share: what to select, and how to print it.
+/// The options that `report`, `diff` and `scaling` share: what to select, and how to print it.
 struct ViewOptions {
     analysis::Filters filters;
     views::Request request;

@@ -29,12 +29,14 @@ public:
         add({"module"}, [](const Row& row) { return views::text_or_missing(row.module); });
         for (size_t measure = 0; measure < comparison_.measures.size(); ++measure) add_data(measure);
         add_judged_text();
-        if (comparison_.ranks_differ()) add_scaling();
+        if (comparison_.ranks_differ()) add_means_of_ranks();
+        if (comparison_.sizes_differ()) add_scaling();
         for (size_t measure = 0; measure < comparison_.measures.size(); ++measure) {
             if (measure != comparison_.judged_measure) add_other_text(measure);
         }
-        add({"", "function", Unit::symbol}, [](const Row& row) { return row.name; });
-        add({"", "module", Unit::text, "", Dispensable::context}, [](const Row& row) { return row.module; });
+        add({"", comparison_.by(), Unit::symbol}, [](const Row& row) { return row.name; });
+        if (comparison_.by() == "function")
+            add({"", "module", Unit::text, "", Dispensable::context}, [](const Row& row) { return row.module; });
         return std::move(view_);
     }
 
@@ -47,6 +49,11 @@ private:
     void add(table::Column column, size_t measure, const std::function<Cell(const Change&)>& cell_of) {
         add(std::move(column),
             [&](const Row& row) { return row.changes[measure].known ? cell_of(row.changes[measure]) : Cell{}; });
+    }
+
+    void add_judged(table::Column column, size_t measure, const std::function<Cell(const Change&)>& cell_of) {
+        add(std::move(column),
+            [&](const Row& row) { return row.judged(measure).known ? cell_of(row.judged(measure)) : Cell{}; });
     }
 
     void add_data(size_t index) {
@@ -62,8 +69,8 @@ private:
         add(column("interval", "event_intervals", true), index, [](const Change& change) { return change.interval; });
         add(column("change_percent", "event_change_percents"), index,
             [](const Change& change) { return change.before > 0 ? 100 * growth(change) : Cell{}; });
-        add(column("verdict", "event_verdicts"), index,
-            [&](const Change& change) { return verdict_name(measure, change.verdict); });
+        add_judged(column("verdict", "event_verdicts"), index,
+                   [&](const Change& change) { return verdict_name(measure, change.verdict); });
     }
 
     void add_judged_text() {
@@ -72,46 +79,54 @@ private:
         const Unit unit = analysis::style_of(measure.metric).cell;
         const std::string suffix = analysis::style_of(measure.metric).suffix;
         const auto with_sign = [&](double value) { return (value > 0 ? "+" : "") + table::cell_text(value, unit); };
-        add({"", "before" + suffix, unit}, index, [](const Change& change) { return change.before; });
-        add({"", "after" + suffix, unit}, index, [](const Change& change) { return change.after; });
+        add_judged({"", "before" + suffix, unit}, index, [](const Change& change) { return change.before; });
+        add_judged({"", "after" + suffix, unit}, index, [](const Change& change) { return change.after; });
         // The efficiency says the same of time.
-        const int dispensable = comparison_.ranks_differ() && index == 0 ? 1 : 0;
-        add({.heading = measure.metric.by_deltas ? "change*" : "change",
-             .unit = Unit::change,
-             .dispensable = dispensable,
-             .note = note_of(measure)},
-            index, growth);
-        add({"", "interval" + suffix, Unit::number}, index, [&](const Change& change) {
+        const int dispensable = comparison_.sizes_differ() && index == 0 ? 1 : 0;
+        add_judged({.heading = measure.metric.by_deltas ? "change*" : "change",
+                    .unit = Unit::change,
+                    .dispensable = dispensable,
+                    .note = note_of(measure)},
+                   index, growth);
+        add_judged({"", "interval" + suffix, Unit::number}, index, [&](const Change& change) {
             return change.tested ? with_sign(change.interval.low) + " to " + with_sign(change.interval.high)
                                  : "few samples";
         });
-        add({"", "verdict"}, index, [&](const Change& change) { return verdict_name(measure, change.verdict); });
+        add_judged({"", "verdict"}, index, [&](const Change& change) { return verdict_name(measure, change.verdict); });
     }
 
-    void add_scaling() {
+    void add_means_of_ranks() {
         const auto ranks = [&](const std::vector<RunCosts>& side) {
-            return comparison_.options.per_rank ? 1 : static_cast<double>(std::max<size_t>(side.front().ranks, 1));
+            return comparison_.options.per_rank ? 1 : static_cast<double>(side.front().size.counted_ranks());
         };
         add({"before_seconds_per_rank"}, 0,
             [&](const Change& change) { return change.before / ranks(comparison_.before); });
         add({"after_seconds_per_rank"}, 0,
             [&](const Change& change) { return change.after / ranks(comparison_.after); });
-        const bool grew = comparison_.after.front().ranks > comparison_.before.front().ranks;
-        add({"efficiency", "efficiency", Unit::share}, 0, [&](const Change& change) {
-            if (!change.tested) return Cell{};
-            return grew ? views::share_cell(change.before, change.after)
-                        : views::share_cell(change.after, change.before);
-        });
+    }
+
+    void add_scaling() {
+        const auto add_slowest = [&](const char* key, const std::function<Cell(const Change&)>& cell_of) {
+            add_judged({.key = key, .group = "slowest", .interval = std::string_view(key) == "interval"}, 0, cell_of);
+        };
+        add_slowest("before_seconds", [](const Change& change) { return change.before; });
+        add_slowest("after_seconds", [](const Change& change) { return change.after; });
+        add_slowest("interval", [](const Change& change) { return change.interval; });
+        add({"summed_verdict"}, 0,
+            [&](const Change& change) { return verdict_name(comparison_.measures[0], change.verdict); });
+        add({"efficiency", "efficiency", Unit::share},
+            [](const Row& row) { return table::or_missing(row.scaled.efficiency()); });
     }
 
     /// Only clear changes are shown, and a measure without any gets no column.
     void add_other_text(size_t index) {
         const Measure& measure = comparison_.measures[index];
         const auto clear = [](const Change& change) { return change.verdict != Verdict::unclear; };
-        if (std::ranges::none_of(rows_, [&](const Row& row) { return clear(row.changes[index]); })) return;
+        if (std::ranges::none_of(rows_, [&](const Row& row) { return clear(row.judged(index)); })) return;
         const std::string heading =
             (measure.is_time() ? "seconds" : measure.metric.name) + (measure.metric.by_deltas ? "*" : "");
-        add({"", heading, Unit::change, "", Dispensable::busy_event + static_cast<int>(index), false, note_of(measure)},
+        add_judged(
+            {"", heading, Unit::change, "", Dispensable::busy_event + static_cast<int>(index), false, note_of(measure)},
             index, [&](const Change& change) { return clear(change) ? growth(change) : Cell{}; });
     }
 

@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
-#include <map>
-#include <set>
 #include <stdexcept>
 
 #include "offline/analysis/units.h"
@@ -13,38 +11,6 @@
 
 namespace strobo::diff {
 namespace {
-
-using Runs = std::vector<const RunCosts*>;
-
-/// "libm.so.6" and "libm.so.7" are one library.
-std::string without_version(const std::string& module) { return module.substr(0, module.find(".so")); }
-
-/// Gives a function the same key in every run.
-class Matcher {
-public:
-    explicit Matcher(const Runs& runs) {
-        for (const RunCosts* run : runs) {
-            std::map<std::string, std::string> module_of;
-            for (const FunctionCosts& function : run->functions) {
-                const auto [seen, added] = module_of.try_emplace(function.name, function.module);
-                if (seen->second != function.module) in_several_modules_.insert(function.name);
-                builds_[without_version(function.module)].insert(function.build_id);
-            }
-        }
-    }
-
-    /// The name, and the module only where a run needs it to tell two functions apart: programs get renamed.
-    [[nodiscard]] std::pair<std::string, std::string> key(const FunctionCosts& function) const {
-        const std::string module = without_version(function.module);
-        // A function without a symbol is named by its offset, which means nothing in another build.
-        if (function.unnamed && builds_.at(module).size() > 1) return {"[unnamed code]", module};
-        return {function.name, in_several_modules_.contains(function.name) ? module : ""};
-    }
-
-private:
-    std::set<std::string> in_several_modules_;
-    std::map<std::string, std::set<std::string>> builds_;
-};
 
 std::optional<size_t> measure_in(const RunCosts& run, const profile::Metric& metric) {
     const auto found = std::ranges::find_if(run.measures, [&](const Measure& measure) {
@@ -72,11 +38,7 @@ std::vector<Measure> common_measures(const Runs& runs) {
 }
 
 void check_comparable(const Comparison& comparison, const Runs& runs) {
-    for (const RunCosts* run : runs) {
-        if (run->wall_clock == runs.front()->wall_clock) continue;
-        throw std::runtime_error(
-            "some of the runs measured wall time and some CPU time. Add --clock cpu to compare them.");
-    }
+    require_one_clock(runs);
     for (const RunCosts* run : runs) {
         if (!comparison.options.per_rank || !run->steps_differ_in_size) continue;
         throw std::runtime_error(fmt::format(
@@ -84,11 +46,12 @@ void check_comparable(const Comparison& comparison, const Runs& runs) {
             table::printable(run->label)));
     }
     for (const auto* side : {&comparison.before, &comparison.after}) {
-        const auto odd = std::ranges::find_if(*side, [&](auto& run) { return run.ranks != side->front().ranks; });
+        const auto odd =
+            std::ranges::find_if(*side, [&](auto& run) { return run.size.ranks != side->front().size.ranks; });
         if (odd == side->end()) continue;
         throw std::runtime_error(table::printable(
             fmt::format("'{}' has {} ranks and '{}' has {}. The runs of one side must be repeats of one job.",
-                        side->front().label, side->front().ranks, odd->label, odd->ranks)));
+                        side->front().label, side->front().size.ranks, odd->label, odd->size.ranks)));
     }
 }
 
@@ -99,22 +62,6 @@ Reading reading_of(const analysis::Tally& part, const Measure& measure, double s
     const double sample_weight = whole.samples > 0 ? whole.sampled() / whole.samples : least_step;
     return {part.value * scale, analysis::variance_of(part, whole) * scale * scale, part.samples,
             sample_weight * scale};
-}
-
-/// Adds the rows, and returns each run's functions' row numbers.
-std::vector<std::vector<size_t>> match_functions(const Runs& runs, std::vector<Row>& rows) {
-    const Matcher matcher(runs);
-    std::map<std::pair<std::string, std::string>, size_t> known;
-    std::vector<std::vector<size_t>> numbers;
-    for (const RunCosts* run : runs) {
-        std::vector<size_t>& of_run = numbers.emplace_back();
-        for (const FunctionCosts& function : run->functions) {
-            const auto [entry, added] = known.try_emplace(matcher.key(function), rows.size());
-            if (added) rows.push_back({.name = entry->first.first, .unattributed = function.unattributed});
-            rows[of_run.emplace_back(entry->second)].module = function.module;
-        }
-    }
-    return numbers;
 }
 
 /// A series for each row, and a last one for the total.
@@ -130,7 +77,7 @@ std::vector<Series> family_of(const Comparison& comparison, const Runs& runs,
         sums.back() = run.measures[measure].selected;
         // A peak is one process's already.
         const bool per_rank = comparison.options.per_rank && metric.combine == profile::Combine::sum;
-        const double scale = per_rank ? 1.0 / static_cast<double>(std::max<size_t>(run.ranks, 1)) : 1;
+        const double scale = per_rank ? 1.0 / static_cast<double>(run.size.counted_ranks()) : 1;
         for (size_t row = 0; row < family.size(); ++row) {
             auto& side = number < comparison.before.size() ? family[row].before : family[row].after;
             side.push_back(reading_of(sums[row], run.measures[measure], scale));
@@ -152,6 +99,28 @@ void allow_for_unattributed(const std::vector<Row>& rows, std::vector<Change>& c
     }
 }
 
+void add_scaling(Comparison& comparison, const Matches& matches, const Standard& standard) {
+    Repeats before{comparison.before.front().size};
+    Repeats after{comparison.after.front().size};
+    std::vector<Series> family(matches.rows.size() + 1);
+    for (size_t run = 0; run < matches.slowest.size(); ++run) {
+        const bool is_before = run < comparison.before.size();
+        (is_before ? before : after).runs.push_back(run);
+        for (size_t row = 0; row < family.size(); ++row)
+            (is_before ? family[row].before : family[row].after).push_back(matches.slowest[run][row].seconds);
+    }
+    std::vector<Change> changes = judge(family, standard);
+    if (!comparison.before.front().wall_clock) allow_for_unattributed(comparison.functions, changes);
+    if (after.size < before.size) std::swap(before, after);
+    const std::vector<Scaled> scaled =
+        scale(matches, before, after, growth_of(comparison.options.per_rank, comparison.ranks_differ()));
+    for (size_t number = 0; number < family.size(); ++number) {
+        Row& row = number < comparison.functions.size() ? comparison.functions[number] : comparison.total;
+        row.slowest = changes[number];
+        row.scaled = scaled[number];
+    }
+}
+
 /// An empty name stands for time.
 bool is_named(const profile::Metric& metric, const std::string& name) {
     if (metric.is_clock()) return name.empty();
@@ -159,9 +128,9 @@ bool is_named(const profile::Metric& metric, const std::string& name) {
 }
 
 void apply_gate(Comparison& comparison, double percent) {
-    const double whole = comparison.total.changes[comparison.judged_measure].before;
+    const double whole = comparison.total.judged(comparison.judged_measure).before;
     const auto check = [&](const Row& row) {
-        const Change& change = row.changes[comparison.judged_measure];
+        const Change& change = row.judged(comparison.judged_measure);
         // A new function has nothing of its own to be a percentage of.
         const double base = change.before > 0 ? change.before : whole;
         if (change.verdict == Verdict::more && change.after - change.before > base * percent / 100)
@@ -173,6 +142,24 @@ void apply_gate(Comparison& comparison, double percent) {
 
 }  // namespace
 
+bool Comparison::sizes_differ() const {
+    if (ranks_differ()) return true;
+    if (before.front().steps_differ_in_size || after.front().steps_differ_in_size) return false;
+    // A program may choose its threads anew in each run. A side then has no one size.
+    const auto has_one_size = [](const std::vector<RunCosts>& side) {
+        return std::ranges::all_of(side, [&](const RunCosts& run) { return run.size == side.front().size; });
+    };
+    return before.front().size != after.front().size && has_one_size(before) && has_one_size(after);
+}
+
+Runs Comparison::runs() const {
+    Runs all;
+    for (const auto* side : {&before, &after}) {
+        for (const RunCosts& run : *side) all.push_back(&run);
+    }
+    return all;
+}
+
 Comparison compare(std::vector<RunCosts> before, std::vector<RunCosts> after, const Options& options) {
     // Together under the 5% that is promised, with most of it where the verdict is.
     constexpr double kFalseAlarmsOfJudged = 0.04;
@@ -181,16 +168,15 @@ Comparison compare(std::vector<RunCosts> before, std::vector<RunCosts> after, co
     constexpr double kLeastPercentOfOneRun = 5;
 
     Comparison comparison{std::move(before), std::move(after), options};
-    Runs runs;
-    for (const auto* side : {&comparison.before, &comparison.after}) {
-        for (const RunCosts& run : *side) runs.push_back(&run);
-    }
+    const Runs runs = comparison.runs();
     check_comparable(comparison, runs);
     comparison.measures = common_measures(runs);
     if (!comparison.covers_runs()) {
         comparison.least_change = std::min(options.fail_above_percent.value_or(INFINITY), kLeastPercentOfOneRun) / 100;
     }
-    const auto row_numbers = match_functions(runs, comparison.functions);
+    const Matches matches = match(runs);
+    for (const GroupName& row : matches.rows)
+        comparison.functions.push_back({.name = row.name, .module = row.module, .unattributed = row.unattributed});
     comparison.total.name = "[total]";
     for (size_t index = 0; index < comparison.measures.size(); ++index) {
         const profile::Metric& metric = comparison.measures[index].metric;
@@ -198,7 +184,9 @@ Comparison compare(std::vector<RunCosts> before, std::vector<RunCosts> after, co
         if (judged) comparison.judged_measure = index;
         const double false_alarms =
             judged ? kFalseAlarmsOfJudged : kFalseAlarmsOfOthers / static_cast<double>(comparison.measures.size() - 1);
-        auto changes = judge(family_of(comparison, runs, row_numbers, metric), {false_alarms, comparison.least_change});
+        const Standard standard = {false_alarms, comparison.least_change};
+        if (index == 0 && comparison.sizes_differ()) add_scaling(comparison, matches, standard);
+        auto changes = judge(family_of(comparison, runs, matches.row_numbers, metric), standard);
         // By the wall clock, it is real sleep in calls that aren't timed.
         if (!metric.is_clock() || !runs.front()->wall_clock) allow_for_unattributed(comparison.functions, changes);
         if (comparison.measures[index].total_only)
@@ -209,7 +197,7 @@ Comparison compare(std::vector<RunCosts> before, std::vector<RunCosts> after, co
         comparison.total.changes.push_back(changes.back());
     }
     std::ranges::stable_sort(comparison.functions, std::greater{}, [&](const Row& row) {
-        const Change& change = row.changes[comparison.judged_measure];
+        const Change& change = row.judged(comparison.judged_measure);
         return std::pair(change.verdict != Verdict::unclear, std::abs(change.after - change.before));
     });
     if (options.fail_above_percent) apply_gate(comparison, *options.fail_above_percent);

@@ -3,8 +3,7 @@
 
 #include <optional>
 
-#include "offline/diff/change.h"
-#include "offline/diff/run_costs.h"
+#include "offline/diff/efficiency.h"
 
 namespace strobo::diff {
 
@@ -19,6 +18,14 @@ struct Row {
     std::string name, module;
     std::vector<Change> changes;  ///< By the comparison's measures.
     bool unattributed = false;
+    /// Where the sides differ in size: the change in time by the slowest rank or thread, and how the row scales.
+    std::optional<Change> slowest;
+    Scaled scaled;
+
+    /// What the verdict on a measure goes by. Time summed over more threads can grow while the job gets faster.
+    [[nodiscard]] const Change& judged(size_t measure) const {
+        return measure == 0 && slowest ? *slowest : changes[measure];
+    }
 };
 
 struct Comparison {
@@ -36,8 +43,14 @@ struct Comparison {
     [[nodiscard]] bool ranks_differ() const {
         // Steps of several sizes have no one ratio to scale by.
         if (before.front().steps_differ_in_size || after.front().steps_differ_in_size) return false;
-        return before.front().ranks != after.front().ranks && before.front().ranks + after.front().ranks > 1;
+        return before.front().size.counted_ranks() != after.front().size.counted_ranks();
     }
+    /// Whether they differ in their ranks or in their threads.
+    [[nodiscard]] bool sizes_differ() const;
+    /// Those before, and then those after.
+    [[nodiscard]] Runs runs() const;
+    /// What a row stands for.
+    [[nodiscard]] const std::string& by() const { return before.front().by; }
 };
 
 /// Each side has at least one run. Throws if the runs can't be compared.

@@ -31,33 +31,51 @@ std::vector<std::string> labels_of(const std::vector<RunCosts>& side) {
     return labels;
 }
 
-std::string side_text(const std::vector<RunCosts>& side) {
-    const size_t ranks = side.front().ranks;
+std::string side_text(const Comparison& comparison, const std::vector<RunCosts>& side) {
+    const JobSize& size = side.front().size;
+    const bool tells_size = size.ranks > 0 || comparison.sizes_differ();
     return fmt::format("{}: {}{}{}", fmt::join(labels_of(side), ", "), analysis::seconds_label(mean_duration(side)),
-                       side.size() > 1 ? " on average" : "", ranks > 0 ? ", " + counted(ranks, "rank") : "");
+                       side.size() > 1 ? " on average" : "", tells_size ? ", " + size.label() : "");
+}
+
+/// "1.00 s to 2.00 s (+100%)"
+std::string change_text(const Measure& measure, const Change& change) {
+    const auto figure = [&](double value) { return analysis::figure_label(measure.metric, value); };
+    const std::string relative = relative_change(change);
+    return fmt::format("{} to {}{}", figure(change.before), figure(change.after),
+                       relative.empty() ? "" : " (" + relative + ")");
+}
+
+std::string sum_label(const Comparison& comparison, const Measure& measure) {
+    const profile::Metric& metric = measure.metric;
+    if (metric.combine == profile::Combine::peak) return metric.name + " at the peak";
+    // Several threads' seconds add up to more than any clock on the wall has shown.
+    const bool of_threads = measure.is_time() && comparison.before.front().wall_clock &&
+                            std::ranges::any_of(comparison.runs(), [](auto* run) { return run->lanes > 1; });
+    return (of_threads ? "thread-seconds on and off the CPU" : metric.name) +
+           (comparison.options.per_rank ? " a rank" : "");
 }
 
 std::string total_text(const Comparison& comparison, size_t index) {
     const Measure& measure = comparison.measures[index];
-    const Change& change = comparison.total.changes[index];
-    const auto figure = [&](double value) { return analysis::figure_label(measure.metric, value); };
-    const char* of_what = measure.metric.combine == profile::Combine::peak ? " at the peak"
-                          : comparison.options.per_rank                    ? " a rank"
-                                                                           : "";
-    const std::string relative = relative_change(change);
-    return fmt::format("{}{} {} to {}{}: {}", measure.metric.name, of_what, figure(change.before), figure(change.after),
-                       relative.empty() ? "" : " (" + relative + ")", verdict_name(measure, change.verdict));
+    const Row& total = comparison.total;
+    const char* verdict = verdict_name(measure, total.judged(index).verdict);
+    const std::string sum = sum_label(comparison, measure) + " " + change_text(measure, total.changes[index]);
+    if (index != 0 || !total.slowest) return fmt::format("{}: {}", sum, verdict);
+    return fmt::format("{} {}: {}; {}",
+                       comparison.before.front().job_is_elapsed ? "elapsed time" : "selected time of the slowest",
+                       change_text(measure, total.judged(0)), verdict, sum);
 }
 
 size_t functions_tested(const Comparison& comparison) {
     return static_cast<size_t>(std::ranges::count_if(
-        comparison.functions, [&](const Row& row) { return row.changes[comparison.judged_measure].tested; }));
+        comparison.functions, [&](const Row& row) { return row.judged(comparison.judged_measure).tested; }));
 }
 
 std::string verdicts_text(const Comparison& comparison) {
     const auto tally = [&](Verdict verdict) {
         const auto count = std::ranges::count(comparison.functions, verdict, [&](const Row& row) {
-            return row.changes[comparison.judged_measure].verdict;
+            return row.judged(comparison.judged_measure).verdict;
         });
         return fmt::format("{} {}", count, verdict_name(comparison.measures[comparison.judged_measure], verdict));
     };
@@ -75,43 +93,43 @@ std::string noise_text(const Comparison& comparison) {
 }
 
 std::string scaling_text(const Comparison& comparison) {
-    const bool grew = comparison.after.front().ranks > comparison.before.front().ranks;
+    std::vector<Row> limits;
+    std::ranges::copy_if(comparison.functions, std::back_inserter(limits),
+                         [](const Row& row) { return row.scaled.limit != Limit::none; });
+    std::ranges::stable_sort(limits, std::greater{}, [](const Row& row) { return row.scaled.lost_seconds; });
     std::vector<std::string> names;
-    for (const Row& row : comparison.functions) {
-        if (row.changes[0].verdict == (grew ? Verdict::more : Verdict::less))
-            names.push_back(table::without_template_arguments(row.name));
-    }
+    for (const Row& row : limits) names.push_back(table::without_template_arguments(row.name));
     constexpr size_t kMostNamed = 3;
     if (names.size() > kMostNamed) {
         names[kMostNamed] = fmt::format("and {} more", names.size() - kMostNamed);
         names.resize(kMostNamed + 1);
     }
+    const auto efficiency = comparison.total.scaled.efficiency();
     return fmt::format(
-        "{}. Seconds are {}, so they stay level where a function scales.",
-        names.empty() ? "Nothing clearly fails to scale" : fmt::format("Failing to scale: {}", fmt::join(names, ", ")),
-        comparison.options.per_rank ? "a rank's mean" : "summed over the ranks");
+        "{}{}. Seconds in the table are those of the slowest rank or thread.",
+        efficiency ? analysis::percent_label(*efficiency) + " efficient. " : "",
+        names.empty() ? "Nothing clearly fails to scale" : fmt::format("Failing to scale: {}", fmt::join(names, ", ")));
 }
 
 std::vector<std::string> run_warnings(const Comparison& comparison) {
-    std::vector<std::string> warnings;
-    for (const auto* side : {&comparison.before, &comparison.after}) {
-        for (const RunCosts& run : *side) {
-            for (const std::string& warning : run.warnings) warnings.push_back(run.label + ": " + warning);
-        }
-    }
+    std::vector<std::string> warnings = warnings_of(comparison.runs());
+    const Program& before = comparison.before.front().program;
+    const Program& after = comparison.after.front().program;
+    if (before.name != after.name && are_different(before, after))
+        warnings.push_back(fmt::format("{} and {} seem to be different programs", before.name, after.name));
     return warnings;
 }
 
 std::vector<HeaderLine> header_of(const Comparison& comparison) {
     using Kind = HeaderLine::Kind;
-    std::vector<HeaderLine> header = {{Kind::fact, "Before", side_text(comparison.before)},
-                                      {Kind::fact, "After", side_text(comparison.after)}};
+    std::vector<HeaderLine> header = {{Kind::fact, "Before", side_text(comparison, comparison.before)},
+                                      {Kind::fact, "After", side_text(comparison, comparison.after)}};
     for (size_t index = 0; index < comparison.measures.size(); ++index) {
         if (comparison.measures[index].has_total)
             header.push_back({Kind::insight, "Total", total_text(comparison, index)});
     }
-    header.push_back({Kind::insight, "Functions", verdicts_text(comparison)});
-    if (comparison.ranks_differ()) header.push_back({Kind::insight, "Scaling", scaling_text(comparison)});
+    header.push_back({Kind::insight, comparison.by() == "function" ? "Functions" : "Rows", verdicts_text(comparison)});
+    if (comparison.sizes_differ()) header.push_back({Kind::insight, "Scaling", scaling_text(comparison)});
     if (const auto percent = comparison.options.fail_above_percent) {
         header.push_back(comparison.failures.empty()
                              ? HeaderLine{Kind::insight, "Gate",
@@ -126,7 +144,10 @@ std::vector<HeaderLine> header_of(const Comparison& comparison) {
 std::string comparison_json(const Comparison& comparison, const table::Table& rows) {
     using Json = nlohmann::ordered_json;
     const auto side_json = [](const std::vector<RunCosts>& side) {
-        return Json{{"profiles", labels_of(side)}, {"ranks", side.front().ranks}, {"seconds", mean_duration(side)}};
+        return Json{{"profiles", labels_of(side)},
+                    {"ranks", side.front().size.ranks},
+                    {"threads", side.front().size.threads},
+                    {"seconds", mean_duration(side)}};
     };
     Json gate;
     if (const auto percent = comparison.options.fail_above_percent) {
@@ -135,6 +156,7 @@ std::string comparison_json(const Comparison& comparison, const table::Table& ro
     }
     Json document = {{"schema", 1},
                      {"clock", comparison.before.front().wall_clock ? "wall" : "cpu"},
+                     {"by", comparison.by()},
                      {"per_rank", comparison.options.per_rank},
                      {"noise", comparison.covers_runs() ? "sampling and run-to-run" : "sampling only"},
                      {"before", side_json(comparison.before)},
@@ -162,9 +184,10 @@ std::vector<Row> rows_worth_reading(const Comparison& comparison) {
     constexpr size_t kUsualRows = 12;
     std::vector<Row> rows;
     for (const Row& row : comparison.functions) {
-        const bool clear =
-            std::ranges::any_of(row.changes, [](auto& change) { return change.verdict != Verdict::unclear; });
-        if (clear || (rows.size() < kUsualRows && row.changes[comparison.judged_measure].tested)) rows.push_back(row);
+        bool clear = row.scaled.limit != Limit::none;
+        for (size_t index = 0; index < row.changes.size(); ++index)
+            clear = clear || row.judged(index).verdict != Verdict::unclear;
+        if (clear || (rows.size() < kUsualRows && row.judged(comparison.judged_measure).tested)) rows.push_back(row);
     }
     return rows;
 }
@@ -173,7 +196,7 @@ std::vector<Row> rows_worth_reading(const Comparison& comparison) {
 
 std::string gate_failure(const Comparison& comparison) {
     const Row& worst = comparison.failures.front();
-    const Change& change = worst.changes[comparison.judged_measure];
+    const Change& change = worst.judged(comparison.judged_measure);
     const size_t others = comparison.failures.size() - 1;
     return table::printable(fmt::format("{} is past the limit of {}% ({}){}",
                                         table::without_template_arguments(worst.name),
@@ -189,7 +212,7 @@ views::Report present(const Comparison& comparison, const views::Request& reques
     if (request.for_reading()) {
         if (const size_t left_out = comparison.functions.size() - view.table.rows.size(); left_out > 0) {
             view.footnotes.insert(view.footnotes.begin(),
-                                  counted(left_out, "more function") + "; --limit 0 shows all.");
+                                  counted(left_out, "more " + comparison.by()) + "; --limit 0 shows all.");
         }
         const auto header = header_of(comparison);
         return {request.format == "text" ? views::as_text(header, view, style) : views::as_markdown(header, view)};

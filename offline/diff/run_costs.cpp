@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "offline/analysis/breakdown.h"
+#include "offline/analysis/header.h"
 #include "offline/analysis/labels.h"
 
 namespace strobo::diff {
@@ -15,40 +15,52 @@ void count_ranks(const analysis::Selection& selection, RunCosts& run) {
     for (auto& [step, size] : sizes) {
         // A job that lost a rank's profile is not a smaller job.
         if (selection.filters().ranks.empty()) size += selection.profile().run.steps[step].missing_ranks.size();
-        run.ranks = std::max(run.ranks, size);
+        run.size.ranks = std::max(run.size.ranks, size);
         run.steps_differ_in_size = run.steps_differ_in_size || size != sizes.begin()->second;
     }
 }
 
+void add_slowest(const analysis::Selection& selection, const Groups& groups, RunCosts& run) {
+    const std::vector<Lane> lanes = lanes_of(selection);
+    run.lanes = lanes.size();
+    run.size.threads = working_threads(selection, lanes);
+    const SlowestTimes times = slowest_times(selection, lanes, run.size.workers(), groups);
+    for (size_t id = 0; id < groups.names.size(); ++id) run.functions[id].slowest = times.groups[id];
+    run.period = 1.0 / std::max<uint32_t>(selection.profile().run.rate, 1);
+    run.job = times.job;
+    run.job_is_elapsed = times.job_is_elapsed;
+    run.adds_io_waits = times.adds_io_waits;
+    run.queued_seconds = times.queued_seconds;
+}
+
+void add_measure(const analysis::Selection& selection, const Groups& groups, profile::MetricId metric, RunCosts& run) {
+    Measure measure{selection.about(metric), {}, {}, selection.is_total_only(metric), selection.knows_sum(metric)};
+    for (FunctionCosts& function : run.functions) function.self.emplace_back();
+    for (const uint32_t thread : selection.threads()) {
+        for (const analysis::Charge& charge : selection.charges(thread, metric, analysis::Stacks::as_recorded)) {
+            measure.selected += charge.tally;
+            if (!measure.total_only) run.functions[groups.of_charge(charge)].self.back() += charge.tally;
+        }
+    }
+    measure.unfiltered = selection.filters_costs() ? selection.unfiltered(metric) : measure.selected;
+    run.measures.push_back(measure);
+}
+
 }  // namespace
 
-RunCosts costs_of(const analysis::Selection& selection, const std::string& label) {
+RunCosts costs_of(const analysis::Selection& selection, const std::string& label, const std::string& by) {
     selection.require_places(selection.metric());
-    const profile::Profile& profile = selection.profile();
     const analysis::Summary summary = analysis::summarise(selection);
     RunCosts run{label, selection.time() == profile::kWallTime, selection.elapsed_seconds()};
+    run.by = by;
+    run.program = program_of(selection);
     count_ranks(selection, run);
-    for (const profile::Function& function : profile.functions) {
-        const profile::Module& module = profile.modules[function.module];
-        run.functions.push_back({function.name,
-                                 module.name,
-                                 module.build_id,
-                                 {},
-                                 function.unnamed,
-                                 function.marker == profile::Marker::unattributed});
-    }
-    const analysis::Grouping grouping = analysis::by_function(selection);
-    for (const profile::MetricId metric : selection.counted_metrics()) {
-        const analysis::Sums sums = analysis::self_sums(selection, grouping, metric);
-
-        const bool total_only = selection.is_total_only(metric);
-        run.measures.push_back(
-            {selection.about(metric), sums.selected, sums.unfiltered, total_only, selection.knows_sum(metric)});
-        for (size_t id = 0; id < run.functions.size(); ++id)
-            run.functions[id].self.push_back(total_only ? analysis::Tally{} : sums.self[id]);
-    }
+    const Groups groups = groups_of(selection, by, run.program.name);
+    for (const GroupName& name : groups.names) run.functions.push_back({name});
+    add_slowest(selection, groups, run);
+    for (const profile::MetricId metric : selection.counted_metrics()) add_measure(selection, groups, metric, run);
     std::erase_if(run.functions, [](const FunctionCosts& function) {
-        return std::ranges::all_of(function.self, &analysis::Tally::empty);
+        return function.slowest.seconds.value == 0 && std::ranges::all_of(function.self, &analysis::Tally::empty);
     });
 
     for (const analysis::HeaderLine& entry : analysis::header_lines(selection, summary)) {

@@ -1,17 +1,19 @@
 #pragma once
-// What a diff keeps of a run, so that only one profile is in memory at a time.
+// What a comparison keeps of a run, so that only one profile is in memory at a time.
 
 #include <string>
 #include <vector>
 
-#include "offline/analysis/header.h"
+#include "offline/diff/program.h"
+#include "offline/diff/slowest.h"
 
 namespace strobo::diff {
 
+/// Or those of a module, or of a kind of code.
 struct FunctionCosts {
-    std::string name, module, build_id;
+    GroupName group;
     std::vector<analysis::Tally> self;  ///< By the run's measures.
-    bool unnamed = false, unattributed = false;
+    Slowest slowest;
 };
 
 /// Time, or an event.
@@ -28,13 +30,22 @@ struct RunCosts {
     std::string label;  ///< As the user named it.
     bool wall_clock = false;
     double seconds = 0;  ///< From start to end.
-    size_t ranks = 0;    ///< Of its largest step.
+    JobSize size;
     bool steps_differ_in_size = false;
     std::vector<Measure> measures;  ///< Time comes first.
     std::vector<FunctionCosts> functions;
     std::vector<std::string> warnings;  ///< Whatever makes its figures too low.
+    std::string by = "function";
+    Program program;
+    size_t lanes = 0;
+    double period = 0;  ///< Between two samples.
+    /// As in SlowestTimes.
+    Reading job;
+    bool job_is_elapsed = true, adds_io_waits = false;
+    double queued_seconds = 0;
 };
 
-RunCosts costs_of(const analysis::Selection& selection, const std::string& label);
+/// `by` is one of `groupings()`.
+RunCosts costs_of(const analysis::Selection& selection, const std::string& label, const std::string& by = "function");
 
 }  // namespace strobo::diff

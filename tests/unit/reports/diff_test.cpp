@@ -22,10 +22,10 @@ MadeUp run_of(const std::map<std::string, uint32_t>& samples, uint32_t ranks = 1
 }
 
 diff::Comparison compared(const std::vector<MadeUp>& before, const std::vector<MadeUp>& after,
-                          const diff::Options& options = {}) {
-    const auto costs = [](const std::vector<MadeUp>& runs) {
+                          const diff::Options& options = {}, const std::string& by = "function") {
+    const auto costs = [&](const std::vector<MadeUp>& runs) {
         std::vector<diff::RunCosts> all;
-        for (const MadeUp& run : runs) all.push_back(diff::costs_of(analysis::Selection(run.profile), "p"));
+        for (const MadeUp& run : runs) all.push_back(diff::costs_of(analysis::Selection(run.profile), "p", by));
         return all;
     };
     return diff::compare(costs(before), costs(after), options);
@@ -102,7 +102,8 @@ TEST(Diff, ShowsWhichFunctionsFailToScale) {
     const MadeUp eight = run_of({{"parallel", 200}, {"serial", 100}}, 8);
     for (const auto& comparison : {compared({two}, {eight}), compared({eight}, {two})}) {
         EXPECT_THAT(printed(comparison), HasSubstr("Failing to scale: serial."));
-        EXPECT_THAT(column_of(as_json(comparison), "/efficiency"), ElementsAre(0.25, 1));
+        EXPECT_EQ(row_named(as_json(comparison), "serial")["efficiency"], 0.25);
+        EXPECT_EQ(row_named(as_json(comparison), "parallel")["efficiency"], 1);
     }
     EXPECT_EQ(row_named(as_json(compared({two}, {eight}, {.per_rank = true})), "serial")["verdict"], "unclear");
     EXPECT_THAT(
@@ -110,6 +111,66 @@ TEST(Diff, ShowsWhichFunctionsFailToScale) {
             compared({two, eight}, {two});
         },
         testing::ThrowsMessage<std::runtime_error>(HasSubstr("repeats of one job")));
+}
+
+TEST(Diff, RatesAFunctionThatOneRankRunsAloneByThatRank) {
+    MadeUp one = run_of({{"shared", 800}});
+    MadeUp two = run_of({{"shared", 400}}, 2);
+    one.sample({"alone"}, 300);
+    two.sample({"alone"}, 300);
+    const auto comparison = compared({one}, {two});
+    const auto row = row_named(as_json(comparison), "alone");
+    EXPECT_EQ(row["efficiency"], 0.5);
+    EXPECT_EQ(row["after_seconds"], 3);
+    EXPECT_EQ(row["after_seconds_per_rank"], 1.5);
+    EXPECT_THAT(printed(comparison), HasSubstr("Failing to scale: alone."));
+}
+
+/// Each thread computes from start to end.
+MadeUp team_of(uint32_t threads, uint32_t samples) {
+    MadeUp run;
+    run.profile.run.seconds = samples / 100.0;
+    for (uint32_t number = 0; number < threads; ++number) {
+        run.add_thread({}, number == 0).openmp_number = number;
+        run.sample({"solve"}, samples);
+    }
+    return run;
+}
+
+TEST(Diff, CallsARunThatEndsSoonerOnMoreThreadsFaster) {
+    const auto comparison = compared({team_of(1, 550)}, {team_of(2, 340)}, {.fail_above_percent = 5});
+    const auto report = as_json(comparison);
+    for (const auto& row : {report["totals"], report["rows"][0]}) {
+        EXPECT_EQ(row["verdict"], "faster");
+        EXPECT_EQ(row["summed_verdict"], "slower");
+        EXPECT_EQ(row["after_seconds"], 6.8);
+        EXPECT_EQ(row["slowest"]["after_seconds"], 3.4);
+    }
+    EXPECT_TRUE(comparison.failures.empty());
+    EXPECT_THAT(printed(comparison),
+                HasSubstr("elapsed time 5.50 s to 3.40 s (-38.2%): faster; CPU time 5.50 s to 6.80"));
+    EXPECT_FALSE(compared({team_of(2, 340)}, {team_of(1, 550)}, {.fail_above_percent = 5}).failures.empty());
+}
+
+TEST(Diff, CallsOnlyOneThreadsSecondsWallTime) {
+    const auto text_of = [](MadeUp run) {
+        run.profile.run.wall_clock = true;
+        return printed(compared({run}, {run}));
+    };
+    EXPECT_THAT(text_of(team_of(1, 300)), HasSubstr("wall time 3.00 s to 3.00 s"));
+    EXPECT_THAT(text_of(team_of(2, 300)), HasSubstr("thread-seconds on and off the CPU 6.00 s to 6.00 s"));
+}
+
+TEST(Diff, ComparesModulesAndKindsAcrossNewVersionsAndNames) {
+    const MadeUp before = run_of({{"a", 200}, {"b", 100}, {"libblas.so.3!dgemm_", 500}, {"libblas.so.3!ddot_", 100}});
+    MadeUp after = run_of({{"v2!a", 100}, {"v2!b", 200}, {"libblas.so.4!dgemm_", 100}});
+    after.profile.processes[0].command = {"bin/v2"};
+    const auto modules = as_json(compared({before}, {after}, {}, "module"));
+    EXPECT_THAT(column_of(modules, "/name"), ElementsAre("libblas.so.4", "v2"));
+    EXPECT_THAT(column_of(modules, "/change_seconds"), ElementsAre(-5, 0));
+    const auto kinds = as_json(compared({before}, {after}, {}, "kind"));
+    EXPECT_THAT(column_of(kinds, "/name"), ElementsAre("blas", "own"));
+    EXPECT_THAT(column_of(kinds, "/verdict"), ElementsAre("faster", "unclear"));
 }
 
 TEST(Diff, WarnsOfARunThatLostARank) {

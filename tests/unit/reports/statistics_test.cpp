@@ -19,7 +19,8 @@ diff::RunCosts simulate(Random& random, const std::vector<double>& seconds, doub
     for (double& weight : weights) weight = uneven && random() % 4 == 0 ? 4 : 1;
     const double scale = total / std::accumulate(weights.begin(), weights.end(), 0.0);
     diff::RunCosts run{.measures = {{}}};
-    for (size_t id = 0; id < seconds.size(); ++id) run.functions.push_back({.name = std::to_string(id), .self = {{}}});
+    for (size_t id = 0; id < seconds.size(); ++id)
+        run.functions.push_back({.group = {std::to_string(id)}, .self = {{}}});
     std::discrete_distribution<size_t> function(seconds.begin(), seconds.end());
     for (const double weight : weights) {
         run.functions[function(random)].self[0] += Tally::of(weight * scale, 1);

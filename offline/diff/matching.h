@@ -1,0 +1,25 @@
+#pragma once
+// Finds the same function, module or kind in several runs.
+
+#include "offline/diff/run_costs.h"
+
+namespace strobo::diff {
+
+using Runs = std::vector<const RunCosts*>;
+
+struct Matches {
+    std::vector<GroupName> rows;
+    std::vector<std::vector<size_t>> row_numbers;  ///< By run, and then by the run's functions.
+    /// By run, and then by row, with a last one for the job, whose `waiting` is for a CPU.
+    std::vector<std::vector<Slowest>> slowest;
+};
+
+Matches match(const Runs& runs);
+
+/// Throws if some of the runs measured wall time and some CPU time.
+void require_one_clock(const Runs& runs);
+
+/// Each run's, after its label.
+std::vector<std::string> warnings_of(const Runs& runs);
+
+}  // namespace strobo::diff
