@@ -12,7 +12,8 @@ constexpr std::array kRules = {stuck,         shared_cpus, idle_cpus,  serial,  
                                communication, io,          allocation, unoptimised, slow_library};
 
 bool is_about_waiting(const Finding& finding) {
-    return finding.cause == "serial" || finding.cause == "imbalance" || finding.cause == "communication";
+    return finding.cause == "serial" || finding.cause == "imbalance" || finding.cause == "communication" ||
+           finding.cause == "shared-cpus";
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ using Lanes = std::vector<const Lane*>;
 struct Sharers {
     std::string_view host, cpus;
     Lanes lanes;
-    double most_queued = 0;
+    double most_queued = 0, most_queued_at_work = 0;
 };
 
 std::vector<Sharers> sharers_in(const Job& job, const Crew& crew) {
@@ -30,6 +30,7 @@ std::vector<Sharers> sharers_in(const Job& job, const Crew& crew) {
         Sharers& group = groups.try_emplace({host, cpus}, Sharers{host, cpus}).first->second;
         group.lanes.push_back(&lane);
         group.most_queued = std::max(group.most_queued, lane.queued);
+        group.most_queued_at_work = std::max(group.most_queued_at_work, lane.queued_outside_waits);
     }
     std::vector<Sharers> all;
     for (auto& [key, group] : groups) all.push_back(std::move(group));
@@ -83,9 +84,10 @@ std::optional<Finding> finding_about(const Job& job, const Crew& crew, const Sha
     } else {
         // A script's own processes may be the neighbours, and running more of them than CPUs costs it little.
         constexpr double kAlone = 0.9;
-        if (crew.weight() < kAlone || group.most_queued < kLeastNeighbourShare * (crew.end - crew.start))
+        if (crew.weight() < kAlone || group.most_queued_at_work < kLeastNeighbourShare * (crew.end - crew.start))
             return std::nullopt;
-        finding.seconds = lost;
+        // A thread that loses its CPU while it waits for others may lose nothing.
+        finding.seconds = group.most_queued_at_work;
         finding.text = fmt::format("{} queued for {}, while something else used CPU{} {}{}.", who, queued,
                                    cpus == 1 ? "" : "s", group.cpus, on_host);
         finding.advice = "Run where no other program uses these CPUs, or bind each rank or thread to a free one.";
