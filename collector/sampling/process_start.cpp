@@ -15,6 +15,7 @@
 #include "collector/sampling/wait_scope.h"
 #include "collector/signals/mask.h"
 #include "collector/sources/clock_samples.h"
+#include "collector/sources/open_waits.h"
 #include "collector/store/module_records.h"
 #include "collector/store/process_record.h"
 #include "collector/store/store.h"
@@ -174,7 +175,7 @@ void restart_after_fork() noexcept {
     const Nanoseconds cpu_before = read_clock(thread_clock(0));
     const long faults_before = own_usage().ru_minflt;
     this_process.begin();
-    program_has_threads = false;
+    if (program_has_threads.exchange(false)) forget_lent_modules();
     started_threads_alive = other_threads_gone = errands_under_way = 0;
     describe_forked_process(cpu_before);
     forget_store();

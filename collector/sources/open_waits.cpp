@@ -9,6 +9,21 @@
 namespace strobo::collector {
 namespace {
 
+/// Meeting a module takes several pages of stack, which thousands of sleeping threads should not each need. So a thread
+/// starts with the modules that the last one has met.
+struct {
+    Claim claim;
+    Unwinder unwinder;
+} lent;
+
+void prepare_first_post(SampledThread& thread) noexcept {
+    if (this_process.was_forked_unseen()) return;
+    thread.posting.board = board_of_slot(thread.home_table);
+    if (!lent.claim.try_take()) return;
+    thread.own_unwinder.learn_from(lent.unwinder);
+    lent.claim.release();
+}
+
 /// With `may_learn` false it makes no system call, and fails on a stack that has code which the thread has not met.
 bool write_row(SampledThread& thread, const OpenWait& wait, bool may_learn) noexcept {
     Posting& posting = thread.posting;
@@ -45,7 +60,6 @@ bool write_row(SampledThread& thread, const OpenWait& wait, bool may_learn) noex
 
 /// Whether the writer has yet to learn that there is a wait to keep.
 bool needs_writer(const Posting& posting) noexcept {
-    if (posting.board == nullptr) return true;
     return host_file_is_local() ? !posting.board->wants_live_file : !unwritten_is_at_risk();
 }
 
@@ -60,8 +74,11 @@ bool affords_slow_post(Posting& posting, Nanoseconds now) noexcept {
 void post_slowly(const OwnStack& context, SampledThread& thread, const OpenWait& wait) noexcept {
     const Nanoseconds now = this_process.age();
     Posting& posting = thread.posting;
-    if (posting.board == nullptr) posting.board = board_of_slot(thread.home_table);
     if (!write_row(thread, wait, true)) return;
+    if (program_has_threads && lent.claim.try_take()) {
+        lent.unwinder.learn_from(thread.own_unwinder);
+        lent.claim.release();
+    }
     if (!posting.board->wants_live_file.exchange(true)) want_writer(0);
     want_writer(note_unwritten(now));
     thread.cost.measured += time_spent_since(now);
@@ -69,6 +86,11 @@ void post_slowly(const OwnStack& context, SampledThread& thread, const OpenWait&
 }
 
 }  // namespace
+
+void forget_lent_modules() noexcept {
+    lent.unwinder = {};
+    lent.claim.release();
+}
 
 void post_wait(SampledThread& thread, const OpenWait& wait) noexcept {
     // A script's commands each wait for a moment and end, and are not worth the writer's thread.
@@ -80,6 +102,7 @@ void post_wait(SampledThread& thread, const OpenWait& wait) noexcept {
     Posting& posting = thread.posting;
     if (thread.claim.is_taken() || std::exchange(posting.is_under_way, true)) return;
     std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (posting.board == nullptr) prepare_first_post(thread);
     if ((!write_row(thread, wait, false) || needs_writer(posting)) && affords_slow_post(posting, wait.began))
         with_this_thread([&](const OwnStack& context, SampledThread& own) { post_slowly(context, own, wait); });
     std::atomic_signal_fence(std::memory_order_seq_cst);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "collector/unwind/image.h"
 #include "runtime/safe/format/schema.h"
 
@@ -42,6 +44,12 @@ public:
     const Module* find_known(uintptr_t address) noexcept;
     /// Null if no module holds `address`. This needs a stack of ours, with all signals blocked.
     const Module* find(uintptr_t address) noexcept;
+    /// Takes the place of what it knows. It touches only as much memory as that needs.
+    void copy_from(const ModuleCache& other) noexcept {
+        walk_ = other.walk_;
+        added_ = other.added_;
+        std::copy_n(other.modules_, std::min(added_, kCapacity), modules_);
+    }
 
 private:
     static constexpr size_t kCapacity = 32;

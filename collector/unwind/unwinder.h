@@ -36,6 +36,7 @@ public:
     format::Frame frame_at(uintptr_t address, bool maybe_unloaded = false) noexcept;
     /// On any stack. `kNoFrame` unless it has met the module.
     format::Frame frame_if_known(uintptr_t address) noexcept;
+    void learn_from(const Unwinder& other) noexcept { modules_.copy_from(other.modules_); }
 
 private:
     AddressRange stack_;

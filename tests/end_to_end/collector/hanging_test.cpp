@@ -59,6 +59,15 @@ TEST(Hanging, ThreadsAreGroupedByStackAndTheOddOneComesFirst) {
     EXPECT_EQ(places[1]["threads"].size(), 200U);
 }
 
+TEST(Hanging, AForkedChildThatOnlyWaitsHasItsNames) {
+    const Sandbox sandbox;
+    hang(sandbox, "child", 1);
+    const auto places = sandbox.report("p")["last_places"];
+    ASSERT_EQ(places.size(), 2U) << places;
+    EXPECT_THAT(innermost_two(places[1]), ElementsAre("sem_wait", "await_partner"));
+    EXPECT_EQ(places[1]["threads"].size(), 2U);
+}
+
 TEST(Hanging, BothSidesOfADeadlockAreShown) {
     const Sandbox sandbox;
     hang(sandbox, "locks");

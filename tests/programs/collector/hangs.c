@@ -42,6 +42,11 @@ int main(int argc, char** argv) {
     CHECK(argc == 2 && sem_init(&never, 0, 0) == 0 && pthread_barrier_init(&all_hold, NULL, 2) == 0);
     const char* how = argv[1];
     for (int i = 0; i < kWorkers && strcmp(how, "pool") == 0; i++) start_thread(await_work, NULL);
+    if (strcmp(how, "child") == 0) {
+        start_thread(await_work, NULL);
+        usleep(20000);
+        if (fork() == 0) alarm(1), await_partner();
+    }
     // A wait that is over must not be reported.
     usleep(1000);
     hot_spot(0.3);
