@@ -34,8 +34,9 @@ public:
             result_.wait_by_turns = std::max(by_turns.seconds - by_sums, 0.0);
             result_.explained_wait = std::max(result_.explained_wait, by_turns.seconds);
             // A lane that is kept from its CPU also falls behind for a while.
-            by_turns.seconds -= seconds_stalled(group_.lanes);
-            consider(std::move(by_turns));
+            const double extra = by_turns.seconds -= seconds_stalled(group_.lanes);
+            if (result_.mean + extra >= kLeastUnevenness * (result_.mean - extra / (size_ - 1)))
+                consider(std::move(by_turns));
         }
         result_.all.erase(kIoPath);
         return std::move(result_);
@@ -87,7 +88,19 @@ private:
         const double whole = std::max(in_io, 0.0) + alone + std::max(uneven, 0.0);
         if (whole <= 0) return;
         result_.alone.seconds = seconds * alone / whole;
-        result_.uneven.seconds = seconds * std::max(uneven, 0.0) / whole;
+        if (is_beyond_cpu_speed(slow, slow_lanes)) result_.uneven.seconds = seconds * std::max(uneven, 0.0) / whole;
+    }
+
+    /// A slow CPU stretches all of a lane's work a little, and would pass for more work.
+    bool is_beyond_cpu_speed(SecondsByPath& slow, double slow_lanes) {
+        if (result_.most >= kLeastUnevenness * analysis::true_smallest(work_)) return true;
+        double lopsided = 0;
+        for (const auto& [path, excess] : result_.uneven.blame) {
+            const double others = (result_.all[path] * size_ - slow[path] * slow_lanes) / (size_ - slow_lanes);
+            if (slow[path] >= kLeastSamples * period_ && slow[path] >= kLeastUnevennessInFunction * others)
+                lopsided += excess;
+        }
+        return lopsided >= (result_.most - result_.mean) / 2;
     }
 
     /// Those under a function that the slowest spent long in, and the others next to no time.
@@ -128,7 +141,8 @@ private:
             const double mean = range.sum / size_;
             if (range.most - mean < deviations * std::sqrt(period_ * (mean + period_) * (1 - 1 / size_))) continue;
             of_any_code += range.most - mean;
-            if (range.least_of(work_.size()) < kRunByAll * range.most) continue;
+            const double least = range.least_of(work_.size());
+            if (least < kRunByAll * range.most || range.most < kLeastUnevennessInFunction * least) continue;
             excess.seconds += excess.blame[path] = range.most - mean;
         }
         result_.explained_wait = std::max(result_.explained_wait, of_any_code);

@@ -104,7 +104,9 @@ std::vector<std::span<const Lane>> Crew::by_process() const { return runs_of(lan
 std::vector<Crew> crews_of(const analysis::Selection& selection) {
     const profile::Profile& profile = selection.profile();
     std::map<std::optional<uint32_t>, std::vector<analysis::Owner>> steps;
-    for (analysis::Owner& rank : analysis::ranks_of(selection)) steps[rank.step].push_back(std::move(rank));
+    for (analysis::Owner& rank : analysis::working_ranks_of(selection)) {
+        if (!rank.threads.empty()) steps[rank.step].push_back(std::move(rank));
+    }
     std::vector<Crew> crews;
     for (auto& [step, ranks] : steps) {
         const bool together = run_together(profile, ranks);
@@ -118,6 +120,7 @@ std::vector<Crew> crews_of(const analysis::Selection& selection) {
     }
     std::map<uint32_t, std::vector<uint32_t>> processes;
     for (const uint32_t id : selection.threads()) {
+        if (profile.threads[id].helper) continue;
         if (const uint32_t process = profile.threads[id].process; !profile.processes[process].rank)
             processes[process].push_back(id);
     }

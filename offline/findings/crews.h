@@ -4,7 +4,7 @@
 
 namespace strobo::findings {
 
-/// The selected threads in their lanes and crews. The lanes' figures are left at 0.
+/// The selected threads, but for helpers, in their lanes and crews. The lanes' figures are left at 0.
 std::vector<Crew> crews_of(const analysis::Selection& selection);
 
 }  // namespace strobo::findings

@@ -82,7 +82,6 @@ void Job::measure(Lane& lane) const {
     double life = 0;
     for (const uint32_t id : lane.threads) {
         const profile::Thread& thread = profile.threads[id];
-        if (thread.helper) continue;
         life += thread.end - thread.start;
         lane.queued += thread.queued_seconds;
         for (const profile::MetricId clock : {profile::kCpuTime, profile::kOffCpuTime}) {

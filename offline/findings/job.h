@@ -79,7 +79,6 @@ public:
     template <class Visit>
     void visit_work(const Lane& lane, const Visit& visit) const {
         for (const uint32_t thread : lane.threads) {
-            if (profile.threads[thread].helper) continue;
             for (const profile::MetricId clock : {profile::kCpuTime, profile::kOffCpuTime}) {
                 for (const analysis::Charge& charge : selection.charges(thread, clock)) {
                     if (is_work(thread, charge, clock)) visit(charge);

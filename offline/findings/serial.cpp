@@ -8,7 +8,7 @@ namespace strobo::findings {
 std::optional<Finding> serial(const Job& job) {
     std::vector<Delay> delays;
     for (const Unevenness& crew : job.unevenness()) delays.push_back(crew.serial);
-    return worst_delay(job, delays, "serial");
+    return worst_delay(job, delays, "serial", kLeastSerialShare);
 }
 
 }  // namespace strobo::findings

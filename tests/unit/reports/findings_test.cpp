@@ -46,6 +46,17 @@ TEST(FindingRules, ImbalanceIsBlamedOnTheSlowRanksExtraWork) {
     EXPECT_NEAR(efficiency["parallel"], 0.7, 0.001);
 }
 
+TEST(FindingRules, ASlowerCpuIsNotImbalanceButOneLopsidedFunctionIs) {
+    const auto causes = [](uint32_t pairs, uint32_t lists) {
+        MadeUp job;
+        add_rank_running(job, 0, {{"pairs", 700}, {"lists", 300}});
+        add_rank_running(job, 1, {{"pairs", pairs}, {"lists", lists}});
+        return causes_in(job.json());
+    };
+    EXPECT_THAT(causes(490, 210), IsEmpty());
+    EXPECT_THAT(causes(680, 20), ElementsAre("imbalance"));
+}
+
 TEST(FindingRules, FiltersThatHideRanksOrCodeLeaveNoVerdictOnWaiting) {
     const MadeUp job = job_with_a_slow_rank();
     for (const analysis::Filters& filters : {analysis::Filters{.ranks = "0-1"}, {.function = "forces"}}) {
