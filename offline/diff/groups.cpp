@@ -31,7 +31,7 @@ Groups groups_of(const analysis::Selection& selection, const std::string& by, co
     groups.of_charge = [&profile, by_module, missed](const analysis::Charge& charge) {
         const profile::Function& function = profile.function_at(charge.node);
         if (function.marker == profile::Marker::unattributed) return missed;
-        return by_module ? function.module : static_cast<uint32_t>(function.kind);
+        return by_module ? function.module : static_cast<uint32_t>(charge.kind);
     };
     return groups;
 }

@@ -54,8 +54,8 @@ struct LaneCosts {
     double all_work = 0, all_waiting = 0, queued = 0;
 };
 
-LaneCosts costs_on(const analysis::Selection& selection, const Lane& lane, const Groups& groups,
-                   std::optional<profile::ActivityId> io) {
+LaneCosts costs_on(const analysis::Selection& selection, const analysis::Selection& recorded, const Lane& lane,
+                   const Groups& groups, std::optional<profile::ActivityId> io) {
     using Role = profile::Activity::Role;
     const profile::Profile& profile = selection.profile();
     LaneCosts costs;
@@ -67,11 +67,14 @@ LaneCosts costs_on(const analysis::Selection& selection, const Lane& lane, const
     for (const uint32_t id : lane.threads) {
         for (const analysis::Charge& charge : selection.charges(id, profile::kCpuTime))
             add(charge, profile.activities[charge.activity].role == Role::waiting);
-        for (const analysis::Charge& charge : selection.charges(id, profile::kOffCpuTime)) {
+        for (analysis::Charge charge : recorded.charges(id, profile::kOffCpuTime)) {
+            // --own shows the caller, which doesn't say what kind of sleep it was.
+            const bool for_another = waits_for_another(profile.function_at(charge.node));
+            charge.node = selection.holder_of(charge.node);
             const Role role = profile.activities[charge.activity].role;
             const bool counts = selection.time() == profile::kWallTime ? role != Role::queuing : charge.activity == io;
             if (charge.activity == io) costs.io_waits[groups.of_charge(charge)] += charge.tally.value;
-            if (counts) add(charge, role == Role::waiting || waits_for_another(profile.function_at(charge.node)));
+            if (counts) add(charge, role == Role::waiting || for_another);
         }
         for (const profile::Cost& cost : profile.threads[id].costs) {
             if (cost.metric == profile::kCpuTime) costs.unfiltered += Tally::of(cost);
@@ -117,10 +120,11 @@ SlowestTimes slowest_times(const analysis::Selection& selection, const std::vect
 
     std::vector<std::vector<Reading>> work(groups.names.size());
     std::vector<Reading> selected;
+    const analysis::Selection recorded = selection.as_recorded();
     LaneCosts busiest;
     std::pair<bool, double> highest_merit(false, -1);
     for (const Lane& lane : lanes) {
-        LaneCosts costs = costs_on(selection, lane, groups, io);
+        LaneCosts costs = costs_on(selection, recorded, lane, groups, io);
         for (const auto& [group, tally] : costs.work) {
             work[group].push_back(reading_on_lane(tally, costs.unfiltered, period));
             Slowest& slowest = times.groups[group];

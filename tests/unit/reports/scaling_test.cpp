@@ -150,6 +150,22 @@ TEST(ScalingStudy, CountsAMainThreadThatSharesThePoolsWorkThoughItsQueuingIsNotK
     EXPECT_EQ(threads_with("solve", 2), 1);
 }
 
+TEST(ScalingStudy, ByOwnCodeKeepsKindsAndDoesNotBlameAJoin) {
+    const auto on = [](uint32_t threads) {
+        MadeUp job;
+        job.sleep({"main", "libc.so.6!pthread_join"}, 8);
+        for (uint32_t thread = 0; thread < threads; ++thread) {
+            job.add_thread({}, false);
+            job.sample({"factor", "libblas.so.3!dgemm_"}, thread == 0 ? 800 : 100);
+        }
+        return job;
+    };
+    const analysis::Filters own = {.clock = "wall", .own = true};
+    EXPECT_THAT(limits_in(study_json({on(1), on(4)}, false, own)), testing::ElementsAre("factor: imbalance"));
+    const diff::RunCosts kinds = diff::costs_of(analysis::Selection(on(1).profile, own), "p", "kind");
+    EXPECT_EQ(kinds.functions.at(0).group.name, "blas");
+}
+
 TEST(ScalingStudy, PutsQueuingFirstWhereItLosesTheMost) {
     MadeUp crowded = amdahl_on(8);
     crowded.profile.run.seconds = 400;
