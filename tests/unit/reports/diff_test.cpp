@@ -173,6 +173,15 @@ TEST(Diff, ComparesModulesAndKindsAcrossNewVersionsAndNames) {
     EXPECT_THAT(column_of(kinds, "/verdict"), ElementsAre("faster", "unclear"));
 }
 
+TEST(Diff, SplitsByKindAsAReportDoesWithOrWithoutOwn) {
+    MadeUp run;
+    run.sample({"solve", "libblas.so.3!dgemm_", "libc.so.6!memcpy"}, 500);
+    for (const bool own : {false, true}) {
+        const diff::RunCosts costs = diff::costs_of(analysis::Selection(run.profile, {.own = own}), "p", "kind");
+        EXPECT_THAT(column_of(as_json(diff::compare({costs}, {costs}, {})), "/name"), ElementsAre("blas")) << own;
+    }
+}
+
 TEST(Diff, WarnsOfARunThatLostARank) {
     MadeUp after = run_of({{"a", 100}});
     after.profile.run.missing_ranks = {1};
