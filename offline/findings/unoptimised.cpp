@@ -10,7 +10,7 @@ namespace strobo::findings {
 
 std::optional<Finding> unoptimised(const Job& job) {
     // Optimised code is usually two to five times as fast.
-    constexpr double kUsualSaving = 2.0 / 3;
+    constexpr double kUsualSaving = 0.7;
     const profile::Profile& profile = job.profile;
     if (std::ranges::none_of(profile.functions, &profile::Function::unoptimised)) return std::nullopt;
     const CostlyCode code = costly_code(job, [&](const Crew&, const Lane&, const analysis::Charge& charge) {
