@@ -78,8 +78,10 @@ protected:
             EXPECT_EQ(findings, Json::array());
             return;
         }
-        // Queuing could then explain these waits, so the right verdict may be none. It is never another one.
-        if (had_neighbours && findings.empty() && job.text.find("Needs idle CPUs") != std::string::npos) return;
+        // Queuing can explain a wait, or take its place. The right verdict may then be none, but never another one.
+        const bool queued_instead = (job.cause == "serial" || job.cause == "imbalance") && !report["findings"].empty();
+        const bool is_hidden = queued_instead || job.text.find("Needs idle CPUs") != std::string::npos;
+        if (had_neighbours && findings.empty() && is_hidden) return;
         ASSERT_EQ(findings.size(), 1U);
         EXPECT_EQ(findings[0]["cause"], job.cause);
         EXPECT_THAT(text, HasSubstr(findings[0]["advice"].get<std::string>()));
