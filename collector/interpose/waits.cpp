@@ -79,9 +79,9 @@ long timed_version(BlockingCall next, long a, long b, long c, long d, long e, lo
     STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) { \
         return io_call(a, b, c, d, e, f, next_##name());                      \
     }
-#define STROBO_CHILD_WAIT(name)                                               \
+#define STROBO_WAIT_OF_KIND(name, kind)                                       \
     STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) { \
-        return timed_call(a, b, c, d, e, f, next_##name(), WaitKind::child);  \
+        return timed_call(a, b, c, d, e, f, next_##name(), WaitKind::kind);   \
     }
 #define STROBO_MASKED_WAIT(name, mask)                                        \
     STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) { \
@@ -125,11 +125,11 @@ STROBO_WAIT(sem_clockwait)
 STROBO_WRAP(long, pthread_join, long thread, long result) { return timed_join(thread, result, next_pthread_join()); }
 STROBO_WRAP(long, thrd_join, long thread, long result) { return timed_join(thread, result, next_thrd_join()); }
 
-STROBO_CHILD_WAIT(wait)
-STROBO_CHILD_WAIT(waitpid)
-STROBO_CHILD_WAIT(waitid)
-STROBO_CHILD_WAIT(wait3)
-STROBO_CHILD_WAIT(wait4)
+STROBO_WAIT_OF_KIND(wait, child)
+STROBO_WAIT_OF_KIND(waitpid, child)
+STROBO_WAIT_OF_KIND(waitid, child)
+STROBO_WAIT_OF_KIND(wait3, child)
+STROBO_WAIT_OF_KIND(wait4, child)
 
 STROBO_IO(read)
 STROBO_IO(__read_chk)
@@ -142,10 +142,10 @@ STROBO_IO(write)
 STROBO_IO(writev)
 STROBO_IO(pwrite)
 STROBO_IO(pwrite64)
-STROBO_IO(fsync)
-STROBO_IO(fdatasync)
-STROBO_IO(syncfs)
-STROBO_IO(sync_file_range)
+STROBO_WAIT_OF_KIND(fsync, io)
+STROBO_WAIT_OF_KIND(fdatasync, io)
+STROBO_WAIT_OF_KIND(syncfs, io)
+STROBO_WAIT_OF_KIND(sync_file_range, io)
 STROBO_IO(msync)
 STROBO_IO(flock)
 STROBO_IO(fread)

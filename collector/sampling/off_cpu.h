@@ -28,7 +28,7 @@ struct OpenWait {
 
 struct Switches {
     long sleeps, preemptions;
-    bool operator==(const Switches&) const = default;
+    Nanoseconds cpu_clock;  ///< As of the last switch or tick.
 };
 
 struct KernelCpuClock {
@@ -36,7 +36,7 @@ struct KernelCpuClock {
     /// The calling thread's.
     static Switches switches() noexcept {
         const rusage usage = own_usage();
-        return {usage.ru_nvcsw, usage.ru_nivcsw};
+        return {usage.ru_nvcsw, usage.ru_nivcsw, cpu_time_in(usage)};
     }
 };
 
@@ -56,7 +56,7 @@ public:
     }
 
     void begin(OpenWait& opened, Nanoseconds now) noexcept {
-        if (now - read_at_ > kFreshEnough) read(now, 0, opened.kind);
+        if (now - read_at_ > kFreshEnough) read(now, 0, false);
         opened.began = now;
         opened.unplaced_before = total_ - placed_.load(std::memory_order_relaxed);
     }
@@ -88,7 +88,7 @@ public:
         constexpr Nanoseconds kTooShortToSleep = 5 * kMicrosecond;
         constexpr Nanoseconds kBrief = 100 * kMicrosecond;
         if (now - opened.began < (opened.kind == WaitKind::skipped_if_brief ? kBrief : kTooShortToSleep) ||
-            !read(now, tid, opened.kind))
+            !read(now, tid, opened.kind != WaitKind::io))
             return 0;
         const Nanoseconds unplaced = total_ - placed_.load(std::memory_order_relaxed);
         const Nanoseconds asleep = std::clamp<Nanoseconds>(unplaced - opened.unplaced_before, 0, now - opened.began);
@@ -101,9 +101,7 @@ public:
     }
 
     /// Whether the time that `end` has just given was spent waiting for a CPU, and not asleep.
-    [[nodiscard]] bool was_queuing(const OpenWait& ended) const noexcept {
-        return ended.kind == WaitKind::yield || (ended.kind == WaitKind::io && !io_has_slept_);
-    }
+    [[nodiscard]] bool was_queuing() const noexcept { return !has_slept_; }
 
     /// As `begin` or `end` last read it.
     [[nodiscard]] Nanoseconds last_cpu_clock() const noexcept { return read_at_ - total_ - origin_; }
@@ -135,21 +133,25 @@ private:
         return std::max<Nanoseconds>(unplaced - unplaced_after_sleep_, 0);
     }
 
-    bool read(Nanoseconds now, int tid, WaitKind kind) noexcept {
-        // On a shared CPU, reading the clock can end the thread's turn before the tick, which then never sees it in the
-        // kernel. Most I/O doesn't block, and without a context switch there is nothing new to read.
-        io_has_slept_ = true;
-        if (kind == WaitKind::io && tid == 0) {
+    /// On a shared CPU, reading the exact clock can end the thread's turn before the tick, which then never sees it. So
+    /// this first asks whether there has been a switch at all. `ends_on_waking` says that a call which has slept has
+    /// done next to nothing since.
+    bool read(Nanoseconds now, int tid, bool ends_on_waking) noexcept {
+        has_slept_ = true;
+        bool was_preempted = true;
+        if (tid == 0) {
             ++clock_readings;
             const Switches before = std::exchange(switches_, ReadCpuClock::switches());
-            io_has_slept_ = before.sleeps != switches_.sleeps;
-            if (before == switches_) {
-                read_at_ = now;
-                return true;
-            }
+            has_slept_ = before.sleeps != switches_.sleeps;
+            was_preempted = before.preemptions != switches_.preemptions;
         }
-        ++clock_readings;
-        const Nanoseconds cpu_clock = ReadCpuClock{}(tid);
+        if (!has_slept_ && !was_preempted) {
+            read_at_ = now;
+            return true;
+        }
+        const bool is_fresh = ends_on_waking && !was_preempted;
+        clock_readings += is_fresh ? 0 : 1;
+        const Nanoseconds cpu_clock = is_fresh ? switches_.cpu_clock : ReadCpuClock{}(tid);
         if (cpu_clock < 0) return false;
         total_ = now - cpu_clock - origin_;
         read_at_ = now;
@@ -164,7 +166,7 @@ private:
     Nanoseconds unplaced_after_sleep_;
     long sleeps_;
     Switches switches_;
-    bool io_has_slept_;
+    bool has_slept_;
 };
 
 using OffCpuAccount = BasicOffCpuAccount<KernelCpuClock>;

@@ -51,6 +51,14 @@ Nanoseconds time_on_cpu(Nanoseconds elapsed, const rusage& before) noexcept {
     return has_switched ? std::min(elapsed, kSlowSample) : elapsed;
 }
 
+/// A wait that a handler has left by a jump is never closed. Its wrapper is then no longer on the stack.
+bool has_jumped_out_of(const OpenWait& wait, Recorder& recorder, const Registers& registers, const Walk& walk,
+                       const format::Frame* frames) noexcept {
+    if (!walk.whole || walk.count != walk.depth) return registers.sp > wait.registers.sp + kSmallestPage;
+    const uint32_t collector = recorder.frame_at(wait.registers.pc).module();
+    return std::none_of(frames, frames + walk.count, [&](format::Frame frame) { return frame.module() == collector; });
+}
+
 struct Taken {
     bool made_entries, was_deep;
 };
@@ -164,16 +172,14 @@ bool record_sample(Recorder& recorder, const Registers& registers, Weight weight
     for (size_t i = 0; i < totals.size(); ++i) {
         deltas[i] = totals[i].count - std::exchange(thread.sampled_totals[i], totals[i].count);
     }
-    // The thread is above the frame of its open wait, so it has left that call by a jump, and will never close it.
+    format::Frame frames[format::Stack::kMaxFrames];
+    const Walk walk = recorder.walk(registers, {frames, Recorder::kOwnFrames});
     OpenWait& wait = thread.off_cpu.wait;
-    if (wait.registers.sp != 0 && registers.sp > wait.registers.sp + kSmallestPage) {
+    if (wait.registers.sp != 0 && has_jumped_out_of(wait, recorder, registers, walk, frames)) {
         wait = {};
         withdraw_wait(thread);
         thread.posting.is_under_way = false;
     }
-
-    format::Frame frames[format::Stack::kMaxFrames];
-    const Walk walk = recorder.walk(registers, {frames, Recorder::kOwnFrames});
     const bool idle = thread.team.is_idle();
     const format::Stack stack =
         idle ? format::Stack{{frames, walk.count}, walk.whole} : with_opener(thread.team, walk, frames);

@@ -39,8 +39,10 @@ bool write_row(SampledThread& thread, const OpenWait& wait, bool may_learn) noex
     if (wait.registers.pc != 0) {
         const std::span callers(row.frames + 1, format::WaitRow::kMostFrames * 3 / 4);
         walk = may_learn ? unwinder.walk(wait.registers, callers) : unwinder.walk_if_known(wait.registers, callers);
-        if (walk.count == 0) return false;
     }
+    // The call alone is still worth telling.
+    const bool has_callers = wait.registers.pc == 0 || walk.count > 0;
+    walk.whole = walk.whole && has_callers;
     ++walk.count;
     const format::Stack stack = with_opener(thread.team, walk, row.frames);
     row.serial = thread.serial();
@@ -55,7 +57,7 @@ bool write_row(SampledThread& thread, const OpenWait& wait, bool may_learn) noex
     posting.is_posted = true;
     posting.board->publish(number);
     thread.cost.calibrated += static_cast<Nanoseconds>(walk.depth) * 2 * calibration::kFrame;
-    return true;
+    return has_callers;
 }
 
 /// Whether the writer has yet to learn that there is a wait to keep.

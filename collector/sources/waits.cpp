@@ -26,8 +26,7 @@ void record_wait(Recorder& recorder, const OpenWait& wait, Nanoseconds asleep) n
         const Nanoseconds closed = team.membership.opening->closed_at;
         idle_from = std::clamp(team.membership.is_valid() ? closed : 0, now - asleep, now);
     }
-    const auto measure =
-        recorder.thread().off_cpu.was_queuing(wait) ? format::Measure::queued : format::Measure::off_cpu;
+    const auto measure = recorder.thread().off_cpu.was_queuing() ? format::Measure::queued : format::Measure::off_cpu;
     recorder.add_off_cpu(with_opener(team, walk, frames), measure, team.waiting, now - asleep, idle_from);
     recorder.add_off_cpu({{frames, walk.count}, walk.whole}, measure, format::OpenMpState::idle, idle_from, now);
 }
@@ -81,8 +80,10 @@ void close_wait(SampledThread& thread, const OpenWait& wait, const OpenWait& out
         });
     }
     thread.off_cpu.wait = outer;
+    // A handler that waited has interrupted another wait, which goes on.
+    if (outer.function != 0) post_wait(thread, outer);
     // After a sleep the CPU clock has just been read. A turn on a shared CPU starts on the tick, but sets no pace.
-    const bool has_woken = asleep > 0 && (wait.kind != WaitKind::io || !thread.off_cpu.was_queuing(wait));
+    const bool has_woken = asleep > 0 && !thread.off_cpu.was_queuing();
     if (!has_woken || thread.clock.needs_help(thread.off_cpu.last_cpu_clock() - thread.cpu_at_start))
         help_if_timer_is_late(thread, now);
 }

@@ -17,6 +17,12 @@ std::optional<profile::NodeId> innermost_own_node(const profile::Profile& profil
     return std::nullopt;
 }
 
+bool is_interpreted(const profile::Profile& profile, profile::NodeId node) {
+    while (node >= profile::Node::kFirst && profile.function_at(node).kind != profile::CodeKind::interpreter)
+        node = profile.nodes[node].parent;
+    return node >= profile::Node::kFirst;
+}
+
 /// Lines and addresses are left out, so that the groups are the same in every view.
 std::vector<profile::FunctionId> functions_down_to(const profile::Profile& profile, profile::NodeId node) {
     std::vector<profile::FunctionId> functions;
@@ -42,7 +48,12 @@ std::string label_of_threads(const profile::Profile& profile, const std::vector<
     }
     if (threads.size() > 1) return counted(threads.size(), "thread");
     const profile::Thread& thread = profile.threads[threads.front()];
-    return thread.main && profile.processes.size() == 1 ? "thread 0" : thread_label(profile, threads.front());
+    const profile::Process& process = profile.processes[thread.process];
+    if (process.rank) return thread_label(profile, threads.front());
+    const std::string label = thread.main ? "thread 0" : thread_label(profile, threads.front());
+    if (profile.processes.size() == 1 || process.command.empty()) return label;
+    const std::string& path = process.command.front();
+    return fmt::format("{} of {} (pid {})", label, path.substr(path.rfind('/') + 1), process.pid);
 }
 
 }  // namespace
@@ -55,7 +66,7 @@ std::vector<ThreadsAtPlace> last_places(const Selection& selection) {
         if (!thread.last_place) continue;
         const auto [state, node, since] = *thread.last_place;
         const auto own = innermost_own_node(profile, node);
-        if (thread.helper && !own) continue;
+        if (thread.helper && profile.processes[thread.process].rank && !own && !is_interpreted(profile, node)) continue;
         const bool waiting = state != profile::LastPlace::State::sampled;
         ThreadsAtPlace& group = groups[{waiting, functions_down_to(profile, node)}];
         if (group.threads.empty())

@@ -14,7 +14,7 @@ struct ThreadsAtPlace {
     std::optional<profile::NodeId> own_caller;  ///< The innermost frame in the user's code, if it is not `node`.
 };
 
-/// The smallest group comes first. Threads of libraries that only ever sleep are left out.
+/// The smallest group comes first. The threads that MPI libraries start, and that only ever sleep, are left out.
 std::vector<ThreadsAtPlace> last_places(const Selection& selection);
 
 /// "Ranks 0-2 have waited in MPI_Recv, from exchange, since 0.30 s"

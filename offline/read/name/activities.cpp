@@ -10,15 +10,24 @@ ActivityRules::ActivityRules(profile::Builder& builder)
       gpu_wait_(builder.activity({std::string(profile::kGpuWaitName)})),
       queue_(builder.activity({std::string(profile::kCpuQueueName), profile::Activity::Role::queuing})),
       sleep_(builder.activity({std::string(profile::kSleepName)})),
-      in_io_(profile::Node::kFirst) {}
+      uses_(profile::Node::kFirst) {}
 
 bool ActivityRules::is_in_io(profile::NodeId node) {
-    while (in_io_.size() <= node) {
-        const profile::CodeKind kind = profile_.function_at(in_io_.size()).kind;
-        const bool is_own = kind == profile::CodeKind::own || kind == profile::CodeKind::interpreter;
-        in_io_.push_back(kind == profile::CodeKind::io || (!is_own && in_io_[profile_.nodes[in_io_.size()].parent]));
+    while (uses_.size() <= node) {
+        const profile::Function& function = profile_.function_at(uses_.size());
+        const auto name_has = [&](const char* part) { return function.name.find(part) != std::string::npos; };
+        Use use = uses_[profile_.nodes[uses_.size()].parent];
+        if (function.kind == profile::CodeKind::own || function.kind == profile::CodeKind::interpreter) {
+            use = Use::other;
+        } else if (use == Use::other && (name_has("sprintf") || name_has("snprintf") || name_has("sscanf"))) {
+            // These share their insides with the functions that work on files.
+            use = Use::text_in_memory;
+        } else if (use == Use::other && function.kind == profile::CodeKind::io) {
+            use = Use::io;
+        }
+        uses_.push_back(use);
     }
-    return in_io_[node];
+    return uses_[node] == Use::io;
 }
 
 profile::ActivityId ActivityRules::activity_of(profile::NodeId node, profile::ActivityId by_stack,

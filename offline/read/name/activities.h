@@ -22,7 +22,8 @@ private:
 
     const profile::Profile& profile_;
     profile::ActivityId io_, gpu_wait_, queue_, sleep_;
-    std::vector<bool> in_io_;  ///< By node, as far as they have been asked about.
+    enum class Use : uint8_t { other, io, text_in_memory };
+    std::vector<Use> uses_;  ///< By node, as far as they have been asked about.
 };
 
 }  // namespace strobo::read

@@ -87,7 +87,7 @@ std::string unwritten_part(int error) {
 std::string note_of_folding(records::Folding folding) {
     return fmt::format(
         "There are too many distinct stacks, so the rarest are folded, and [...] marks them. Self figures are "
-        "complete. {}",
+        "complete, except under --function. {}",
         folding == records::Folding::order_lost
             ? "So are totals, but the order of the frames between the marks is lost."
             : "Their middle frames are left out, so the totals of the functions there are too low.");

@@ -68,6 +68,24 @@ TEST(Hanging, AForkedChildThatOnlyWaitsHasItsNames) {
     EXPECT_EQ(places[1]["threads"].size(), 2U);
 }
 
+TEST(Hanging, AWaitOutlastsAHandlerThatWaits) {
+    const Sandbox sandbox;
+    hang(sandbox, "handler");
+    const auto place = sandbox.report("p")["last_places"][0];
+    EXPECT_EQ(place["waiting"], true);
+    EXPECT_THAT(innermost_two(place), ElementsAre("read", "await_input"));
+}
+
+TEST(Hanging, AnInterpretersThreadsAreShown) {
+    const Sandbox sandbox;
+    sandbox.write("job.py",
+                  "import os, signal, threading\nthreading.Thread(target=os.read, args=(os.pipe()[0], "
+                  "1)).start()\nsignal.alarm(1)\n");
+    sandbox.run("strobo run -o p -- /usr/bin/python3 job.py");
+    EXPECT_THAT(sandbox.output_of("COLUMNS=200 strobo report p"),
+                ContainsRegex("Thread [0-9]+[^\n]* has waited in read"));
+}
+
 TEST(Hanging, BothSidesOfADeadlockAreShown) {
     const Sandbox sandbox;
     hang(sandbox, "locks");
@@ -77,7 +95,8 @@ TEST(Hanging, BothSidesOfADeadlockAreShown) {
 }
 
 TEST(Hanging, AThreadThatIsInNoTimedCallIsOnlyLastSeen) {
-    for (const auto& [how, function] : {std::pair{"unseen", "hot_spot"}, {"busy", "other_work"}}) {
+    for (const auto& [how, function] :
+         {std::pair{"unseen", "hot_spot"}, {"busy", "other_work"}, {"jump", "other_work"}}) {
         const Sandbox sandbox;
         hang(sandbox, how);
         const auto places = sandbox.report("p")["last_places"];

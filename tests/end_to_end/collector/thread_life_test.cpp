@@ -35,6 +35,20 @@ TEST(ThreadLife, IsSplitIntoComputeIoQueuingAndSleepByDefault) {
     EXPECT_NEAR(row_named(sandbox.report("p"), "read_input")["total_off_cpu_seconds"], reading, 0.03 + 0.1 * queued);
 }
 
+TEST(ThreadLife, CallsThatNeverBlockAreNeitherSleepNorIoOnASharedCpu) {
+    const Sandbox sandbox;
+    sandbox.output_of(
+        fmt::format("taskset -c {0} sh -c 'while :; do :; done' >/dev/null & trap \"kill $!\" EXIT; "
+                    "taskset -c {0} strobo run -r 250 -o p -- polls",
+                    sched_getcpu()));
+    const auto totals = sandbox.report("p")["totals"];
+    const double queued = totals["activity"]["cpu-queue"];
+    EXPECT_GT(queued, 0.2);
+    EXPECT_LT(totals["activity"]["sleep"], queued / 4);
+    EXPECT_LT(totals["activity"]["io"], 0.02);
+    EXPECT_GT(totals["accounted_share"], 0.75);
+}
+
 TEST(ThreadLife, TheProfileKnowsItsCpusAndOnlyTheListedVariables) {
     const Sandbox sandbox;
     const std::string cpu = std::to_string(sched_getcpu());

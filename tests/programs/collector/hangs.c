@@ -1,6 +1,7 @@
 // Usage: hangs HOW. Spends 0.3 s in hot_spot, prints a line, and then waits for ever.
 #include "common.h"
 
+#include <setjmp.h>
 #include <sys/syscall.h>
 
 static pthread_mutex_t locks[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
@@ -37,6 +38,12 @@ OWN_FRAME static void sleep_unseen(void) {
     END;
 }
 
+static sigjmp_buf timed_out;
+
+static void give_up(int number) { siglongjmp(timed_out, number); }
+
+static void nap(int number) { usleep(1000 * number); }
+
 int main(int argc, char** argv) {
     enum { kWorkers = 200 };
     CHECK(argc == 2 && sem_init(&never, 0, 0) == 0 && pthread_barrier_init(&all_hold, NULL, 2) == 0);
@@ -54,6 +61,12 @@ int main(int argc, char** argv) {
     if (strcmp(how, "locks") == 0) {
         start_thread(take_both, &never);
         take_both(NULL);
+    }
+    if (strcmp(how, "jump") == 0 || strcmp(how, "handler") == 0) {
+        signal(SIGALRM, strcmp(how, "jump") == 0 ? give_up : nap);
+        ualarm(50000, 0);
+        if (sigsetjmp(timed_out, 1) == 0) await_input();
+        for (;;) other_work(1);
     }
     if (strcmp(how, "pipe") == 0) await_input();
     if (strcmp(how, "unseen") == 0) sleep_unseen();

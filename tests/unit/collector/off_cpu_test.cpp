@@ -13,7 +13,7 @@ int exact_readings;
 
 struct MadeUpCpuClock {
     Nanoseconds operator()(int /*tid*/) const noexcept { return ++exact_readings, made_up_cpu; }
-    static Switches switches() noexcept { return made_up_switches; }
+    static Switches switches() noexcept { return {made_up_switches.sleeps, made_up_switches.preemptions, made_up_cpu}; }
 };
 
 class OffCpu : public testing::Test {
@@ -30,7 +30,12 @@ protected:
         account_.begin(opened, now_);
         compute(spinning);
         now_ += asleep;
+        made_up_switches.sleeps += asleep > 0 ? 1 : 0;
         return account_.end(opened, now_);
+    }
+    void lose_cpu(Nanoseconds time) {
+        now_ += time;
+        ++made_up_switches.preemptions;
     }
     Nanoseconds sample(long sleeps) { return account_.take_preempted(now_, made_up_cpu, sleeps); }
 
@@ -40,7 +45,7 @@ protected:
 
 TEST_F(OffCpu, AWaitGetsItsSleepAndNeitherItsSpinningNorWhatCameBefore) {
     compute(3 * kMillisecond);
-    now_ += 40 * kMillisecond;
+    lose_cpu(40 * kMillisecond);
     EXPECT_EQ(wait(2 * kMillisecond, 9 * kMillisecond), 9 * kMillisecond);
     EXPECT_EQ(wait(5 * kMillisecond, 0), 0);
 }
@@ -86,17 +91,17 @@ TEST_F(OffCpu, IoReadsTheExactClockOnlyAfterAContextSwitch) {
     EXPECT_EQ(account_.last_cpu_clock(), made_up_cpu);
 
     OpenWait preempted{.kind = WaitKind::io};
-    EXPECT_FALSE(account_.was_queuing(preempted));
+    EXPECT_FALSE(account_.was_queuing());
     account_.begin(preempted, now_);
     ++made_up_switches.preemptions;
     EXPECT_EQ(account_.end(preempted, now_ += 4 * kMillisecond), 4 * kMillisecond);
-    EXPECT_TRUE(account_.was_queuing(preempted));
+    EXPECT_TRUE(account_.was_queuing());
 }
 
 TEST_F(OffCpu, AnInnerWaitsSleepIsNotCountedAgainByTheOuterOne) {
     OpenWait outer{};
     account_.begin(outer, now_);
-    now_ += 4 * kMillisecond;
+    lose_cpu(4 * kMillisecond);
     EXPECT_EQ(wait(0, 6 * kMillisecond), 6 * kMillisecond);
     EXPECT_EQ(account_.end(outer, now_), 4 * kMillisecond);
 }
@@ -104,7 +109,7 @@ TEST_F(OffCpu, AnInnerWaitsSleepIsNotCountedAgainByTheOuterOne) {
 TEST_F(OffCpu, ALoopOfYieldsGetsTheTurnsThatItLosesBetweenCallsButNoSleepAndNoTurnLostAtWork) {
     const auto yield_after = [&](Nanoseconds work, Nanoseconds off_cpu, long sleeps) {
         compute(work);
-        now_ += off_cpu;
+        lose_cpu(off_cpu);
         OpenWait opened{};
         account_.begin_yield(opened, now_, [&] { return sleeps; });
         return account_.end(opened, now_);
