@@ -72,7 +72,10 @@ void add_event_columns(Sheet& sheet, const analysis::Sums& sums, Lead lead) {
     if (event.name == "page-faults" && text.dispensable >= Dispensable::quiet_event) sheet.mark_quiet();
     sheet.mark_telling();
     sheet.add({"", "±", style.margin, "", Dispensable::event_margin}, [&](uint32_t group) {
-        return shown[group].value > 0 ? margin_of(shown[group], sums.unfiltered) : Cell{};
+        // A zero needs its margin where much of the count has no place.
+        constexpr double kMuch = 0.02;
+        const bool may_be_more = group != sums.unmeasured && sums.unfiltered.unseen > kMuch * sums.unfiltered.value;
+        return shown[group].value > 0 || may_be_more ? margin_of(shown[group], sums.unfiltered) : Cell{};
     });
 }
 
