@@ -1,6 +1,7 @@
 #include "collector/sources/open_waits.h"
 
 #include "collector/sampling/recorder.h"
+#include "collector/sources/overflows.h"
 #include "collector/store/store.h"
 #include "collector/store/writer.h"
 #include "collector/system/calibration.h"
@@ -75,6 +76,7 @@ bool affords_slow_post(Posting& posting, Nanoseconds now) noexcept {
 
 void post_slowly(const OwnStack& context, SampledThread& thread, const OpenWait& wait) noexcept {
     const Nanoseconds now = this_process.age();
+    const Uncounted uncounted(context, thread, now);
     Posting& posting = thread.posting;
     if (!write_row(thread, wait, true)) return;
     if (program_has_threads && lent.claim.try_take()) {

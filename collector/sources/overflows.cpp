@@ -59,4 +59,19 @@ void collect_overflows_around_unloading() noexcept {
     });
 }
 
+Uncounted::Uncounted(const OwnStack& context, SampledThread& thread, Nanoseconds now) noexcept {
+    if (!process_plan.has_hardware_events || !thread.counters.is_open() || sampling_is_paused ||
+        thread.counters.take_turns())
+        return;
+    thread_ = &thread;
+    const Nanoseconds cpu = thread.cpu_now();
+    thread.counters.update(own_usage(), cpu);
+    Recorder recorder(context, thread, now, cpu);
+    record_overflows(recorder, format::kNoFrame);
+}
+
+Uncounted::~Uncounted() {
+    if (thread_ != nullptr) thread_->counters.skip_all(own_usage(), thread_->cpu_now());
+}
+
 }  // namespace strobo::collector

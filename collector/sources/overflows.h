@@ -15,4 +15,17 @@ void record_counts_at_end(Recorder& recorder, const rusage& usage) noexcept;
 /// only the overflows of the unloading itself are in doubt.
 void collect_overflows_around_unloading() noexcept;
 
+/// Keeps the collector's own work on this thread out of its hardware counts, for as long as it lives. As in a sample,
+/// counters that take turns are left alone.
+class Uncounted {
+public:
+    Uncounted(const OwnStack& context, SampledThread& thread, Nanoseconds now) noexcept;
+    ~Uncounted();
+    Uncounted(const Uncounted&) = delete;
+    Uncounted& operator=(const Uncounted&) = delete;
+
+private:
+    SampledThread* thread_ = nullptr;
+};
+
 }  // namespace strobo::collector

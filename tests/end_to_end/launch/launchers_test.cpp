@@ -217,13 +217,15 @@ TEST_F(LammpsAlone, OnTwoRanksThePairForcesAreOnTopAndTheSamplesAccountForTheCpu
 }
 
 TEST_F(LammpsAlone, InAPartlyFilledBoxRankZeroIsSlowestAndRankOneWaitsInMpi) {
-    launch("mpirun.openmpi -n 2 strobo run -r 250 -o p -- lmp -log none -var filled 0.75 -var steps 200 -in " +
+    launch("mpirun.openmpi -n 2 strobo run -r 1000 -o p -- lmp -log log -var filled 0.75 -var steps 200 -in " +
            launch_file("liquid.lmp"));
     const Json imbalance = box.report("p")["imbalance"];
     EXPECT_EQ(imbalance["slowest"], 0);
     EXPECT_THAT(imbalance["function"].get<std::string>(), testing::StartsWith(kPairForces));
     const Json& seconds = imbalance["function_seconds"];
-    EXPECT_NEAR(seconds["max"].get<double>() / seconds["min"].get<double>(), 2, 0.6);
+    // Two cores can differ in speed, so the truth is LAMMPS's own timer. Chance moves the ratio by about 6%.
+    const double timed = std::stod(box.output_of("awk -F'|' '/^Pair / { print $4 / $2 }' log"));
+    EXPECT_NEAR(seconds["max"].get<double>() / seconds["min"].get<double>(), timed, 0.27 * timed);
     const Json wait = longest_wait();
     EXPECT_THAT(wait["name"].get<std::string>(), testing::AnyOf("MPI_Send", "MPI_Wait", "MPI_Sendrecv"));
     EXPECT_THAT(wait["caller"].get<std::string>(), testing::StartsWith("LAMMPS_NS::CommBrick::"));
