@@ -36,13 +36,14 @@ struct Membership {
 struct Team {
     static constexpr size_t kMaxNesting = 3;
 
+    /// First, so that the rest shares a page with what follows it in a thread's state.
+    Opening openings[kMaxNesting][2];
     uint32_t number_plus_one;
     /// No runtime tells of a worker's idleness: `barrier` turns into that when its region closes.
     format::OpenMpState waiting;
     Membership membership;
     size_t depth;  ///< Regions that this thread has opened and not closed.
     uint32_t opened[kMaxNesting];
-    Opening openings[kMaxNesting][2];
 
     /// A worker starts on its share of a region.
     void join(const Opening* opening, uint32_t number) noexcept;
