@@ -173,7 +173,6 @@ void restart_after_fork() noexcept {
     }
     const AllSignalsBlocked blocked;
     const Nanoseconds cpu_before = read_clock(thread_clock(0));
-    const long faults_before = own_usage().ru_minflt;
     this_process.begin();
     if (program_has_threads.exchange(false)) forget_lent_modules();
     started_threads_alive = other_threads_gone = errands_under_way = 0;
@@ -187,7 +186,8 @@ void restart_after_fork() noexcept {
     release_unwinder_after_fork();
     begin_forked_thread();
     own_process_cpu = this_thread != nullptr ? this_thread->cpu_at_start - cpu_before : 0;
-    faults_in_fork_handler = own_usage().ru_minflt - faults_before;
+    // Reaching this handler has touched our pages too, so all so far are left out, as in a child that doesn't exec.
+    faults_in_fork_handler = own_usage().ru_minflt;
 }
 
 }  // namespace strobo::collector

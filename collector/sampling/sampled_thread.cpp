@@ -64,7 +64,8 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     if (origin.serial != 0 && clock.cost_of_a_switch() > 0) cost.measured += cpu_now();
     // Last, or events that wait for their turn would take our time here for the program's.
     const auto early = origin.may_wait ? counts_after_early_start : std::nullopt;
-    counters.start(tid_, early ? early->as_usage() : origin.usage);
+    // A process's first thread has just taken the faults for the collector's pages, and those are not the program's.
+    counters.start(tid_, early ? early->as_usage() : origin.serial == 0 ? own_usage() : origin.usage);
     if (counters.is_open()) counters.count_from(cpu_now());
 }
 
