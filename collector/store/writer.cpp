@@ -5,6 +5,7 @@
 
 #include "collector/store/module_records.h"
 #include "collector/store/store.h"
+#include "collector/system/architecture.h"
 #include "collector/system/errand.h"
 #include "collector/system/file.h"
 #include "collector/system/log.h"
@@ -134,6 +135,7 @@ bool start_writer(WriterThread& thread) noexcept {
     if (thread.memory == nullptr) return false;
     uintptr_t* block = thread.memory->control_block;
     block[0] = block[2] = address_of(block);
+    copy_guards_to(block);
     thread.tid = 0;
     return start_own_thread(writer_main, &thread, std::end(thread.memory->stack), thread.running, block) != 0;
 }

@@ -41,4 +41,7 @@ inline Registers registers_of(const ucontext_t& context) noexcept {
     return now;
 }
 
+/// Here libc keeps its guards in global variables, and not in a thread's control block.
+inline void copy_guards_to(uintptr_t* /*control_block*/) noexcept {}
+
 }  // namespace strobo::collector

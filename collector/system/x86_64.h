@@ -40,4 +40,14 @@ inline Registers registers_of(const ucontext_t& context) noexcept {
     return now;
 }
 
+/// Gives a made-up thread control block the caller's secrets. Before glibc 2.31, clock_gettime needs the second to
+/// decode its pointer into the vDSO.
+inline void copy_guards_to(uintptr_t* control_block) noexcept {
+    uintptr_t stack_guard = 0;
+    uintptr_t pointer_guard = 0;
+    asm("mov %%fs:0x28, %0; mov %%fs:0x30, %1" : "=r"(stack_guard), "=r"(pointer_guard));
+    control_block[0x28 / sizeof(uintptr_t)] = stack_guard;
+    control_block[0x30 / sizeof(uintptr_t)] = pointer_guard;
+}
+
 }  // namespace strobo::collector
