@@ -99,7 +99,8 @@ bool finish_profile(Ending ending, std::string_view reason) noexcept {
             slot.thread.read_counters();
         });
         // A child that only forked to exec has nothing to say: the next program accounts for its time.
-        if (ending == Ending::exec && !has_anything_to_say() && pinned_descriptor < 0) return;
+        const bool has_counts = this_thread != nullptr && this_thread->counting.has_news;
+        if (ending == Ending::exec && !has_anything_to_say() && !has_counts && pinned_descriptor < 0) return;
         const Finish finish{
             .ending = ending, .reason = reason, .began_at_cpu = read_clock(thread_clock(0)), .tid = tid};
         int error = 0;

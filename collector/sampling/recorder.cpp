@@ -39,6 +39,13 @@ format::Frame Recorder::frame_at(uintptr_t address, bool maybe_unloaded) noexcep
     return table_ != nullptr ? table_->unwinder.frame_at(address, maybe_unloaded) : format::kNoFrame;
 }
 
+Walk Recorder::walk_call(uintptr_t function, const Registers& caller, std::span<format::Frame> room) noexcept {
+    room[0] = frame_at(function);
+    Walk callers = caller.pc != 0 ? walk(caller, room.subspan(1, kOwnFrames)) : Walk{0, 0, true};
+    ++callers.count;
+    return callers;
+}
+
 void Recorder::change_table() noexcept {
     table_->seal();
     want_writer(now_);
@@ -58,10 +65,24 @@ void Recorder::describe_thread() noexcept {
 
 void Recorder::add_at(Nanoseconds time, format::Stack stack, Measure measure, format::OpenMpState state,
                       const format::Cost& cost) noexcept {
-    using Added = format::Histogram::Added;
     format::EntryKey key{
         .slice = static_cast<uint16_t>(format::Slices::at(time)), .region = region_of(thread_), .measure = measure};
     key.openmp = static_cast<uint8_t>(state) & 3;
+    if (thread_.label && measure < Measure::overflow) return add_labelled(stack, thread_.label, key, cost);
+    add_entry(stack, key, cost);
+}
+
+[[gnu::noinline]] void Recorder::add_labelled(format::Stack stack, format::Label label, format::EntryKey key,
+                                              const format::Cost& cost) noexcept {
+    format::Frame frames[format::Stack::kMaxFrames + 1];
+    frames[0] = label.as_frame();
+    std::ranges::copy(stack.frames, frames + 1);
+    add_entry({{frames, stack.frames.size() + 1}, stack.whole}, key, cost);
+}
+
+void Recorder::add_entry(format::Stack stack, format::EntryKey key, const format::Cost& cost) noexcept {
+    using Added = format::Histogram::Added;
+    const Measure measure = key.measure;
     for (;; change_table()) {
         if (!row_ || thread_.described_slice != format::Slices::at(now_)) describe_thread();
         if (table_ == nullptr) break;
@@ -69,7 +90,7 @@ void Recorder::add_at(Nanoseconds time, format::Stack stack, Measure measure, fo
         const Added added = table_->histogram.add(stack, key, cost);
         if (added == Added::table_full) continue;
         made_entries_ |= added == Added::as_new_entry;
-        if (table_->place == Table::Place::memory && measure < Measure::overflow) {
+        if (table_->place == Table::Place::memory && (measure < Measure::overflow || measure >= Measure::amount)) {
             table_->place = Table::Place::wants_live_file;
             want_writer(now_);
         }
@@ -81,6 +102,14 @@ void Recorder::add_at(Nanoseconds time, format::Stack stack, Measure measure, fo
 void Recorder::add(format::Stack stack, Measure measure, format::OpenMpState state, const format::Cost& cost) noexcept {
     if (measure != Measure::paused && sampling_is_paused.load(std::memory_order_relaxed)) return;
     add_at(now_, stack, measure, state, cost);
+}
+
+void Recorder::add_amount(format::Stack stack, format::Amount amount, format::Label label, uint16_t region,
+                          const format::Cost& cost) noexcept {
+    const format::EntryKey key{.slice = static_cast<uint16_t>(format::Slices::at(now_)),
+                               .region = region,
+                               .measure = format::measure_of(amount)};
+    label ? add_labelled(stack, label, key, cost) : add_entry(stack, key, cost);
 }
 
 void Recorder::add_off_cpu(format::Stack stack, Measure measure, format::OpenMpState state, Nanoseconds from,

@@ -27,12 +27,19 @@ public:
     /// As the Unwinder's. With no table to be had, they give `kNoFrame`.
     Walk walk(const Registers& registers, std::span<format::Frame> frames) noexcept;
     format::Frame frame_at(uintptr_t address, bool maybe_unloaded = false) noexcept;
+    /// The stack of a call of `function` from `caller`, which is all zero if it is not known. `room` has
+    /// `Stack::kMaxFrames`.
+    Walk walk_call(uintptr_t function, const Registers& caller, std::span<format::Frame> room) noexcept;
 
+    /// Time gets the thread's label.
     void add(format::Stack stack, format::Measure measure, format::OpenMpState state,
              const format::Cost& cost) noexcept;
     /// Time off the CPU, spread over the slices that it covers.
     void add_off_cpu(format::Stack stack, format::Measure measure, format::OpenMpState state, Nanoseconds from,
                      Nanoseconds to) noexcept;
+    /// Even while sampling is paused, since the amount may be from before that.
+    void add_amount(format::Stack stack, format::Amount amount, format::Label label, uint16_t region,
+                    const format::Cost& cost) noexcept;
     /// Writes the thread's row now. `add` does so only once a slice.
     void describe_thread() noexcept;
 
@@ -43,6 +50,9 @@ public:
 private:
     void add_at(Nanoseconds time, format::Stack stack, format::Measure measure, format::OpenMpState state,
                 const format::Cost& cost) noexcept;
+    void add_labelled(format::Stack stack, format::Label label, format::EntryKey key,
+                      const format::Cost& cost) noexcept;
+    void add_entry(format::Stack stack, format::EntryKey key, const format::Cost& cost) noexcept;
     /// Hands the full table to the writer, and borrows another.
     void change_table() noexcept;
 

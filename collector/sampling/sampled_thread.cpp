@@ -2,6 +2,7 @@
 
 #include "collector/sampled_counts/process_plan.h"
 #include "collector/sampling/perf_warmth.h"
+#include "collector/sources/amounts.h"
 #include "collector/sources/open_waits.h"
 #include "collector/sources/overflows.h"
 #include "collector/sources/waits.h"
@@ -53,6 +54,7 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     unloads_seen = unload_count;
     std::fill_n(sampled_totals, event_names().size(), 0);
     program_region = 0;
+    label = {};
     team.number_plus_one = team.depth = 0;
     team.waiting = format::OpenMpState::none;
     team.membership = {};
@@ -80,6 +82,7 @@ void SampledThread::review(const OwnStack& context, const rusage& usage, Nanosec
     cost.calibrated += switches * (calibration::kSwitch + for_events);
     budget_.update(cpu, switches_seen_ - switches_at_start_);
     clock.review(context, cpu, budget_);
+    update_amounts(context, *this, Occasion::sample);
 
     // Events that the user named stay open whatever they cost. A thread that has hardly run is not worth the others.
     if (!process_plan.defaults || !process_plan.perf_event_allowed || cpu < kMillisecond) return;
@@ -140,6 +143,7 @@ bool SampledThread::may_have_queued(Nanoseconds now, Nanoseconds cpu) const noex
 }
 
 void SampledThread::settle(const FileAccess& context, const rusage* usage, std::string_view name) noexcept {
+    update_amounts(context, *this, Occasion::process_end);
     const Nanoseconds now = this_process.age();
     const Nanoseconds cpu = cpu_now();
     if (cpu < 0) return;  // It left by a raw exit call.
@@ -156,6 +160,7 @@ void SampledThread::settle(const FileAccess& context, const rusage* usage, std::
 }
 
 void SampledThread::end(const OwnStack& context) noexcept {
+    update_amounts(context, *this, Occasion::thread_end);
     const Nanoseconds now = this_process.age();
     clock.stop();
     const Nanoseconds cpu = read_clock(thread_clock(0)) - cpu_at_start;

@@ -2,6 +2,8 @@
 
 #include "collector/sampled_counts/thread_counters.h"
 #include "collector/sampling/allowed_cpus.h"
+#include "collector/sampling/call_counts.h"
+#include "collector/sampling/detour_budget.h"
 #include "collector/sampling/io_budget.h"
 #include "collector/sampling/off_cpu.h"
 #include "collector/sampling/sample_clock.h"
@@ -33,7 +35,15 @@ struct OwnCost {
 struct Posting {
     Board* board;
     bool is_posted, is_under_way;
-    Nanoseconds slow_posts_paid_until;
+    DetourBudget slow_posts;  ///< A stack through generated code is never known, and must not make each wait dear.
+};
+
+/// How a thread stands with its CallCounts.
+struct Counting {
+    uintptr_t under_way_at;  ///< The stack pointer of the call that is being counted, or 0.
+    bool has_news, has_rows;
+    Nanoseconds recorded_at;
+    DetourBudget before_waits;
 };
 
 /// The state of one thread that the sources of samples share. It is made from zeroed memory, and passes on to a new
@@ -70,6 +80,8 @@ public:
 
     Claim claim;
     std::atomic<uint16_t> program_region;
+    /// What its time is spent on, while it is in a call that has a label.
+    format::Label label;
     Nanoseconds cpu_at_start;
     OwnCost cost;
     OffCpuAccount off_cpu;
@@ -86,6 +98,8 @@ public:
     /// The wait sources'.
     Posting posting;
     IoBudget io_budget;
+    /// The amount source's.
+    Counting counting;
     /// The overflow source's.
     uint32_t unloads_seen;
 
@@ -114,6 +128,7 @@ public:
     Team team;
     /// For the places where it opens parallel regions or begins to wait, which is too often to borrow a table's.
     Unwinder own_unwinder;
+    CallCounts call_counts;
 };
 
 /// Null on a thread that is not sampled.

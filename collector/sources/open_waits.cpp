@@ -1,6 +1,7 @@
 #include "collector/sources/open_waits.h"
 
 #include "collector/sampling/recorder.h"
+#include "collector/sources/amounts.h"
 #include "collector/sources/overflows.h"
 #include "collector/store/store.h"
 #include "collector/store/writer.h"
@@ -66,14 +67,6 @@ bool needs_writer(const Posting& posting) noexcept {
     return host_file_is_local() ? !posting.board->wants_live_file : !unwritten_is_at_risk();
 }
 
-/// A stack through generated code is never known, and must not make each wait dear.
-bool affords_slow_post(Posting& posting, Nanoseconds now) noexcept {
-    constexpr Nanoseconds kInterval = 2 * kMillisecond, kBurst = 16 * kInterval;
-    if (posting.slow_posts_paid_until > now + kBurst) return false;
-    posting.slow_posts_paid_until = std::max(posting.slow_posts_paid_until, now) + kInterval;
-    return true;
-}
-
 void post_slowly(const OwnStack& context, SampledThread& thread, const OpenWait& wait) noexcept {
     const Nanoseconds now = this_process.age();
     const Uncounted uncounted(context, thread, now);
@@ -102,12 +95,13 @@ void post_wait(SampledThread& thread, const OpenWait& wait) noexcept {
     if (wait.kind == WaitKind::yield || sampling_is_paused.load(std::memory_order_relaxed) ||
         (is_routine && wait.began < kLastingProcess && !program_has_threads))
         return;
+    update_amounts_before_wait(thread, wait.began);
     // A handler of the program's can wait while the code that it interrupted is using the thread's unwinder.
     Posting& posting = thread.posting;
     if (thread.claim.is_taken() || std::exchange(posting.is_under_way, true)) return;
     std::atomic_signal_fence(std::memory_order_seq_cst);
     if (posting.board == nullptr) prepare_first_post(thread);
-    if ((!write_row(thread, wait, false) || needs_writer(posting)) && affords_slow_post(posting, wait.began))
+    if ((!write_row(thread, wait, false) || needs_writer(posting)) && posting.slow_posts.affords(wait.began))
         with_this_thread([&](const OwnStack& context, SampledThread& own) { post_slowly(context, own, wait); });
     std::atomic_signal_fence(std::memory_order_seq_cst);
     posting.is_under_way = false;

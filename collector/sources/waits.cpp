@@ -15,10 +15,7 @@ void record_wait(Recorder& recorder, const OpenWait& wait, Nanoseconds asleep) n
     const Team& team = recorder.thread().team;
     const Nanoseconds now = recorder.now();
     format::Frame frames[format::Stack::kMaxFrames];
-    frames[0] = recorder.frame_at(wait.function);
-    Walk walk{0, 0, true};
-    if (wait.registers.pc != 0) walk = recorder.walk(wait.registers, {frames + 1, Recorder::kOwnFrames});
-    ++walk.count;
+    const Walk walk = recorder.walk_call(wait.function, wait.registers, frames);
 
     // A worker spins before it sleeps, so its sleep is the end of the wait.
     Nanoseconds idle_from = now;

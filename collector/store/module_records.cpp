@@ -84,12 +84,18 @@ Path path_of_first_mapping(const Image& image) noexcept {
     return without_deletion_mark({target, static_cast<size_t>(std::max(size, 0L))});
 }
 
+/// The collector, or a library that an option loads beside it.
+bool is_ours(const Image& image, const Path& name) noexcept {
+    return image.extent().holds(reinterpret_cast<uintptr_t>(&record_module)) ||
+           settings::base_name(name.view()).starts_with(settings::kOwnLibraryPrefix);
+}
+
 void note_for_writer(uint32_t id, const Image& image, const Path& name) noexcept {
     const LoadedObject& object = image.object();
     const MetModule module{.id = id,
                            .is_program = name.view().empty(),
                            .is_vdso = object.header == getauxval(AT_SYSINFO_EHDR),
-                           .is_collector = image.extent().holds(reinterpret_cast<uintptr_t>(&record_module)),
+                           .is_collector = is_ours(image, name),
                            .header = object.header,
                            .bias = object.bias,
                            .first_bytes_size = image.first_bytes().size(),

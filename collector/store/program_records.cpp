@@ -11,9 +11,9 @@ namespace {
 using format::BlobKind;
 
 /// Each item is a message, tagged with its kind of blob.
-constinit Journal region_names(InChild::kept);
+constinit Journal inherited_records(InChild::kept);
 constinit Journal other_records(InChild::wiped);
-Journal::Cursor stored_names, stored_others;
+Journal::Cursor stored_inherited, stored_others;
 std::atomic<uint32_t> last_region;
 
 constexpr size_t kLongestText = size_t{30} * 1024;
@@ -29,12 +29,12 @@ void add_record(Journal& journal, BlobKind kind, Fill fill) noexcept {
 bool store_journal(const Journal& journal, Journal::Cursor& cursor, PendingBlobs& pending) noexcept {
     while (const auto first = journal.peek(cursor)) {
         const auto kind = static_cast<BlobKind>(first->tag);
-        // Messages about regions only have repeated fields, so a row of them is a message too.
+        // All but notes only have repeated fields, so a row of them is a message too.
         const auto fill = [&](format::Message& message) {
             for (auto item = first; item && item->tag == first->tag; item = journal.peek(cursor)) {
                 message.append(item->bytes);
                 Journal::advance(cursor, *item);
-                if (kind != BlobKind::regions || message.bytes().size() > format::kMaxMessageBytes / 2) break;
+                if (kind == BlobKind::note || message.bytes().size() > format::kMaxMessageBytes / 2) break;
             }
         };
         if (!pending.add(kind, fill)) return false;
@@ -50,7 +50,7 @@ uint32_t record_region(uint32_t parent, std::string_view name) noexcept {
     const uint32_t id = ++last_region;
     if (id == kMaxRegions + 1) record_note("regions past the 65,534th of a process are left out", false);
     if (id > kMaxRegions) return 0;
-    add_record(region_names, BlobKind::regions, [&](format::Message& message) {
+    add_record(inherited_records, BlobKind::regions, [&](format::Message& message) {
         message.nested(format::RegionsField::name, [&] {
             message.number(format::RegionNameField::id, id);
             message.number(format::RegionNameField::parent, parent);
@@ -90,16 +90,32 @@ void record_note(std::string_view text, bool from_program) noexcept {
     send_records_to_writer();
 }
 
+void record_measured_amounts(uint64_t amount_bits) noexcept {
+    add_record(inherited_records, BlobKind::amounts,
+               [&](format::Message& message) { message.number(format::AmountsField::measured, amount_bits); });
+    want_writer_for_records();
+}
+
+void record_label_name(format::Label label, std::string_view text) noexcept {
+    add_record(inherited_records, BlobKind::amounts, [&](format::Message& message) {
+        message.nested(format::AmountsField::name, [&] {
+            message.number(format::LabelNameField::label, label.bits);
+            message.text(format::LabelNameField::text, {text.data(), std::min(text.size(), kLongestText)});
+        });
+    });
+    want_writer_for_records();
+}
+
 bool store_program_records(PendingBlobs& pending) noexcept {
-    const bool all =
-        store_journal(region_names, stored_names, pending) && store_journal(other_records, stored_others, pending);
+    const bool all = store_journal(inherited_records, stored_inherited, pending) &&
+                     store_journal(other_records, stored_others, pending);
     other_records.discard_before(stored_others);
     return all;
 }
 
 void restart_program_records() noexcept {
     other_records.forget();
-    stored_names = stored_others = {};
+    stored_inherited = stored_others = {};
 }
 
 }  // namespace strobo::collector

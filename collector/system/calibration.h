@@ -27,6 +27,8 @@ constexpr Nanoseconds kSwitchAfterEvents = 130;
 constexpr Nanoseconds kPassedCall = 3;
 constexpr Nanoseconds kTimedCall = 70;
 constexpr Nanoseconds kSystemCall = 500;
+/// Finding the row of a call whose amounts are counted, with a usual depth of stack.
+constexpr Nanoseconds kCountedCall = 15;
 /// One frame of the walk from where a parallel region is opened.
 constexpr Nanoseconds kFrame = 6;
 /// The kernel's work on a thread's timer and pages, outside our calls.

@@ -178,6 +178,24 @@ Walk Unwinder::walk_if_known(const Registers& registers, std::span<Frame> frames
     return walk.whole || wanted < 0 ? walk : Walk{};
 }
 
+ReturnPlaces Unwinder::find_return_places(const Registers& registers, std::span<const uintptr_t*> places) noexcept {
+    StackMemory memory(stack_);
+    Cursor cursor(registers, memory, kExtraRegister);
+    size_t count = 0;
+    for (; walks_stacks && count < places.size() && stack_.holds(cursor.sp()); ++count) {
+        const Module* module = modules_.find(cursor.address());
+        Rule rule{};
+        if (module == nullptr || !rule_cache.find(module->frame_at(cursor.address()), rule)) break;
+        if (rule.kind == Rule::Kind::outermost || (!rule.is_described() && is_process_start(cursor)))
+            return {count, true};
+        if (rule.kind != Rule::Kind::return_on_stack || !cursor.step(rule)) break;
+        const uintptr_t place = cursor.sp() + rule.return_offset;
+        if (place < registers.sp || !stack_.holds(place)) break;
+        places[count] = pointer_to<const uintptr_t>(place);
+    }
+    return {count, false};
+}
+
 Frame Unwinder::frame_if_known(uintptr_t address) noexcept {
     modules_.begin_walk(ModuleCache::Check::by_loader);
     const Module* module = modules_.find_known(address);

@@ -20,6 +20,11 @@ struct Walk {
     bool whole;    ///< It reaches the start of its thread or fiber, and no caller on the way can be missing.
 };
 
+struct ReturnPlaces {
+    size_t count;
+    bool are_all;  ///< They lead to the start of the thread.
+};
+
 /// Walks one thread's stacks. Zeroed memory is a valid object. Signal-safe, and it trusts no address.
 class Unwinder {
 public:
@@ -31,6 +36,9 @@ public:
     Walk walk(const Registers& registers, std::span<format::Frame> frames) noexcept;
     /// As `walk`, on any stack, but gives up at a module or an address that it has not met.
     Walk walk_if_known(const Registers& registers, std::span<format::Frame> frames) noexcept;
+    /// Follows a `walk`, and stores where on the thread's stack it found each return address. It stops at the first
+    /// frame that has no unwind information, or whose caller is found in another way.
+    ReturnPlaces find_return_places(const Registers& registers, std::span<const uintptr_t*> places) noexcept;
 
     /// Called as `walk` is. `kNoFrame` if `maybe_unloaded` and the address might since have been reused.
     format::Frame frame_at(uintptr_t address, bool maybe_unloaded = false) noexcept;

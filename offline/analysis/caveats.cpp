@@ -97,7 +97,7 @@ private:
     }
 
     void add_partial_events() {
-        for (const profile::MetricId event : profile_.events()) {
+        for (const profile::MetricId event : selection_.events()) {
             double all = 0;
             double missed = 0;
             for (const uint32_t id : selection_.threads()) {

@@ -22,7 +22,7 @@ bool is_of_metric(const Thread& thread, const Cost& cost, MetricId metric) {
 
 Charge Selection::charge_at(const Cost& place, const Tally& tally) const {
     const profile::NodeId node = moves_charges_ ? holder_of(place.node) : place.node;
-    return {tally, node, place.slice, place.region, place.activity, kinds_[place.node]};
+    return {tally, node, place.slice, place.region, place.activity, kinds_[place.node], place.label};
 }
 
 std::vector<Charge> Selection::charges(uint32_t thread, MetricId metric, Stacks stacks) const {

@@ -70,7 +70,7 @@ private:
 
     [[nodiscard]] std::string events() const {
         Phrases parts;
-        for (const profile::MetricId id : profile_.events()) {
+        for (const profile::MetricId id : selection_.events()) {
             const profile::Metric& event = profile_.metrics[id];
             const std::optional<double> count = summary_.events[id];
             std::string& part = parts.emplace_back(event.name + " ");

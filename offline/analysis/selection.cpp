@@ -136,6 +136,12 @@ double Selection::elapsed_seconds() const {
     return step.end - step.start;
 }
 
+std::vector<MetricId> Selection::events() const {
+    std::vector<MetricId> shown = profile_.events();
+    std::erase_if(shown, [&](MetricId id) { return about(id).on_request && id != metric_ && !filters_.all_amounts; });
+    return shown;
+}
+
 std::vector<MetricId> Selection::metrics() const {
     std::vector<MetricId> placed = counted_metrics();
     std::erase_if(placed, [&](MetricId metric) { return is_total_only(metric); });
@@ -163,7 +169,7 @@ void Selection::refuse_places(MetricId metric) const {
 
 std::vector<MetricId> Selection::counted_metrics() const {
     std::vector<MetricId> all = {time_};
-    for (const MetricId event : profile_.events()) {
+    for (const MetricId event : events()) {
         if (std::ranges::any_of(threads_, [&](uint32_t id) { return profile_.threads[id].total(event).has_value(); }))
             all.push_back(event);
     }

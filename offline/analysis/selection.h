@@ -23,6 +23,7 @@ struct Charge {
     uint16_t slice, region;
     profile::ActivityId activity;
     profile::CodeKind kind = profile::CodeKind::other;  ///< Of the code that ran, whichever node holds the charge.
+    profile::LabelId label = 0;
 };
 
 /// An overflow has an address but no stack.
@@ -65,7 +66,9 @@ public:
     [[nodiscard]] profile::MetricId metric() const { return metric_; }
     [[nodiscard]] const profile::Metric& about(profile::MetricId metric) const { return profile_.metrics[metric]; }
     [[nodiscard]] bool is_event(profile::MetricId metric) const { return !about(metric).is_clock(); }
-    /// `time()`, and then each event that has a count for places in code.
+    /// The events that ordinary views show: all but the amounts that were not asked for.
+    [[nodiscard]] std::vector<profile::MetricId> events() const;
+    /// `time()`, and then each of those that has a count for places in code.
     [[nodiscard]] std::vector<profile::MetricId> metrics() const;
     /// The same, with the events that are only totals.
     [[nodiscard]] std::vector<profile::MetricId> counted_metrics() const;

@@ -3,7 +3,8 @@
 
 #include "offline/archive/class_layout.h"
 
-STROBO_ARCHIVE_CLASS(strobo::profile, Metric, 1, x.name, x.unit, x.combine, x.source, x.by_deltas, x.counted_share)
+STROBO_ARCHIVE_CLASS(strobo::profile, Metric, 1, x.name, x.unit, x.combine, x.source, x.by_deltas, x.counted_share,
+                     x.on_request)
 STROBO_ARCHIVE_CLASS(strobo::profile, Activity, 1, x.name, x.role)
 STROBO_ARCHIVE_CLASS(strobo::profile, Module, 1, x.name, x.path, x.build_id, x.system, x.kind)
 STROBO_ARCHIVE_CLASS(strobo::profile, SourceFile, 1, x.path, x.text)
@@ -22,19 +23,20 @@ STROBO_ARCHIVE_CLASS(strobo::profile, Thread, 1, x.process, x.tid, x.name, x.ope
                      x.unplaced_queue_seconds, x.allowed_cpus, x.last_place)
 STROBO_ARCHIVE_CLASS(strobo::profile, RegionTotals, 1, x.thread, x.calls, x.wall_seconds, x.cpu_seconds, x.events)
 STROBO_ARCHIVE_CLASS(strobo::profile, Region, 1, x.name, x.parent, x.totals)
+STROBO_ARCHIVE_CLASS(strobo::profile, Label, 1, x.kind, x.number, x.name)
 STROBO_ARCHIVE_CLASS(strobo::profile, Step, 1, x.job_size, x.missing_ranks, x.command, x.launcher, x.start, x.end,
                      x.spawned)
 STROBO_ARCHIVE_CLASS(strobo::profile, Run, 1, x.name, x.other_runs, x.command, x.start_time, x.seconds, x.cpu_model,
                      x.launcher, x.source, x.rate, x.wall_clock, x.stacks, x.job_size, x.missing_ranks, x.notes,
                      x.warnings, x.program_notes, x.steps, x.losses, x.hosts, x.variables)
 STROBO_ARCHIVE_CLASS(strobo::profile, Profile, 1, x.run, x.metrics, x.activities, x.modules, x.files, x.functions,
-                     x.frames, x.nodes, x.regions, x.processes, x.threads, x.has_addresses)
+                     x.frames, x.nodes, x.regions, x.labels, x.processes, x.threads, x.has_addresses)
 
 STROBO_ARCHIVE_CLASS(strobo::archive, CostLists, 1, x.lengths, Column{x.costs, &profile::Cost::node},
                      Column{x.costs, &profile::Cost::samples}, Column{x.costs, &profile::Cost::value},
                      Column{x.costs, &profile::Cost::slice}, Column{x.costs, &profile::Cost::region},
                      Column{x.costs, &profile::Cost::metric}, Column{x.costs, &profile::Cost::activity},
-                     Column{x.costs, &profile::Cost::weight_variance})
+                     Column{x.costs, &profile::Cost::label}, Column{x.costs, &profile::Cost::weight_variance})
 
 namespace strobo::archive {
 

@@ -85,6 +85,12 @@ void validate_regions(const Profile& profile) {
     }
 }
 
+void validate_labels(const Profile& profile) {
+    require(!profile.labels.empty() && profile.labels.size() <= UINT16_MAX + 1, "the number of labels");
+    for (const Label& label : profile.labels)
+        require(label.kind <= Label::Kind::peer && label.number <= format::Label::kMaxNumber, "a label");
+}
+
 void validate_steps(const Profile& profile) {
     const std::vector<Step>& steps = profile.run.steps;
     for (const Step& step : steps) require_amounts({step.start, step.end, step.end - step.start});
@@ -112,14 +118,15 @@ void validate_thread(const Thread& thread, const Profile& profile) {
 }  // namespace
 
 CostBounds bounds_of(const Profile& profile) {
-    return {profile.nodes.size(), profile.regions.size(), profile.metrics.size(), profile.activities.size()};
+    return {profile.nodes.size(), profile.regions.size(), profile.metrics.size(), profile.activities.size(),
+            profile.labels.size()};
 }
 
 void validate_costs(const std::vector<Cost>& costs, const CostBounds& bounds) {
     for (const Cost& cost : costs) {
         require(cost.node >= Node::kFirst && cost.node < bounds.nodes && cost.slice <= format::Slices::kLast &&
                     cost.region < bounds.regions && cost.metric < bounds.metrics && cost.metric != kWallTime &&
-                    cost.activity < bounds.activities,
+                    cost.activity < bounds.activities && cost.label < bounds.labels,
                 "a cost");
         require_amounts({cost.value, cost.weight_variance});
     }
@@ -139,6 +146,7 @@ void validate(const Profile& profile) {
     validate_steps(profile);
     validate_tree(profile);
     validate_regions(profile);
+    validate_labels(profile);
     for (const Thread& thread : profile.threads) validate_thread(thread, profile);
 }
 

@@ -34,8 +34,9 @@ std::string newest_profile_here() {
     return newest->path();
 }
 
-int print_report(const ReportOptions& options) {
+int print_report(ReportOptions options) {
     const views::Request& request = options.request;
+    options.filters.all_amounts = !request.metrics.empty();
     const auto* exporter = std::ranges::find(exports::kFormats, request.format, &exports::Format::name);
     const bool exporting = exporter != exports::kFormats.end();
     if (exporting && exporter->binary && table::style_for(options.output).width > 0) {

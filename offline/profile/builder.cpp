@@ -16,6 +16,7 @@ auto key_of(const Frame& frame) {
 }
 auto key_of(const Node& node) { return uint64_t{node.parent} << 32 | node.frame; }
 auto key_of(const Region& region) { return std::pair(region.parent, region.name); }
+auto key_of(const Label& label) { return std::tuple(label.kind, label.number, label.name); }
 
 template <typename Index, typename Item>
 auto intern(Index& index, std::vector<Item>& items, const Item& item) {
@@ -44,6 +45,7 @@ Builder::Builder(Profile& profile) : profile_(profile) {
     index_all(frames_, profile.frames);
     index_all(nodes_, profile.nodes, Node::kFirst);
     index_all(regions_, profile.regions, 1);
+    index_all(labels_, profile.labels);
 }
 
 ModuleId Builder::module(const Module& module) { return intern(modules_, profile_.modules, module); }
@@ -94,6 +96,17 @@ uint16_t Builder::region(uint16_t parent, const std::string& name) {
     return intern(regions_, profile_.regions, {name, parent});
 }
 
+LabelId Builder::label(Label label) {
+    // The rest of the ids are enough for all the labels that are numbers.
+    constexpr size_t kMostFiles = 40'000, kMostFolders = 48'000;
+    const auto is_new_past = [&](size_t limit) {
+        return label.kind == Label::Kind::file && profile_.labels.size() >= limit && !labels_.contains(key_of(label));
+    };
+    if (is_new_past(kMostFiles)) label.name = label.name.substr(0, label.name.rfind('/') + 1) + "*";
+    if (is_new_past(kMostFolders)) label.name = "*";
+    return intern(labels_, profile_.labels, label);
+}
+
 std::vector<NodeId> Builder::append_tree(Profile& other) {
     std::vector<ModuleId> modules;
     for (const Module& item : other.modules) modules.push_back(module(item));
@@ -131,13 +144,15 @@ void Renumbering::apply(std::vector<Cost>& costs) const {
         cost.metric = metrics[cost.metric];
         cost.activity = activities[cost.activity];
         cost.region = regions[cost.region];
+        cost.label = labels[cost.label];
     }
 }
 
 Renumbering Builder::append(Profile&& other) {
     if (other.nodes.empty()) return {};
     Renumbering ids{.nodes = append_tree(other), .regions = {0}};
-    auto& [nodes, metrics, activities, regions] = ids;
+    auto& [nodes, metrics, activities, regions, labels] = ids;
+    for (Label& item : other.labels) labels.push_back(label(std::move(item)));
     for (const Metric& item : other.metrics) {
         metrics.push_back(metric(item));
         profile_.metrics[metrics.back()].by_deltas |= item.by_deltas;
@@ -167,7 +182,8 @@ Renumbering Builder::append(Profile&& other) {
 void compact(std::vector<Cost>& costs) {
     const auto key = [](const Cost& cost) {
         return std::pair(uint64_t{cost.metric} << 48 | uint64_t{cost.slice} << 32 | cost.node,
-                         uint32_t{cost.region} << 9 | uint32_t{cost.activity} << 1 | (cost.samples > 0));
+                         uint64_t{cost.label} << 32 | uint32_t{cost.region} << 9 | uint32_t{cost.activity} << 1 |
+                             (cost.samples > 0));
     };
     // Stable, so that the sums' rounding does not depend on the ids.
     if (!std::ranges::is_sorted(costs, {}, key)) std::ranges::stable_sort(costs, {}, key);

@@ -8,12 +8,13 @@
 
 namespace strobo::profile {
 
-/// The ids that one profile's nodes, metrics, activities and regions have in another.
+/// The ids that one profile's nodes, metrics, activities, regions and labels have in another.
 struct Renumbering {
     std::vector<NodeId> nodes;
     std::vector<MetricId> metrics;
     std::vector<ActivityId> activities;
     std::vector<uint16_t> regions;
+    std::vector<LabelId> labels;
 
     /// An empty Renumbering changes nothing.
     void apply(std::vector<Cost>& costs) const;
@@ -40,6 +41,8 @@ public:
     MetricId metric(const Metric& metric);
     ActivityId activity(const Activity& activity);
     uint16_t region(uint16_t parent, const std::string& name);
+    /// As the ids run out, a file gets the label of its folder, "FOLDER/*", and at last "*".
+    LabelId label(Label label);
 
     /// Adds everything but `other.run`.
     Renumbering append(Profile&& other);
@@ -56,6 +59,7 @@ private:
     std::map<std::tuple<FunctionId, std::optional<FileId>, uint32_t, FrameKind, uint64_t>, FrameId> frames_;
     std::unordered_map<uint64_t, NodeId> nodes_;
     std::map<std::pair<uint16_t, std::string>, uint16_t> regions_;
+    std::map<std::tuple<Label::Kind, uint32_t, std::string>, LabelId> labels_;
 };
 
 /// Sorts costs by metric, slice and node, and adds up those that differ only in amount.

@@ -35,6 +35,8 @@ struct Metric {
     /// samples' nodes, which is right only for long-running functions.
     bool by_deltas = false;
     double counted_share = 1;  ///< Below 1 when the counter was multiplexed and scaled.
+    /// An amount, such as the bytes written. It has a view of its own, and is in the others only if it is asked for.
+    bool on_request = false;
 
     [[nodiscard]] bool is_clock() const { return source == Source::clock; }
 };

@@ -9,6 +9,7 @@
 #include "offline/profile/activity.h"
 #include "offline/profile/host.h"
 #include "offline/profile/kinds.h"
+#include "offline/profile/label.h"
 #include "offline/profile/metric.h"
 #include "offline/profile/step.h"
 
@@ -83,6 +84,7 @@ struct Cost {
     uint16_t region = 0;  ///< 0 for none.
     MetricId metric = kCpuTime;
     ActivityId activity = kCompute;
+    LabelId label = 0;
     /// The variance of the samples' weights, over the square of their mean. It keeps confidence intervals the same
     /// however costs are added up, and doesn't change when `value` is scaled.
     double weight_variance = 0;
@@ -205,7 +207,8 @@ struct Profile {
     std::vector<Function> functions;
     std::vector<Frame> frames;
     std::vector<Node> nodes;
-    std::vector<Region> regions;  ///< The first stands for no region.
+    std::vector<Region> regions;   ///< The first stands for no region.
+    std::vector<Label> labels{1};  ///< The first stands for no label.
     std::vector<Process> processes;
     std::vector<Thread> threads;
     /// Frames that differ only in their addresses are kept apart, which takes several times as many nodes and costs.

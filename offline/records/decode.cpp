@@ -119,6 +119,7 @@ Header decode_header(std::string_view message) {
             case cpuset:        header.host_facts.cpuset = value.bytes; break;
             case cpu_quota:     header.host_facts.cpu_quota = value.amount() / 1000; break;
             case variable:      header.host_facts.variables.push_back(value.text()); break;
+            case amounts:       header.amounts = value.number; break;
             default:            break;
         }
     });
@@ -178,6 +179,18 @@ Regions decode_regions(std::string_view message) {
         if (field == format::RegionsField::totals) regions.totals.push_back(decode_region_totals(value.bytes));
     });
     return regions;
+}
+
+void decode_amounts(std::string_view message, Amounts& amounts) {
+    for_each_field<format::AmountsField>(message, [&](auto field, Value value) {
+        if (field == format::AmountsField::measured) amounts.measured |= value.number;
+        if (field != format::AmountsField::name) return;
+        uint16_t label = 0;
+        for_each_field<format::LabelNameField>(value.bytes, [&](auto part, Value content) {
+            if (part == format::LabelNameField::label) label = narrowed<uint16_t>(content.number);
+            if (part == format::LabelNameField::text) amounts.names[label] = content.bytes;
+        });
+    });
 }
 
 Note decode_note(std::string_view message) {

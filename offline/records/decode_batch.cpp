@@ -3,6 +3,7 @@
 
 #include "offline/records/decode.h"
 #include "offline/records/fields.h"
+#include "runtime/safe/format/live_table.h"
 
 namespace strobo::records {
 namespace {
@@ -121,8 +122,10 @@ private:
             row.slice = narrowed<uint16_t>(slice += static_cast<uint64_t>(unzigzag(value)), format::Slices::kLast);
         });
         last_slice_ = rows.back().slice;
-        fill(entry_measure,
-             [](Entry& row, uint64_t value) { row.measure = narrowed<uint8_t>(value, Entry::kDelta - 1); });
+        fill(entry_measure, [](Entry& row, uint64_t value) {
+            if (!Entry::is_stored_measure(value)) throw Damage("an entry measures nothing that is known");
+            row.measure = static_cast<uint8_t>(value);
+        });
         fill(entry_openmp, [](Entry& row, uint64_t value) {
             row.openmp = static_cast<format::OpenMpState>(narrowed<uint8_t>(value, 3));
         });
@@ -161,7 +164,7 @@ Batch decode_batch(std::string_view message) {
         } else if (field == SamplesField::outside_live_file) {
             batch.outside_live_file = value.number != 0;
         } else if (field == SamplesField::thread) {
-            if (batch.threads.size() > UINT8_MAX) throw Damage("a table has more than 256 threads");
+            if (batch.threads.size() == format::LiveTable::kThreads) throw Damage("a table has more than 64 threads");
             batch.threads.push_back(decode_thread(value.bytes));
         } else {
             columns.set(field, value.bytes);

@@ -12,8 +12,8 @@ public:
     /// stores after them.
     [[gnu::always_inline]] bool add_to_sum(const Entry& entry, Entry* sums, uint32_t count) {
         const uint64_t key = key_beside_stack(entry);
-        const uint32_t id =
-            index_.find_or_add(hash_of_pair(entry.frame.bits, key << 20 ^ entry.callers), count, [&](uint32_t known) {
+        const uint32_t id = index_.find_or_add(
+            hash_of_pair(entry.frame.bits, std::rotl(key, 20) ^ entry.callers), count, [&](uint32_t known) {
                 const Entry& sum = sums[known];
                 return sum.frame == entry.frame && sum.callers == entry.callers && key_beside_stack(sum) == key &&
                        sum.samples <= UINT32_MAX - entry.samples;
@@ -29,8 +29,9 @@ public:
 private:
     /// Entries without samples, and those that are not positive, mean something else than the rest, and so stay apart.
     static uint64_t key_beside_stack(const Entry& entry) {
-        return uint64_t{entry.slice} << 28 | uint64_t{entry.region} << 12 | uint64_t{entry.measure} << 4 |
-               static_cast<uint64_t>(entry.openmp) << 2 | (entry.samples > 0 ? 2 : 0) | (entry.value > 0 ? 1 : 0);
+        return uint64_t{entry.label.bits} << 44 | uint64_t{entry.slice} << 28 | uint64_t{entry.region} << 12 |
+               uint64_t{entry.measure} << 4 | static_cast<uint64_t>(entry.openmp) << 2 | (entry.samples > 0 ? 2 : 0) |
+               (entry.value > 0 ? 1 : 0);
     }
 
     IdIndex index_;

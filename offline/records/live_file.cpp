@@ -162,7 +162,7 @@ private:
         if (row == nullptr) return;
         const auto key = std::bit_cast<format::EntryKey>(row[entry_key]);
         const auto measure = static_cast<uint8_t>(key.measure);
-        if (!threads[key.thread] || key.slice > format::Slices::kLast || measure >= Entry::kDelta) {
+        if (!threads[key.thread] || key.slice > format::Slices::kLast || !Entry::is_stored_measure(measure)) {
             content_.damaged = true;
             return;
         }

@@ -131,6 +131,9 @@ private:
             case format::BlobKind::open_waits:
                 recording.open_waits = decode_open_waits(message);
                 break;
+            case format::BlobKind::amounts:
+                decode_amounts(message, recording.amounts);
+                break;
             case format::BlobKind::note:
                 recording.notes.push_back(decode_note(message));
                 break;

@@ -28,12 +28,13 @@ struct Recording {
     std::string jit_map;
     std::map<uint32_t, RegionName> regions;
     std::map<std::pair<uint32_t, int>, RegionTotals> region_totals;  ///< By region and tid.
+    Amounts amounts;
     std::vector<Note> notes;
     /// These two are only for a process without an end. Each wait's thread is among `threads`.
     std::vector<OpenWait> open_waits;
     std::optional<double> age_now;  ///< If it is running on this host, and the live file shows all of it.
     Folding folding = Folding::none;
-    bool summed_over_time = false;  ///< All of its entries are in slice 0.
+    bool summed_over_time = false;  ///< All of its entries but the levels are in slice 0.
 };
 
 /// What folding must know of a frame, so as not to change which function a sample's self time goes to.

@@ -2,12 +2,13 @@
 // The messages of runtime/safe/format/schema.h, decoded. Times are nanoseconds. Amounts are doubles, which hold any
 // real count exactly enough and cannot overflow on a forged one.
 
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "runtime/safe/format/schema.h"
+#include "runtime/safe/format/amounts.h"
 
 namespace strobo::records {
 
@@ -58,6 +59,7 @@ struct Header {
     /// By event, as far as they were recorded.
     std::vector<std::optional<double>> counts_at_start, counts_at_launch;
     HostFacts host_facts;
+    uint64_t amounts = 0;  ///< Bits of those that it measures from its start.
 };
 
 struct Module {
@@ -110,14 +112,20 @@ struct Entry {
     uint32_t samples;
     uint16_t slice, region;
     uint8_t measure;
-    format::OpenMpState openmp;
-    uint8_t thread;  ///< Indexes its batch's threads.
+    format::OpenMpState openmp : 2;
+    uint8_t thread : 6;     ///< Indexes its batch's threads.
+    format::Label label{};  ///< Only once the entry is in a recording.
     /// The sum of the samples' squared weights, once the entry is in a recording. Those of one recorded row count as
     /// equal.
     double squares = 0;
     /// Only in a recording that is summed over time, for either side of an audit: how many of these samples would have
     /// been taken off the tick, if the tick were fair. It takes the audit's period, which changes as a thread goes on.
     double expected_off_tick = 0;
+
+    /// Whether a collector can have written it.
+    static constexpr bool is_stored_measure(uint64_t measure) {
+        return measure < kDelta || (measure <= UINT8_MAX && format::is_amount(static_cast<uint8_t>(measure)));
+    }
 };
 
 /// One table's content, from a blob or from the live file.
@@ -166,6 +174,11 @@ struct RegionTotals {
 struct Regions {
     std::vector<RegionName> names;
     std::vector<RegionTotals> totals;
+};
+
+struct Amounts {
+    uint64_t measured = 0;                  ///< Bits, which add to the header's.
+    std::map<uint16_t, std::string> names;  ///< By the bits of their labels.
 };
 
 struct Note {

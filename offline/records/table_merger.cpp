@@ -1,6 +1,7 @@
 #include "offline/records/table_merger.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "offline/records/rare_stacks.h"
 
@@ -13,6 +14,13 @@ void make_room(std::vector<Entry>& entries) {
     if (entries.size() < entries.capacity() || entries.size() < kWorthAddingUp) return;
     add_up(entries);
     entries.reserve(2 * entries.size());
+}
+
+void take_out_label(Entry& entry, const std::vector<Node>& nodes) {
+    entry.label = format::Label::in(std::exchange(entry.frame, format::kNoFrame));
+    if (entry.callers < format::kFirstNode) return;
+    entry.frame = nodes[entry.callers].frame;
+    entry.callers = nodes[entry.callers].parent;
 }
 
 }  // namespace
@@ -50,7 +58,9 @@ void TableMerger::add_entries(Batch& batch, const Table& table) {
     for (Entry& entry : batch.entries) {
         entry.callers = entry.callers < table.nodes.size() ? table.nodes[entry.callers] : format::kCutRoot;
         entry.squares = entry.value * entry.value / std::max(entry.samples, 1U);
-        if (recording_.summed_over_time) entry.slice = 0;
+        if (format::Label::in(entry.frame)) [[unlikely]]
+            take_out_label(entry, recording_.nodes);
+        if (recording_.summed_over_time && !format::is_level(entry.measure)) entry.slice = 0;
     }
     for (Entry& entry : batch.entries) {
         const auto [entries, sums] = destinations[entry.thread];

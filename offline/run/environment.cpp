@@ -10,6 +10,7 @@
 #include "offline/run/installation.h"
 #include "offline/run/refusal.h"
 #include "runtime/safe/perf/plan.h"
+#include "runtime/safe/settings/settings.h"
 #include "runtime/safe/settings/words.h"
 
 namespace strobo::run {
@@ -53,10 +54,16 @@ void set_variable(const std::string& name, const std::string& value) {
 std::string with_collector(std::string_view list, const std::filesystem::path& collector) {
     std::string separated(list);
     std::ranges::replace(separated, ' ', ':');
+    settings::Settings settings;
+    settings::read_settings(environ, settings);
+    // These come first, so that they stand in front of an allocator or a tool that the user preloads.
     std::string kept;
+    if (settings.memory) kept += (collector.parent_path() / kMemoryLibraryName).native() + ":";
+    if (settings.messages) kept += (collector.parent_path() / kMessagesLibraryName).native() + ":";
     for (std::string_view rest = separated; !rest.empty();) {
         const std::string_view library = settings::take_field(rest, ':');
-        if (!library.empty() && settings::base_name(library) != kCollectorName) kept.append(library).append(":");
+        if (!library.empty() && !settings::base_name(library).starts_with(settings::kOwnLibraryPrefix))
+            kept.append(library).append(":");
     }
     return kept + collector.native();
 }

@@ -12,7 +12,8 @@ namespace strobo::run {
 std::string value_of(const std::string& name);
 void set_variable(const std::string& name, const std::string& value);
 
-/// `list`, a value for LD_PRELOAD, with `collector` in place of any other copy of it.
+/// `list`, a value for LD_PRELOAD, with `collector` and the libraries that the settings ask for, in place of any other
+/// copies of them.
 std::string with_collector(std::string_view list, const std::filesystem::path& collector);
 /// Sets LD_PRELOAD, and what programs need in order to run with the collector as they do without it.
 void preload(const std::filesystem::path& collector);

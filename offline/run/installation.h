@@ -7,6 +7,8 @@
 namespace strobo::run {
 
 constexpr char kCollectorName[] = "libstrobo-preload.so";
+constexpr char kMemoryLibraryName[] = "libstrobo-memory.so";
+constexpr char kMessagesLibraryName[] = "libstrobo-messages.so";
 /// Has every command but `run`, and the help.
 constexpr char kCommandsName[] = "strobo-commands";
 

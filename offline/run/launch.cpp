@@ -74,6 +74,8 @@ int launch(const Options& options) {
     check_preloadable(program);
     avoid_fatal_calls();
     if (!settings.events.empty()) plan_events(std::string(settings.events));
+    if (settings.memory) installed(kMemoryLibraryName);
+    if (settings.messages) installed(kMessagesLibraryName);
     const bool launcher = is_launcher(program);
     const std::filesystem::path collector = preloadable_collector(launcher);
     // Last, so that a refusal leaves no directory behind.

@@ -34,7 +34,8 @@ void Options::set(const OptionSpec& option, const std::string& value) {
     if (earlier != variables.end() && earlier->first == settings::kEventsVariable) {
         earlier->second += "," + value;
     } else {
-        variables.emplace_back(option.variable, option.value_name == nullptr ? "0" : value);
+        const char* flag = std::string_view(option.name).starts_with("no-") ? "0" : "1";
+        variables.emplace_back(option.variable, option.value_name == nullptr ? flag : value);
     }
 }
 

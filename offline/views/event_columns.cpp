@@ -85,7 +85,7 @@ void add_events(Sheet& sheet, std::span<const analysis::Sums> sums, Lead lead) {
         const auto found = std::ranges::find(sums, metric, &analysis::Sums::metric);
         return found == sums.end() ? nullptr : &*found;
     };
-    for (const profile::MetricId event : selection.profile().events()) {
+    for (const profile::MetricId event : selection.events()) {
         if (selection.is_total_only(event)) {
             add_total_only(sheet, event);
         } else if (const analysis::Sums* counted = sums_of(event); counted == nullptr) {
@@ -118,7 +118,7 @@ void add_count_columns(Sheet& sheet, std::span<const profile::MetricId> events, 
 }
 
 void add_counts(Sheet& sheet, const OperandOf& operand_of) {
-    add_count_columns(sheet, sheet.selection().profile().events(), operand_of);
+    add_count_columns(sheet, sheet.selection().events(), operand_of);
     add_derived(sheet, operand_of, false);
 }
 
@@ -126,7 +126,7 @@ void add_placed_counts(Sheet& sheet, const OperandOf& operand_of) {
     const auto if_placed = [&](uint32_t group, profile::MetricId metric) {
         return sheet.selection().is_total_only(metric) ? metrics::Operand{} : operand_of(group, metric);
     };
-    add_count_columns(sheet, sheet.selection().profile().events(), if_placed);
+    add_count_columns(sheet, sheet.selection().events(), if_placed);
     add_derived(sheet, if_placed, true);
 }
 

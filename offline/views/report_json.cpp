@@ -100,11 +100,12 @@ void add_event_totals(const Subject& subject, Json& totals) {
     Json details = Json::object();
     Json derived = Json::object();
     std::vector<metrics::Operand> operands;
-    for (const profile::MetricId id : subject.selection.profile().events()) {
+    for (const profile::MetricId id : subject.selection.profile().events())
+        operands.push_back({subject.summary.events[id]});
+    for (const profile::MetricId id : subject.selection.events()) {
         const profile::Metric& event = subject.selection.about(id);
         const std::optional<double> count = subject.summary.events[id];
         const bool whole = analysis::style_of(event).amounts_per_unit == 1;
-        operands.push_back({count});
         counts[analysis::key_of(event)] = count && whole ? Json(std::llround(*count)) : or_null(count);
         details[analysis::key_of(event)] = count ? event_details(event) : Json();
     }

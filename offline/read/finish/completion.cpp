@@ -1,5 +1,6 @@
 #include "offline/read/finish/completion.h"
 
+#include <map>
 #include <utility>
 
 #include "offline/read/slices.h"
@@ -66,10 +67,34 @@ Gaps gaps_of(const std::vector<Cost>& costs, const Completion& thread, const std
     return gaps;
 }
 
+/// Two slices of a process's time can fall in one of the run's. Their levels must not be added up, so the higher stays.
+void drop_covered_levels(std::vector<Cost>& costs, const Completion& thread, std::span<const profile::Metric> metrics) {
+    using Moment = std::pair<profile::MetricId, uint16_t>;
+    const auto is_level = [&](const Cost& cost) { return metrics[cost.metric].combine == profile::Combine::peak; };
+    std::map<Moment, double> levels;
+    for (const Cost& cost : costs) {
+        if (is_level(cost)) levels[{cost.metric, cost.slice}] += cost.value;
+    }
+    if (levels.size() < 2) return;
+    const auto in_run = [&](Moment own) {
+        return Moment{own.first, slice_in_run(own.second, thread.offset, thread.end)};
+    };
+    std::map<Moment, Moment> highest;
+    for (const auto& [own, level] : levels) {
+        Moment& kept = highest.try_emplace(in_run(own), own).first->second;
+        if (level > levels.at(kept)) kept = own;
+    }
+    std::erase_if(costs, [&](const Cost& cost) {
+        const Moment own{cost.metric, cost.slice};
+        return is_level(cost) && highest.at(in_run(own)) != own;
+    });
+}
+
 }  // namespace
 
 void complete(std::vector<Cost>& costs, const Completion& thread, const Reduction& reduction,
               std::span<const profile::Metric> metrics) {
+    drop_covered_levels(costs, thread, metrics);
     for (Cost& cost : costs) {
         cost.slice = slice_in_run(cost.slice, thread.offset, thread.end);
         if (cost.metric == profile::kCpuTime) cost.value *= thread.cpu_scale;

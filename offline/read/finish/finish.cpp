@@ -164,6 +164,7 @@ void describe_events(const Images& images, Profile& profile) {
     for (profile::Thread& thread : profile.threads) thread.totals.resize(profile.metrics.size());
     for (const profile::MetricId id : profile.events()) {
         profile::Metric& event = profile.metrics[id];
+        if (event.on_request) continue;
         if (const auto [had, counted] = seconds[event.name]; had > 0) event.counted_share = counted / had;
         // Default events open at a thread's first sample, so a thread that hardly ran is no cause for a note.
         double all = 0;

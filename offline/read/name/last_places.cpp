@@ -23,12 +23,12 @@ void add_time_of_open_waits(records::Recording& recording, double last_sign) {
         thread.latest.last_seen = std::max(thread.latest.last_seen, end);
         for (uint16_t slice = slice_at(from); from < end * kNanosecond && slice <= format::Slices::kLast; ++slice) {
             const double until = std::min(end * kNanosecond, slice_start(slice + 1));
-            thread.entries.push_back({.frame = wait.frames.front(),
-                                      .value = std::round((until - from) / kNanosecond),
-                                      .callers = callers,
-                                      .slice = slice,
-                                      .measure = static_cast<uint8_t>(format::Measure::off_cpu),
-                                      .openmp = wait.openmp});
+            thread.entries.push_back(records::Entry{.frame = wait.frames.front(),
+                                                    .value = std::round((until - from) / kNanosecond),
+                                                    .callers = callers,
+                                                    .slice = slice,
+                                                    .measure = static_cast<uint8_t>(format::Measure::off_cpu),
+                                                    .openmp = wait.openmp});
             from = until;
         }
     }

@@ -167,6 +167,7 @@ void ProcessAdder::take(records::Recording recording) {
     part_.images.back().count(Image::out_of_step_with_tick, refuted);
     add_remarks(recording);
     add_regions(recording);
+    amounts_.emplace(recording, builder_);
 
     const size_t first_thread = part_.profile.threads.size();
     for (const auto& [serial, thread] : recording.threads) add_thread(thread, recording.end.has_value());
@@ -184,6 +185,7 @@ void ProcessAdder::take(records::Recording recording) {
         add_costs(thread, recording.end.has_value(), part_.profile.threads[id++]);
         thread.entries = std::vector<records::Entry>();
     }
+    amounts_->add_up(std::span(part_.profile.threads).subspan(first_thread));
     add_region_totals(recording, first_thread);
     part_.reductions.resize(part_.profile.threads.size());
     drop_unneeded_costs(first_thread);
@@ -325,6 +327,7 @@ profile::Cost ProcessAdder::cost_of(const records::Entry& entry, call_tree::Call
     profile::Cost cost{place.node, entry.samples, entry.value, entry.slice, region, metric, place.activity};
     if (activities_)
         cost.activity = activities_->activity_of(place.node, place.activity, static_cast<Measure>(entry.measure));
+    if (entry.label) cost.label = amounts_->id_of(entry.label);
     cost.set_squares(entry.squares);
     return cost;
 }
@@ -371,6 +374,7 @@ void ProcessAdder::add_costs(const records::RecordedThread& recorded, bool proce
     std::vector<EventEvidence> events(std::min(latest.events.size(), metrics_.size()));
     for (size_t i = 0; i < events.size(); ++i) events[i] = {latest.events[i], is_final};
 
+    std::vector<const records::Entry*> amounts;
     thread.costs.reserve(recorded.entries.size());
     for (const records::Entry& entry : recorded.entries) {
         const auto measure = static_cast<Measure>(entry.measure);
@@ -381,6 +385,8 @@ void ProcessAdder::add_costs(const records::RecordedThread& recorded, bool proce
             const bool on_cpu = measure == Measure::cpu;
             thread.costs.push_back(
                 cost_of(entry, paths_[entry.callers], on_cpu ? profile::kCpuTime : profile::kOffCpuTime));
+        } else if (format::is_amount(entry.measure)) {
+            amounts.push_back(&entry);
         } else if (measure < Measure::overflow || column >= events.size() || entry.frame == format::kCountAtEnd) {
             continue;
         } else if (entry.measure >= records::Entry::kDelta) {
@@ -396,7 +402,16 @@ void ProcessAdder::add_costs(const records::RecordedThread& recorded, bool proce
     for (profile::Cost& cost : thread.costs) cost.value *= kNanosecond;
 
     for (size_t i = 0; i < events.size(); ++i) add_event(i, std::move(events[i]), thread);
+    for (const records::Entry* entry : amounts) add_amount(*entry, thread);
     thread.costs.shrink_to_fit();
+}
+
+void ProcessAdder::add_amount(const records::Entry& entry, profile::Thread& thread) {
+    const auto metric = amounts_->metric_of(format::amount_of(entry.measure));
+    if (!metric || (entry.value <= 0 && !format::is_level(entry.measure))) return;
+    profile::Cost& cost = thread.costs.emplace_back(cost_of(entry, paths_[entry.callers], *metric));
+    if (entry.frame == format::kNoFrame)
+        cost.node = builder_.marker_node(profile::Node::kStacklessRoot, profile::Marker::unattributed);
 }
 
 void ProcessAdder::add_event(size_t column, EventEvidence evidence, profile::Thread& thread) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "offline/read/name/activities.h"
+#include "offline/read/name/amounts.h"
 #include "offline/read/name/frame_namer.h"
 #include "offline/read/name/unnamed_time.h"
 #include "offline/read/part.h"
@@ -37,6 +38,7 @@ private:
     void add_last_places(const records::Recording& recording, size_t first_thread);
     void reduce_entries(records::Recording& recording, size_t first_thread);
     void add_costs(const records::RecordedThread& recorded, bool process_ended, profile::Thread& thread);
+    void add_amount(const records::Entry& entry, profile::Thread& thread);
     void add_event(size_t column, EventEvidence evidence, profile::Thread& thread);
     profile::Cost cost_of(const records::Entry& entry, call_tree::CallTree::Path callers, profile::MetricId metric);
     void add_regions(const records::Recording& recording);
@@ -60,6 +62,7 @@ private:
     std::vector<call_tree::CallTree::Path> paths_;
     std::vector<profile::MetricId> metrics_;
     std::map<uint32_t, uint16_t> regions_;
+    std::optional<ProcessAmounts> amounts_;
 };
 
 }  // namespace strobo::read

@@ -9,7 +9,7 @@ namespace strobo::read {
 
 bool depend_on_their_slices(const std::vector<records::Entry>& entries) {
     return std::ranges::any_of(entries, [](const records::Entry& entry) {
-        return entry.measure >= static_cast<uint8_t>(format::Measure::overflow) &&
+        return entry.measure >= static_cast<uint8_t>(format::Measure::overflow) && !format::is_amount(entry.measure) &&
                (entry.value < 0 || (entry.value == 0 && entry.samples > 0));
     });
 }
@@ -20,7 +20,9 @@ std::vector<RecordedTime> join_slices_early(std::vector<records::Entry>& entries
     if (grain.keeps_all() || (!grain.keeps_none() && entries.size() < kWorthATable) || depend_on_their_slices(entries))
         return {};
     if (grain.keeps_none()) {
-        for (records::Entry& entry : entries) entry.slice = 0;
+        for (records::Entry& entry : entries) {
+            if (!format::is_level(entry.measure)) entry.slice = 0;
+        }
         records::add_up(entries);
         return {};
     }
@@ -38,7 +40,7 @@ std::vector<RecordedTime> join_slices_early(std::vector<records::Entry>& entries
         const double seconds = std::max(entry.value, 0.0) * kNanosecond;
         if (measure == format::Measure::cpu) times[entry.slice].on_cpu += seconds;
         if (format::is_off_cpu(measure)) times[entry.slice].off_cpu += seconds;
-        entry.slice = first_alike[entry.slice];
+        if (!format::is_level(entry.measure)) entry.slice = first_alike[entry.slice];
     }
     records::add_up(entries);
     return times;

@@ -37,6 +37,7 @@ enum class BlobKind : uint16_t {
     regions = 7,
     note = 8,
     open_waits = 9,  ///< From a process that has no live file. Each replaces the one before.
+    amounts = 10,    ///< See amounts.h.
 };
 
 /// Little-endian. It is followed by a BlobOwner, from format 2 on, and then by `stored_size` bytes of content.
@@ -110,6 +111,7 @@ enum class ProcessField : uint32_t {
     cpuset = 28,     ///< The list that its cgroup allows.
     cpu_quota = 29,  ///< Thousandths of a CPU that its cgroup may use. Absent if there is no limit.
     variable = 30,   ///< Repeated text, NAME=VALUE: those of `kRecordedVariables` that were set.
+    amounts = 31,    ///< Bits of the amounts that it measures from its start: see amounts.h.
 };
 
 /// The only part of the environment that a profile keeps.
@@ -191,6 +193,7 @@ enum class Measure : uint8_t {
     /// Add the event's column number: events since the counter's last overflow, at an address with no stack.
     /// With `kNoFrame`, events known to have happened where no overflow could show.
     overflow = 8,
+    amount = 128,  ///< Add an Amount's number: see amounts.h.
 };
 
 constexpr bool is_off_cpu(Measure measure) noexcept {

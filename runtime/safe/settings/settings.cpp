@@ -125,6 +125,8 @@ Problem read_settings(char** environment, Settings& settings) noexcept {
     reader.ranks(settings.ranks);
     reader.keep_limit(settings.keep_limit);
     reader.flag(kStacksVariable, settings.stacks);
+    reader.flag(kMemoryVariable, settings.memory);
+    reader.flag(kMessagesVariable, settings.messages);
     reader.flag(kDebugVariable, settings.debug);
     return reader.problem();
 }

@@ -14,12 +14,17 @@ constexpr char kOutputVariable[] = "STROBO_OUTPUT";
 constexpr char kRanksVariable[] = "STROBO_RANKS";
 constexpr char kClockVariable[] = "STROBO_CLOCK";
 constexpr char kStacksVariable[] = "STROBO_STACKS";
+constexpr char kMemoryVariable[] = "STROBO_MEMORY";
+constexpr char kMessagesVariable[] = "STROBO_MESSAGES";
 constexpr char kKeepLimitVariable[] = "STROBO_KEEP_LIMIT";
 /// Set for the descendants of a process whose seccomp filter the collector could not live under.
 constexpr char kConfinedVariable[] = "STROBO_CONFINED";
 /// The pid of a launcher whose command line has been made to pass the collector on.
 constexpr char kForwardedVariable[] = "STROBO_FORWARDED";
 constexpr char kDebugVariable[] = "STROBO_DEBUG";
+
+/// Starts the name of the collector, and of each library that an option loads beside it.
+constexpr std::string_view kOwnLibraryPrefix = "libstrobo-";
 
 constexpr uint32_t kMaxRate = 10'000;
 
@@ -37,6 +42,7 @@ struct Settings {
     std::string_view ranks;   ///< Empty for every rank.
     bool wall_clock = false;
     bool stacks = true;
+    bool memory = false, messages = false;
     bool debug = false;
     uint64_t keep_limit = uint64_t{512} << 20;  ///< The bytes of the largest binary that is copied into the profile.
 };

@@ -1,0 +1,20 @@
+#pragma once
+// What a cost is about, besides its stack: a file, a size of message, or the ranks that a message went to.
+
+#include <cstdint>
+#include <string>
+
+namespace strobo::profile {
+
+using LabelId = uint16_t;  ///< Indexes Profile::labels. 0 is no label.
+
+struct Label {
+    /// Archives store these numbers, and they are those of format::LabelKind.
+    enum class Kind : uint8_t { none, file, message_size, peer };
+
+    Kind kind = Kind::none;
+    uint32_t number = 0;  ///< The class of sizes, or the group of ranks.
+    std::string name;     ///< The file's path.
+};
+
+}  // namespace strobo::profile
