@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <utility>
 
+#include "collector/sampling/sample_clock.h"
 #include "collector/system/libc.h"
 #include "collector/system/this_process.h"
 
@@ -39,6 +40,26 @@ void believe(Belief belief) noexcept {
 
 void begin_real_block() noexcept {
     if (!std::exchange(mask_view.really_blocked, true)) on_real_block(true);
+}
+
+void make_pending(const siginfo_t& info) noexcept {
+    // Only a signal to the caller's own id may keep its sender. Without "tg" it still goes to the whole process.
+    const long tid = raw_call(SYS_gettid);
+    if (info.si_code == SI_TKILL) {
+        raw_call(SYS_rt_tgsigqueueinfo, raw_call(SYS_getpid), tid, sample_signal, &info);
+    } else {
+        raw_call(SYS_rt_sigqueueinfo, tid, sample_signal, &info);
+    }
+}
+
+/// A clock can fire between the start of the handler and its own stop. The kernel keeps one pending signal of a number,
+/// so the clock's would take the place of the program's.
+void drop_pending_samples() noexcept {
+    constexpr timespec kNoWait{};
+    siginfo_t pending{};
+    while (raw_call(SYS_rt_sigtimedwait, &sample_bit, &pending, &kNoWait, sizeof sample_bit) == sample_signal) {
+        if (!is_from_sample_clock(pending)) return make_pending(pending);
+    }
 }
 
 SignalSet mask_after(int how, SignalSet before, SignalSet set) noexcept {
@@ -111,13 +132,8 @@ long change_program_mask_for_real(int how, const SignalSet* set, SignalSet* befo
 void park_signal(const siginfo_t& info, ucontext_t& context) noexcept {
     if (this_process.is_caller()) begin_real_block();
     bits_of(context.uc_sigmask) |= sample_bit;
-    // Only a signal to the caller's own id may keep its sender. Without "tg" it still goes to the whole process.
-    const long tid = raw_call(SYS_gettid);
-    if (info.si_code == SI_TKILL) {
-        raw_call(SYS_rt_tgsigqueueinfo, raw_call(SYS_getpid), tid, sample_signal, &info);
-    } else {
-        raw_call(SYS_rt_sigqueueinfo, tid, sample_signal, &info);
-    }
+    drop_pending_samples();
+    make_pending(info);
 }
 
 void end_real_block() noexcept {
