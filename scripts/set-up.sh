@@ -101,6 +101,18 @@ install_open_mpi_5() {
         openmpi=5 libpmix libevent libnl libhwloc libxml2-16 libiconv libzlib >/dev/null
 }
 
+# The oldest and the newest CPython that strobo reads in every kind of build, with the one library that the tests' scripts
+# need. The tests also try any other that is put into build/python.
+install_pythons() {
+    local version
+    for version in 3.9 3.14; do
+        has micromamba && [[ ! -e build/python/$version/bin/python ]] || continue
+        say "installing conda-forge's Python $version into build/python"
+        micromamba create --yes --quiet --prefix "$PWD/build/python/$version" --no-deps --no-pyc \
+            --override-channels --channel conda-forge "python=$version.*=*[0-9n]" libffi >/dev/null
+    done
+}
+
 # build PRESET [CMAKE_OPTION...]
 build() {
     cmake --preset "$@" --log-level=WARNING >/dev/null

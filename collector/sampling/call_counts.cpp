@@ -3,13 +3,26 @@
 #include <algorithm>
 #include <new>
 
+#include "collector/python/interpreter.h"
+
 namespace strobo::collector {
 
-CallCounts::Row* CallCounts::insert(const Key& key, std::span<const uintptr_t* const> places,
-                                    format::Stack stack) noexcept {
+bool CallCounts::Row::has_same_python_frames() const noexcept {
+    const python::Interpreter* python = python::interpreter.load(std::memory_order_acquire);
+    if (python == nullptr || python->thread_state() != python_thread) return false;
+    // In order, since a word may be read only once those that lead to it have been found unchanged.
+    return std::ranges::all_of(slots().subspan(return_count), [](const Slot& slot) {
+        return *static_cast<const volatile uintptr_t*>(slot.place) == slot.word;
+    });
+}
+
+CallCounts::Row* CallCounts::insert(const Key& key, const Proof& proof, format::Stack stack) noexcept {
+    const auto places = proof.places;
     uint16_t& bucket = buckets_[bucket_of(key)];
     const Row head{.key = key,
+                   .python_thread = proof.python_thread,
                    .next_in_bucket = bucket,
+                   .return_count = static_cast<uint16_t>(proof.return_count),
                    .slot_count = static_cast<uint16_t>(places.size()),
                    .frame_count = static_cast<uint16_t>(stack.frames.size()),
                    .whole = stack.whole};

@@ -22,11 +22,12 @@ public:
         uint64_t opener;  ///< Tells apart the stacks that opened the thread's parallel region.
     };
 
-    /// Its return slots follow it, and then its frames.
+    /// Its slots follow it, and then its frames.
     struct Row {
         Key key;
         int64_t totals[kAmountsOfCall], recorded[kAmountsOfCall];
-        uint16_t next_in_bucket, slot_count, frame_count;
+        uintptr_t python_thread;  ///< The state that its Python frames hang from, or 0.
+        uint16_t next_in_bucket, return_count, slot_count, frame_count;
         bool whole;
 
         [[nodiscard]] format::Stack stack() const noexcept {
@@ -37,7 +38,7 @@ public:
         friend CallCounts;
         struct Slot {
             const uintptr_t* place;
-            uintptr_t address;
+            uintptr_t word;
         };
         [[nodiscard]] std::span<const Slot> slots() const noexcept {
             return {reinterpret_cast<const Slot*>(this + 1), slot_count};
@@ -50,9 +51,10 @@ public:
                 key.call.first != other.call.first || key.region != other.region || key.opener != other.opener)
                 return false;
             uintptr_t difference = 0;
-            for (const Slot& slot : slots()) difference |= *slot.place ^ slot.address;
-            return difference == 0;
+            for (const Slot& slot : slots().first(return_count)) difference |= *slot.place ^ slot.word;
+            return difference == 0 && (python_thread == 0 || has_same_python_frames());
         }
+        [[nodiscard]] bool has_same_python_frames() const noexcept;
     };
 
     /// Null if there is none for the present stack.
@@ -65,9 +67,16 @@ public:
         return nullptr;
     }
 
-    /// `places` hold the stack's return addresses, and lie above the key's stack pointer on the thread's own stack.
+    /// What a walk has found a stack by.
+    struct Proof {
+        /// The first `return_count` hold return addresses, and lie above the key's stack pointer on the thread's own
+        /// stack. The rest are python::Witnesses.
+        std::span<const uintptr_t* const> places;
+        size_t return_count;
+        uintptr_t python_thread;
+    };
     /// Null when it is full.
-    Row* insert(const Key& key, std::span<const uintptr_t* const> places, format::Stack stack) noexcept;
+    Row* insert(const Key& key, const Proof& proof, format::Stack stack) noexcept;
 
     template <typename Visit>
     void for_each_row(Visit visit) noexcept {

@@ -4,14 +4,13 @@
 
 namespace strobo::collector {
 
-/// Limits how often a wrapper takes a way that costs system calls: once in 2 ms, and 16 times in a burst. Signal-safe;
-/// zeroed memory is valid to start.
+/// Limits how often a wrapper takes a way that costs system calls: once in an interval, and 16 times in a burst.
+/// Signal-safe; zeroed memory is valid to start.
 class DetourBudget {
 public:
-    [[nodiscard]] bool affords(Nanoseconds now) noexcept {
-        constexpr Nanoseconds kInterval = 2 * kMillisecond, kBurst = 16 * kInterval;
-        if (paid_until_ > now + kBurst) return false;
-        paid_until_ = (paid_until_ > now ? paid_until_ : now) + kInterval;
+    [[nodiscard]] bool affords(Nanoseconds now, Nanoseconds interval = 2 * kMillisecond) noexcept {
+        if (paid_until_ > now + 16 * interval) return false;
+        paid_until_ = (paid_until_ > now ? paid_until_ : now) + interval;
         return true;
     }
 

@@ -26,6 +26,7 @@
 #include "collector/system/this_process.h"
 #include "collector/unwind/rule_cache.h"
 #include "runtime/safe/format/loss_cause.h"
+#include "runtime/safe/settings/python_script.h"
 
 namespace strobo::collector {
 namespace {
@@ -48,9 +49,8 @@ settings::Problem choose_fallbacks(char** environment, bool was_launched) noexce
 }
 
 settings::Problem open_own_run(char** environment, const settings::Settings& settings) noexcept {
-    const std::span arguments = program_arguments();
     const settings::Problem problem =
-        settings::open_run(environment, settings, arguments.empty() ? "" : arguments[0], this_run);
+        settings::open_run(environment, settings, settings::program_name(program_arguments()), this_run);
     if (!problem) settings::describe_run(this_run, run_entry);
     return problem;
 }

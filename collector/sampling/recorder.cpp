@@ -1,5 +1,6 @@
 #include "collector/sampling/recorder.h"
 
+#include "collector/python/mixed_stack.h"
 #include "collector/store/store.h"
 #include "collector/store/writer.h"
 
@@ -32,7 +33,9 @@ Walk Recorder::walk(const Registers& registers, std::span<format::Frame> frames)
     frames[0] = format::kNoFrame;
     if (table_ == nullptr) return {1, 1, false};
     table_->unwinder.set_stack(thread_.stack());
-    return table_->unwinder.walk(registers, frames);
+    // Python tells only of the calling thread.
+    if (&thread_ != this_thread) return table_->unwinder.walk(registers, frames);
+    return python::walk_mixed_stack(table_->unwinder, registers, frames);
 }
 
 format::Frame Recorder::frame_at(uintptr_t address, bool maybe_unloaded) noexcept {

@@ -1,11 +1,13 @@
 #include "collector/sampling/sampled_thread.h"
 
+#include "collector/python/mixed_stack.h"
 #include "collector/sampled_counts/process_plan.h"
 #include "collector/sampling/perf_warmth.h"
 #include "collector/sources/amounts.h"
 #include "collector/sources/open_waits.h"
 #include "collector/sources/overflows.h"
 #include "collector/sources/waits.h"
+#include "collector/store/jit_symbols.h"
 #include "collector/store/store.h"
 #include "collector/store/writer.h"
 #include "collector/system/calibration.h"
@@ -83,6 +85,7 @@ void SampledThread::review(const OwnStack& context, const rusage& usage, Nanosec
     budget_.update(cpu, switches_seen_ - switches_at_start_);
     clock.review(context, cpu, budget_);
     update_amounts(context, *this, Occasion::sample);
+    ask_for_new_jit_symbols();
 
     // Events that the user named stay open whatever they cost. A thread that has hardly run is not worth the others.
     if (!process_plan.defaults || !process_plan.perf_event_allowed || cpu < kMillisecond) return;
@@ -93,6 +96,10 @@ void SampledThread::review(const OwnStack& context, const rusage& usage, Nanosec
         counters.open_defaults();
         counters.count_from(cpu_now());
     }
+}
+
+bool SampledThread::wants_python_frames() noexcept {
+    return python::is_present() && python_walks_.affords(this_process.age(), 250 * kMicrosecond);
 }
 
 void SampledThread::restart_clock(const OwnStack& context) noexcept {

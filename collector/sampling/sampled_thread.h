@@ -78,6 +78,10 @@ public:
     [[nodiscard]] uint64_t serial() const noexcept { return serial_; }
     [[nodiscard]] Nanoseconds started() const noexcept { return started_; }
 
+    /// Whether a walk that could do without system calls should make them, to get Python's frames. For the owning
+    /// thread.
+    [[nodiscard]] bool wants_python_frames() noexcept;
+
     Claim claim;
     std::atomic<uint16_t> program_region;
     /// What its time is spent on, while it is in a call that has a label.
@@ -118,6 +122,7 @@ private:
     AllowedCpus allowed_cpus_;
     Nanoseconds queued_;  ///< Negative until it is read.
     SwitchBudget budget_;
+    DetourBudget python_walks_;
     bool has_had_event_;
     long switches_at_start_, switches_seen_;
 

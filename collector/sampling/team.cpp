@@ -1,5 +1,6 @@
 #include "collector/sampling/team.h"
 
+#include "collector/python/mixed_stack.h"
 #include "collector/sampling/recorder.h"
 #include "collector/system/calibration.h"
 #include "collector/system/this_process.h"
@@ -13,7 +14,8 @@ bool describe_opening(SampledThread& thread, Opening& opening, const Registers& 
     const std::span<format::Frame> own(opening.frames, Opening::kMaxFrames * 3 / 4);
     Unwinder& unwinder = thread.own_unwinder;
     unwinder.set_stack(thread.stack());
-    const Walk walk = may_learn ? unwinder.walk(registers, own) : unwinder.walk_if_known(registers, own);
+    const Walk walk =
+        may_learn ? python::walk_mixed_stack(unwinder, registers, own) : unwinder.walk_if_known(registers, own);
     const format::Stack stack = with_opener(thread.team, walk, opening.frames);
     opening.frame_count = stack.frames.size();
     opening.whole = stack.whole;
@@ -52,7 +54,7 @@ const Opening* open_parallel_region(const Registers& registers) noexcept {
     if (!thread->claim.try_take()) return nullptr;
     const bool described = describe_opening(*thread, opening, registers, false);
     thread->claim.release();
-    if (!described)
+    if (!described || thread->wants_python_frames())
         with_this_thread([&](const OwnStack&, SampledThread& own) { describe_opening(own, opening, registers, true); });
     return &opening;
 }

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "collector/python/mixed_stack.h"
 #include "collector/sampling/recorder.h"
 #include "collector/store/program_records.h"
 #include "collector/store/writer.h"
@@ -106,27 +107,44 @@ uint64_t opener_of(const Team& team) noexcept {
 }
 
 /// A row has only the callers that it can vouch for later.
+format::Stack walk_with_proof(SampledThread& thread, uintptr_t function, const Registers& caller,
+                              std::span<Frame> frames, std::span<const uintptr_t*> places,
+                              CallCounts::Proof& proof) noexcept {
+    constexpr size_t kMostReturns = 512;
+    Unwinder& unwinder = thread.own_unwinder;
+    unwinder.set_stack(thread.stack());
+    frames[0] = unwinder.frame_at(function);
+    const std::span callers = frames.subspan(1, Recorder::kOwnFrames);
+    Walk walk = unwinder.walk(caller, callers);
+    const ReturnPlaces returns = unwinder.find_return_places(caller, places.first(kMostReturns));
+    proof = {places.first(returns.count), returns.count};
+    if (!returns.are_all) {
+        walk = {std::min({walk.count, returns.count + 1, callers.size() / 2}), walk.depth, false};
+    } else if (python::is_present()) {
+        python::Evidence evidence{.witnesses = {places.subspan(returns.count)}};
+        walk = python::walk_mixed_stack(unwinder, caller, callers, &evidence);
+        if (evidence.witnesses.count <= evidence.witnesses.room.size()) {
+            proof = {places.first(returns.count + evidence.witnesses.count), returns.count, evidence.thread_state};
+        } else {
+            walk = {std::min<size_t>(unwinder.walk(caller, callers).count, 1), walk.depth, false};
+        }
+    }
+    ++walk.count;
+    return with_opener(thread.team, walk, frames);
+}
+
 CallCounts::Row* make_row(ThreadSink& sink, SampledThread& thread, const CallCounts::Key& key,
                           const Registers& caller) noexcept {
     Frame frames[format::Stack::kMaxFrames];
-    const uintptr_t* places[Recorder::kOwnFrames / 2 - 2];
-    format::Stack stack = kNoStack;
-    ReturnPlaces found{};
-    if (key.call.function != 0) {
-        Unwinder& unwinder = thread.own_unwinder;
-        unwinder.set_stack(thread.stack());
-        frames[0] = unwinder.frame_at(key.call.function);
-        Walk walk = unwinder.walk(caller, {frames + 1, Recorder::kOwnFrames});
-        found = unwinder.find_return_places(caller, places);
-        if (!found.are_all) walk = {std::min(walk.count, found.count + 1), walk.depth, false};
-        ++walk.count;
-        stack = with_opener(thread.team, walk, frames);
-    }
+    const uintptr_t* places[1536];
+    CallCounts::Proof proof{};
+    const format::Stack stack =
+        key.call.function != 0 ? walk_with_proof(thread, key.call.function, caller, frames, places, proof) : kNoStack;
     thread.counting.has_rows = true;
-    if (CallCounts::Row* row = thread.call_counts.insert(key, {places, found.count}, stack)) return row;
+    if (CallCounts::Row* row = thread.call_counts.insert(key, proof, stack)) return row;
     sink.add_thread_counts();
     thread.call_counts.clear();
-    return thread.call_counts.insert(key, {places, found.count}, stack);
+    return thread.call_counts.insert(key, proof, stack);
 }
 
 void add_to_row(SampledThread& thread, CallCounts::Row& row, const CallValues& values) noexcept {

@@ -1,5 +1,7 @@
 #include "collector/sources/open_waits.h"
 
+#include "collector/python/code_names.h"
+#include "collector/python/mixed_stack.h"
 #include "collector/sampling/recorder.h"
 #include "collector/sources/amounts.h"
 #include "collector/sources/overflows.h"
@@ -40,7 +42,8 @@ bool write_row(SampledThread& thread, const OpenWait& wait, bool may_learn) noex
     Walk walk{0, 0, true};
     if (wait.registers.pc != 0) {
         const std::span callers(row.frames + 1, format::WaitRow::kMostFrames * 3 / 4);
-        walk = may_learn ? unwinder.walk(wait.registers, callers) : unwinder.walk_if_known(wait.registers, callers);
+        walk = may_learn ? python::walk_mixed_stack(unwinder, wait.registers, callers)
+                         : unwinder.walk_if_known(wait.registers, callers);
     }
     // The call alone is still worth telling.
     const bool has_callers = wait.registers.pc == 0 || walk.count > 0;
@@ -77,6 +80,7 @@ void post_slowly(const OwnStack& context, SampledThread& thread, const OpenWait&
         lent.claim.release();
     }
     if (!posting.board->wants_live_file.exchange(true)) want_writer(0);
+    if (python::has_unwritten_names() && wait.kind != WaitKind::io) want_writer(0);
     want_writer(note_unwritten(now));
     thread.cost.measured += time_spent_since(now);
     wake_writer_if_due(context, now);
@@ -101,7 +105,8 @@ void post_wait(SampledThread& thread, const OpenWait& wait) noexcept {
     if (thread.claim.is_taken() || std::exchange(posting.is_under_way, true)) return;
     std::atomic_signal_fence(std::memory_order_seq_cst);
     if (posting.board == nullptr) prepare_first_post(thread);
-    if ((!write_row(thread, wait, false) || needs_writer(posting)) && posting.slow_posts.affords(wait.began))
+    if (thread.wants_python_frames() ||
+        ((!write_row(thread, wait, false) || needs_writer(posting)) && posting.slow_posts.affords(wait.began)))
         with_this_thread([&](const OwnStack& context, SampledThread& own) { post_slowly(context, own, wait); });
     std::atomic_signal_fence(std::memory_order_seq_cst);
     posting.is_under_way = false;

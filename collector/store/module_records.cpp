@@ -2,16 +2,19 @@
 
 #include <sys/auxv.h>
 
+#include "collector/python/interpreter.h"
+#include "collector/store/jit_symbols.h"
 #include "collector/store/journal.h"
 #include "collector/store/writer.h"
 #include "collector/system/log.h"
 #include "collector/system/mappings.h"
 #include "collector/unwind/module_file.h"
+#include "runtime/safe/format/python.h"
 
 namespace strobo::collector {
 namespace {
 
-constexpr uint32_t kModuleIds = 1U << (64 - format::Frame::kOffsetBits);
+constexpr uint32_t kModuleIds = format::kPythonModule;
 
 /// Indexed by id, and filled from 1 upwards.
 std::atomic<uint64_t> module_identities[kModuleIds];
@@ -171,7 +174,13 @@ uint32_t record_module(const Image& image) noexcept {
     Path name("");
     copy_loader_name(image, name);
     const uint32_t id = id_of_identity(identity_of(image, name));
-    if (id != 0 && !module_is_recorded[id].exchange(true)) note_for_writer(id, image, name);
+    if (id == 0) return 0;
+    const bool is_new = !module_is_recorded[id].exchange(true);
+    if (!is_new && !python::was_loaded_anew(image.object(), id)) return id;
+    const ExportedSymbols symbols(image);
+    python::look_for_interpreter(symbols, image.object(), id);
+    look_for_jit_list(symbols);
+    if (is_new) note_for_writer(id, image, name);
     return id;
 }
 
@@ -184,6 +193,7 @@ bool store_module_records(const FileAccess& access, PendingBlobs& pending) noexc
             const MetModule module = module_in(access, *item, found_path);
             const File file(access, open_loaded_file(access, module));
             if (file.error() == 0) read_module_file(module.id, module.bias, file.descriptor());
+            look_for_jit_list(module.name, file, module.bias);
             message.nested(format::ModulesField::module, [&] { encode_module(module, file, message); });
             Journal::advance(stored_modules, *item);
         }

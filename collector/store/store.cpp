@@ -1,6 +1,8 @@
 #include "collector/store/store.h"
 
+#include "collector/python/code_names.h"
 #include "collector/store/jit_map.h"
+#include "collector/store/jit_symbols.h"
 #include "collector/store/live_file.h"
 #include "collector/store/module_records.h"
 #include "collector/store/process_record.h"
@@ -92,6 +94,8 @@ void store_records(const FileAccess& access) noexcept {
     add_process_record();
     add_all(access, [&] { return store_module_records(access, store.pending); });
     add_all(access, [] { return store_program_records(store.pending); });
+    add_all(access, [] { return python::store_code_names(store.pending); });
+    add_all(access, [] { return store_jit_symbols(store.pending); });
 }
 
 /// A table in the live file keeps its content until the blob is in the other file. One in memory has no reason to.
@@ -335,7 +339,9 @@ void forget_store() noexcept {
     forget_boards();
     forget_module_records();
     forget_jit_map();
+    forget_jit_symbols();
     restart_program_records();
+    python::forget_code_names();
 }
 
 }  // namespace strobo::collector

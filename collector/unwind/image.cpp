@@ -37,6 +37,14 @@ bool Image::find(uintptr_t address) noexcept {
     return extent_.holds(address);
 }
 
+AddressRange Image::dynamic_section() const noexcept {
+    for (const auto& segment : segments()) {
+        const uintptr_t start = object_.bias + segment.p_vaddr;
+        if (segment.p_type == PT_DYNAMIC) return {start, start + segment.p_memsz};
+    }
+    return {};
+}
+
 std::string_view Image::note(std::string_view owner, uint32_t type, std::span<char> room) const noexcept {
     for (const auto& segment : segments()) {
         if (segment.p_type != PT_NOTE) continue;

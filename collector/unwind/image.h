@@ -18,6 +18,8 @@ public:
     /// From its first executable segment to its last. The gaps between other segments can hold foreign mappings.
     [[nodiscard]] AddressRange extent() const noexcept { return extent_; }
     [[nodiscard]] const UnwindTables& tables() const noexcept { return tables_; }
+    /// Empty if it has none.
+    [[nodiscard]] AddressRange dynamic_section() const noexcept;
     /// These bytes are the same as in the file.
     [[nodiscard]] std::string_view first_bytes() const noexcept { return {page_, unchanged_bytes_}; }
     /// The content of a note; empty if there is none.

@@ -18,39 +18,6 @@ using format::Frame;
 bool walks_stacks;
 uintptr_t fiber_start;
 
-/// Keeps the inner half of a deep stack in place, and the outer half in a ring.
-class FrameList {
-public:
-    explicit FrameList(std::span<Frame> room) noexcept : room_(room) {}
-
-    void push(Frame frame) noexcept {
-        if (next_ == room_.size()) [[unlikely]] {
-            next_ = room_.size() / 2;
-        }
-        room_[next_++] = frame;
-        ++depth_;
-    }
-    [[nodiscard]] size_t depth() const noexcept { return depth_; }
-
-    Walk finish(bool whole) noexcept {
-        if (depth_ <= room_.size()) return {depth_, depth_, whole};
-        const std::span outer = room_.subspan(room_.size() / 2);
-        std::rotate(outer.begin(), room_.begin() + static_cast<ptrdiff_t>(next_), outer.end());
-        outer.front() = format::kElidedFrames;
-        return {room_.size(), depth_, whole};
-    }
-
-    /// Drops all but the first `depth` frames.
-    Walk cut_at(size_t depth) noexcept {
-        return {depth_ <= room_.size() ? depth : std::min(depth, room_.size() / 2), depth_, false};
-    }
-
-private:
-    std::span<Frame> room_;
-    size_t next_ = 0;
-    size_t depth_ = 0;
-};
-
 /// The loader's first function calls the constructors, and has no unwind information.
 bool is_process_start(const Cursor& cursor) noexcept {
     constexpr uintptr_t kSlack = 64;
@@ -71,8 +38,9 @@ Rule learn_rule_at(const Cursor& cursor, const Module& module) noexcept {
     const uint64_t to_frame = module.frame_at(extent.start).bits - extent.start;
     for (uintptr_t address = here.address(); extent.holds(address); address = here.pc() - 1) {
         Rule rule;
+        const uintptr_t sp = here.sp();
         if (!rule_cache.find({address + to_frame}, rule) || !here.step_if_plain(rule)) break;
-        list.push({address + to_frame});
+        list.push({address + to_frame}, sp);
     }
     cursor = here;
     frames = list;
@@ -85,11 +53,10 @@ struct Attempt {
 
 template <bool kMayLearn>
 Attempt walk_stack(const Registers& registers, AddressRange stack, int extra_register, ModuleCache& modules,
-                   std::span<Frame> room) noexcept {
+                   FrameList frames) noexcept {
     constexpr size_t kMaxDepth = size_t{1} << 20;
     StackMemory memory(stack);
     Cursor cursor(registers, memory, extra_register);
-    FrameList frames(room);
     Recovery recovery(modules, kMayLearn, fiber_start);
     const Module* module = nullptr;
     while (frames.depth() < kMaxDepth) {
@@ -121,17 +88,17 @@ Attempt walk_stack(const Registers& registers, AddressRange stack, int extra_reg
         }
 
         if (!rule.is_described()) [[unlikely]] {
-            frames.push(frame);
+            frames.push(frame, cursor.sp());
             if (!walks_stacks) break;
             if (is_process_start(cursor)) return {frames.finish(!recovery.has_gap()), -1};
             const Recovery::Outcome outcome = recovery.step(cursor, rule, module != nullptr, frames.depth());
             if (outcome == Recovery::Outcome::stuck) break;
-            if (outcome == Recovery::Outcome::gap) frames.push(format::kElidedFrames);
+            if (outcome == Recovery::Outcome::gap) frames.push(format::kElidedFrames, cursor.sp());
             continue;
         }
         // No call precedes these two return addresses: the byte before them is another function's.
         const bool never_called = rule.kind == Rule::Kind::signal_return || address + 1 == fiber_start;
-        frames.push({frame.bits + (never_called ? cursor.pc() - address : 0)});
+        frames.push({frame.bits + (never_called ? cursor.pc() - address : 0)}, cursor.sp());
         if (rule.kind == Rule::Kind::outermost) return {frames.finish(!recovery.has_gap()), -1};
         if (!cursor.step(rule)) break;
     }
@@ -146,6 +113,8 @@ void prepare_unwinding(bool stacks) noexcept {
     fiber_start = fiber_start_address();
     walks_stacks = stacks;
 }
+
+bool stacks_are_walked() noexcept { return walks_stacks; }
 
 AddressRange main_thread_stack() noexcept {
     // The kernel maps nothing else within the stack's limit.
@@ -162,7 +131,8 @@ AddressRange created_thread_stack(size_t size) noexcept {
     return {end - std::max<size_t>(size, 2 * kSmallestPage) + 2 * kSmallestPage, end};
 }
 
-Walk Unwinder::walk(const Registers& registers, std::span<Frame> frames) noexcept {
+Walk Unwinder::walk(const Registers& registers, std::span<Frame> room, uintptr_t* stack_pointers) noexcept {
+    const FrameList frames(room, stack_pointers);
     modules_.begin_walk(ModuleCache::Check::by_content);
     const auto [walk, wanted] = walk_stack<true>(registers, stack_, kExtraRegister, modules_, frames);
     if (walk.whole || wanted < 0 || kHasLinkRegister) [[likely]] {
@@ -174,7 +144,7 @@ Walk Unwinder::walk(const Registers& registers, std::span<Frame> frames) noexcep
 
 Walk Unwinder::walk_if_known(const Registers& registers, std::span<Frame> frames) noexcept {
     modules_.begin_walk(ModuleCache::Check::by_loader);
-    const auto [walk, wanted] = walk_stack<false>(registers, stack_, kExtraRegister, modules_, frames);
+    const auto [walk, wanted] = walk_stack<false>(registers, stack_, kExtraRegister, modules_, FrameList(frames));
     return walk.whole || wanted < 0 ? walk : Walk{};
 }
 

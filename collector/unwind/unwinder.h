@@ -3,22 +3,18 @@
 #include <span>
 
 #include "collector/system/architecture.h"
+#include "collector/unwind/frame_list.h"
 #include "collector/unwind/modules.h"
 
 namespace strobo::collector {
 
 /// Once, at the start. Without `stacks`, a walk stops at its first frame.
 void prepare_unwinding(bool stacks) noexcept;
+bool stacks_are_walked() noexcept;
 
 /// The first thread's stack, and any other thread's, called on that thread with the size it was created with.
 AddressRange main_thread_stack() noexcept;
 AddressRange created_thread_stack(size_t size) noexcept;
-
-struct Walk {
-    size_t count;  ///< Frames stored; 0 only when `walk_if_known` gave up.
-    size_t depth;  ///< Frames passed.
-    bool whole;    ///< It reaches the start of its thread or fiber, and no caller on the way can be missing.
-};
 
 struct ReturnPlaces {
     size_t count;
@@ -33,7 +29,7 @@ public:
 
     /// Stores the frames innermost first. If they don't fit, it keeps both ends around `kElidedFrames`.
     /// This needs a stack of ours, with all signals blocked.
-    Walk walk(const Registers& registers, std::span<format::Frame> frames) noexcept;
+    Walk walk(const Registers& registers, std::span<format::Frame> room, uintptr_t* stack_pointers = nullptr) noexcept;
     /// As `walk`, on any stack, but gives up at a module or an address that it has not met.
     Walk walk_if_known(const Registers& registers, std::span<format::Frame> frames) noexcept;
     /// Follows a `walk`, and stores where on the thread's stack it found each return address. It stops at the first

@@ -27,6 +27,7 @@ struct Filters {
     bool deltas = false;        ///< Place the counts that have no overflows by the deltas between timer samples.
     bool own = false;           ///< Charge libraries to the nearest function of the user's.
     bool offsets = false;       ///< Keep the unnamed functions of stripped libraries apart from the exported ones.
+    bool native = false;        ///< Show the interpreter's own functions among Python's.
     bool all_amounts = false;   ///< Show every amount, and not only the one that is the metric.
 };
 

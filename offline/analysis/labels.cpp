@@ -6,6 +6,7 @@
 #include "offline/analysis/steps.h"
 #include "offline/table/formats.h"
 #include "offline/table/text.h"
+#include "runtime/safe/settings/python_script.h"
 
 namespace strobo::analysis {
 
@@ -41,6 +42,10 @@ std::string some_of(const std::set<std::string>& names) {
         list += (named++ > 0 ? ", " : "") + name;
     }
     return list;
+}
+
+std::string program_label(const std::vector<std::string>& command) {
+    return std::string(settings::program_name(std::span(command)));
 }
 
 std::string command_label(const std::vector<std::string>& command) {

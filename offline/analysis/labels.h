@@ -22,6 +22,8 @@ std::string some_of(const std::set<std::string>& names);
 
 /// The arguments, quoted where a shell would need it.
 std::string command_label(const std::vector<std::string>& command);
+/// The program's name, or for Python that of its script or module.
+std::string program_label(const std::vector<std::string>& command);
 /// Without template arguments.
 std::string function_label(const profile::Profile& profile, profile::FunctionId function);
 /// "rank 2", or "rank 2 of step 1" if the run has several.

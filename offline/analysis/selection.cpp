@@ -35,7 +35,7 @@ Selection::Selection(Profile profile, Filters filters)
       profile_(*shared_profile_),
       filters_(std::move(filters)) {
     if (filters_.fold_inlined) fold_inlined_frames(profile_);
-    shown_ = std::make_shared<ShownTree>(profile_, Hiding{!filters_.offsets, filters_.own});
+    shown_ = std::make_shared<ShownTree>(profile_, Hiding{!filters_.offsets, filters_.own, !filters_.native});
     kinds_ = code_kinds_by_node(profile_);
     knows_steps_ = !make_one_step_if_none(profile_);
     threads_ = chosen_threads(profile_, filters_);
@@ -85,7 +85,7 @@ Selection Selection::as_recorded() const {
 Selection Selection::by_own_code() const {
     Selection own = *this;
     own.filters_.own = own.moves_charges_ = true;
-    own.shown_ = std::make_shared<ShownTree>(profile_, Hiding{!filters_.offsets, true});
+    own.shown_ = std::make_shared<ShownTree>(profile_, Hiding{!filters_.offsets, true, !filters_.native});
     return own;
 }
 

@@ -24,6 +24,11 @@ bool is_unnamed_in_library(const profile::Profile& profile, const profile::Funct
 }
 
 ShownTree::ShownTree(const profile::Profile& profile, Hiding hiding) {
+    hide_libraries(profile, hiding);
+    if (hiding.interpreter) hide_interpreter(profile);
+}
+
+void ShownTree::hide_libraries(const profile::Profile& profile, Hiding hiding) {
     const auto is_hidden_by_name = [&](const profile::Function& function) {
         return hiding.unnamed && is_unnamed_in_library(profile, function);
     };
@@ -73,7 +78,7 @@ std::vector<CodeKind> code_kinds_by_node(const profile::Profile& profile) {
         const bool counts_as_itself = function.marker != Marker::none || function.kind == CodeKind::own ||
                                       function.kind == CodeKind::interpreter || calls_anything(caller) ||
                                       (caller == CodeKind::openmp && function.kind != CodeKind::other);
-        kinds[node] = counts_as_itself ? function.kind : caller;
+        kinds[node] = function.interpreted ? CodeKind::interpreter : counts_as_itself ? function.kind : caller;
     }
     return kinds;
 }

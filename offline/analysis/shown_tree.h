@@ -13,6 +13,8 @@ struct Hiding {
     bool unnamed = false;
     /// All code but the user's, in favour of their nearest function. A stack that has none of theirs stays whole.
     bool libraries = false;
+    /// The machine code of Python's interpreter, in favour of the Python function that it runs.
+    bool interpreter = false;
 };
 
 /// Node ids are the profile's. A default-made one hides nothing.
@@ -37,6 +39,9 @@ private:
         profile::NodeId holder, parent;
         bool lacks_holder = false;
     };
+
+    void hide_libraries(const profile::Profile& profile, Hiding hiding);
+    void hide_interpreter(const profile::Profile& profile);
 
     std::vector<Link> links_;  ///< By node. Empty if nothing can be hidden.
 };

@@ -1,2 +1,2 @@
 strobo_folder_library(strobo_call_tree)
-target_link_libraries(strobo_call_tree PUBLIC strobo_profile strobo_symbols)
+target_link_libraries(strobo_call_tree PUBLIC strobo_profile strobo_symbols PRIVATE strobo_settings)

@@ -97,7 +97,7 @@ const std::vector<profile::FrameId>& CallTree::frames_of(const Call& call, const
         return line.file.empty() ? std::nullopt : std::optional(builder_.file(line.file));
     };
     profile::Module module = *site.module;
-    module.kind = kind_of_module(module);
+    if (module.kind == profile::CodeKind::other) module.kind = kind_of_module(module);
     const profile::ModuleId module_id = builder_.module(module);
     for (const symbols::SourceFrame& source : site.frames) {
         profile::Function function{source.function, module_id, file_of(source.definition), source.definition.number};
@@ -107,8 +107,11 @@ const std::vector<profile::FrameId>& CallTree::frames_of(const Call& call, const
                 opener->frames.back().function + " " + source.function.substr(0, source.function.find(']') + 1);
         }
         function.unoptimised = source.unoptimised;
-        classify(function, builder_.profile());
-        const auto kind = frames.empty() ? profile::FrameKind::native : profile::FrameKind::inlined;
+        function.interpreted = site.interpreted;
+        function.kind = module.kind;
+        if (!site.interpreted) classify(function, builder_.profile());
+        using enum profile::FrameKind;
+        const auto kind = site.interpreted ? interpreted : frames.empty() ? native : inlined;
         frames.push_back(builder_.frame(
             {builder_.function(function), file_of(source.line), source.line.number, kind, call.address}));
     }

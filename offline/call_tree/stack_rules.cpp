@@ -6,6 +6,7 @@
 #include "offline/call_tree/gpu_calls.h"
 #include "offline/call_tree/mpi_names.h"
 #include "offline/call_tree/openmp_waits.h"
+#include "offline/call_tree/python_rules.h"
 #include "offline/symbols/libraries.h"
 
 namespace strobo::call_tree {
@@ -82,6 +83,7 @@ void cut_at_gpu_call(ShownStack& shown) {
 }  // namespace
 
 Role role_of(const symbols::Site& site) {
+    if (site.interpreted) return Role::program;
     const std::string_view name = name_without_stub(site);
     const bool is_stub = name.size() < site.frames[0].function.size();
     const symbols::Library library = symbols::library_named(site.module->name);
@@ -110,6 +112,7 @@ ShownStack shown_stack(Calls calls, OpenMpState state) {
     std::erase_if(calls, [](const Call* call) { return call->role == Role::unknown; });
     drop_team_start(calls);
     shown.calls = std::move(calls);
+    apply_python_rules(shown);
     cut_at_mpi_call(shown);
     cut_at_gpu_call(shown);
     return shown;

@@ -17,5 +17,8 @@ std::optional<Finding> io(const Job& job);
 std::optional<Finding> allocation(const Job& job);
 std::optional<Finding> unoptimised(const Job& job);
 std::optional<Finding> slow_library(const Job& job);
+std::optional<Finding> python_bytecode(const Job& job);
+std::optional<Finding> python_imports(const Job& job);
+std::optional<Finding> python_gil(const Job& job);
 
 }  // namespace strobo::findings

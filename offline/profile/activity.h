@@ -40,6 +40,8 @@ inline std::vector<Activity> builtin_activities() {
 
 /// Format 1 has all of these in kCompute, so a profile may lack them.
 constexpr std::string_view kIoName = "io", kGpuWaitName = "gpu-wait", kCpuQueueName = "cpu-queue", kSleepName = "sleep";
+/// Only a profile that has such a wait has this.
+constexpr std::string_view kGilWaitName = "gil-wait";
 
 inline std::optional<ActivityId> activity_named(std::span<const Activity> activities, std::string_view name) {
     const auto found = std::ranges::find(activities, name, &Activity::name);

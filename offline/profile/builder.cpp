@@ -10,7 +10,9 @@ namespace {
 
 auto key_of(const Module& module) { return std::tuple(module.name, module.path, module.build_id); }
 auto key_of(const SourceFile& file) { return file.path; }
-auto key_of(const Function& function) { return std::pair(function.module, function.name); }
+auto key_of(const Function& function) {
+    return std::tuple(function.module, function.name, function.interpreted ? function.line : 0);
+}
 auto key_of(const Frame& frame) {
     return std::tuple(frame.function, frame.file, frame.line, frame.kind, frame.address);
 }

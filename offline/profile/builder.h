@@ -29,7 +29,7 @@ public:
 
     ModuleId module(const Module& module);
     FileId file(const std::string& path);
-    /// By module and name.
+    /// By module and name, and by line too if it is interpreted.
     FunctionId function(const Function& function);
     /// Drops the address unless the profile `has_addresses`.
     FrameId frame(Frame frame);
@@ -55,7 +55,7 @@ private:
     Profile& profile_;
     std::map<std::tuple<std::string, std::string, std::string>, ModuleId> modules_;
     std::unordered_map<std::string, FileId> files_;
-    std::map<std::pair<ModuleId, std::string>, FunctionId> functions_;
+    std::map<std::tuple<ModuleId, std::string, uint32_t>, FunctionId> functions_;
     std::map<std::tuple<FunctionId, std::optional<FileId>, uint32_t, FrameKind, uint64_t>, FrameId> frames_;
     std::unordered_map<uint64_t, NodeId> nodes_;
     std::map<std::pair<uint16_t, std::string>, uint16_t> regions_;

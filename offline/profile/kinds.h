@@ -20,7 +20,7 @@ struct FrameKindTraits {
 };
 
 inline constexpr std::array<FrameKindTraits, 5> kFrameKinds = {
-    {{"native", false}, {"inlined", true}, {"interpreted", true}, {"loop", true}, {"marker", false}}};
+    {{"native", false}, {"inlined", true}, {"interpreted", false}, {"loop", true}, {"marker", false}}};
 
 constexpr const FrameKindTraits& traits_of(FrameKind kind) { return kFrameKinds.at(static_cast<size_t>(kind)); }
 
@@ -49,6 +49,7 @@ enum class Marker : uint8_t {
     /// name where that is known.
     mpi_call,
     gpu_call,  ///< The same for a call of CUDA, HIP, Level Zero or OpenCL.
+    gil_wait,
 };
 
 struct MarkerTraits {
@@ -57,7 +58,7 @@ struct MarkerTraits {
     const char* module = "";
 };
 
-inline constexpr std::array<MarkerTraits, 13> kMarkers = {{
+inline constexpr std::array<MarkerTraits, 14> kMarkers = {{
     {""},
     {"[unknown callers]"},
     {"[no stack]"},
@@ -71,6 +72,7 @@ inline constexpr std::array<MarkerTraits, 13> kMarkers = {{
     {"[OpenMP lock]", CodeKind::openmp},
     {"[MPI]", CodeKind::mpi, "MPI"},
     {"[GPU]", CodeKind::gpu, "GPU"},
+    {"[GIL wait]", CodeKind::interpreter},
 }};
 
 constexpr const MarkerTraits& traits_of(Marker marker) { return kMarkers.at(static_cast<size_t>(marker)); }

@@ -49,6 +49,7 @@ struct Function {
     bool folded = false;   ///< Several functions share this code, and the name lists them.
     bool parallel_region = false;  ///< The body of an OpenMP region.
     bool unoptimised = false;      ///< Its debug information says that it was compiled without optimisation.
+    bool interpreted = false;      ///< Python's. Its module is its source file, where others can have its name.
 };
 
 /// One level of a stack: a function, and the place in it.

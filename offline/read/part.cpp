@@ -18,6 +18,17 @@ void Image::count_flags(uint32_t thread_flags) {
     }
 }
 
+namespace {
+
+/// Nanoseconds since 1970.
+int64_t first_start(const std::vector<Image>& images) {
+    int64_t first = INT64_MAX;
+    for (const Image& image : images) first = std::min(first, image.header ? image.header->start_time : first);
+    return first;
+}
+
+}  // namespace
+
 Part join(std::vector<Part> parts) {
     if (parts.empty()) return {};
     Part& whole = parts.front();
@@ -62,7 +73,7 @@ Part read_part(std::span<const std::filesystem::path> files, const std::filesyst
     });
     Part whole = join(std::move(parts));
     add_binary_warnings(whole.profile.run, binaries.all());
-    if (options.lines) add_source_text(whole.profile, binaries.all());
+    if (options.lines) add_source_text(whole.profile, binaries.all(), first_start(whole.images));
     return whole;
 }
 

@@ -1,5 +1,7 @@
 #include "offline/records/decode.h"
 
+#include <fmt/core.h>
+
 #include "offline/records/fields.h"
 
 namespace strobo::records {
@@ -170,6 +172,18 @@ JitPiece decode_jit_piece(std::string_view message) {
         if (field == format::JitMapField::text) piece.text = value.bytes;
     });
     return piece;
+}
+
+std::string decode_jit_symbols(std::string_view message) {
+    std::string lines;
+    for_each_field<format::JitSymbolsField>(message, [&](auto, Value symbol) {
+        for_each_field<format::JitSymbolField>(symbol.bytes, [&](auto field, Value value) {
+            lines += field == format::JitSymbolField::name
+                         ? fmt::format("{}\n", value.bytes.substr(0, value.bytes.find('\n')))
+                         : fmt::format("{:x} ", value.number);
+        });
+    });
+    return lines;
 }
 
 Regions decode_regions(std::string_view message) {

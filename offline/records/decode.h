@@ -13,6 +13,8 @@ Batch decode_batch(std::string_view message);
 End decode_end(std::string_view message);
 std::vector<OpenWait> decode_open_waits(std::string_view message);
 JitPiece decode_jit_piece(std::string_view message);
+/// As lines of a perf map.
+std::string decode_jit_symbols(std::string_view message);
 Regions decode_regions(std::string_view message);
 void decode_amounts(std::string_view message, Amounts& amounts);
 Note decode_note(std::string_view message);

@@ -71,8 +71,9 @@ public:
 private:
     Recording read_process(BlobIndex::Process& process, RecordingSink& sink) {
         // Folding stacks takes their frames' names, and a module's record can follow its first samples.
-        std::stable_partition(process.blobs.begin(), process.blobs.end(),
-                              [](const auto& blob) { return blob.kind == format::BlobKind::modules; });
+        std::stable_partition(process.blobs.begin(), process.blobs.end(), [](const auto& blob) {
+            return blob.kind == format::BlobKind::modules || blob.kind == format::BlobKind::python;
+        });
         if (process.header && sink.sums_will_do(*process.header)) {
             Recording summed = assemble(process, sink, true);
             // Where a thread last was is told by its last slices.
@@ -125,6 +126,10 @@ private:
             case format::BlobKind::jit_map:
                 add_jit_piece(decode_jit_piece(message), recording.jit_map);
                 break;
+            case format::BlobKind::jit_symbols:
+                if (recording.jit_symbols.size() < kMaxJitMapBytes)
+                    recording.jit_symbols += decode_jit_symbols(message);
+                break;
             case format::BlobKind::regions:
                 add_regions(decode_regions(message), recording);
                 break;
@@ -133,6 +138,9 @@ private:
                 break;
             case format::BlobKind::amounts:
                 decode_amounts(message, recording.amounts);
+                break;
+            case format::BlobKind::python:
+                decode_python(message, recording.python);
                 break;
             case format::BlobKind::note:
                 recording.notes.push_back(decode_note(message));

@@ -6,6 +6,7 @@
 #include <istream>
 #include <map>
 
+#include "offline/records/python.h"
 #include "offline/records/records.h"
 
 namespace strobo::records {
@@ -25,10 +26,11 @@ struct Recording {
     std::vector<Node> nodes;                     ///< The roots, and then parents before their children.
     std::map<uint64_t, RecordedThread> threads;  ///< By serial.
     Loss loss;
-    std::string jit_map;
+    std::string jit_map, jit_symbols;  ///< Both as perf maps.
     std::map<uint32_t, RegionName> regions;
     std::map<std::pair<uint32_t, int>, RegionTotals> region_totals;  ///< By region and tid.
     Amounts amounts;
+    Python python;
     std::vector<Note> notes;
     /// These two are only for a process without an end. Each wait's thread is among `threads`.
     std::vector<OpenWait> open_waits;

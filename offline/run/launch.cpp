@@ -13,6 +13,7 @@
 #include "offline/run/refusal.h"
 #include "offline/run/reporting.h"
 #include "runtime/safe/settings/fallbacks.h"
+#include "runtime/safe/settings/python_script.h"
 #include "runtime/safe/settings/run_folder.h"
 
 namespace strobo::run {
@@ -80,7 +81,8 @@ int launch(const Options& options) {
     const std::filesystem::path collector = preloadable_collector(launcher);
     // Last, so that a refusal leaves no directory behind.
     settings::RunFolder run;
-    if (const auto problem = settings::open_run(environ, settings, program, run)) {
+    if (const auto problem =
+            settings::open_run(environ, settings, settings::program_name(std::span(options.command)), run)) {
         throw Refusal(Refusal::Scope::host, problem.text);
     }
 

@@ -45,7 +45,7 @@ std::string_view JitMap::name_at(uint64_t address) const {
         if (!name.empty() && name != next->name) return "[reused JIT code]";
         name = next->name;
     }
-    return name.empty() ? "[anonymous code]" : name;
+    return name.empty() ? kAnonymous : name;
 }
 
 }  // namespace strobo::symbols

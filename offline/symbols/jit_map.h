@@ -12,7 +12,9 @@ public:
     /// Keeps views of `text`.
     explicit JitMap(std::string_view text);
 
-    /// "[anonymous code]" where the map has no name. The map has no times, so an address that served several
+    static constexpr std::string_view kAnonymous = "[anonymous code]";
+
+    /// `kAnonymous` where the map has no name. The map has no times, so an address that served several
     /// functions is "[reused JIT code]".
     [[nodiscard]] std::string_view name_at(uint64_t address) const;
 

@@ -36,6 +36,7 @@ struct Site {
     bool mpi_binding = false;
     /// If the function has no name: the symbols that its module exports. Otherwise null.
     const std::set<std::string>* exports = nullptr;
+    bool interpreted = false;  ///< A Python function. Its module is its source file.
     std::strong_ordering operator<=>(const Site&) const = default;
 };
 

@@ -78,7 +78,9 @@ std::string without_template_arguments(std::string_view name) {
     for (size_t at = 0; at < name.size();) {
         const size_t length = std::max<size_t>(operator_length(name.substr(at)), 1);
         // A bracket that follows no name, as in Python's "<module>", opens no template.
-        const bool opens = name[at] == '<' && (depth > 0 || (at > 0 && name[at - 1] != ':' && name[at - 1] != '.'));
+        const bool opens =
+            name[at] == '<' &&
+            (depth > 0 || (at > 0 && std::string_view(":. ").find(name[at - 1]) == std::string_view::npos));
         if (opens) {
             ++depth;
         } else if (name[at] == '>' && depth > 0) {

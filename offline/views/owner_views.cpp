@@ -158,10 +158,7 @@ View process_view(const Subject& subject) {
         owners.back().threads.push_back(id);
     }
     const auto process = [&](uint32_t row) -> auto& { return profile.processes[owners[row].id]; };
-    const auto program = [&](uint32_t row) {
-        const std::string path = process(row).command.empty() ? "" : process(row).command.front();
-        return path.substr(path.rfind('/') + 1);
-    };
+    const auto program = [&](uint32_t row) { return analysis::program_label(process(row).command); };
     const auto command = [&](uint32_t row) { return analysis::command_label(process(row).command); };
 
     Sheet sheet(subject, every_group(owners.size()));

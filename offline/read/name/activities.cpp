@@ -5,7 +5,8 @@
 namespace strobo::read {
 
 ActivityRules::ActivityRules(profile::Builder& builder)
-    : profile_(builder.profile()),
+    : builder_(builder),
+      profile_(builder.profile()),
       io_(builder.activity({std::string(profile::kIoName)})),
       gpu_wait_(builder.activity({std::string(profile::kGpuWaitName)})),
       queue_(builder.activity({std::string(profile::kCpuQueueName), profile::Activity::Role::queuing})),
@@ -37,6 +38,8 @@ profile::ActivityId ActivityRules::activity_of(profile::NodeId node, profile::Ac
     if (by_stack != profile::kCompute || function.marker == profile::Marker::collector) return by_stack;
     if (function.marker == profile::Marker::gpu_call && call_tree::waits_for_gpu(function.name)) return gpu_wait_;
     if (measure == format::Measure::queued) return queue_;
+    if (function.marker == profile::Marker::gil_wait)
+        return builder_.activity({std::string(profile::kGilWaitName), profile::Activity::Role::waiting});
     if (is_in_io(node)) return io_;
     return measure == format::Measure::off_cpu ? sleep_ : by_stack;
 }

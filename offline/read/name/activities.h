@@ -20,6 +20,7 @@ private:
     /// Whether the user's code got there through a function that does I/O.
     bool is_in_io(profile::NodeId node);
 
+    profile::Builder& builder_;
     const profile::Profile& profile_;
     profile::ActivityId io_, gpu_wait_, queue_, sleep_;
     enum class Use : uint8_t { other, io, text_in_memory };

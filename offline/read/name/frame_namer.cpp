@@ -2,13 +2,28 @@
 
 #include "offline/read/parallel.h"
 #include "offline/symbols/elf_file.h"
+#include "offline/symbols/names.h"
 
 namespace strobo::read {
 
 using call_tree::CallTree;
 
+namespace {
+
+/// Numba names a kernel after its Python module and function. Its own helpers and wrappers have these beginnings.
+bool is_users_kernel(std::string_view name) {
+    const auto begins_so = [&](std::string_view start) { return name.starts_with(start); };
+    return name.find("::") != std::string_view::npos && !begins_so("numba::") && !begins_so("cpython::") &&
+           !begins_so("cfunc.");
+}
+
+}  // namespace
+
 void FrameNamer::begin_process(const records::Recording& recording) {
     jit_map_.emplace(recording.jit_map);
+    jit_symbols_.emplace(recording.jit_symbols);
+    python_ = &recording.python;
+    python_calls_.clear();
     modules_.assign(recording.modules.empty() ? 0 : recording.modules.rbegin()->first + 1, {});
     for (const auto& [id, module] : recording.modules) {
         modules_[id].collector = module.collector;
@@ -39,7 +54,21 @@ void FrameNamer::name_new_binaries(const records::Recording& recording) {
 
 CallTree::CallId FrameNamer::generated_code_at(uint64_t address) {
     static const profile::Module kGeneratedCode{.name = "[JIT]"};
-    return tree_.call(*generated_sites_.insert({&kGeneratedCode, {{std::string(jit_map_->name_at(address))}}}).first);
+    static const profile::Module kCompiledKernels{.name = "[kernels]", .kind = profile::CodeKind::own};
+    symbols::Site site{&kGeneratedCode, {{std::string(jit_map_->name_at(address))}}};
+    std::string& name = site.frames[0].function;
+    if (name == symbols::JitMap::kAnonymous) {
+        name = symbols::readable_name(jit_symbols_->name_at(address)).function;
+        if (is_users_kernel(name)) site.module = &kCompiledKernels;
+    }
+    return tree_.call(*generated_sites_.insert(std::move(site)).first);
+}
+
+CallTree::CallId FrameNamer::python_call_at(format::Frame frame) {
+    const auto [place, added] = python_calls_.try_emplace(frame.offset());
+    if (!added) return place->second;
+    const symbols::Site* site = python_sites_.site_of(*python_, format::PythonFrame::in(frame));
+    return place->second = site != nullptr ? tree_.call(*site) : CallTree::kUnknownCall;
 }
 
 CallTree::CallId FrameNamer::call_of(format::Frame frame) {
@@ -47,6 +76,7 @@ CallTree::CallId FrameNamer::call_of(format::Frame frame) {
     if (frame == format::kParallelRegion) return CallTree::kBoundaryCall;
     if (frame == format::kElidedFrames) return tree_.call(profile::Marker::elided);
     if (frame.module() == 0) return generated_code_at(frame.offset());
+    if (frame.module() == format::kPythonModule) return python_call_at(frame);
 
     const Mapped module = frame.module() < modules_.size() ? modules_[frame.module()] : Mapped{};
     if (module.collector) return CallTree::kCollectorCall;

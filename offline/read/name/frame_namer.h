@@ -1,6 +1,7 @@
 #pragma once
 
 #include "offline/call_tree/call_tree.h"
+#include "offline/read/name/python_sites.h"
 #include "offline/records/recording.h"
 #include "offline/symbols/binary.h"
 #include "offline/symbols/jit_map.h"
@@ -13,7 +14,7 @@ class FrameNamer {
 public:
     FrameNamer(call_tree::CallTree& tree, symbols::Binaries& binaries) : tree_(tree), binaries_(binaries) {}
 
-    /// Makes `call_of` speak of this process, whose JIT map must last until the next.
+    /// Makes `call_of` speak of this process, which must last until the next.
     void begin_process(const records::Recording& recording);
     call_tree::CallTree::CallId call_of(format::Frame frame);
 
@@ -27,13 +28,17 @@ private:
 
     void name_new_binaries(const records::Recording& recording);
     call_tree::CallTree::CallId generated_code_at(uint64_t address);
+    call_tree::CallTree::CallId python_call_at(format::Frame frame);
 
     call_tree::CallTree& tree_;
     symbols::Binaries& binaries_;
     std::unordered_map<const symbols::Binary*, CallsByOffset> known_;
     std::set<symbols::Site> generated_sites_;
     std::vector<Mapped> modules_;  ///< The process's, by id.
-    std::optional<symbols::JitMap> jit_map_;
+    std::optional<symbols::JitMap> jit_map_, jit_symbols_;
+    PythonSites python_sites_;
+    const records::Python* python_ = nullptr;
+    CallsByOffset python_calls_;  ///< The process's.
 };
 
 }  // namespace strobo::read

@@ -280,6 +280,7 @@ void ProcessAdder::add_remarks(const records::Recording& recording) {
     if (recording.header) {
         for (const std::string& note : recording.header->notes) add_once(run.notes, note);
     }
+    if (const std::string note = note_of_unread_python(recording); !note.empty()) add_once(run.notes, note);
     for (const records::Note& note : recording.notes) {
         add_once(note.loss ? run.losses : note.from_program ? run.program_notes : run.notes, note.text);
     }

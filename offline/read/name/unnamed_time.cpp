@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "offline/read/slices.h"
+#include "runtime/safe/format/python.h"
 
 namespace strobo::read {
 
@@ -13,6 +14,10 @@ void UnnamedTime::add(const records::Recording& recording) {
     is_known[0] = true;
     for (const auto& [id, module] : recording.modules) is_known[id] = true;
     const auto is_unknown = [&](format::Frame frame) {
+        if (frame.module() == format::kPythonModule) {
+            const uint32_t code = format::PythonFrame::in(frame).code;
+            return code != 0 && !recording.python.code.contains(code);
+        }
         return frame.module() >= is_known.size() || !is_known[frame.module()];
     };
     std::vector<bool> unnamed_stacks(std::max<size_t>(recording.nodes.size(), format::kFirstNode));

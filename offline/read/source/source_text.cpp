@@ -1,8 +1,12 @@
 #include "offline/read/source/source_text.h"
 
+#include <sys/stat.h>
+
 #include <fstream>
+#include <utility>
 
 #include "offline/read/source/source_finder.h"
+#include "offline/symbols/elf_file.h"
 #include "offline/symbols/libraries.h"
 #include "offline/symbols/names.h"
 
@@ -42,6 +46,15 @@ std::optional<std::string> text_in(const std::vector<const symbols::Binary*>& co
     return {};
 }
 
+/// Python reads a file as it runs, so the text is the one that ran unless it has changed since the run began.
+std::optional<std::string> text_of_script(const std::string& path, int64_t start_time) {
+    constexpr size_t kLargestScript = size_t{4} << 20;
+    struct stat status {};
+    if (!path.starts_with('/') || stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+    return std::cmp_less_equal(symbols::mtime_of(status), start_time) ? text_of_file(path, kLargestScript)
+                                                                      : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::string> text_of_file(const std::filesystem::path& path, size_t limit) {
@@ -53,7 +66,8 @@ std::optional<std::string> text_of_file(const std::filesystem::path& path, size_
     return text;
 }
 
-void add_source_text(profile::Profile& profile, const std::vector<const symbols::Binary*>& binaries) {
+void add_source_text(profile::Profile& profile, const std::vector<const symbols::Binary*>& binaries,
+                     int64_t start_time) {
     std::map<std::pair<std::string, std::string>, std::vector<const symbols::Binary*>> copies;
     for (const symbols::Binary* binary : binaries)
         copies[{binary->module().path, binary->module().build_id}].push_back(binary);
@@ -63,7 +77,9 @@ void add_source_text(profile::Profile& profile, const std::vector<const symbols:
         profile::SourceFile& file = profile.files[use.first];
         const profile::Module& module = profile.modules[use.second];
         std::optional<std::string> text;
-        if (!module.system && !symbols::is_system_path(file.path)) {
+        if (!module.system && module.path == file.path) {
+            text = text_of_script(file.path, start_time);
+        } else if (!module.system && !symbols::is_system_path(file.path)) {
             text = text_in(copies[{module.path, module.build_id}], file.path, evidence);
         }
         // One path has one text, so binaries that were built from different ones leave it without.

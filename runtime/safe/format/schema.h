@@ -38,6 +38,8 @@ enum class BlobKind : uint16_t {
     note = 8,
     open_waits = 9,  ///< From a process that has no live file. Each replaces the one before.
     amounts = 10,    ///< See amounts.h.
+    python = 11,     ///< See python.h.
+    jit_symbols = 12,
 };
 
 /// Little-endian. It is followed by a BlobOwner, from format 2 on, and then by `stored_size` bytes of content.
@@ -316,6 +318,10 @@ enum class EndField : uint32_t {
 
 /// Consecutive pieces of the process's perf-PID.map. A piece at offset 0 starts the text afresh.
 enum class JitMapField : uint32_t { offset = 1, text = 2 };
+
+/// The functions that a JIT compiler has published for debuggers. One can come more than once.
+enum class JitSymbolsField : uint32_t { symbol = 1 };  // repeated JitSymbolField
+enum class JitSymbolField : uint32_t { start = 1, size = 2, name = 3 };
 
 enum class RegionsField : uint32_t { name = 1, totals = 2 };  // repeated RegionNameField and RegionTotalsField
 enum class RegionNameField : uint32_t { id = 1, parent = 2, name = 3 };

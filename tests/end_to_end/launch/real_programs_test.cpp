@@ -63,7 +63,8 @@ TEST_F(RealPrograms, PythonWorkersAndTheirCppExtensionAreProfiled) {
     const Json report = profile("/usr/bin/python3 " + launch_file("busy.py"), 3, "PYTHONPATH=$PWD");
     EXPECT_THAT(self_seconds(report, "hot_spot"), about_seconds(0.6));
     EXPECT_EQ(row_named(report, "hot_spot")["module"], "extension.so");
-    EXPECT_GT(row_named(report, "_PyEval_EvalFrameDefault")["total_seconds"], self_seconds(report, "hot_spot"));
+    EXPECT_GT(row_named(box.report("p --native"), "_PyEval_EvalFrameDefault")["total_seconds"],
+              self_seconds(report, "hot_spot"));
     EXPECT_GE(report["totals"]["processes"], 7);
 }
 

@@ -1,0 +1,151 @@
+#include "collector/python/code_names.h"
+
+#include "collector/python/interpreter.h"
+#include "collector/store/journal.h"
+#include "collector/store/store.h"
+#include "collector/store/writer.h"
+#include "collector/system/this_process.h"
+#include "runtime/safe/format/python.h"
+
+namespace strobo::collector::python {
+namespace {
+
+constexpr size_t kLongestName = 1024, kLongestFile = 4096, kLongestLineTable = size_t{40} * 1024;
+
+/// The hashes of the contents. An id is a place here, plus one.
+using CodeIds = std::array<std::atomic<uint64_t>, size_t{1} << 18>;
+std::atomic<CodeIds*> code_ids;
+
+/// Starts an item of the journal. Its three texts follow.
+struct MetCode {
+    uint32_t id, first_line;
+    uint32_t name_bytes, name_width, file_bytes, file_width;
+};
+constinit Journal met_code(InChild::wiped);
+Journal::Cursor stored_code;
+std::atomic<bool> names_are_unwritten;
+std::atomic<Nanoseconds> names_stored_at;
+bool version_is_stored;
+
+uint64_t mixed(uint64_t hash, uint64_t word) noexcept {
+    const auto product = static_cast<__uint128_t>(hash ^ word) * 0x9e3779b97f4a7c15;
+    return static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product);
+}
+
+/// The content of an object is aligned, so its last word lies in a page that is known to be mapped.
+uint64_t hash_of_content(std::string_view bytes, uint64_t hash) noexcept {
+    hash = mixed(hash, bytes.size() + 0xd6e8feb86659fd93);
+    for (size_t at = 0; at < bytes.size(); at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        __builtin_memcpy(&word, bytes.data() + at, sizeof word);
+        hash = mixed(hash, word << 8 * (sizeof word - std::min(sizeof word, bytes.size() - at)));
+    }
+    return hash;
+}
+
+struct Id {
+    uint32_t number;
+    bool is_new;
+};
+
+Id id_of_hash(uint64_t hash) noexcept {
+    if (CodeIds* none = nullptr; code_ids == nullptr) code_ids.compare_exchange_strong(none, map_own<CodeIds>());
+    CodeIds* ids = code_ids;
+    constexpr size_t kMostTries = 64;
+    for (size_t tried = 0; ids != nullptr && tried < kMostTries; ++tried) {
+        const auto place = static_cast<uint32_t>(((hash >> 32) + tried) % ids->size());
+        uint64_t found = (*ids)[place].load(std::memory_order_relaxed);
+        const bool is_new = found == 0 && (*ids)[place].compare_exchange_strong(found, hash);
+        if (is_new || found == hash) return {place + 1, is_new};
+    }
+    return {};
+}
+
+void ask_for_writer() noexcept {
+    // While a program imports its modules, nearly every sample meets new code.
+    constexpr Nanoseconds kPause = 100 * kMillisecond;
+    names_are_unwritten = true;
+    note_unwritten(this_process.age());
+    want_writer(names_stored_at == 0 ? 0 : names_stored_at + kPause);
+}
+
+void encode_code(std::string_view item, format::Message& message) noexcept {
+    using enum format::PythonCodeField;
+    MetCode code{};
+    std::memcpy(&code, item.data(), sizeof code);
+    const char* texts = item.data() + sizeof code;
+    message.number(id, code.id);
+    message.text(name, {texts, code.name_bytes});
+    message.number(name_width, code.name_width);
+    message.text(file, {texts + code.name_bytes, code.file_bytes});
+    message.number(file_width, code.file_width);
+    message.number(first_line, code.first_line);
+    message.text(line_table, {texts + code.name_bytes + code.file_bytes, item.data() + item.size()});
+}
+
+}  // namespace
+
+std::optional<uint32_t> CodeNames::id_of(uintptr_t code) noexcept {
+    if (code != 0 && code == last_code_) return last_id_;
+    if (!objects_.is_code(code)) return std::nullopt;
+    if (const uintptr_t file = objects_.read_witness(code + layout_.code_file); file != last_file_ || file == 0) {
+        const auto text = objects_.text_of(file, kLongestFile);
+        if (!text) return std::nullopt;
+        last_file_ = file;
+        file_ = *text;
+        file_hash_ = hash_of_content(file_.bytes, file_.width);
+    }
+    const auto first_line = objects_.read_witness<uint32_t>(code + layout_.code_first_line);
+    const auto name = objects_.text_of(objects_.read_witness(code + layout_.code_name), kLongestName);
+    const auto lines = objects_.bytes_of(objects_.read_witness(code + layout_.code_line_table), kLongestLineTable);
+    if (!name || !lines) return std::nullopt;
+    objects_.watch(name->bytes);
+
+    const Id id = id_of_hash(hash_of_content(*lines, hash_of_content(name->bytes, file_hash_ + first_line)) | 1);
+    if (id.is_new) {
+        const MetCode met{id.number,
+                          first_line,
+                          static_cast<uint32_t>(name->bytes.size()),
+                          name->width,
+                          static_cast<uint32_t>(file_.bytes.size()),
+                          file_.width};
+        met_code.add(0, {{reinterpret_cast<const char*>(&met), sizeof met}, name->bytes, file_.bytes, *lines});
+        ask_for_writer();
+    }
+    last_code_ = code;
+    return last_id_ = id.number;
+}
+
+bool has_unwritten_names() noexcept { return names_are_unwritten.load(std::memory_order_relaxed); }
+
+bool store_code_names(PendingBlobs& pending) noexcept {
+    const Interpreter* found = interpreter;
+    if (found == nullptr) return true;
+    if (names_are_unwritten.exchange(false)) names_stored_at = this_process.age();
+    const auto fill = [&](format::Message& message) {
+        message.number(format::PythonField::minor_version, found->layout.minor_version);
+        version_is_stored = true;
+        while (message.bytes().size() < format::kMaxMessageBytes / 2) {
+            const auto item = met_code.peek(stored_code);
+            if (!item) return;
+            message.nested(format::PythonField::code, [&] { encode_code(item->bytes, message); });
+            Journal::advance(stored_code, *item);
+        }
+    };
+    while (!version_is_stored || met_code.peek(stored_code)) {
+        if (!pending.add(format::BlobKind::python, fill)) return false;
+    }
+    met_code.discard_before(stored_code);
+    return true;
+}
+
+void forget_code_names() noexcept {
+    if (interpreter == nullptr) return;
+    code_ids = nullptr;
+    met_code.forget();
+    stored_code = {};
+    names_are_unwritten = version_is_stored = false;
+    names_stored_at = 0;
+}
+
+}  // namespace strobo::collector::python

@@ -1,0 +1,103 @@
+#include "collector/python/frames.h"
+
+#include "collector/python/code_names.h"
+#include "runtime/safe/format/python.h"
+
+namespace strobo::collector::python {
+namespace {
+
+constexpr uintptr_t kInstructionBytes = 2;
+
+class FrameReader {
+public:
+    FrameReader(const Layout& layout, Objects& objects, Frames& frames) noexcept
+        : layout_(layout), objects_(objects), names_(layout, objects), frames_(frames) {}
+
+    void read(uintptr_t thread_state) noexcept {
+        uintptr_t frame = objects_.read_witness(thread_state + layout_.thread_frame);
+        if (has_records()) frame = objects_.read_witness((record_ = frame) + layout_.record_frame);
+        // Only the innermost can be half built or half gone. Its callers are then still worth having.
+        if (frame != 0 && !add(frame)) {
+            frame = caller_of_broken(frame);
+            if (!add(frame)) return;
+        }
+        // An entry frame adds nothing, so the count of frames would not end a cycle of those.
+        for (size_t passed = 0; frame != 0; ++passed) {
+            frame = objects_.read_witness(frame + layout_.frame_previous);
+            if (frame != 0 && (passed > 2 * Frames::kMostFrames || !add(frame))) return;
+        }
+        frames_.whole = true;
+    }
+
+private:
+    [[nodiscard]] bool has_records() const noexcept { return layout_.record_previous != 0; }
+
+    /// The evaluator links its record before it fills it in.
+    uintptr_t caller_of_broken(uintptr_t frame) noexcept {
+        const uintptr_t caller = objects_.read(frame + layout_.frame_previous);
+        if (!has_records() || place_in(caller)) return caller;
+        record_ = objects_.read(record_ + layout_.record_previous);
+        return objects_.read(record_ + layout_.record_frame);
+    }
+
+    /// Its index plus one. Missing if it lies outside the code.
+    std::optional<uintptr_t> instruction_of(uintptr_t frame, uintptr_t code) noexcept {
+        const uintptr_t field = frame + layout_.frame_instruction;
+        if (layout_.minor_version < 11) {
+            const auto last = objects_.read_witness<int32_t>(field);
+            return last < 0 ? 0 : (layout_.minor_version == 9 ? last / kInstructionBytes : last) + 1;
+        }
+        uintptr_t first = code + layout_.code_instructions;
+        if (layout_.code_copies != 0) {
+            const uintptr_t number = objects_.read<uint32_t>(frame + layout_.frame_copy_number);
+            first = objects_.read(objects_.read(code + layout_.code_copies) + (number + 1) * sizeof(uintptr_t));
+        }
+        const uintptr_t place = (objects_.read_witness(field) + kInstructionBytes - first) / kInstructionBytes;
+        return place <= objects_.read(code + layout_.object_size) ? std::optional(place) : std::nullopt;
+    }
+
+    std::optional<format::PythonFrame> place_in(uintptr_t frame) noexcept {
+        // From 3.14 the pointer has tags in its lowest bits.
+        const uintptr_t code = objects_.read_witness(frame + layout_.frame_code) & ~uintptr_t{3};
+        const auto id = names_.id_of(code);
+        const auto place = id ? instruction_of(frame, code) : std::nullopt;
+        if (!place) return std::nullopt;
+        return format::PythonFrame{*id,
+                                   static_cast<uint32_t>(std::min<uintptr_t>(*place, format::PythonFrame::kLastPlace))};
+    }
+
+    bool add(uintptr_t frame) noexcept {
+        if (frames_.count == Frames::kMostFrames || frames_.group_count == Frames::kMostGroups) return false;
+        const int version = layout_.minor_version;
+        const auto mark = version < 11 ? 0 : objects_.read<uint8_t>(frame + layout_.frame_entry_mark);
+        // Such a frame is no function's. It lies on the native stack, and is the last of its group.
+        constexpr uint8_t kOwnedByEvaluator = 3;
+        if (version >= 12 && mark == kOwnedByEvaluator) {
+            frames_.groups[frames_.group_count++] = {frames_.count, frame};
+            return true;
+        }
+        const auto place = place_in(frame);
+        if (!place) return false;
+        frames_.frames[frames_.count++] = place->packed();
+        if (version < 11 || (version == 11 && mark != 0))
+            frames_.groups[frames_.group_count++] = {frames_.count, record_};
+        if (version == 11 && mark != 0) record_ = objects_.read(record_ + layout_.record_previous);
+        return true;
+    }
+
+    const Layout& layout_;
+    Objects& objects_;
+    CodeNames names_;
+    Frames& frames_;
+    uintptr_t record_ = 0;
+};
+
+}  // namespace
+
+void read_frames(const Layout& layout, uintptr_t thread_state, Objects& objects, Frames& frames) noexcept {
+    frames.count = frames.group_count = 0;
+    frames.whole = false;
+    FrameReader(layout, objects, frames).read(thread_state);
+}
+
+}  // namespace strobo::collector::python

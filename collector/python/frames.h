@@ -1,0 +1,28 @@
+#pragma once
+
+#include "collector/python/interpreter.h"
+#include "collector/python/objects.h"
+#include "runtime/safe/format/schema.h"
+
+namespace strobo::collector::python {
+
+/// A thread's Python frames, innermost first, in groups that one call of the evaluator runs.
+struct Frames {
+    static constexpr size_t kMostFrames = 1024, kMostGroups = 1024;
+
+    struct Group {
+        size_t end;  ///< Of its frames.
+        /// The address of a local variable of that call. Up to 3.10 it is not known, and is 0.
+        uintptr_t local;
+    };
+
+    size_t count, group_count;
+    bool whole;  ///< None is missing at the outer end.
+    Group groups[kMostGroups];
+    format::Frame frames[kMostFrames];
+};
+
+/// For the calling thread, whose state that is. It takes no lock and trusts no address. Signal-safe.
+void read_frames(const Layout& layout, uintptr_t thread_state, Objects& objects, Frames& frames) noexcept;
+
+}  // namespace strobo::collector::python

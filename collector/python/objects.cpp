@@ -1,0 +1,41 @@
+#include "collector/python/objects.h"
+
+#include <algorithm>
+
+namespace strobo::collector::python {
+
+std::optional<std::string_view> Objects::content_at(uintptr_t start, size_t bytes) noexcept {
+    for (uintptr_t at = start; at < start + bytes; at = (at | (kSmallestPage - 1)) + 1) {
+        if (!is_mapped(at)) return std::nullopt;
+    }
+    return std::string_view(pointer_to<const char>(start), bytes);
+}
+
+bool Objects::has_type(uintptr_t object, Type& type) noexcept {
+    const uintptr_t found = read(object + layout_.object_type);
+    if (found == 0) return false;
+    if (found == type.address.load(std::memory_order_relaxed)) return true;
+    const uintptr_t name = read(found + layout_.object_size + sizeof(size_t));
+    if (name > UINTPTR_MAX - type.name.size() || content_at(name, type.name.size()) != type.name) return false;
+    type.address.store(found, std::memory_order_relaxed);
+    return true;
+}
+
+std::optional<Text> Objects::text_of(uintptr_t object, size_t most_bytes) noexcept {
+    if (!has_type(object, text_type)) return std::nullopt;
+    const uint32_t state = read<uint32_t>(object + layout_.text_state) >> layout_.text_state_shift;
+    const uint32_t width = state & 7;
+    constexpr uint32_t kCompact = 8, kAscii = 16;
+    if ((state & kCompact) == 0 || (width != 1 && width != 2 && width != 4)) return std::nullopt;
+    const size_t more_header = (state & kAscii) != 0 ? 0 : layout_.minor_version < 12 ? 24 : 16;
+    const size_t length = std::min(read(object + layout_.text_length), most_bytes / width);
+    const auto bytes = content_at(object + layout_.ascii_content + more_header, length * width);
+    return bytes ? std::optional(Text{*bytes, width}) : std::nullopt;
+}
+
+std::optional<std::string_view> Objects::bytes_of(uintptr_t object, size_t most_bytes) noexcept {
+    if (!has_type(object, bytes_type)) return std::nullopt;
+    return content_at(object + layout_.bytes_content, std::min(read(object + layout_.object_size), most_bytes));
+}
+
+}  // namespace strobo::collector::python

@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""What Python's frames cost: the time taken at 250 Hz and 30 frames, and a whole script's slowdown beside py-spy."""
+import shutil
+from pathlib import Path
+
+from cpu_cost import verdict
+from measure import SOURCE, estimate, in_turn, print_table, ratio, run
+
+PYTHON = "/usr/bin/python3"
+STROBO = ["strobo", "run", "-r", "250", "-o", "p", "--"]
+
+
+def write_script(name: str, innermost: str) -> None:
+    """Thirty different functions, each of which calls the next."""
+    levels = [f"def level_{depth}():\n    return level_{depth + 1}() + 1\n" for depth in range(1, 29)]
+    Path(name).write_text("".join(levels) + f"def level_29():\n{innermost}\n    return 0\nlevel_1()\n")
+
+
+def find_py_spy() -> str:
+    prefix = SOURCE / "build/py-spy"
+    if not shutil.which("py-spy") and not prefix.exists():
+        run(["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel",
+             "conda-forge", "py-spy"])
+    return shutil.which("py-spy") or str(prefix / "bin/py-spy")
+
+
+write_script("meter.py", f"    import ctypes\n    ctypes.CDLL('{shutil.which('plugin_stolen_time.so')}').watch_here()")
+taken = in_turn({
+    "30 native frames": lambda: float(run([*STROBO, "stolen_time"])),
+    "30 Python frames": lambda: float(run([*STROBO, PYTHON, "meter.py"])),
+}, rounds=9)
+native = taken["30 native frames"]
+print_table([["stack", "% of time taken", "ratio"]] + [
+    [name, f"{estimate(values):.3f}", f"{ratio(values, native):.2f}"] for name, values in taken.items()])
+print(f"Target: at most 1.5 times, {verdict(ratio(taken['30 Python frames'], native).median <= 1.5)}\n")
+
+# The script times its own loop, so that no tool's start counts.
+write_script("loop.py", "    import time\n    start = time.perf_counter()\n    total = 0\n"
+             "    for i in range(20_000_000):\n        total += i * i % 7\n"
+             "    open('seconds', 'w').write(str(time.perf_counter() - start))")
+
+
+def loop_seconds(*tool: str) -> float:
+    # py-spy can miss the end of the program that it started, and then fails after a whole run.
+    run(["sh", "-c", 'rm -f seconds; "$@"; test -e seconds', "-", *tool, PYTHON, "loop.py"])
+    return float(Path("seconds").read_text())
+
+
+py_spy = [find_py_spy(), "record", "--rate", "250", "--output", "spy.svg"]
+times = in_turn({
+    "bare": loop_seconds,
+    "strobo": lambda: loop_seconds(*STROBO),
+    "py-spy": lambda: loop_seconds(*py_spy, "--"),
+    "py-spy --native": lambda: loop_seconds(*py_spy, "--native", "--"),
+}, rounds=7)
+print_table([["tool", "time against bare"]] + [
+    [name, f"{ratio(values, times['bare']):.3f}"] for name, values in times.items() if name != "bare"])
+under_both = all(ratio(times["strobo"], times[peer]).median < 1 for peer in ("py-spy", "py-spy --native"))
+print(f"Target: under both, {verdict(under_both)}")

@@ -1,0 +1,1 @@
+strobo_test_suite(python_tests strobo_settings)

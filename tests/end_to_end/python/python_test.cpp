@@ -1,0 +1,140 @@
+// Python's frames with the rest of strobo, on Debian's Python.
+
+#include "runtime/safe/settings/python_script.h"
+#include "tests/end_to_end/python/scripts.h"
+
+namespace strobo::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+class Python : public testing::Test {
+protected:
+    Outcome profile(const std::string& source, const std::string& options = "") {
+        box.write("job.py", source);
+        return box.run(fmt::format("strobo run -r 500 {} -o p -- {} job.py", options, kDebianPython));
+    }
+    /// Null if there is none.
+    nlohmann::json finding_about(const std::string& words) {
+        const auto report = box.report("p");
+        for (const auto& finding : report["findings"]) {
+            if (finding["cause"] == "interpreter" &&
+                finding["text"].get<std::string>().find(words) != std::string::npos)
+                return finding;
+        }
+        return {};
+    }
+
+    Sandbox box;
+};
+
+TEST_F(Python, ALibraryThatIsLoadedLateAndLocallyIsRead) {
+    box.write("job.py", kSpin + "spin(0.2)\n");
+    box.output_of("strobo run -o p -- embeds libpython3.11.so.1.0 job.py");
+    EXPECT_GT(share_matching(stacks_of(box), ";spin", ";main;<module>;spin"), 0.8);
+}
+
+TEST_F(Python, AHotLoopIsAFindingAndOneLongBuiltInIsNot) {
+    profile(kSpin + "spin(0.4)\n");
+    auto finding = finding_about("bytecode");
+    EXPECT_EQ(finding["function"], "spin");
+    EXPECT_THAT(finding["text"].dump(), HasSubstr("job.py:5"));
+    profile("def power():\n    return 7 ** 1_500_000\npower()\n");
+    EXPECT_GT(self_seconds(box.report("p"), "power"), 0.1);
+    EXPECT_EQ(finding_about("bytecode"), nullptr);
+}
+
+TEST_F(Python, WaitingForTheGilIsShownAsSuchAndWaitingForALockIsNot) {
+    profile(kSpin +
+            "import threading\n"
+            "threads = [threading.Thread(target=spin, args=(0.3,)) for _ in range(3)]\n"
+            "for thread in threads: thread.start()\n"
+            "for thread in threads: thread.join()\n");
+    // While one runs, the two others wait.
+    EXPECT_GT(row_named(box.report("p --by activity"), "gil-wait")["self_seconds"], 0.5);
+    const auto stacks = stacks_of(box, "--clock wall");
+    EXPECT_GT(share_matching(stacks, "[GIL wait]", "spin;\\[GIL wait]"), 0.5);
+    EXPECT_GT(share_matching(stacks, "Thread.join", "sem_wait"), 0.5);
+    EXPECT_EQ(finding_about("GIL")["function"], "spin");
+}
+
+TEST_F(Python, ASlowImportIsNamedWithItsLine) {
+    box.output_of("mkdir -p site-packages/large");
+    box.write("site-packages/large/__init__.py", kSpin + "spin(1.2)\n");
+    profile("import sys\nsys.path.append(sys.path[0] + '/site-packages')\nimport large\n");
+    EXPECT_THAT(finding_about("imports")["text"].dump(), HasSubstr("above all of large, from <module> (job.py:3)"));
+    EXPECT_EQ(finding_about("bytecode"), nullptr);
+}
+
+TEST_F(Python, AKilledJobKeepsItsNamesAndSaysWhereItWaited) {
+    profile(kSpin +
+            "import signal, threading\n"
+            "def await_partner():\n"
+            "    threading.Event().wait()\n"
+            "spin(0.2)\nsignal.alarm(2)\nawait_partner()\n");
+    EXPECT_THAT(box.output_of("COLUMNS=200 strobo report p"),
+                ContainsRegex("has waited in sem_wait, from await_partner"));
+    EXPECT_NEAR(row_named(box.report("p"), "spin")["total_seconds"], 0.2, 0.1);
+}
+
+TEST_F(Python, CodeMadeAtRunTimeKeepsItsCallersAndItsPublishedName) {
+    profile(
+        fmt::format("import ctypes, time\nmaker = ctypes.CDLL({})\n"
+                    "def solve():\n"
+                    "    while time.thread_time() < 0.4: maker.run_kernel(10_000_000)\n"
+                    "solve()\n",
+                    nlohmann::json((build_dir() / "tests/bin/kernel_maker.so").string()).dump()));
+    EXPECT_GT(share_matching(stacks_of(box), "solve", "<module>;solve;.*__main__::kernel$"), 0.7);
+    EXPECT_EQ(box.report("p --own")["rows"][0]["name"], "__main__::kernel");
+}
+
+TEST_F(Python, ThePerfTrampolinesCutNoStack) {
+    const auto python = build_dir() / "python/3.14/bin/python";
+    if (!std::filesystem::exists(python)) GTEST_SKIP() << "needs micromamba";
+    box.write("job.py", kSpin + "def outer():\n    spin(0.3)\nouter()\nimport os\nprint(os.getpid())\n");
+    const std::string pid = box.output_of(fmt::format("strobo run -o p -- {} -X perf job.py", shell_word(python)));
+    std::filesystem::remove(fmt::format("/tmp/perf-{}.map", std::stoi(pid)));
+    EXPECT_GT(share_matching(stacks_of(box), ";spin", "^_start;.*<module>;outer;spin"), 0.8);
+}
+
+TEST_F(Python, AnArchiveAndTheDiffHaveItsFunctions) {
+    profile(kSpin + "spin(0.2)\n");
+    box.output_of("strobo pack p -o before.strobo && rm -r p");
+    profile("# A line more.\n" + kSpin + "spin(0.6)\n");
+    EXPECT_THAT(box.output_of("strobo report before.strobo --source spin"), HasSubstr("range(5000)"));
+    EXPECT_EQ(
+        nlohmann::json::parse(box.output_of("strobo diff before.strobo p --own --format json"))["rows"][0]["name"],
+        "spin");
+}
+
+TEST_F(Python, TextThatHasChangedSinceTheRunIsNotShown) {
+    profile(kSpin + "spin(0.1)\n");
+    box.write("job.py", "edited\nedited\nedited\nedited\nedited\n");
+    EXPECT_THAT(box.run("strobo report p --source spin").out, Not(HasSubstr("edited")));
+}
+
+TEST_F(Python, OneThatCannotBeReadGetsNativeStacksAndANote) {
+    box.output_of("cp $(which baseline) python2.7 && strobo run -o p -- ./python2.7");
+    EXPECT_THAT(box.report("p")["notes"].dump(), HasSubstr("python2.7 has only native stacks"));
+}
+
+TEST_F(Python, TheProgramIsNamedByItsScriptOrModule) {
+    box.write("job.py", "");
+    EXPECT_THAT(box.output_of("strobo run -- " + kDebianPython + " -u job.py && ls"), HasSubstr("strobo-job.py-"));
+    EXPECT_EQ(box.report("strobo-job.py-* --by process")["rows"][0]["name"], "job.py");
+    using Words = std::vector<std::string>;
+    for (const auto& [command, name] : std::vector<std::pair<Words, std::string>>{
+             {{"/bin/python3.13t", "-X", "perf", "-Wignore", "src/job.py", "-m", "x"}, "job.py"},
+             {{"python", "-um", "solver.main", "input"}, "solver.main"},
+             {{"python3", "-m", "mpi4py", "job.py"}, "job.py"},
+             {{"python3", "-c", "pass", "word"}, "python3"},
+             {{"python3", "-m"}, "python3"},
+             {{"pythonic", "input"}, "pythonic"}}) {
+        EXPECT_EQ(settings::program_name(std::span(command)), name);
+    }
+}
+
+}  // namespace
+}  // namespace strobo::test

@@ -1,0 +1,92 @@
+// What must hold on each version of CPython: Debian's, and those that scripts/test installs into build/python.
+
+#include <cmath>
+
+#include "tests/end_to_end/python/scripts.h"
+
+namespace strobo::test {
+namespace {
+
+class PythonVersion : public testing::TestWithParam<std::string> {
+protected:
+    void SetUp() override {
+        if (GetParam() != "debian") python = build_dir() / "python" / GetParam() / "bin/python";
+        if (!std::filesystem::exists(python)) GTEST_SKIP() << "needs micromamba";
+    }
+    std::string profile(const std::string& arguments) {
+        return box.output_of(fmt::format("strobo run -r 1000 -o p -- {} {}", shell_word(python), arguments));
+    }
+
+    Sandbox box;
+    std::string python = kDebianPython;
+};
+
+/// Those that are always tried, and any other that has been put beside them.
+std::vector<std::string> versions() {
+    std::set<std::string> all{"debian", "3.9", "3.14"};
+    std::error_code none;
+    for (const auto& entry : std::filesystem::directory_iterator(build_dir() / "python", none))
+        all.insert(entry.path().filename());
+    return {all.begin(), all.end()};
+}
+
+TEST_P(PythonVersion, AKnownSplitAndItsHotLineAreFound) {
+    const auto truth = nlohmann::json::parse(profile(script("split.py") + " 0.6"));
+    const auto report = box.report("p --own");
+    const double samples = report["totals"]["samples"];
+    const double share = truth["heavy"].get<double>() / (truth["heavy"].get<double>() + truth["light"].get<double>());
+    const double heavy = self_seconds(report, "heavy");
+    EXPECT_NEAR(heavy / (heavy + self_seconds(report, "light")), share, 5 * std::sqrt(share * (1 - share) / samples));
+    EXPECT_EQ(row_named(report, "heavy")["module"], "split.py");
+    const auto line = box.report("p --own --by line")["rows"][0];
+    EXPECT_EQ(line["line"], 11) << line;
+    EXPECT_THAT(box.output_of("strobo report p --source heavy"), testing::HasSubstr("# hot"));
+}
+
+TEST_P(PythonVersion, FunctionsThatAreMadeAndFreedInTurnKeepTheirOwnNames) {
+    profile(script("short_lived.py"));
+    const auto report = box.report("p --own");
+    size_t workers = 0;
+    for (const auto& row : report["rows"]) {
+        const std::string name = row["name"];
+        if (!name.starts_with("worker_") && !name.starts_with("maker_")) continue;
+        workers += name.starts_with("worker_") ? 1 : 0;
+        EXPECT_EQ(row["module"], "made_" + name.substr(name.size() - 5));
+        // Each runs for some microseconds, so a name that outlived its function would stand out.
+        EXPECT_LE(row["samples"], 5) << row;
+    }
+    EXPECT_GE(workers, 10);
+    const std::regex call("maker_([0-9]+);worker_([0-9]+)");
+    for (const auto& [stack, figure] : stacks_of(box, "--own")) {
+        if (std::smatch found; std::regex_search(stack, found, call)) {
+            EXPECT_EQ(found[1], found[2]);
+        }
+    }
+}
+
+TEST_P(PythonVersion, EveryWayOfCallingGivesOneStackInItsTrueOrder) {
+    profile(script("styles.py"));
+    const auto stacks = stacks_of(box, "--clock cpu");
+    for (const auto& [part, pattern] :
+         std::vector<std::pair<std::string, std::string>>{{"by_generator", "<module>;by_generator;generator;spin"},
+                                                          {"by_asyncio", "<module>;run;.*;by_asyncio;coroutine;spin"},
+                                                          {"by_thread", "start_thread;.*run;by_thread;spin"},
+                                                          {"by_fork", "<module>;.*_launch;.*;by_fork;spin"},
+                                                          {"compare;", "by_callback;.*ffi_call;.*qsort.*;compare;spin"},
+                                                          {"__init__;spin", "<module>;(Größe\\.)?__init__;spin"},
+                                                          {"深い", "<module>;.*深い;spin"}}) {
+        EXPECT_GT(share_matching(stacks, part, pattern), 0.8) << pattern;
+    }
+    EXPECT_EQ(share_matching(stacks, ";spin", "_PyEval_EvalFrameDefault"), 0);
+    EXPECT_GT(share_matching(stacks_of(box, "--native --clock cpu"), "by_generator",
+                             "_PyEval_EvalFrameDefault;(.*;)?by_generator;.*_PyEval_EvalFrameDefault;(.*;)?generator"),
+              0.8);
+    EXPECT_GT(row_named(box.report("p --own --clock wall"), "naps")["self_seconds"], 0.18);
+    EXPECT_THAT(box.report("p")["warnings"], testing::IsEmpty());
+}
+
+INSTANTIATE_TEST_SUITE_P(Python, PythonVersion, testing::ValuesIn(versions()),
+                         [](const auto& version) { return std::regex_replace(version.param, std::regex("\\."), "_"); });
+
+}  // namespace
+}  // namespace strobo::test

@@ -1,0 +1,2 @@
+strobo_test_program(embeds.c -fno-optimize-sibling-calls)
+strobo_test_plugin(kernel_maker.c)
