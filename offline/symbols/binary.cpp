@@ -38,9 +38,9 @@ struct Binary::Contents {
 
     /// The vDSO's entry points can be bare jumps to functions that have no symbol.
     [[nodiscard]] const Symbol* only_jump_to(uint64_t address) const {
-        const auto jumps_there = [&](const Symbol& symbol) { return linkage.jump_target(symbol) == address; };
-        const auto& all = symbols.all();
-        return std::ranges::count_if(all, jumps_there) == 1 ? &*std::ranges::find_if(all, jumps_there) : nullptr;
+        std::vector<const Symbol*> jumps = symbols.all();
+        std::erase_if(jumps, [&](const Symbol* symbol) { return linkage.jump_target(*symbol) != address; });
+        return jumps.size() == 1 ? jumps.front() : nullptr;
     }
 };
 
@@ -70,13 +70,20 @@ void Binary::open() {
 
 std::string Binary::name_by_offset(uint64_t offset) const { return fmt::format("{}+{:#x}", module_.name, offset); }
 
-const std::set<std::string>& Binary::exports() {
-    if (exports_) return *exports_;
-    exports_.emplace();
-    for (const Symbol& symbol : contents_->symbols.all()) {
-        if (symbol.exported) exports_->emplace(stem_of(symbol.name));
+bool Binary::exports(const std::string& stem) {
+    const std::lock_guard lock(mutex_);
+    return listed_exports_ ? listed_exports_->contains(stem) : contents_ && contents_->symbols.exports(stem);
+}
+
+void Binary::close() {
+    const auto asks_for_exports = [](const Site& site) { return site.exports != nullptr; };
+    if (contents_ && !listed_exports_ && std::ranges::any_of(sites_, asks_for_exports)) {
+        listed_exports_.emplace();
+        for (const Symbol* symbol : contents_->symbols.all()) {
+            if (symbol->exported) listed_exports_->emplace(stem_of(symbol->name));
+        }
     }
-    return *exports_;
+    contents_.reset();
 }
 
 /// Leaves DWARF's name in place if the symbols have none.
@@ -102,7 +109,7 @@ void Binary::name_by_symbol(uint64_t offset, Site& site) {
         if (!symbol->folded.empty()) site.frames.resize(1);
     } else if (name.empty()) {
         name = name_by_offset(start);
-        site.exports = &exports();
+        site.exports = &exports_;
         size_t size = 0;
         elf_rawfile(contents_->file->elf(), &size);
         if (contents_->file->is_memory_image()) {
@@ -145,7 +152,7 @@ void Binary::prepare(const std::vector<uint64_t>& offsets) {
     const std::lock_guard lock(mutex_);
     for (const uint64_t offset : offsets) known_site(offset);
     if (!warm_) warm_ = loss_ == Loss::file_gone || opened_++ < kMostKeptOpen;
-    if (!warm_) contents_.reset();
+    if (!warm_) close();
 }
 
 Binary& Binaries::get(const Identity& identity) {

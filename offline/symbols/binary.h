@@ -43,7 +43,8 @@ private:
     const Site& known_site(uint64_t offset);
     Site look_up(uint64_t offset);
     void name_by_symbol(uint64_t offset, Site& site);
-    const std::set<std::string>& exports();
+    bool exports(const std::string& stem);
+    void close();
     [[nodiscard]] std::string name_by_offset(uint64_t offset) const;
 
     Identity identity_;
@@ -57,7 +58,9 @@ private:
     std::mutex mutex_;
     DebugFindings debug_findings_;
     std::unique_ptr<Contents> contents_;
-    std::optional<std::set<std::string>> exports_;  ///< Listed when the first site needs them.
+    const Exports exports_{[this](const std::string& stem) { return exports(stem); }};
+    /// Listed when the file is closed, if a site refers to them.
+    std::optional<std::set<std::string>> listed_exports_;
     std::set<Site> sites_;
     std::unordered_map<uint64_t, const Site*> by_offset_;
 };

@@ -121,13 +121,6 @@ bool ElfFile::in_one_section(uint64_t first, uint64_t second) const {
 }
 
 std::optional<uint64_t> ElfFile::unwind_entry_start(uint64_t address) const {
-    // libdw says whether an entry covers the address, but not where the entry starts. The sorted index does.
-    Dwarf_Addr bias = 0;
-    Dwarf_CFI* entries = dwfl_module_eh_cfi(module_, &bias);
-    Dwarf_Frame* frame = nullptr;
-    if (entries == nullptr || dwarf_cfi_addrframe(entries, address - bias, &frame) != 0) return {};
-    std::free(frame);
-
     constexpr size_t kHeaderBytes = 12;
     constexpr size_t kPairBytes = 8;
     constexpr char kEveryLinkersEncoding[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
@@ -147,7 +140,26 @@ std::optional<uint64_t> ElfFile::unwind_entry_start(uint64_t address) const {
             high = middle;
         }
     }
-    return low == 0 ? std::nullopt : std::optional(start_of(low - 1));
+    if (low == 0) return {};
+    const uint64_t start = start_of(low - 1);
+    const uint64_t entry = header->p_vaddr + int32_at(index, kHeaderBytes + (low - 1) * kPairBytes + sizeof(int32_t));
+    return unwind_entry_covers(entry, start, address) ? std::optional(start) : std::nullopt;
+}
+
+bool ElfFile::unwind_entry_covers(uint64_t entry, uint64_t start, uint64_t address) const {
+    // After its length and its link, an entry nearly always has a relative start and a size, of four bytes each.
+    constexpr size_t kStartAt = 8;
+    if (const std::string_view range = bytes_at(entry + kStartAt, 2 * sizeof(int32_t)); !range.empty()) {
+        const int32_t size = int32_at(range, sizeof(int32_t));
+        if (entry + kStartAt + int32_at(range, 0) == start && size > 0) return address < start + size;
+    }
+    // libdw knows every encoding, but reads all entries of a file where gold has put the index after them.
+    Dwarf_Addr bias = 0;
+    Dwarf_CFI* entries = dwfl_module_eh_cfi(module_, &bias);
+    Dwarf_Frame* frame = nullptr;
+    if (entries == nullptr || dwarf_cfi_addrframe(entries, address - bias, &frame) != 0) return false;
+    std::free(frame);
+    return true;
 }
 
 }  // namespace strobo::symbols

@@ -43,6 +43,8 @@ private:
     static int open_debug_file(Dwfl_Module*, void** self, const char*, Dwarf_Addr, const char*, const char*, GElf_Word,
                                char** found);
     [[nodiscard]] std::optional<GElf_Phdr> segment(uint32_t type, std::optional<uint64_t> holding = {}) const;
+    /// Of the .eh_frame entry that lies at `entry`, and is for the function at `start`.
+    [[nodiscard]] bool unwind_entry_covers(uint64_t entry, uint64_t start, uint64_t address) const;
 
     std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_{nullptr, dwfl_end};
     Dwfl_Module* module_ = nullptr;

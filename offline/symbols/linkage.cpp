@@ -1,5 +1,7 @@
 #include "offline/symbols/linkage.h"
 
+#include <algorithm>
+
 namespace strobo::symbols {
 namespace {
 
@@ -36,6 +38,7 @@ Linkage::Linkage(const ElfFile& file, const SymbolTable& symbols) : file_(file),
             plts_.push_back({header.sh_addr, header.sh_size, header.sh_entsize >= 8 ? header.sh_entsize : 16});
         }
     }
+    std::ranges::stable_sort(slots_, {}, &Slot::address);
 }
 
 void Linkage::add_relocations(Elf_Scn* section, const GElf_Shdr& header, const SymbolTable& symbols) {
@@ -52,11 +55,11 @@ void Linkage::add_relocations(Elf_Scn* section, const GElf_Shdr& header, const S
         GElf_Sym entry;
         if (is(R_X86_64_IRELATIVE, R_AARCH64_IRELATIVE)) {
             const Symbol* resolver = symbols.starting_at(relocation.r_addend);
-            if (resolver != nullptr) slots_[relocation.r_offset] = resolver->name;
+            if (resolver != nullptr) slots_.push_back({relocation.r_offset, resolver->name.data()});
         } else if ((is(R_X86_64_JUMP_SLOT, R_AARCH64_JUMP_SLOT) || is(R_X86_64_GLOB_DAT, R_AARCH64_GLOB_DAT)) &&
                    gelf_getsym(entries, static_cast<int>(GELF_R_SYM(relocation.r_info)), &entry) != nullptr) {
             const char* name = elf_strptr(file_.elf(), table_header.sh_link, entry.st_name);
-            if (name != nullptr) slots_[relocation.r_offset] = name;
+            if (name != nullptr) slots_.push_back({relocation.r_offset, name});
         }
     }
 }
@@ -68,8 +71,8 @@ uint32_t Linkage::word_at(uint64_t address) const {
 }
 
 std::string_view Linkage::symbol_in_slot(uint64_t slot) const {
-    const auto found = slots_.find(slot);
-    return found != slots_.end() ? found->second : "";
+    const auto found = std::ranges::equal_range(slots_, slot, {}, &Slot::address);
+    return found.empty() ? "" : found.back().symbol;
 }
 
 std::string_view Linkage::target_of_stub(uint64_t stub) const {

@@ -2,7 +2,7 @@
 
 #include <optional>
 #include <string_view>
-#include <unordered_map>
+#include <vector>
 
 #include "offline/symbols/symbol_table.h"
 
@@ -25,6 +25,12 @@ private:
         uint64_t start, size, entry_size;
     };
 
+    /// A place in the GOT. Its symbol's name is not read until a sample needs it.
+    struct Slot {
+        uint64_t address;
+        const char* symbol;
+    };
+
     void add_relocations(Elf_Scn* section, const GElf_Shdr& header, const SymbolTable& symbols);
     [[nodiscard]] std::string_view symbol_in_slot(uint64_t slot) const;
     [[nodiscard]] std::string_view target_of_stub(uint64_t stub) const;
@@ -33,7 +39,7 @@ private:
     const ElfFile& file_;
     int machine_;
     std::vector<Plt> plts_;
-    std::unordered_map<uint64_t, std::string_view> slots_;  ///< Of the GOT, by address.
+    std::vector<Slot> slots_;  ///< By address.
 };
 
 }  // namespace strobo::symbols

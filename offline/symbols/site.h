@@ -2,7 +2,7 @@
 
 #include <compare>
 #include <cstdint>
-#include <set>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -25,6 +25,11 @@ struct SourceFrame {
     std::strong_ordering operator<=>(const SourceFrame&) const = default;
 };
 
+/// The symbols that a module exports. Any thread may ask.
+struct Exports {
+    std::function<bool(const std::string& stem)> contains;
+};
+
 /// All that is known of an address. Addresses of which the same is known share one Site.
 struct Site {
     const profile::Module* module = nullptr;
@@ -35,7 +40,7 @@ struct Site {
     /// The function has a second name that begins with PMPI_, as the MPI standard asks of each call.
     bool mpi_binding = false;
     /// If the function has no name: the symbols that its module exports. Otherwise null.
-    const std::set<std::string>* exports = nullptr;
+    const Exports* exports = nullptr;
     std::strong_ordering operator<=>(const Site&) const = default;
 };
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <set>
-#include <span>
 #include <tuple>
 
 #include "offline/symbols/names.h"
@@ -19,11 +18,6 @@ auto preference_of(const Symbol& symbol) {
     return std::tuple(symbol.size == 0, !symbol.exported, stem.find_first_not_of('_'), stem.size(), stem);
 }
 
-/// A method's qualifiers come before its name in the mangling.
-std::string_view overload_key(std::string_view stem) {
-    return stem.starts_with("_ZN") ? stem.substr(std::min(stem.size(), stem.find_first_not_of("VKRO", 3))) : stem;
-}
-
 /// Inline functions of C++ also leave local copies, which are all the same function.
 bool can_be_static(std::string_view stem) {
     if (rust_name(stem)) return false;
@@ -32,103 +26,139 @@ bool can_be_static(std::string_view stem) {
 
 }  // namespace
 
-SymbolTable::SymbolTable(const ElfFile& file, Folding folding) {
-    std::string_view source;
-    for (int i = 1, count = dwfl_module_getsymtab(file.module()); i < count; ++i) {
+SymbolTable::SymbolTable(const ElfFile& file, Folding folding) : folding_(folding) {
+    const int count = dwfl_module_getsymtab(file.module());
+    entries_.reserve(std::max(count, 0));
+    for (int i = 1; i < count; ++i) {
         GElf_Sym entry;
         GElf_Addr address = 0;
         GElf_Word section = 0;
-        const char* text = dwfl_module_getsym_info(file.module(), i, &entry, &address, &section, nullptr, nullptr);
+        const char* name = dwfl_module_getsym_info(file.module(), i, &entry, &address, &section, nullptr, nullptr);
         // With -flto, GCC has symbols in sections that are never loaded, whose offsets look like addresses.
         constexpr GElf_Word kNotLoaded = -1;
-        if (text == nullptr || section == kNotLoaded) continue;
-        const std::string_view name = text;
+        if (name == nullptr || section == kNotLoaded) continue;
         const int type = GELF_ST_TYPE(entry.st_info);
-        if (type == STT_FILE) source = name.substr(name.rfind('/') + 1);
+        if (type == STT_FILE) {
+            std::string_view& source = sources_.emplace_back(name);
+            source.remove_prefix(source.rfind('/') + 1);
+        }
         // Names with a dollar sign mark where code starts on Arm.
-        const bool is_code =
-            type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && !name.starts_with('$'));
-        if (!is_code || name.empty() || entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS) continue;
+        const bool is_code = type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && name[0] != '$');
+        if (!is_code || entry.st_name == 0 || entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS) continue;
         const bool exported = GELF_ST_BIND(entry.st_info) != STB_LOCAL;
-        has_local_symbols_ |= !exported && !source.empty();
-        symbols_.push_back({address, entry.st_size, name, exported ? "" : source, exported,
-                            name.starts_with("PMPI_") || name.starts_with("pmpi_")});
+        has_local_symbols_ |= !exported && !sources_.back().empty();
+        const auto source = static_cast<uint32_t>(exported ? 0 : sources_.size() - 1);
+        entries_.push_back({address, entry.st_size, name, source, exported});
     }
-    keep_best_aliases(folding);
-    const auto add_stem = [&](const Symbol& symbol) {
-        const std::string_view stem = stem_of(symbol.name);
-        stems_.push_back({overload_key(stem), stem, &symbol});
-    };
-    for (const Symbol& symbol : symbols_) {
-        reaches_.push_back(std::max(reaches_.empty() ? 0 : reaches_.back(), symbol.address + symbol.size));
-        add_stem(symbol);
-        for (const Symbol& other : symbol.folded) add_stem(other);
-    }
-    std::ranges::sort(stems_, {}, &Stem::key);
+    std::ranges::sort(entries_, {}, &Entry::address);
+    reaches_.reserve(entries_.size());
+    for (const Entry& entry : entries_)
+        reaches_.push_back(std::max(reaches_.empty() ? 0 : reaches_.back(), entry.address + entry.size));
 }
 
-void SymbolTable::keep_best_aliases(Folding folding) {
-    std::ranges::sort(symbols_, [](const Symbol& a, const Symbol& b) {
-        return a.address != b.address ? a.address < b.address : preference_of(a) < preference_of(b);
-    });
-    std::vector<Symbol> kept;
-    for (auto first = symbols_.begin(); first != symbols_.end();) {
-        const auto elsewhere = [&](const Symbol& symbol) { return symbol.address != first->address; };
-        const std::span aliases(first, std::find_if(first, symbols_.end(), elsewhere));
-        Symbol& best = kept.emplace_back(*first);
-        best.mpi_binding = std::ranges::any_of(aliases, &Symbol::mpi_binding);
-        if (aliases.size() > 1 && !best.mpi_binding) best.folded = folded_among(aliases, folding);
-        first += std::ssize(aliases);
+const Symbol& SymbolTable::best_at(uint64_t address) const {
+    if (const auto known = best_.find(address); known != best_.end()) return known->second;
+    std::vector<Symbol> aliases;
+    for (const Entry& entry : std::ranges::equal_range(entries_, address, {}, &Entry::address)) {
+        const std::string_view name = entry.name;
+        aliases.push_back({address, entry.size, name, sources_[entry.source], entry.exported,
+                           name.starts_with("PMPI_") || name.starts_with("pmpi_")});
     }
-    symbols_ = std::move(kept);
+    std::ranges::sort(aliases, {}, [](const Symbol& alias) { return preference_of(alias); });
+    Symbol best = aliases.front();
+    best.mpi_binding = std::ranges::any_of(aliases, &Symbol::mpi_binding);
+    if (aliases.size() > 1 && !best.mpi_binding) best.folded = folded_among(aliases, folding_);
+    return best_.emplace(address, std::move(best)).first->second;
+}
+
+const Symbol* SymbolTable::shown_symbol(const Entry& entry) const {
+    const auto is_it = [&](const Symbol& symbol) {
+        return symbol.name.data() == entry.name && symbol.source == sources_[entry.source];
+    };
+    const Symbol& best = best_at(entry.address);
+    if (is_it(best)) return &best;
+    const auto folded = std::ranges::find_if(best.folded, is_it);
+    return folded != best.folded.end() ? &*folded : nullptr;
 }
 
 const Symbol* SymbolTable::covering(uint64_t address) const {
-    size_t next = std::ranges::upper_bound(symbols_, address, {}, &Symbol::address) - symbols_.begin();
+    size_t next = std::ranges::upper_bound(entries_, address, {}, &Entry::address) - entries_.begin();
     for (; next > 0 && reaches_[next - 1] > address; --next) {
-        const Symbol& symbol = symbols_[next - 1];
-        if (address - symbol.address < symbol.size) return &symbol;
+        const Entry& entry = entries_[next - 1];
+        if (address - entry.address >= entry.size) continue;
+        if (const Symbol& best = best_at(entry.address); address - best.address < best.size) return &best;
     }
     return nullptr;
 }
 
 const Symbol* SymbolTable::starting_at(uint64_t address) const {
-    const auto found = std::ranges::lower_bound(symbols_, address, {}, &Symbol::address);
-    return found != symbols_.end() && found->address == address ? &*found : nullptr;
+    return std::ranges::binary_search(entries_, address, {}, &Entry::address) ? &best_at(address) : nullptr;
 }
 
 const Symbol* SymbolTable::label_before(uint64_t address) const {
-    const auto next = std::ranges::upper_bound(symbols_, address, {}, &Symbol::address);
-    return has_local_symbols_ && next != symbols_.begin() && std::prev(next)->size == 0 ? &*std::prev(next) : nullptr;
+    const auto next = std::ranges::upper_bound(entries_, address, {}, &Entry::address);
+    if (!has_local_symbols_ || next == entries_.begin()) return nullptr;
+    const Symbol& last = best_at(std::prev(next)->address);
+    return last.size == 0 ? &last : nullptr;
+}
+
+std::vector<const Symbol*> SymbolTable::all() const {
+    std::vector<const Symbol*> symbols;
+    for (const Entry& entry : entries_) {
+        if (symbols.empty() || symbols.back()->address != entry.address) symbols.push_back(&best_at(entry.address));
+    }
+    return symbols;
+}
+
+NameOrder& SymbolTable::name_order() const {
+    if (name_order_) return *name_order_;
+    std::vector<const char*> names(entries_.size());
+    std::ranges::transform(entries_, names.begin(), &Entry::name);
+    return name_order_.emplace(std::move(names));
+}
+
+std::vector<const Symbol*> SymbolTable::namesakes_of(std::string_view stem) const {
+    std::vector<const Symbol*> symbols;
+    for (auto [position, end] = name_order().positions_of(stem); position < end; ++position) {
+        if (const Symbol* symbol = shown_symbol(entries_[name_order().at(position)])) symbols.push_back(symbol);
+    }
+    return symbols;
+}
+
+bool SymbolTable::exports(std::string_view stem) const {
+    return !stem.empty() && std::ranges::any_of(namesakes_of(stem), [&](const Symbol* symbol) {
+        return symbol->exported && symbol == &best_at(symbol->address) && stem_of(symbol->name) == stem;
+    });
 }
 
 bool SymbolTable::is_overloaded(std::string_view stem) const {
     const ReadableName name = readable_name(stem);
-    const auto here = std::ranges::lower_bound(stems_, overload_key(stem), {}, &Stem::key);
-    const auto finds_other_parameters = [&](auto next, auto end) {
-        for (; next != end; ++next) {
-            const ReadableName other = readable_name(next->text);
+    NameOrder& order = name_order();
+    // A step back from the first position wraps round, and so ends the walk too.
+    const auto finds_other_parameters = [&](size_t position, int step) {
+        for (; position < order.size(); position += step) {
+            const Symbol* symbol = shown_symbol(entries_[order.at(position)]);
+            if (symbol == nullptr) continue;
+            const ReadableName other = readable_name(symbol->name);
             if (other.function != name.function) return false;
             if (other.parameters != name.parameters) return true;
         }
         return false;
     };
-    return finds_other_parameters(here, stems_.end()) ||
-           finds_other_parameters(std::make_reverse_iterator(here), stems_.rend());
+    const size_t here = order.positions_of(stem).first;
+    return finds_other_parameters(here, 1) || finds_other_parameters(here - 1, -1);
 }
 
 bool SymbolTable::has_several_owners(std::string_view stem) const {
     std::set<std::string_view> sources;
     bool global = false;
     bool whole_local = false;  // A global function's cold part is local too.
-    const auto key = overload_key(stem);
-    const auto first = std::ranges::lower_bound(stems_, key, {}, &Stem::key);
-    for (const Stem& other : std::span(first, std::ranges::upper_bound(stems_, key, {}, &Stem::key))) {
-        if (other.symbol->source.empty()) {
+    for (const Symbol* other : namesakes_of(stem)) {
+        if (other->source.empty()) {
             global = true;
         } else {
-            sources.insert(other.symbol->source);
-            whole_local |= other.symbol->name == stem;
+            sources.insert(other->source);
+            whole_local |= other->name == stem;
         }
     }
     return sources.size() > 1 || (global && whole_local);

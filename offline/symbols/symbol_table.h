@@ -1,10 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "offline/symbols/elf_file.h"
 #include "offline/symbols/folding.h"
+#include "offline/symbols/name_order.h"
 
 namespace strobo::symbols {
 
@@ -20,7 +23,9 @@ struct Symbol {
     std::vector<Symbol> folded;
 };
 
-/// The functions of an ELF file, from its symbol table, its debug file's or its dynamic one.
+/// The functions of an ELF file, from its symbol table, its debug file's or its dynamic one. A library can have a
+/// hundred thousand of them and a single sample, so names are looked at only as they are asked for. One thread at a
+/// time may use it.
 class SymbolTable {
 public:
     SymbolTable(const ElfFile& file, Folding folding);
@@ -31,7 +36,10 @@ public:
     [[nodiscard]] const Symbol* starting_at(uint64_t address) const;
     /// The last symbol before `address` if it has no size, and if the table is whole, so that none is missing between.
     [[nodiscard]] const Symbol* label_before(uint64_t address) const;
-    [[nodiscard]] const std::vector<Symbol>& all() const { return symbols_; }
+    /// One for each address. It is slow for a large file.
+    [[nodiscard]] std::vector<const Symbol*> all() const;
+    /// Whether this is the stem of an exported symbol that is the best of its aliases.
+    [[nodiscard]] bool exports(std::string_view stem) const;
 
     /// The readable name, with parameters or `source` where another function of this file has the same one.
     [[nodiscard]] std::string distinct_name(std::string_view symbol, std::string_view source) const;
@@ -39,20 +47,31 @@ public:
     [[nodiscard]] std::string full_name(const Symbol& symbol) const;
 
 private:
-    struct Stem {
-        std::string_view key;
-        std::string_view text;
-        const Symbol* symbol;
+    /// A symbol as the file lists it, which may be only an alias.
+    struct Entry {
+        uint64_t address;
+        uint64_t size;
+        const char* name;
+        uint32_t source;  ///< Indexes `sources_`.
+        bool exported;
     };
 
-    void keep_best_aliases(Folding folding);
+    [[nodiscard]] const Symbol& best_at(uint64_t address) const;
+    /// Null for an alias that is not shown.
+    [[nodiscard]] const Symbol* shown_symbol(const Entry& entry) const;
+    [[nodiscard]] NameOrder& name_order() const;
+    /// The shown symbols whose stems differ from this one at most in a method's qualifiers.
+    [[nodiscard]] std::vector<const Symbol*> namesakes_of(std::string_view stem) const;
     [[nodiscard]] bool is_overloaded(std::string_view stem) const;
     [[nodiscard]] bool has_several_owners(std::string_view stem) const;
 
-    std::vector<Symbol> symbols_;    ///< By address.
-    std::vector<uint64_t> reaches_;  ///< The highest end of the symbols up to each.
-    std::vector<Stem> stems_;        ///< By key, which puts overloads side by side.
+    Folding folding_;
+    std::vector<Entry> entries_;                 ///< By address.
+    std::vector<uint64_t> reaches_;              ///< The highest end of the entries up to each.
+    std::vector<std::string_view> sources_{""};  ///< The first stands for none.
     bool has_local_symbols_ = false;
+    mutable std::unordered_map<uint64_t, Symbol> best_;  ///< By address.
+    mutable std::optional<NameOrder> name_order_;        ///< Of the entries.
 };
 
 }  // namespace strobo::symbols
