@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "offline/analysis/lost_frames.h"
+
 namespace strobo::analysis {
 namespace {
 
@@ -64,6 +66,20 @@ std::vector<Tally> totals_of_nodes(const Selection& selection, const Grouping& g
     return totals;
 }
 
+/// A group's total is whole only if every stack that has lost frames is still known to pass through it.
+std::vector<bool> short_totals(const Selection& selection, const Grouping& grouping, const std::vector<bool>& outermost,
+                               const std::vector<bool>& lost, const std::vector<Tally>& nodes) {
+    std::vector<Tally> marks(nodes.size());
+    double all = 0;
+    for (size_t node = 0; node < nodes.size(); ++node) {
+        if (lost[node] && !nodes[node].empty()) all += marks[node].value = 1;
+    }
+    std::vector<bool> is_short;
+    for (const Tally& passing : totals_of_nodes(selection, grouping, outermost, std::move(marks)))
+        is_short.push_back(passing.value < all);
+    return is_short;
+}
+
 }  // namespace
 
 Grouping by_function(const Selection& selection) {
@@ -93,6 +109,7 @@ Sums self_sums(const Selection& selection, const Grouping& grouping, profile::Me
 
 std::vector<Sums> all_sums(const Selection& selection, const Grouping& grouping, Stacks self_stacks) {
     const std::vector<bool> outermost = outermost_nodes(selection, grouping);
+    const std::vector<bool> lost = nodes_with_lost_frames(selection.profile());
     std::vector<profile::MetricId> metrics = selection.metrics();
     metrics.push_back(profile::kOffCpuTime);
     std::vector<Sums> all;
@@ -102,6 +119,7 @@ std::vector<Sums> all_sums(const Selection& selection, const Grouping& grouping,
         if (self_stacks != Stacks::estimated && selection.estimates_stacks(metric)) {
             nodes = costs_by_node(selection, metric, Stacks::estimated);
         }
+        if (!lost.empty()) sums.short_totals = short_totals(selection, grouping, outermost, lost, nodes);
         sums.total = totals_of_nodes(selection, grouping, outermost, std::move(nodes));
     }
     return all;

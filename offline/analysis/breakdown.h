@@ -38,6 +38,10 @@ struct Sums {
     Tally unfiltered;  ///< The known total that the intervals of seconds and counts rest on.
     /// The group that is only `[start-up]`, if it has no count of this event: most can't be had for that time.
     uint32_t unmeasured = Grouping::kNone;
+    /// By group: whether its total may be too low, since folded stacks have lost frames. Empty if none have.
+    std::vector<bool> short_totals;
+
+    [[nodiscard]] bool lacks_total(uint32_t group) const { return !short_totals.empty() && short_totals[group]; }
 };
 
 /// The selected costs by node. Helper threads' sleep is left out.

@@ -7,6 +7,7 @@
 #include "offline/analysis/cost_and_loss.h"
 #include "offline/analysis/header_writer.h"
 #include "offline/analysis/labels.h"
+#include "offline/analysis/lost_frames.h"
 
 namespace strobo::analysis {
 namespace {
@@ -44,6 +45,12 @@ private:
         add_some(Kind::warning, "Missing", missing_ranks());
         for (std::string& loss : loss_lines(selection_, summary_)) add(Kind::warning, "Lost", std::move(loss));
         add_some(Kind::warning, "Warning", profile_.run.warnings);
+        if (const double seconds = seconds_maybe_under_function(selection_); seconds > 0) {
+            add(Kind::warning, "Warning",
+                fmt::format("--function may miss up to {}, in folded stacks that have lost frames. All figures are "
+                            "lower bounds.",
+                            seconds_label(seconds)));
+        }
     }
 
     void add_notes() {

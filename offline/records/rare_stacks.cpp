@@ -27,7 +27,7 @@ std::vector<double> time_through_nodes(const Recording& recording) {
 class StackFolder {
 public:
     StackFolder(const Recording& recording, size_t kept, const FrameRoles& role_of)
-        : old_(recording.nodes), role_of_(role_of), times_(time_through_nodes(recording)), outermost_mpi_(old_.size()) {
+        : old_(recording.nodes), roles_(role_of), times_(time_through_nodes(recording)), outermost_mpi_(old_.size()) {
         // Few nodes can have this much, so the folded stacks, which hang from them, are few too.
         constexpr double kCommonShare = 1.0 / 256;
         common_time_ = kCommonShare * (times_[format::kWholeRoot] + times_[format::kCutRoot]);
@@ -37,7 +37,7 @@ public:
         }
         for (uint32_t id = kFirstNode; id < old_.size(); ++id) {
             outermost_mpi_[id] = outermost_mpi_[old_[id].parent];
-            if (outermost_mpi_[id] == 0 && role_of(old_[id].frame) == FrameRole::mpi) outermost_mpi_[id] = id;
+            if (outermost_mpi_[id] == 0 && role_at(old_[id].frame) == FrameRole::mpi) outermost_mpi_[id] = id;
         }
     }
 
@@ -65,9 +65,11 @@ public:
         if (middle_.empty()) return copy_whole(entry.callers);
 
         uint32_t copy = copy_whole(id);
-        if (old_[id].frame != format::kElidedFrames) copy = tree_->add(format::kElidedFrames, copy);
-        if (folding_ == Folding::order_lost) {
-            keep_new_middle_frames(id);
+        keep_new_middle_frames(id);
+        if (folding_ == Folding::frames_lost && !middle_.empty()) {
+            if (old_[id].frame != kLostFrames) copy = tree_->add(kLostFrames, copy);
+        } else {
+            if (old_[id].frame != format::kElidedFrames) copy = tree_->add(format::kElidedFrames, copy);
             for (const Frame frame : middle_) copy = tree_->add(format::kElidedFrames, tree_->add(frame, copy));
         }
         for (size_t i = inner_.size(); i-- > 0;) copy = tree_->add(inner_[i], copy);
@@ -75,6 +77,9 @@ public:
     }
 
 private:
+    [[nodiscard]] FrameRole role_at(Frame frame) const {
+        return frame == kLostFrames ? FrameRole::other : roles_(frame);
+    }
     [[nodiscard]] bool is_common(uint32_t id) const { return id < kFirstNode || times_[id] > common_time_; }
 
     /// An MPI call or an OpenMP wait is recognised by the frames inside the program's own, and the name of an OpenMP
@@ -83,10 +88,10 @@ private:
     uint32_t take_inner_frames(const Entry& entry) {
         inner_.clear();
         uint32_t id = entry.callers;
-        int wanted = outermost_mpi_[id] == 0 && role_of_(entry.frame) == FrameRole::program ? 1 : 2;
+        int wanted = outermost_mpi_[id] == 0 && role_at(entry.frame) == FrameRole::program ? 1 : 2;
         for (; wanted > 0 && !is_common(id); id = old_[id].parent) {
             inner_.push_back(old_[id].frame);
-            if (outermost_mpi_[id] == 0 && role_of_(old_[id].frame) == FrameRole::program) --wanted;
+            if (outermost_mpi_[id] == 0 && role_at(old_[id].frame) == FrameRole::program) --wanted;
         }
         return id;
     }
@@ -101,7 +106,7 @@ private:
     }
 
     const std::vector<Node> old_;
-    const FrameRoles& role_of_;
+    const FrameRoles& roles_;
     std::vector<double> times_;
     double rare_time_ = -1, common_time_ = 0;
     std::vector<uint32_t> outermost_mpi_;  ///< By node: the outermost of it and its callers that is MPI's, or 0.

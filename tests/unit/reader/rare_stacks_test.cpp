@@ -2,6 +2,8 @@
 
 #include "offline/read/load.h"
 #include "offline/read/name/process_adder.h"
+#include "offline/records/rare_stacks.h"
+#include "offline/views/report.h"
 #include "tests/support/sandbox.h"
 #include "tests/unit/reader/random_work.h"
 
@@ -39,9 +41,11 @@ class RareStacks : public testing::Test {
 protected:
     static constexpr size_t kDepth = 24;
 
-    /// A tenth of the samples have one stack. The others take random ways through that many functions.
-    void record(uint32_t functions, uint32_t samples) {
-        MadeUpProcess process(box_.path() / "run-1/00/p.blobs", {});
+    /// A tenth of the samples have one stack. The others take random ways through that many functions, from the same
+    /// outermost one. A header of format 1 is known by having no `loading_cost`.
+    void record(uint32_t functions, uint32_t samples, const records::Header& header = {.loading_cost = 0}) {
+        std::filesystem::remove_all(box_.path() / "run-1");
+        MadeUpProcess process(box_.path() / "run-1/00/p.blobs", header);
         process.add_modules({{1, "/gone/app", "\x12"}, {kMpiModuleId, "/gone/libmpi.so.40", "\x34"}});
         process.set_thread(0, {.last_seen = 1e6 * samples, .cpu = 1e6 * samples});
         std::mt19937 random(1);
@@ -51,6 +55,7 @@ protected:
                 sample.frames = {Frame::of(kMpiModuleId, 8), Frame::of(kMpiModuleId, 16), Frame::of(kMpiModuleId, 24)};
             while (sample.frames.size() < kDepth)
                 sample.frames.push_back(Frame::of(1, i % 10 == 0 ? 8 : 16 + random() % functions));
+            sample.frames.back() = Frame::of(1, 8);
             process.add(0, sample);
         }
         process.end({.time = 1e6 * samples});
@@ -98,6 +103,48 @@ TEST_F(RareStacks, ThroughManyFunctionsLoseTheirMiddleButKeepSelfFigures) {
     EXPECT_LT(sink_.recording.nodes.size(), 16'000U);
     EXPECT_EQ(folded.self, whole.self);
     EXPECT_EQ(folded.in_common_stack, 300 * 1e6);
+    const double in_marked_stacks = folded.totals.at(records::kLostFrames.bits);
+    for (const auto& [frame, total] : whole.totals) EXPECT_LE(total, folded.totals.at(frame) + in_marked_stacks);
+}
+
+TEST_F(RareStacks, OfFormat1AreAllKeptAndOtherwiseNoTotalIsShownTooLow) {
+    if (kThinning > 1) GTEST_SKIP() << "too slow with sanitizers";
+    constexpr uint32_t kSamples = 12'000;
+    const auto report_of = [](const profile::Profile& profile, views::Request request, analysis::Filters filters = {}) {
+        request.format = "json";
+        return nlohmann::json::parse(views::report(analysis::Selection(profile, std::move(filters)), request, {}).text);
+    };
+    record(200, kSamples, {});
+    const profile::Profile whole = read::load(box_.path());
+    EXPECT_GT(whole.nodes.size(), read::kMostStacks);
+    EXPECT_THAT(whole.run.notes, testing::Not(testing::Contains(testing::HasSubstr("folded"))));
+    std::map<std::string, nlohmann::json> true_rows;
+    for (const nlohmann::json report = report_of(whole, {}); const auto& row : report["rows"])
+        true_rows[row["name"]] = row;
+    // Each of the 22 or so frames of nine stacks in ten is this one by a chance of 1 in 200.
+    EXPECT_NEAR(true_rows.at("app+0x20")["total_seconds"], 0.9 * kSamples * 0.001 * 0.108, 0.17);
+
+    record(200, kSamples);
+    const profile::Profile folded = read::load(box_.path());
+    EXPECT_LT(folded.nodes.size(), read::kMostStacks / 2);
+    for (const views::Request& request : {views::Request{}, {.by = "calls", .function = "app+0x20"}}) {
+        const nlohmann::json report = report_of(folded, request);
+        for (const auto& row : report["rows"]) {
+            if (!true_rows.contains(row["name"]) || row.value("relation", "self") != "self") continue;
+            const nlohmann::json& truth = true_rows.at(row["name"]);
+            EXPECT_NEAR(row["self_seconds"], truth["self_seconds"], 1e-9) << row["name"];
+            if (row["name"] == "app+0x8") {
+                EXPECT_NEAR(row["total_seconds"], truth["total_seconds"], 1e-9);
+            } else if (!row["total_seconds"].is_null() || !row["total_share"].is_null()) {
+                EXPECT_NEAR(row["total_seconds"], truth["total_seconds"], 1e-9) << row["name"];
+            }
+        }
+    }
+    const auto warnings_under = [&](const char* function) {
+        return views::warnings_of(analysis::Selection(folded, {.function = function}));
+    };
+    EXPECT_THAT(warnings_under("app+0x20"), testing::Contains(testing::HasSubstr("--function may miss up to")));
+    EXPECT_THAT(warnings_under("app+0x8"), testing::Not(testing::Contains(testing::HasSubstr("--function"))));
 }
 
 TEST_F(RareStacks, AboveTheStatedLimitAreFoldedWithANoteAndMpiTimeStaysMpis) {
