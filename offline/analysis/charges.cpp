@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory_resource>
 #include <unordered_map>
 
 #include "offline/analysis/selection.h"
@@ -13,9 +14,15 @@ using profile::Cost;
 using profile::MetricId;
 using profile::Thread;
 
-bool is_of_metric(const Thread& thread, const Cost& cost, MetricId metric) {
-    if (metric != profile::kWallTime) return cost.metric == metric;
-    return cost.metric == profile::kCpuTime || (cost.metric == profile::kOffCpuTime && !thread.helper);
+/// A Selection has sorted them by metric. A large job's costs are far beyond the caches, so most are never touched.
+std::span<const Cost> costs_of(const Thread& thread, MetricId metric) {
+    static_assert(profile::kCpuTime == 0 && profile::kOffCpuTime == 1);
+    const bool is_wall = metric == profile::kWallTime;
+    const MetricId last = !is_wall ? metric : thread.helper ? profile::kCpuTime : profile::kOffCpuTime;
+    const auto first = is_wall || metric == profile::kCpuTime
+                           ? thread.costs.begin()
+                           : std::ranges::lower_bound(thread.costs, metric, {}, &Cost::metric);
+    return {first, std::find_if(first, thread.costs.end(), [&](const Cost& cost) { return cost.metric > last; })};
 }
 
 }  // namespace
@@ -29,24 +36,27 @@ std::vector<Charge> Selection::charges(uint32_t thread, MetricId metric, Stacks 
     return charges_at(peaks_[metric], thread, metric, stacks);
 }
 
-std::vector<Charge> Selection::charges_at(std::optional<Moment> moment, uint32_t thread, MetricId metric,
-                                          Stacks stacks) const {
+// This is the inner loop of every report.
+[[gnu::flatten]] std::vector<Charge> Selection::charges_at(std::optional<Moment> moment, uint32_t thread,
+                                                           MetricId metric, Stacks stacks) const {
     const Thread& record = profile_.threads[thread];
     if (moment && moment->process != record.process) return {};
     const bool is_level = about(metric).combine == profile::Combine::peak;
-    const auto needs_callers = [&](const Cost& cost) {
-        return cost.metric == metric && is_overflow(cost) && lacks_holder(cost.node);
-    };
+    const std::span<const Cost> costs = costs_of(record, metric);
+    const auto needs_callers = [&](const Cost& cost) { return is_overflow(cost) && lacks_holder(cost.node); };
     const bool shares_overflows = estimates_stacks(metric) && (stacks == Stacks::estimated || filter_.by_context() ||
-                                                               std::ranges::any_of(record.costs, needs_callers));
+                                                               std::ranges::any_of(costs, needs_callers));
     std::vector<Charge> charges;
-    charges.reserve(record.costs.size());
-    for (const Cost& cost : record.costs) {
-        if (!is_of_metric(record, cost, metric) || (moment && cost.slice != moment->slice)) continue;
-        if ((shares_overflows && is_overflow(cost)) || !filter_.keeps_place(cost)) continue;
-        const double share = filter_.share_in_time_range(record, cost);
-        // A level is as high in a part of its slice as in the whole.
-        if (share > 0) charges.push_back(charge_at(cost, tally_of(record, cost).scaled(is_level ? 1 : share)));
+    charges.reserve(costs.size());
+    for (const Cost& cost : costs) {
+        if ((moment && cost.slice != moment->slice) || (shares_overflows && is_overflow(cost))) continue;
+        if (!filter_.keeps_place(cost)) continue;
+        if (!filter_.by_time()) {
+            charges.push_back(charge_at(cost, tally_of(record, cost)));
+        } else if (const double share = filter_.share_in_time_range(record, cost); share > 0) {
+            // A level is as high in a part of its slice as in the whole.
+            charges.push_back(charge_at(cost, tally_of(record, cost).scaled(is_level ? 1 : share)));
+        }
     }
     if (shares_overflows) add_overflows(record, metric, stacks, charges);
     return charges;
@@ -80,9 +90,8 @@ Tally Selection::unfiltered(MetricId metric) const {
     if (!peak && about(metric).combine == profile::Combine::peak) return sum;
     for (const uint32_t id : threads_) {
         const Thread& thread = profile_.threads[id];
-        for (const Cost& cost : thread.costs) {
-            if (is_of_metric(thread, cost, metric) && (!peak || *peak == Moment{thread.process, cost.slice}))
-                sum += tally_of(thread, cost);
+        for (const Cost& cost : costs_of(thread, metric)) {
+            if (!peak || *peak == Moment{thread.process, cost.slice}) sum += tally_of(thread, cost);
         }
     }
     return sum;
@@ -114,36 +123,45 @@ void Selection::add_overflows(const Thread& thread, MetricId metric, Stacks stac
     };
     // A function's inlined copies in other functions have callers of their own.
     const auto code_of = [&](profile::NodeId node) { return uint64_t{hosts_[node]} << 32 | function_of(node); };
-    std::unordered_map<uint64_t, Code> codes;
-    std::vector<std::pair<const Cost*, Code*>> overflows;
-    std::vector<std::pair<const Cost*, Code*>> samples;
+    struct Placed {
+        const Cost* cost;
+        Code* code;
+        Tally in_range;
+    };
+    // This runs for every thread, and most need no more memory than this.
+    std::byte room[16 * 1024];
+    std::pmr::monotonic_buffer_resource memory(room, sizeof room);
+    std::pmr::unordered_map<uint64_t, Code> codes(&memory);
+    std::pmr::vector<Placed> overflows(&memory);
+    std::pmr::vector<Placed> samples(&memory);
     const auto in_range = [&](const Cost& cost) {
         return tally_of(thread, cost).scaled(filter_.share_in_time_range(thread, cost));
     };
-    for (const Cost& cost : thread.costs) {
-        if (cost.metric != metric || !is_overflow(cost) || in_range(cost).empty()) continue;
-        Code& code = *overflows.emplace_back(&cost, &codes[code_of(cost.node)]).second;
-        code.overflows += in_range(cost);
+    for (const Cost& cost : costs_of(thread, metric)) {
+        const Tally tally = is_overflow(cost) ? in_range(cost) : Tally{};
+        if (tally.empty()) continue;
+        Code& code = codes[code_of(cost.node)];
+        overflows.push_back({&cost, &code, tally});
+        code.overflows += tally;
         code.takes_callers = code.takes_callers || stacks == Stacks::estimated || lacks_holder(cost.node);
     }
     if (overflows.empty()) return;
-    for (const Cost& cost : thread.costs) {
-        if (cost.metric != profile::kCpuTime || cost.samples == 0) continue;
-        const auto code = codes.find(code_of(cost.node));
-        if (code == codes.end() || in_range(cost).value <= 0) continue;
-        code->second.seconds += in_range(cost).value;
+    for (const Cost& cost : costs_of(thread, profile::kCpuTime)) {
+        const auto code = cost.samples > 0 ? codes.find(code_of(cost.node)) : codes.end();
+        const Tally tally = code != codes.end() ? in_range(cost) : Tally{};
+        if (tally.value <= 0) continue;
+        code->second.seconds += tally.value;
         if (!filter_.keeps_place(cost)) continue;
-        code->second.seconds_kept += in_range(cost).value;
-        if (code->second.takes_callers) samples.emplace_back(&cost, &code->second);
+        code->second.seconds_kept += tally.value;
+        if (code->second.takes_callers) samples.push_back({&cost, &code->second, tally});
     }
-    for (const auto& [cost, code] : samples) {
-        charges.push_back(charge_at(*cost, code->overflows.scaled(in_range(*cost).value / code->seconds)));
-    }
-    for (const auto& [cost, code] : overflows) {
+    for (const auto& [cost, code, tally] : samples)
+        charges.push_back(charge_at(*cost, code->overflows.scaled(tally.value / code->seconds)));
+    for (const auto& [cost, code, tally] : overflows) {
         if (code->seconds == 0) {
-            if (filter_.keeps_place(*cost)) charges.push_back(charge_at(*cost, in_range(*cost)));
+            if (filter_.keeps_place(*cost)) charges.push_back(charge_at(*cost, tally));
         } else if (!code->takes_callers && code->seconds_kept > 0) {
-            charges.push_back(charge_at(*cost, in_range(*cost).scaled(code->seconds_kept / code->seconds)));
+            charges.push_back(charge_at(*cost, tally.scaled(code->seconds_kept / code->seconds)));
         }
     }
 }

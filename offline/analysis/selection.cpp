@@ -34,6 +34,10 @@ Selection::Selection(Profile profile, Filters filters)
     : shared_profile_(std::make_shared<Profile>(std::move(profile))),
       profile_(*shared_profile_),
       filters_(std::move(filters)) {
+    for (Thread& thread : profile_.threads) {
+        if (!std::ranges::is_sorted(thread.costs, {}, &Cost::metric))
+            std::ranges::stable_sort(thread.costs, {}, &Cost::metric);
+    }
     if (filters_.fold_inlined) fold_inlined_frames(profile_);
     shown_ = std::make_shared<ShownTree>(profile_, Hiding{!filters_.offsets, filters_.own});
     kinds_ = code_kinds_by_node(profile_);
