@@ -14,12 +14,6 @@ std::string bytes_of(const Header& header) {
     return {reinterpret_cast<const char*>(&header), sizeof header};
 }
 
-std::string chunk_of(ChunkHeader header, const std::string& frame) {
-    header.stored_size = frame.size();
-    header.check = header.expected_check();
-    return bytes_of(header) + frame;
-}
-
 std::optional<ChunkHeader> header_at(std::istream& file, uint64_t offset) {
     ChunkHeader header;
     file.clear();
@@ -83,6 +77,12 @@ ThreadCosts decompress_costs(std::string frame) {
 }
 
 std::string archive_header() { return bytes_of(ArchiveHeader()); }
+
+std::string chunk_of(ChunkHeader header, const std::string& frame) {
+    header.stored_size = frame.size();
+    header.check = header.expected_check();
+    return bytes_of(header) + frame;
+}
 
 std::string summary_chunk(const profile::Profile& profile) {
     return chunk_of({.kind = ChunkKind::summary}, compress([&](std::streambuf& content) {

@@ -24,6 +24,7 @@ enum class ChunkKind : uint32_t {
     summary = 1,  ///< The profile without its costs. It comes first, and once more at the end.
     totals = 2,   ///< The costs of some processes, summed over time and addresses.
     details = 3,  ///< The same costs in full.
+    report = 4,   ///< A large job's default report. It comes last, and offline/stored_report reads it.
 };
 
 struct ChunkHeader {
@@ -49,6 +50,8 @@ std::string compress_costs(const ThreadCosts& costs);
 ThreadCosts decompress_costs(std::string frame);
 
 std::string archive_header();
+/// Completes the header, and puts the zstd frame after it.
+std::string chunk_of(ChunkHeader header, const std::string& frame);
 std::string summary_chunk(const profile::Profile& profile);
 
 /// Makes the two chunks of a group of threads. Any thread may call it.

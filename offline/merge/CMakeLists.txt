@@ -6,5 +6,5 @@ endif()
 
 add_executable(strobo_merge main.cpp messages.cpp)
 set_target_properties(strobo_merge PROPERTIES OUTPUT_NAME strobo-merge)
-target_link_libraries(strobo_merge PRIVATE strobo_pack strobo_archive fmt::fmt MPI::MPI_CXX)
+target_link_libraries(strobo_merge PRIVATE strobo_pack strobo_archive strobo_stored_report fmt::fmt MPI::MPI_CXX)
 install(TARGETS strobo_merge RUNTIME DESTINATION bin)

@@ -9,6 +9,7 @@
 #include "offline/archive/chunks.h"
 #include "offline/merge/messages.h"
 #include "offline/pack/save.h"
+#include "offline/stored_report/stored_report.h"
 #include "offline/table/text.h"
 
 namespace strobo::merge {
@@ -80,7 +81,8 @@ void write_archive(const std::string& path, const pack::FinishedRun& finished, p
     output->close();
 }
 
-void merge(std::span<char*> arguments, int rank, int ranks) {
+/// Rank 0 returns the archive's path.
+std::optional<std::string> merge(std::span<char*> arguments, int rank, int ranks) {
     // One rank lists the files, which spares the file server, and tells of any mistake once.
     Request request;
     read::RunFiles files;
@@ -97,7 +99,8 @@ void merge(std::span<char*> arguments, int rank, int ranks) {
     if (rank != 0) {
         send(std::move(own), 0);
         share.make_chunks(receive_orders(0));
-        return append_in_turn(share);
+        append_in_turn(share);
+        return std::nullopt;
     }
     std::vector<read::Part> parts;
     parts.push_back(std::move(own));
@@ -107,6 +110,7 @@ void merge(std::span<char*> arguments, int rank, int ranks) {
     share.make_chunks(finished.orders_for(0));
     write_archive(request.output, finished, share, ranks);
     pack::tell_warnings(finished.run());
+    return request.output;
 }
 
 }  // namespace
@@ -130,7 +134,8 @@ int main(int argc, char** argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     try {
-        merge(std::span(argv + 1, argc - 1), rank, ranks);
+        // By then the memory of the merging is free again.
+        if (const auto path = merge(std::span(argv + 1, argc - 1), rank, ranks)) strobo::stored_report::add_to(*path);
     } catch (const std::exception& error) {
         std::fprintf(stderr, "strobo-merge: %s\n", strobo::table::printable(error.what()).c_str());
         MPI_Abort(MPI_COMM_WORLD, kFailureStatus);

@@ -14,9 +14,10 @@ ROUNDS = 3
 rows = [["job", "MB on disk", "report, s", "MiB", "packing, s", "MiB for packing"]]
 
 
-def measure_report(what: str, profile: str, packing: tuple[str, str] = ("", "")) -> tuple[float, float]:
+def measure_report(what: str, profile: str, packing: tuple[str, str] = ("", ""),
+                   options: tuple[str, ...] = ()) -> tuple[float, float]:
     """The median seconds, and the peak MiB."""
-    times, peaks = zip(*(usage(["strobo", "report", profile]) for _ in range(ROUNDS)))
+    times, peaks = zip(*(usage(["strobo", "report", profile, *options]) for _ in range(ROUNDS)))
     size = sum(path.stat().st_size for path in (Path(profile), *Path(profile).rglob("*.blobs")))
     rows.append([what, f"{size / 1e6:.0f}", f"{estimate(times):.2f}", f"{max(peaks):.0f}", *packing])
     return estimate(times).median, max(peaks)
@@ -30,6 +31,8 @@ def measure_job(what: str, ranks: int, length: int, packed: bool = False) -> lis
         seconds, peak = usage(["strobo", "pack", directory, "-o", "job.strobo"])
         sound_totals("job.strobo", ranks)
         figures.append(measure_report("  its archive", "job.strobo", (f"{seconds:.0f}", f"{peak:.0f}")))
+        # Only the default text is stored in the archive.
+        measure_report("  the same as JSON", "job.strobo", options=("--format", "json"))
         os.remove("job.strobo")
     shutil.rmtree(directory)
     return figures

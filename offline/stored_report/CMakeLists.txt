@@ -1,0 +1,2 @@
+strobo_folder_library(strobo_stored_report)
+target_link_libraries(strobo_stored_report PUBLIC strobo_views PRIVATE strobo_query strobo_pack strobo_archive)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <istream>
+
+#include "offline/views/report.h"
+
+namespace strobo::stored_report {
+
+/// One zstd frame. Another release may draw other conclusions from a profile, so the frame names the one that wrote it.
+std::string compress_draft(views::Draft draft, std::string release = STROBO_VERSION);
+
+/// Missing if it is damaged, or another release's. Any other is safe to lay out.
+std::optional<views::Draft> decompress_draft(std::istream& frame);
+
+}  // namespace strobo::stored_report
