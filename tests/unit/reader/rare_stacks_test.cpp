@@ -46,7 +46,7 @@ protected:
     void record(uint32_t functions, uint32_t samples, const records::Header& header = {.loading_cost = 0}) {
         std::filesystem::remove_all(box_.path() / "run-1");
         MadeUpProcess process(box_.path() / "run-1/00/p.blobs", header);
-        process.add_modules({{1, "/gone/app", "\x12"}, {kMpiModuleId, "/gone/libmpi.so.40", "\x34"}});
+        process.add_modules({{1, "/gone/app", "\x12"}, {kMpiModuleId, library_, "\x34"}});
         process.set_thread(0, {.last_seen = 1e6 * samples, .cpu = 1e6 * samples});
         std::mt19937 random(1);
         for (uint32_t i = 0; i < samples; ++i) {
@@ -79,6 +79,7 @@ protected:
         return figures;
     }
 
+    std::string library_ = "/gone/libmpi.so.40";
     Sandbox box_;
     FoldingSink sink_;
 };
@@ -157,6 +158,18 @@ TEST_F(RareStacks, AboveTheStatedLimitAreFoldedWithANoteAndMpiTimeStaysMpis) {
     for (const profile::Cost& cost : profile.threads.at(0).costs)
         in_mpi += cost.activity == profile::kMpi ? cost.value : 0;
     EXPECT_NEAR(in_mpi, 3, 1e-9);
+}
+
+TEST_F(RareStacks, InAGpusRuntimeStayInTheCallToIt) {
+    if (kThinning > 1) GTEST_SKIP() << "too slow with sanitizers";
+    library_ = "/gone/libcuda.so.1";
+    record(4, 30'000);
+    const profile::Profile profile = read::load(box_.path());
+    EXPECT_THAT(profile.run.notes, testing::Contains(testing::HasSubstr("the rarest are folded")));
+    double in_call = 0;
+    for (const profile::Cost& cost : profile.threads.at(0).costs)
+        in_call += profile.function_at(cost.node).marker == profile::Marker::gpu_call ? cost.value : 0;
+    EXPECT_NEAR(in_call, 3, 1e-9);
 }
 
 }  // namespace
