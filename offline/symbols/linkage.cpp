@@ -71,8 +71,8 @@ uint32_t Linkage::word_at(uint64_t address) const {
 }
 
 std::string_view Linkage::symbol_in_slot(uint64_t slot) const {
-    const auto found = std::ranges::equal_range(slots_, slot, {}, &Slot::address);
-    return found.empty() ? "" : found.back().symbol;
+    const auto next = std::ranges::upper_bound(slots_, slot, {}, &Slot::address);
+    return next != slots_.begin() && next[-1].address == slot ? next[-1].symbol : "";
 }
 
 std::string_view Linkage::target_of_stub(uint64_t stub) const {

@@ -42,7 +42,8 @@ NameOrder::NameOrder(std::vector<const char*> symbols) : symbols_(std::move(symb
 std::string_view NameOrder::key_of(const Item& item) const { return overload_key(stem_of(symbols_[item.index])); }
 
 std::pair<size_t, size_t> NameOrder::settle(uint64_t prefix) {
-    const auto alike = std::ranges::equal_range(items_, prefix, {}, &Item::prefix);
+    const std::span alike(std::ranges::lower_bound(items_, prefix, {}, &Item::prefix),
+                          std::ranges::upper_bound(items_, prefix, {}, &Item::prefix));
     if (!alike.empty() && !alike.front().is_in_place) {
         std::vector<std::pair<std::string_view, uint32_t>> keys;
         keys.reserve(alike.size());
@@ -50,7 +51,8 @@ std::pair<size_t, size_t> NameOrder::settle(uint64_t prefix) {
         std::ranges::sort(keys);
         std::ranges::transform(keys, alike.begin(), [&](const auto& key) { return Item{prefix, key.second, true}; });
     }
-    return {alike.begin() - items_.begin(), alike.end() - items_.begin()};
+    const auto first = static_cast<size_t>(alike.data() - items_.data());
+    return {first, first + alike.size()};
 }
 
 uint32_t NameOrder::at(size_t position) {
@@ -61,10 +63,10 @@ uint32_t NameOrder::at(size_t position) {
 std::pair<size_t, size_t> NameOrder::positions_of(std::string_view stem) {
     const std::string_view key = overload_key(stem);
     const auto [first, end] = settle(prefix_of_key(key));
-    const auto all = std::span(items_);
-    const auto equal = std::ranges::equal_range(all.subspan(first, end - first), key, {},
-                                                [&](const Item& item) { return key_of(item); });
-    return {equal.begin() - all.begin(), equal.end() - all.begin()};
+    const auto alike = std::span(items_).subspan(first, end - first);
+    const auto key_of_item = [&](const Item& item) { return key_of(item); };
+    return {first + (std::ranges::lower_bound(alike, key, {}, key_of_item) - alike.begin()),
+            first + (std::ranges::upper_bound(alike, key, {}, key_of_item) - alike.begin())};
 }
 
 }  // namespace strobo::symbols

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <tuple>
 
 #include "offline/symbols/names.h"
@@ -59,7 +60,8 @@ SymbolTable::SymbolTable(const ElfFile& file, Folding folding) : folding_(foldin
 const Symbol& SymbolTable::best_at(uint64_t address) const {
     if (const auto known = best_.find(address); known != best_.end()) return known->second;
     std::vector<Symbol> aliases;
-    for (const Entry& entry : std::ranges::equal_range(entries_, address, {}, &Entry::address)) {
+    for (const Entry& entry : std::span(std::ranges::lower_bound(entries_, address, {}, &Entry::address),
+                                        std::ranges::upper_bound(entries_, address, {}, &Entry::address))) {
         const std::string_view name = entry.name;
         aliases.push_back({address, entry.size, name, sources_[entry.source], entry.exported,
                            name.starts_with("PMPI_") || name.starts_with("pmpi_")});
