@@ -2,6 +2,7 @@
 
 #include "offline/cli/command.h"
 #include "offline/pack/save.h"
+#include "offline/stored_report/stored_report.h"
 
 namespace strobo::cli {
 namespace {
@@ -16,6 +17,7 @@ Action define_pack(CLI::App& command) {
     return [paths] {
         pack::check_destination(paths->output);
         pack::save(paths->profile, paths->output);
+        stored_report::add_to(paths->output);
         return 0;
     };
 }

@@ -8,6 +8,7 @@
 #include "offline/cli/view_options.h"
 #include "offline/export/exports.h"
 #include "offline/query/query.h"
+#include "offline/stored_report/stored_report.h"
 #include "offline/table/text.h"
 #include "offline/views/report.h"
 
@@ -51,6 +52,11 @@ int print_report(ReportOptions options) {
     }
     if (request.least_percent && (request.by != "tree" || std::isnan(*request.least_percent))) {
         throw std::runtime_error("--min-share takes a percentage, and goes with --tree. --limit shortens other views.");
+    }
+    const std::string path = options.profile.empty() ? newest_profile_here() : options.profile;
+    if (const auto stored = stored_report::find(path, options.filters, request, options.style())) {
+        options.print(*stored);
+        return 0;
     }
     using Time = read::Needs::Time;
     const read::Options reading{.lines = exporting ? exporter->lines : request.needs_lines(),

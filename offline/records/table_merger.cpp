@@ -29,7 +29,7 @@ TableMerger::TableMerger(Recording& recording, RecordingSink& sink)
     : recording_(recording),
       sink_(sink),
       tree_(recording.nodes),
-      most_stacks_(sink.most_stacks()),
+      most_stacks_(may_fold(recording) ? sink.most_stacks() : SIZE_MAX),
       fold_above_(most_stacks_) {}
 
 void TableMerger::fold_stacks() {

@@ -70,7 +70,9 @@ void draw_children(std::vector<Branch>& branches, uint32_t parent) {
 View tree_view(const Subject& subject, double least_share) {
     std::vector<Branch> branches;
     const analysis::Grouping grouping = group_into_branches(subject.selection, branches);
-    const auto sums = analysis::all_sums(subject.selection, grouping, analysis::Stacks::estimated);
+    auto sums = analysis::all_sums(subject.selection, grouping, analysis::Stacks::estimated);
+    // Stacks that have lost frames are a branch of their own.
+    for (analysis::Sums& one : sums) one.short_totals.clear();
     const analysis::Sums& ranking = ranking_sums(subject.selection, sums);
     const auto total = [&](uint32_t id) { return ranking.total[id].value; };
 

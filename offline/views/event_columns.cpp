@@ -55,7 +55,7 @@ void add_event_columns(Sheet& sheet, const analysis::Sums& sums, Lead lead) {
         return if_measured(group, analysis::interval_of(sums.self[group], sums.unfiltered));
     });
     sheet.add({key, "", style.cell, "total_events"}, [&](uint32_t group) {
-        return sheet.knows(Lead::total) ? if_measured(group, sums.total[group].value) : Cell{};
+        return sheet.knows(Lead::total, sums, group) ? if_measured(group, sums.total[group].value) : Cell{};
     });
 
     table::Column text = text_column(sheet, sums.metric);
@@ -66,12 +66,15 @@ void add_event_columns(Sheet& sheet, const analysis::Sums& sums, Lead lead) {
         text.heading += '~';
         text.note = kEstimatedNote;
     }
-    sheet.add(text, [&](uint32_t group) { return if_measured(group, shown[group].value); });
+    sheet.add(text, [&](uint32_t group) {
+        return sheet.knows(lead, sums, group) ? if_measured(group, shown[group].value) : Cell{};
+    });
     if (sums.metric == selection.metric()) return;
     // Every run counts page faults, whether the user asked for them or not.
     if (event.name == "page-faults" && text.dispensable >= Dispensable::quiet_event) sheet.mark_quiet();
     sheet.mark_telling();
     sheet.add({"", "±", style.margin, "", Dispensable::event_margin}, [&](uint32_t group) {
+        if (!sheet.knows(lead, sums, group)) return Cell{};
         // A zero needs its margin where much of the count has no place.
         constexpr double kMuch = 0.02;
         const bool may_be_more = group != sums.unmeasured && sums.unfiltered.unseen > kMuch * sums.unfiltered.value;

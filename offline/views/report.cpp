@@ -109,8 +109,10 @@ void explain_moved_costs(View& view, const analysis::Selection& selection, const
     }
 }
 
-std::string text_to_read(View view, const std::vector<analysis::HeaderLine>& header, const Request& request,
-                         bool sorted, const table::Style& style) {
+}  // namespace
+
+std::string text_to_read(Draft draft, const Request& request, const table::Style& style) {
+    auto& [header, view, sorted] = draft;
     constexpr size_t kScreenful = 20;
     const size_t screenful = sorted ? kScreenful : std::clamp<size_t>(view.leading_rows, 1, kScreenful);
     if (request.format == "text" && request.by == "function" && !request.limit && !sorted)
@@ -125,6 +127,8 @@ std::string text_to_read(View view, const std::vector<analysis::HeaderLine>& hea
     }
     return request.format == "text" ? as_text(header, view, style) : as_markdown(header, view);
 }
+
+namespace {
 
 std::vector<std::string> warnings_among(const std::vector<analysis::HeaderLine>& header) {
     std::vector<std::string> warnings;
@@ -149,6 +153,12 @@ std::vector<std::string> warnings_of(const analysis::Selection& selection) {
 }
 
 Report report(const analysis::Selection& selection, const Request& request, const table::Style& style) {
+    return report_through(selection, request,
+                          [&](Draft draft) { return text_to_read(std::move(draft), request, style); });
+}
+
+Report report_through(const analysis::Selection& selection, const Request& request,
+                      const std::function<std::string(Draft)>& lay_out) {
     const analysis::Summary summary = analysis::summarise(selection);
     const bool turns_to_own = libraries_hide_own_code(selection, request);
     const analysis::Selection shown = turns_to_own ? selection.by_own_code() : selection;
@@ -160,7 +170,7 @@ Report report(const analysis::Selection& selection, const Request& request, cons
     const bool sorted = sort_as_asked(view, selection, request);
     if (request.for_reading()) {
         explain_moved_costs(view, shown, request, turns_to_own);
-        return {text_to_read(std::move(view), header, request, sorted, style)};
+        return {lay_out({header, std::move(view), sorted})};
     }
     if (const size_t limit = request.limit.value_or(0); limit > 0 && limit < view.table.rows.size()) {
         view.table.rows.resize(limit);

@@ -1,12 +1,14 @@
 #pragma once
 // `strobo report` as text, JSON, CSV or Markdown.
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "offline/analysis/selection.h"
 #include "offline/table/formats.h"
+#include "offline/views/view.h"
 
 namespace strobo::views {
 
@@ -27,6 +29,7 @@ struct Request {
     [[nodiscard]] bool needs_lines() const { return by == "line" || by == "source"; }
     /// Whether the format is for people, rather than programs.
     [[nodiscard]] bool for_reading() const { return format == "text" || format == "markdown"; }
+    bool operator==(const Request&) const = default;
 };
 
 /// What `--by` takes.
@@ -40,6 +43,17 @@ struct Report {
 
 /// Throws if the request names something that the profile doesn't have.
 Report report(const analysis::Selection& selection, const Request& request, const table::Style& style);
+
+/// A report for reading, before it is shortened and fitted to a screen.
+struct Draft {
+    std::vector<analysis::HeaderLine> header;
+    View view;
+    bool sorted = false;  ///< By another column than the view's own.
+};
+std::string text_to_read(Draft draft, const Request& request, const table::Style& style);
+/// As above, with `lay_out` in the place of `text_to_read`.
+Report report_through(const analysis::Selection& selection, const Request& request,
+                      const std::function<std::string(Draft)>& lay_out);
 
 /// What was lost or damaged, safe to print.
 std::vector<std::string> warnings_of(const analysis::Selection& selection);

@@ -39,6 +39,9 @@ public:
     [[nodiscard]] const std::vector<uint32_t>& groups() const { return groups_; }
     /// A run without stacks has no totals.
     [[nodiscard]] bool knows(Lead figure) const { return figure == Lead::self || selection().profile().run.stacks; }
+    [[nodiscard]] bool knows(Lead figure, const analysis::Sums& sums, uint32_t group) const {
+        return knows(figure) && (figure == Lead::self || !sums.lacks_total(group));
+    }
 
     void add(table::Column column, const CellOf& cell_of);
     /// Makes the column added last one of View::telling.

@@ -24,9 +24,9 @@ void add_seconds(Sheet& sheet, const Sums& time, Lead figure, bool shown) {
     const std::string word = figure == Lead::self ? "self" : "total";
     const std::vector<Tally>& tallies = led_by(time, figure);
     sheet.add({word + "_seconds", shown_if(shown, word + " s"), Unit::seconds},
-              [&](uint32_t group) { return sheet.knows(figure) ? tallies[group].value : Cell{}; });
+              [&](uint32_t group) { return sheet.knows(figure, time, group) ? tallies[group].value : Cell{}; });
     sheet.add({.key = word + "_interval", .interval = true}, [&](uint32_t group) {
-        return sheet.knows(figure) ? analysis::interval_of(tallies[group], time.unfiltered) : Cell{};
+        return sheet.knows(figure, time, group) ? analysis::interval_of(tallies[group], time.unfiltered) : Cell{};
     });
 }
 
@@ -39,20 +39,24 @@ void add_share(Sheet& sheet, const Sums& ranking, Lead figure) {
     }
     if (figure == Lead::self) column.note = share_note(sheet.selection(), ranking.metric);
     sheet.add(column, [&](uint32_t group) {
-        return sheet.knows(figure) ? share_cell(led_by(ranking, figure)[group].value, ranking.selected.value) : Cell{};
+        return sheet.knows(figure, ranking, group)
+                   ? share_cell(led_by(ranking, figure)[group].value, ranking.selected.value)
+                   : Cell{};
     });
 }
 
 void add_off_cpu(Sheet& sheet, const Sums& off_cpu, const Sums& time, Lead lead) {
     constexpr double kWorthAColumn = 0.05;
     sheet.add({"off_cpu_seconds"}, [&](uint32_t group) { return off_cpu.self[group].value; });
-    sheet.add({"total_off_cpu_seconds"},
-              [&](uint32_t group) { return sheet.knows(Lead::total) ? off_cpu.total[group].value : Cell{}; });
+    sheet.add({"total_off_cpu_seconds"}, [&](uint32_t group) {
+        return sheet.knows(Lead::total, off_cpu, group) ? off_cpu.total[group].value : Cell{};
+    });
     if (off_cpu.selected.value <= kWorthAColumn * time.selected.value) return;
     const int dispensable =
         time.metric == profile::kWallTime ? Dispensable::derived_metric - 1 : Dispensable::spread + 1;
-    sheet.add({"", "off-CPU s", Unit::seconds, "", dispensable},
-              [&](uint32_t group) { return led_by(off_cpu, lead)[group].value; });
+    sheet.add({"", "off-CPU s", Unit::seconds, "", dispensable}, [&](uint32_t group) {
+        return sheet.knows(lead, off_cpu, group) ? led_by(off_cpu, lead)[group].value : Cell{};
+    });
     sheet.mark_telling();
 }
 
@@ -70,6 +74,7 @@ void add_times(Sheet& sheet, std::span<const Sums> sums, Lead lead) {
     }
     add_share(sheet, ranking, lead);
     sheet.add({"", "±", Unit::margin}, [&](uint32_t group) {
+        if (!sheet.knows(lead, ranking, group)) return Cell{};
         return share_cell(margin_of(led_by(ranking, lead)[group], ranking.selected), ranking.selected.value);
     });
     sheet.add({.key = "share_interval", .interval = true},

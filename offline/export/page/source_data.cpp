@@ -127,7 +127,7 @@ Json source_data(Context& context) {
     return {{"files", excerpts.data()},
             {"lines", std::move(rows)},
             {"leftOut", left_out},
-            {"stacks", context.profile.run.stacks}};
+            {"stacks", context.profile.run.stacks && ranking.short_totals.empty()}};
 }
 
 }  // namespace strobo::exports::page

@@ -1,6 +1,7 @@
 #include "offline/read/name/frame_namer.h"
 
 #include "offline/read/parallel.h"
+#include "offline/records/rare_stacks.h"
 #include "offline/symbols/elf_file.h"
 #include "offline/symbols/names.h"
 
@@ -75,6 +76,7 @@ CallTree::CallId FrameNamer::call_of(format::Frame frame) {
     if (frame == format::kNoFrame) return CallTree::kUnknownCall;
     if (frame == format::kParallelRegion) return CallTree::kBoundaryCall;
     if (frame == format::kElidedFrames) return tree_.call(profile::Marker::elided);
+    if (frame == records::kLostFrames) return tree_.call(profile::Marker::unknown_callers);
     if (frame.module() == 0) return generated_code_at(frame.offset());
     if (frame.module() == format::kPythonModule) return python_call_at(frame);
 

@@ -6,6 +6,7 @@
 
 #include <utility>
 
+#include "offline/call_tree/gpu_calls.h"
 #include "offline/read/name/last_places.h"
 #include "offline/read/slices.h"
 #include "offline/read/source/source_text.h"
@@ -90,7 +91,7 @@ std::string note_of_folding(records::Folding folding) {
         "complete, except under --function. {}",
         folding == records::Folding::order_lost
             ? "So are totals, but the order of the frames between the marks is lost."
-            : "Their middle frames are left out, so the totals of the functions there are too low.");
+            : "[unknown callers] stands for frames that are left out, and totals that they may add to are missing.");
 }
 
 }  // namespace
@@ -143,7 +144,13 @@ size_t ProcessAdder::most_stacks() const { return tree_.path_count() > kMostStac
 
 records::FrameRoles ProcessAdder::frame_roles(const records::Recording& recording) {
     namer_.begin_process(recording);
-    return [this](format::Frame frame) {
+    // Stacks are cut at a call to a GPU's runtime, as they are at one to MPI.
+    std::set<uint32_t> gpu_runtimes;
+    for (const auto& [id, module] : recording.modules) {
+        if (call_tree::is_gpu_runtime(module.path.substr(module.path.rfind('/') + 1))) gpu_runtimes.insert(id);
+    }
+    return [this, gpu_runtimes](format::Frame frame) {
+        if (gpu_runtimes.contains(frame.module())) return records::FrameRole::mpi;
         if (frame.module() == 0 && frame.offset() <= format::kCountAtEnd.offset()) return records::FrameRole::other;
         const call_tree::Role role = tree_.role_of_call(namer_.call_of(frame));
         if (role == call_tree::Role::program) return records::FrameRole::program;

@@ -105,7 +105,7 @@ TEST(Frames, OfAnExportedFunctionThatEndedInAJumpComeFromItsCaller) {
     const auto caller_of_unnamed_code = [](const std::string& called) {
         const profile::Module program{"app"};
         const profile::Module library{"libfftw3.so.3"};
-        const std::set<std::string> exports{"fftw_execute"};
+        const symbols::Exports exports{[](const std::string& stem) { return stem == "fftw_execute"; }};
         const symbols::Site caller{&program, {{"solve"}}, called};
         const symbols::Site unnamed{.module = &library, .frames = {{"libfftw3.so.3+0x10"}}, .exports = &exports};
         profile::Profile made;
