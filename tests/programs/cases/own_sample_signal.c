@@ -10,7 +10,7 @@
 
 enum { SIGNAL = SIGSTKFLT, PARTS = 10 };
 
-static volatile sig_atomic_t calls, value;
+static volatile sig_atomic_t calls, value, has_computed;
 static sigset_t just_it, none;
 
 static void count(int number) { calls += number == SIGNAL; }
@@ -57,6 +57,7 @@ static void* wait_for_it(void* arg) {
     int number = 0;
     CHECK(is_blocked());
     compute();
+    has_computed = 1;
     CHECK(sigwait(&just_it, &number) == 0 && number == SIGNAL);
     return arg;
 }
@@ -72,6 +73,7 @@ static void blocking(void) {
     compute();
 
     const pthread_t waiter = start_thread(wait_for_it, NULL);
+    while (!has_computed) usleep(1000);
     usleep(100000);
     CHECK(pthread_kill(waiter, SIGNAL) == 0);
     join_thread(waiter);
