@@ -21,10 +21,11 @@ struct ArchiveHeader {
 };
 
 enum class ChunkKind : uint32_t {
-    summary = 1,  ///< The profile without its costs. It comes first, and once more at the end.
-    totals = 2,   ///< The costs of some processes, summed over time and addresses.
-    details = 3,  ///< The same costs in full.
-    report = 4,   ///< A large job's default report. It comes last, and offline/stored_report reads it.
+    summary = 1,      ///< The profile without its costs. It comes first, and once more at the end.
+    totals = 2,       ///< The costs of some processes, summed over time and addresses.
+    details = 3,      ///< The same costs in full.
+    report = 4,       ///< A large job's default report. It comes last, and offline/stored_report reads it.
+    json_report = 5,  ///< The same as JSON.
 };
 
 struct ChunkHeader {

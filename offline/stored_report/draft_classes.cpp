@@ -38,6 +38,7 @@ STROBO_DRAFT_CLASS(strobo::table, Column, key, heading, unit, group, dispensable
 STROBO_DRAFT_CLASS(strobo::table, Table, columns, rows)
 STROBO_DRAFT_CLASS(strobo::analysis, HeaderLine, kind, label, text)
 STROBO_DRAFT_CLASS(strobo::views, View, table, keep, telling, quiet, leading_rows, sortable, footnotes, withheld)
+STROBO_DRAFT_CLASS(strobo::views, Report, text, warnings)
 STROBO_DRAFT_CLASS(strobo::views, Draft, header, view, sorted)
 
 namespace strobo::table {
@@ -68,27 +69,49 @@ bool is_well_formed(const views::Draft& draft) {
            all_of(draft.header, is_plain, &analysis::HeaderLine::label);
 }
 
-}  // namespace
-
-std::string compress_draft(views::Draft draft, std::string release) {
-    return archive::compress([&](std::streambuf& content) {
-        archive::Writer stream(content, archive::kArchiveFlags);
-        archive::transfer_all(stream, release, draft);
+template <typename Content>
+std::string compress_with_release(std::string release, Content& content) {
+    return archive::compress([&](std::streambuf& bytes) {
+        archive::Writer stream(bytes, archive::kArchiveFlags);
+        archive::transfer_all(stream, release, content);
     });
 }
 
-std::optional<views::Draft> decompress_draft(std::istream& frame) try {
-    views::Draft draft{};
-    archive::decompress(frame, [&](std::streambuf& content) {
-        archive::Reader stream(content, archive::kArchiveFlags);
+template <typename Content>
+std::optional<Content> decompress_of_this_release(std::istream& frame) try {
+    Content content{};
+    archive::decompress(frame, [&](std::streambuf& bytes) {
+        archive::Reader stream(bytes, archive::kArchiveFlags);
         std::string release;
         archive::transfer(stream, release);
         if (release != STROBO_VERSION) throw records::Damage("another release wrote it");
-        archive::transfer(stream, draft);
+        archive::transfer(stream, content);
     });
-    return is_well_formed(draft) ? std::optional(std::move(draft)) : std::nullopt;
+    return content;
 } catch (const records::Damage&) {
     return std::nullopt;
+}
+
+}  // namespace
+
+std::string compress_draft(views::Draft draft, std::string release) {
+    return compress_with_release(std::move(release), draft);
+}
+
+std::optional<views::Draft> decompress_draft(std::istream& frame) {
+    auto draft = decompress_of_this_release<views::Draft>(frame);
+    return draft && is_well_formed(*draft) ? std::move(draft) : std::nullopt;
+}
+
+std::string compress_json(views::Report report) { return compress_with_release(STROBO_VERSION, report); }
+
+std::optional<views::Report> decompress_json(std::istream& frame) {
+    auto report = decompress_of_this_release<views::Report>(frame);
+    if (!report) return std::nullopt;
+    // It goes to a terminal as it is, and JSON has no control character but the ends of its lines.
+    const auto is_control = [](char letter) { return letter != '\n' && static_cast<unsigned char>(letter) < ' '; };
+    for (std::string& warning : report->warnings) warning = table::printable(warning);
+    return std::ranges::none_of(report->text, is_control) ? std::move(report) : std::nullopt;
 }
 
 }  // namespace strobo::stored_report

@@ -34,15 +34,19 @@ bool is_of_large_job(const std::filesystem::path& path) {
 void add_to(const std::filesystem::path& archive) {
     if (archive == "-" || !is_of_large_job(archive)) return;
     std::string frame;
+    std::string json;
     try {
         const read::Options options{.needs = {.time = read::Needs::Time::totals, .slices_if_small = true}};
-        views::report_through(query::select(archive, {}, options), {},
+        const analysis::Selection selection = query::select(archive, {}, options);
+        json = compress_json(views::report(selection, {.format = "json"}, {}));
+        views::report_through(selection, {},
                               [&](views::Draft draft) { return frame = compress_draft(std::move(draft)); });
     } catch (const std::exception&) {
         // The archive is complete without it, as where this machine has the memory to pack but not to report.
         return;
     }
     pack::Output output(archive, pack::Output::Start::at_end);
+    output.write(archive::chunk_of({.kind = archive::ChunkKind::json_report}, json));
     output.write(archive::chunk_of({.kind = archive::ChunkKind::report}, frame));
     output.close();
 }
@@ -50,12 +54,16 @@ void add_to(const std::filesystem::path& archive) {
 std::optional<views::Report> find(const std::filesystem::path& path, const analysis::Filters& filters,
                                   const views::Request& request, const table::Style& style) {
     const views::Request plain{.format = request.format, .limit = request.limit};
-    if (filters != analysis::Filters{} || request != plain || !request.for_reading()) return std::nullopt;
+    const bool is_json = request.format == "json" && !request.limit;
+    if (filters != analysis::Filters{} || request != plain || !(request.for_reading() || is_json)) return std::nullopt;
     std::ifstream file;
     const std::vector<archive::ChunkPlace> chunks = sound_chunks(path, file);
-    if (chunks.empty() || chunks.back().header.kind != archive::ChunkKind::report) return std::nullopt;
+    const auto chunk = std::ranges::find(chunks, is_json ? archive::ChunkKind::json_report : archive::ChunkKind::report,
+                                         [](const archive::ChunkPlace& place) { return place.header.kind; });
+    if (chunk == chunks.end()) return std::nullopt;
     file.clear();
-    file.seekg(static_cast<std::streamoff>(chunks.back().start));
+    file.seekg(static_cast<std::streamoff>(chunk->start));
+    if (is_json) return decompress_json(file);
     std::optional<views::Draft> draft = decompress_draft(file);
     if (!draft) return std::nullopt;
     return views::Report{views::text_to_read(std::move(*draft), request, style)};

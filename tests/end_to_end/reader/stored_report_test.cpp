@@ -49,6 +49,7 @@ TEST_F(StoredReport, NeedsNoOtherChunksContentAndIsPassedOverIfItOrTheFileIsUnso
     std::string corrupt = bytes_;
     for (const size_t chunk : {1, 2}) corrupt[chunks_[chunk].start + chunks_[chunk].header.stored_size - 1] ^= 1;
     EXPECT_EQ(report_of(corrupt), expected);
+    EXPECT_EQ(report_of(corrupt, "--format json"), report_of(bytes_, "--format json --limit 0"));
     EXPECT_THAT(report_of(corrupt, "--by module"), HasSubstr("is damaged"));
     corrupt[chunks_[1].start - 1] ^= 1;
     EXPECT_THAT(report_of(corrupt), HasSubstr("is damaged"));
