@@ -1,10 +1,21 @@
 #include "offline/read/name/last_places.h"
 
-#include <map>
+#include <fmt/core.h>
 
+#include <algorithm>
+
+#include "offline/read/name/spinning.h"
 #include "offline/read/slices.h"
 
 namespace strobo::read {
+namespace {
+
+bool copies_memory(std::string_view function) {
+    constexpr std::array kNames = {"memcpy", "memmove", "process_vm_"};
+    return std::ranges::any_of(kNames, [&](const char* name) { return function.find(name) != std::string::npos; });
+}
+
+}  // namespace
 
 void add_time_of_open_waits(records::Recording& recording, double last_sign) {
     const auto living = std::ranges::count_if(
@@ -38,44 +49,38 @@ std::optional<profile::LastPlace> last_sampled_place(
     const profile::Profile& profile, const records::RecordedThread& thread,
     const std::function<call_tree::CallTree::Place(const records::Entry&)>& place_of) {
     // A loop that yields as it waits gets few samples on a shared CPU, but is seen in its yields.
-    std::multimap<uint16_t, const records::Entry*, std::greater<>> latest_first;
+    std::vector<Sighting> sightings;
     for (const records::Entry& entry : thread.entries) {
         const auto measure = static_cast<format::Measure>(entry.measure);
         if (entry.value <= 0 || (measure != format::Measure::cpu && !format::is_off_cpu(measure))) continue;
-        const profile::Marker marker = profile.function_at(place_of(entry).node).marker;
-        if (marker != profile::Marker::collector && marker != profile::Marker::unattributed)
-            latest_first.emplace(entry.slice, &entry);
-    }
-    if (latest_first.empty()) return std::nullopt;
-
-    std::map<profile::NodeId, double> in_last_slice;
-    const auto [first, end] = latest_first.equal_range(latest_first.begin()->first);
-    for (auto entry = first; entry != end; ++entry)
-        in_last_slice[place_of(*entry->second).node] += entry->second->value;
-    const profile::NodeId node =
-        std::ranges::max_element(in_last_slice, {}, [](const auto& sum) { return sum.second; })->first;
-
-    const double last_seen = thread.latest.last_seen * kNanosecond;
-    double since = last_seen;
-    const auto is_whole = [&](profile::NodeId inner) {
-        while (inner >= profile::Node::kFirst) inner = profile.nodes[inner].parent;
-        return inner == profile::Node::kWholeRoot;
-    };
-    for (const auto& [slice, entry] : latest_first) {
-        const auto place = place_of(*entry);
-        // A stack that could not be walked to its start may be the same one.
-        if ((place.node != node && is_whole(place.node)) ||
-            profile.frame_at(place.node).function != profile.frame_at(node).function ||
-            (place.activity != profile::kMpi && place.activity != profile::kOpenMpWait)) {
-            since = std::max(since, std::min(slice_start(slice + 1), last_seen));
-            break;
+        const auto [node, activity] = place_of(entry);
+        const profile::Marker marker = profile.function_at(node).marker;
+        if (marker == profile::Marker::collector || marker == profile::Marker::unattributed) continue;
+        Sighting seen{entry.slice, node, entry.value * kNanosecond, measure == format::Measure::cpu ? entry.samples : 0,
+                      activity == profile::kMpi || activity == profile::kOpenMpWait};
+        if (activity == profile::kMpi && seen.samples > 0) {
+            // A stack is shown only down to its MPI call, so the innermost function has to be named on its own.
+            records::Entry innermost = entry;
+            innermost.callers = format::kCutRoot;
+            const profile::NodeId leaf = place_of(innermost).node;
+            seen.copies_data = copies_memory(profile.function_at(leaf).name);
         }
-        since = slice_start(slice);
+        sightings.push_back(seen);
     }
-    // Any healthy job is in a wait now and then.
-    constexpr double kLongSpin = 0.5;
-    if (last_seen - since >= kLongSpin) return profile::LastPlace{profile::LastPlace::State::spinning, node, since};
-    return profile::LastPlace{profile::LastPlace::State::sampled, node, last_seen};
+    if (sightings.empty()) return std::nullopt;
+    std::ranges::stable_sort(sightings, std::greater{}, &Sighting::slice);
+    return last_place_among(profile, sightings, thread.latest.last_seen * kNanosecond);
+}
+
+std::string note_of_silence(const records::Recording& recording, double last_sign) {
+    constexpr double kLongSilence = 1;
+    if (!recording.age_now || !recording.open_waits.empty() ||
+        (*recording.age_now - last_sign) * kNanosecond < kLongSilence)
+        return "";
+    return fmt::format(
+        "Process {0} is still running after {1:.2f} s, but has had no sample or timed call since {2:.2f} s. It may be "
+        "blocked in a call that is not timed, such as open; /proc/{0}/wchan says which.",
+        recording.header->pid, *recording.age_now * kNanosecond, last_sign * kNanosecond);
 }
 
 }  // namespace strobo::read

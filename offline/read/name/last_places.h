@@ -18,4 +18,7 @@ std::optional<profile::LastPlace> last_sampled_place(
     const profile::Profile& profile, const records::RecordedThread& thread,
     const std::function<call_tree::CallTree::Place(const records::Entry&)>& place_of);
 
+/// Of a process that is running on this host, and has long shown no sign of life. Empty for any other.
+std::string note_of_silence(const records::Recording& recording, double last_sign);
+
 }  // namespace strobo::read
