@@ -73,10 +73,14 @@ std::string code_split_sentence(const Selection& selection) {
 double share_hidden_by_libraries(const Selection& selection) {
     const profile::Profile& profile = selection.profile();
     const std::vector<Tally> costs = costs_by_node(selection.as_recorded(), selection.metric(), Stacks::estimated);
-    const ShownTree own(profile, {.libraries = true});
+    const ShownTree own(profile, {.unnamed = true, .libraries = true});
     double hidden = 0;
     for (profile::NodeId node = profile::Node::kFirst; node < costs.size(); ++node) {
-        if (own.holder_of(node) != node && profile.function_at(node).marker == profile::Marker::none)
+        const profile::NodeId holder = own.holder_of(node);
+        const profile::Function& function = profile.function_at(node);
+        const profile::Function& taker = profile.function_at(holder);
+        if (function.kind != profile::CodeKind::own && function.marker == profile::Marker::none &&
+            taker.kind == profile::CodeKind::own && !taker.unnamed)
             hidden += costs[node].value;
     }
     return hidden > 0 ? hidden / sum_of_values(costs) : 0;

@@ -27,7 +27,8 @@ std::string share_base_label(const Selection& selection, profile::MetricId metri
 std::string code_split_sentence(const Selection& selection);
 
 /// The share of the ranking metric that is in library functions and that --own would give to the user's. Rows such as
-/// MPI_Send and [OpenMP barrier] don't count, since they say what the user's code was doing.
+/// MPI_Send and [OpenMP barrier] don't count, since they say what the user's code was doing. Nor does a library
+/// under a function without a name, which would say less than the library's.
 double share_hidden_by_libraries(const Selection& selection);
 
 /// The names of the stripped libraries in which exported functions take a noticeable share from unnamed ones.

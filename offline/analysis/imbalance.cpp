@@ -1,7 +1,9 @@
 // How much time uneven work costs, among ranks or threads that ran side by side.
 
 #include <algorithm>
+#include <numeric>
 
+#include "offline/analysis/cut_short.h"
 #include "offline/analysis/shared_work.h"
 #include "offline/analysis/steps.h"
 #include "offline/analysis/summary.h"
@@ -35,8 +37,35 @@ double allow_for_absence(const Selection& selection, const std::vector<Owner>& p
     return size;
 }
 
+/// Of each owner: the most that one of its threads has in activities of that role.
+std::vector<double> seconds_in_role(const Selection& selection, const Peers& peers, profile::MetricId clock,
+                                    profile::Activity::Role role) {
+    std::vector<double> owners;
+    for (const Owner& owner : peers.owners) {
+        double& most = owners.emplace_back();
+        for (const uint32_t id : owner.threads) {
+            double seconds = 0;
+            for (const Charge& charge : selection.charges(id, clock))
+                seconds += selection.profile().activities[charge.activity].role == role ? charge.tally.value : 0;
+            most = std::max(most, seconds);
+        }
+    }
+    return owners;
+}
+
+/// The mean CPU time that no sample saw, which may have been work or waiting. 0 where it is too little to matter.
+double seconds_in_doubt(const Selection& selection, const Peers& peers, const Imbalance& imbalance) {
+    constexpr double kMuch = 0.25, kLeastSamplesDue = 10;
+    const auto unseen = seconds_in_role(selection, peers, profile::kCpuTime, profile::Activity::Role::unseen);
+    const double mean = std::accumulate(unseen.begin(), unseen.end(), 0.0) / static_cast<double>(unseen.size());
+    return mean > kMuch * imbalance.work.max && mean * selection.profile().run.rate >= kLeastSamplesDue ? mean : 0;
+}
+
 Imbalance imbalance_among(const Selection& selection, const Peers& peers, const SharedWork& shared) {
     std::vector<Measurement> work = shared.work();
+    if (is_cut_short(selection.profile(), peers.owners.front().threads.front()))
+        even_out_queuing(work,
+                         seconds_in_role(selection, peers, profile::kOffCpuTime, profile::Activity::Role::queuing));
     const auto owners = static_cast<double>(work.size());
     const uint32_t slowest =
         peers.owners[std::ranges::max_element(work, is_clearly_below, &Measurement::value) - work.begin()].id;
@@ -74,13 +103,13 @@ std::vector<profile::FunctionId> suspect_functions(const Selection& selection, c
 }
 
 /// What the others do more of, such as spinning while they wait, is not what makes the slowest slow.
-void add_worst_function(const Selection& selection, const Peers& peers, const SharedWork& shared,
+void add_worst_function(const Selection& selection, const Peers& peers, const SharedWork& shared, double in_doubt,
                         Imbalance& imbalance) {
     const uint32_t slowest = imbalance.work.max_owner;
     const auto place = std::ranges::find(peers.owners, slowest, &Owner::id) - peers.owners.begin();
     const std::vector<profile::FunctionId> suspects = suspect_functions(selection, peers, shared, slowest);
     const auto seconds = shared.work_in(suspects);
-    double worst = 0;
+    double worst = in_doubt;
     for (size_t i = 0; i < suspects.size(); ++i) {
         const Spread spread = spread_beyond_noise(seconds[i], peers.owners);
         const double excess = std::min(seconds[i][place].value, spread.max) - spread.mean;
@@ -106,8 +135,10 @@ std::optional<Imbalance> worst_imbalance(const Selection& selection, const std::
         worst_peers = &peers;
     }
     if (!worst || !is_wanted(*worst)) return std::nullopt;
+    const double in_doubt = seconds_in_doubt(selection, *worst_peers, *worst);
+    if (worst->seconds_to_save > 0 && in_doubt > worst->seconds_to_save) return std::nullopt;
     if (worst->seconds_to_save > 0)
-        add_worst_function(selection, *worst_peers, {selection, *worst_peers, clock, regions}, *worst);
+        add_worst_function(selection, *worst_peers, {selection, *worst_peers, clock, regions}, in_doubt, *worst);
     return worst;
 }
 

@@ -102,6 +102,36 @@ void keep_busiest_pool(const profile::Profile& profile, std::vector<Owner>& work
     });
 }
 
+/// The user's functions are told apart by themselves, and a library's by their callers too, since any code may copy
+/// memory.
+std::map<std::pair<profile::FunctionId, profile::FunctionId>, double> sampled_code_of(const profile::Profile& profile,
+                                                                                      const profile::Thread& thread) {
+    std::map<std::pair<profile::FunctionId, profile::FunctionId>, double> seconds;
+    for (const profile::Cost& cost : thread.costs) {
+        if (cost.metric != profile::kCpuTime || cost.samples == 0) continue;
+        const bool is_own = profile.function_at(cost.node).kind == profile::CodeKind::own;
+        const profile::NodeId caller = is_own ? cost.node : profile.nodes[cost.node].parent;
+        seconds[{profile.frame_at(cost.node).function, profile.frame_at(caller).function}] += cost.value;
+    }
+    return seconds;
+}
+
+/// A thread that has little to do, and does something else than the workers, only reads, writes or waits for them.
+void drop_attendants(const profile::Profile& profile, std::vector<Owner>& workers) {
+    constexpr double kLittle = 0.1;
+    const auto cpu_seconds = [&](const Owner& worker) { return profile.threads[worker.id].cpu_seconds; };
+    const profile::Thread& busiest = profile.threads[std::ranges::max_element(workers, {}, cpu_seconds)->id];
+    const auto work = sampled_code_of(profile, busiest);
+    std::erase_if(workers, [&](const Owner& worker) {
+        if (cpu_seconds(worker) >= kLittle * busiest.cpu_seconds) return false;
+        double same = 0;
+        double other = 0;
+        for (const auto& [code, seconds] : sampled_code_of(profile, profile.threads[worker.id]))
+            (work.contains(code) ? same : other) += seconds;
+        return same <= other;
+    });
+}
+
 /// Threads that come and go have nothing to balance.
 bool work_steadily(const profile::Profile& profile, const std::vector<Owner>& workers, double all_work) {
     constexpr double kLongLived = 0.5;
@@ -143,8 +173,9 @@ std::vector<Peers> threads_by_process(const Selection& selection) {
             continue;
         }
         keep_busiest_pool(profile, workers);
-        if (work_steadily(profile, workers, profile.processes[process].rank ? work[process] : all_work))
-            all.push_back({Peers::Kind::threads, std::move(workers)});
+        if (!work_steadily(profile, workers, profile.processes[process].rank ? work[process] : all_work)) continue;
+        drop_attendants(profile, workers);
+        all.push_back({Peers::Kind::threads, std::move(workers)});
     }
     return all;
 }

@@ -33,8 +33,8 @@ ShownTree::ShownTree(const profile::Profile& profile, Hiding hiding) {
     };
     // By node: the innermost one up to it that stays when libraries are hidden, or else its root.
     std::vector<NodeId> kept(profile.nodes.size());
-    // By node: whether it has a name, or its module was entered through one that has.
-    std::vector<bool> entered_by_name(profile.nodes.size());
+    // By node: whether it, or a caller in its module, can take the costs of the unnamed functions that it calls.
+    std::vector<bool> has_entry(profile.nodes.size());
     links_.reserve(profile.nodes.size());
     for (NodeId node = 0; node < profile.nodes.size(); ++node) {
         const NodeId parent = profile.nodes[node].parent;
@@ -44,11 +44,12 @@ ShownTree::ShownTree(const profile::Profile& profile, Hiding hiding) {
         }
         const profile::Function& function = profile.function_at(node);
         const bool unnamed = is_hidden_by_name(function);
-        entered_by_name[node] =
-            !unnamed || (entered_by_name[parent] && profile.function_at(parent).module == function.module);
-        Link link{node, links_[parent].holder, !entered_by_name[node]};
+        const bool is_inside = has_entry[parent] && profile.function_at(parent).module == function.module;
+        // Tail calls can hide which exported function the user's code called. Its first frame then stands for it.
+        has_entry[node] = !unnamed || is_inside || (is_own(parent) && !is_own(node));
+        Link link{node, links_[parent].holder, !has_entry[node]};
         kept[node] = kept[parent];
-        if (unnamed && entered_by_name[node]) {
+        if (unnamed && is_inside) {
             link.holder = links_[parent].holder;
         } else if (hiding.libraries && (is_own(node) || !is_caused_by_caller(function.marker))) {
             if (is_own(node) || is_own(kept[parent])) link.parent = kept[parent];

@@ -40,7 +40,7 @@ constexpr KindRule kLibraryRules[] = {
     {CodeKind::mpi, "libucp libucs libuct* libucm libucc libfabric libpsm2 libpmix libpmi libpmi2 libhcoll "},
     {CodeKind::other,
      "libstdc++ libc++ libc++abi libgcc_s libgfortran libflang* libifcore* libintlc libirc libunwind libz libzstd "
-     "libstrobo "},
+     "libstrobo libgsl libboost_* libtbb libmetis libparmetis libscotch libptscotch libsuperlu* libarpack "},
 };
 
 /// By a program's name without its version.
@@ -59,7 +59,9 @@ constexpr KindRule kLibcRules[] = {
      "posix_fallocate* ftruncate* truncate* stat stat64 statx fstat* lstat* xstat* fxstat* lxstat* access faccessat "
      "unlink unlinkat rename* mkdir* rmdir opendir readdir* closedir getdents* sendfile* copy_file_range aio_* fopen* "
      "fdopen freopen* fclose fread* fwrite* fflush* fgets* fputs* fgetc* fputc* getc putc putchar puts getline "
-     "getdelim fseek* ftell* printf* fprintf* vfprintf* scanf fscanf vfscanf* new_do_write uflow underflow overflow "},
+     "getdelim fseek* ftell* printf* fprintf* vfprintf* scanf fscanf vfscanf* new_do_write uflow underflow overflow "
+     "vprintf* dprintf* vdprintf* sprintf* vsprintf* snprintf* vsnprintf* asprintf* vasprintf* sscanf vsscanf strtod* "
+     "strtof* strtold* atof "},
 };
 
 /// Names that a library reserves, wherever they are: in a language's runtime, or linked into the program.
@@ -69,7 +71,11 @@ constexpr KindRule kReservedNameRules[] = {
     {CodeKind::blas,
      "cblas_* LAPACKE_* mkl_blas_* mkl_lapack_* bli_* sgemm_* dgemm_* cgemm_* zgemm_* sgemv_* dgemv_* cgemv_* "
      "zgemv_* "},
-    {CodeKind::io, "_gfortran_st_* _gfortran_transfer_* _gfortrani_st_* std::basic_filebuf* std::__basic_file* "},
+    {CodeKind::io,
+     "_gfortran_st_* _gfortran_transfer_* _gfortrani_st_* std::basic_filebuf* std::__basic_file* "
+     "std::num_put* std::num_get* std::ostream::_M_insert* std::istream::_M_extract* "},
+    // GROMACS passes messages between its threads with these.
+    {CodeKind::mpi, "tMPI_* "},
     {CodeKind::gpu, "cudart::* __cudart* libcudart_static* "},
     {CodeKind::other, "std::* __gnu_cxx::* Eigen::* boost::* _start [plt] "},
 };
