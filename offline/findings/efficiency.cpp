@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "offline/analysis/cut_short.h"
 #include "offline/findings/unevenness.h"
 
 namespace strobo::findings {
@@ -15,9 +16,10 @@ struct UsefulTime {
     double most_measured = 0;  ///< The largest of the noisy figures, which is too high an estimate of `most`.
     double elapsed = 0, queued = 0;
 
-    void add(const std::vector<const Lane*>& lanes, bool of_ranks) {
+    void add(const Job& job, const std::vector<const Lane*>& lanes, bool of_ranks) {
         const auto size = static_cast<double>(lanes.size());
         std::vector<analysis::Measurement> useful;
+        std::vector<double> queued_at_work;
         double length = 0;
         double most_queued = 0;
         for (const Lane* lane : lanes) {
@@ -27,7 +29,10 @@ struct UsefulTime {
             mean_variance += useful.back().variance / (size * size);
             length = std::max(length, lane->all - lane->mpi_start_and_end);
             most_queued = std::max(most_queued, lane->queued);
+            queued_at_work.push_back(lane->queued_outside_waits);
         }
+        if (analysis::is_cut_short(job.profile, lanes.front()->threads.front()))
+            analysis::even_out_queuing(useful, queued_at_work);
         const analysis::Measurement largest = std::ranges::max(useful, {}, &analysis::Measurement::value);
         mean += analysis::mean_of(useful);
         most += analysis::true_largest(useful);
@@ -54,10 +59,10 @@ std::optional<Efficiency> efficiency_of(const Job& job) {
     const bool of_ranks = std::ranges::any_of(job.crews(), [](const Crew& crew) { return crew.ranks > 1; });
     UsefulTime time;
     for (const Crew& crew : job.crews()) {
-        if (of_ranks && crew.ranks > 1) time.add(mpi_callers_of(crew), true);
+        if (of_ranks && crew.ranks > 1) time.add(job, mpi_callers_of(crew), true);
         if (of_ranks) continue;
         for (const auto lanes : crew.by_process()) {
-            if (const auto team = team_among(lanes); !team.empty()) time.add(team, false);
+            if (const auto team = team_among(lanes); !team.empty()) time.add(job, team, false);
         }
     }
     if (time.most <= 0 || time.elapsed < kLeastSamples / std::max(job.profile.run.rate, 1U)) return std::nullopt;

@@ -20,13 +20,14 @@ Place Place::of_function(const profile::Profile& profile, profile::NodeId node) 
 Place Place::of_call(const profile::Profile& profile, profile::NodeId node) {
     Place place = of_function(profile, node);
     if (const profile::Frame& frame = profile.frame_at(node); frame.file && frame.line != 0)
-        place.file = profile.files[*frame.file].path, place.line = frame.line;
+        place.file = profile.files[*frame.file].path, place.line = frame.line, place.is_call = true;
     return place;
 }
 
 std::string Place::label() const {
     const std::string name = table::without_template_arguments(function);
-    return line == 0 ? name : fmt::format("{} ({}:{})", name, file.substr(file.rfind('/') + 1), line);
+    if (line == 0) return name;
+    return fmt::format("{} ({}{}:{})", name, is_call ? "" : "defined at ", file.substr(file.rfind('/') + 1), line);
 }
 
 }  // namespace strobo::findings

@@ -12,13 +12,14 @@ struct Place {
     std::string function;  ///< Of an OpenMP region, the function that holds it.
     std::string file;      ///< Empty where it is not known, as the line is 0.
     uint32_t line = 0;
+    bool is_call = false;  ///< Or else the line is the function's first.
 
     /// Where the node's function is defined.
     static Place of_function(const profile::Profile& profile, profile::NodeId node);
     /// The node's own line, which is that of a call, or else where its function is defined.
     static Place of_call(const profile::Profile& profile, profile::NodeId node);
 
-    /// "rebin (grid.cpp:40)"
+    /// "rebin (grid.cpp:43)", or "rebin (defined at grid.cpp:40)"
     [[nodiscard]] std::string label() const;
     auto operator<=>(const Place&) const = default;
 };

@@ -42,7 +42,9 @@ bool Job::is_work(uint32_t thread, const analysis::Charge& charge, profile::Metr
     const Stack& stack = stacks[charge.node];
     if (stack.mpi_call == MpiCallKind::own_io || charge.activity == gpu_wait_) return true;
     if (!analysis::is_work(profile, charge.activity)) return false;
-    if (clock == profile::kCpuTime || stack.library == profile::CodeKind::io) return true;
+    if (clock == profile::kCpuTime) return true;
+    if (stack.library == profile::CodeKind::io)
+        return !hangs_in_io(thread) || charge.node != profile.threads[thread].last_place->node;
     // Only in MPI and OpenMP is a pause known to hold others up. Any other thread may pause for want of work.
     const profile::Thread& sleeper = profile.threads[thread];
     return stack.is_pause && (sleeper.openmp_number || (sleeper.main && profile.processes[sleeper.process].rank));
@@ -54,6 +56,7 @@ void Job::add_charge(Lane& lane, uint32_t thread, const analysis::Charge& charge
     const Stack& stack = stacks[charge.node];
     lane.all += seconds;
     if (!off_cpu) lane.on_cpu += charge.tally;
+    if (off_cpu && stack.is_pause && charge.activity != cpu_queue_) lane.in_pauses += seconds;
     if (is_work(thread, charge, clock)) {
         lane.work += charge.tally;
         if (off_cpu && stack.library == profile::CodeKind::io) lane.blocked_in_io += seconds;
@@ -63,6 +66,7 @@ void Job::add_charge(Lane& lane, uint32_t thread, const analysis::Charge& charge
         if (stack.mpi_call == MpiCallKind::shared_io) lane.mpi_shared_io += seconds;
         if (stack.mpi_call == MpiCallKind::start_or_end) {
             lane.mpi_start_and_end += seconds;
+            if (profile.function_at(stack.entry).name.starts_with("MPI_Init")) lane.mpi_start += seconds;
         } else if (off_cpu && !cpu_queue_) {
             // Format 1 doesn't tell queuing from sleep.
             lane.stalled += seconds;
@@ -116,6 +120,20 @@ void Job::find_elapsed_time() {
 
 bool Job::is_worth(double seconds, double least_share) const {
     return seconds >= kLeastSeconds && seconds >= least_share * elapsed_;
+}
+
+bool Job::has_lasted_since(double since) const {
+    return profile.run.seconds - since >= std::clamp(kLeastShare * profile.run.seconds, kShortestHang, kSurelyAHang);
+}
+
+bool Job::hangs_in_io(uint32_t thread) const {
+    const auto& place = profile.threads[thread].last_place;
+    if (!place || place->state != profile::LastPlace::State::blocked) return false;
+    const Stack& stack = stacks[place->node];
+    const double since = profile.processes[profile.threads[thread].process].start + place->since;
+    // One call can rightly move a large file.
+    return stack.library == profile::CodeKind::io &&
+           (stack.reads_text ? has_lasted_since(since) : profile.run.seconds - since >= kSurelyAHang);
 }
 
 bool Job::knows_times() const {

@@ -22,10 +22,11 @@ struct Lane {
     /// Computing and I/O. Waiting for others, for a CPU or for want of work is no part of it.
     analysis::Tally work;
     analysis::Tally mpi;  ///< In any call but those of MpiCallKind::own_io.
-    double mpi_start_and_end = 0, mpi_transfers = 0, mpi_shared_io = 0;
+    double mpi_start = 0, mpi_start_and_end = 0, mpi_transfers = 0, mpi_shared_io = 0;
     double at_barriers = 0, at_locks = 0;  ///< OpenMP's.
     double blocked_in_io = 0;
-    double queued = 0;  ///< For a CPU, whatever the activity.
+    double in_pauses = 0;  ///< Sleep for a set time, which the user's code asked for.
+    double queued = 0;     ///< For a CPU, whatever the activity.
     double queued_outside_waits = 0;
     /// The most that it can have held others up for without working: by queuing, or by sleep that nothing explains.
     double stalled = 0;
@@ -70,6 +71,10 @@ public:
     [[nodiscard]] bool knows_times() const;
     /// Whether saving this much elapsed time is worth a finding.
     [[nodiscard]] bool is_worth(double seconds, double least_share = kLeastShare) const;
+    /// Whether a wait that began at this time of the run, and has not ended, is long enough to be a hang.
+    [[nodiscard]] bool has_lasted_since(double since) const;
+    /// Whether the thread is still in a read or a write, after longer than any such call should take.
+    [[nodiscard]] bool hangs_in_io(uint32_t thread) const;
     /// How many of these lanes can run at once, on the CPUs that they are allowed.
     [[nodiscard]] double cpus_for(std::span<const Lane* const> lanes) const;
     /// By crew. Several rules ask, and it is worked out once.

@@ -13,27 +13,46 @@ namespace {
 
 using Lanes = std::vector<const Lane*>;
 
-/// Busy lanes of one host that may use the same CPUs.
+/// Lanes of one host that competed for the same CPUs.
 struct Sharers {
-    std::string_view host, cpus;
+    std::string_view host;
+    std::set<uint32_t> cpus;
     Lanes lanes;
-    double most_queued = 0, most_queued_at_work = 0;
+
+    [[nodiscard]] double most_queued() const { return std::ranges::max(lanes, {}, &Lane::queued)->queued; }
 };
+
+/// Leaves out the lanes that can't be why the others queued.
+void keep_competitors(Sharers& group) {
+    constexpr double kQueuedAlike = 0.2, kMostOfItsLife = 0.5, kRealDemand = 0.25;
+    // One that had its CPU at once ran at another time than those that queued, unless it ran throughout.
+    const double most = group.most_queued();
+    std::erase_if(group.lanes, [&](const Lane* lane) {
+        return lane->queued < kQueuedAlike * most && lane->on_cpu.value < kMostOfItsLife * lane->all;
+    });
+    const size_t cpus = group.cpus.size();
+    if (group.lanes.size() <= cpus) return;
+    // Threads that only feed the workers queue as those do, but take next to nothing from them.
+    std::ranges::stable_sort(group.lanes, std::greater{}, [](const Lane* lane) { return lane->on_cpu.value; });
+    double extra_demand = 0;
+    for (const Lane* lane : std::span(group.lanes).subspan(cpus)) extra_demand += lane->on_cpu.value;
+    const Lane& last_worker = *group.lanes[cpus - 1];
+    if (extra_demand < kRealDemand * std::min(last_worker.on_cpu.value, last_worker.queued)) group.lanes.resize(cpus);
+}
 
 std::vector<Sharers> sharers_in(const Job& job, const Crew& crew) {
     constexpr double kBusyShare = 0.1;
-    std::map<std::pair<std::string_view, std::string_view>, Sharers> groups;
+    std::map<std::pair<std::string_view, std::string_view>, Lanes> groups;
     for (const Lane& lane : crew.lanes) {
         if (lane.on_cpu.value + lane.queued < kBusyShare * lane.all || lane.all == 0) continue;
-        const std::string_view host = job.profile.processes[lane.process].host;
-        const std::string_view cpus = job.profile.threads[lane.threads.front()].allowed_cpus;
-        Sharers& group = groups.try_emplace({host, cpus}, Sharers{host, cpus}).first->second;
-        group.lanes.push_back(&lane);
-        group.most_queued = std::max(group.most_queued, lane.queued);
-        group.most_queued_at_work = std::max(group.most_queued_at_work, lane.queued_outside_waits);
+        groups[{job.profile.processes[lane.process].host, job.profile.threads[lane.threads.front()].allowed_cpus}]
+            .push_back(&lane);
     }
     std::vector<Sharers> all;
-    for (auto& [key, group] : groups) all.push_back(std::move(group));
+    for (auto& [key, lanes] : groups) {
+        Sharers group{key.first, profile::cpus_in(key.second), std::move(lanes)};
+        if (!group.cpus.empty()) keep_competitors(all.emplace_back(std::move(group)));
+    }
     return all;
 }
 
@@ -55,44 +74,72 @@ const profile::Host* host_named(const profile::Run& run, std::string_view name) 
     return host != run.hosts.end() && host->name == name ? &*host : nullptr;
 }
 
-std::optional<Finding> finding_about(const Job& job, const Crew& crew, const Sharers& group) {
-    const profile::Host* host = host_named(job.profile.run, group.host);
-    const size_t cpus = profile::cpus_in(group.cpus).size();
-    if (host == nullptr || cpus == 0) return std::nullopt;
+std::string of_host(const Job& job, const Sharers& group) {
+    return job.profile.run.hosts.size() > 1 ? " of " + std::string(group.host) : "";
+}
+
+/// Nothing unless the job itself wants more CPUs than it has.
+std::optional<Finding> too_few_cpus(const Job& job, const Crew& crew, const Sharers& group, const profile::Host& host) {
+    const size_t cpus = group.cpus.size();
     const std::string who = who_shares(group.lanes);
-    const std::string queued = analysis::seconds_label(group.most_queued);
-    const std::string on_host = job.profile.run.hosts.size() > 1 ? " of " + host->name : "";
-    const double lost = group.most_queued * crew.weight();
-    const auto lanes = static_cast<double>(group.lanes.size());
+    const std::string queued = analysis::seconds_label(group.most_queued());
     Finding finding{.cause = "shared-cpus"};
-    if (host->cpu_quota && *host->cpu_quota < std::min(lanes, static_cast<double>(cpus))) {
-        finding.text = fmt::format("{} queued for {}: the cgroup's quota is {:g} CPUs.", who, queued, *host->cpu_quota);
+    if (host.cpu_quota && *host.cpu_quota < static_cast<double>(std::min(group.lanes.size(), cpus))) {
+        finding.text = fmt::format("{} queued for {}: the cgroup's quota is {:g} CPUs.", who, queued, *host.cpu_quota);
         finding.advice = "Start no more ranks or threads than the quota has CPUs, or raise the quota.";
-    } else if (group.lanes.size() > cpus) {
-        const size_t on_offer = profile::cpus_in(host->cpuset.empty() ? host->online_cpus : host->cpuset).size();
-        const std::string where = cpus == 1 ? fmt::format("share CPU {}", group.cpus) : fmt::format("on {} CPUs", cpus);
-        finding.text = fmt::format("{} {}{}, and queued for {}.", who, where, on_host, queued);
-        const auto on_this_host = std::ranges::count_if(crew.lanes, [&](const Lane& lane) {
-            return job.profile.processes[lane.process].host == group.host && lane.on_cpu.value > kLeastSeconds;
-        });
-        // Where every CPU is in use, fewer threads would do the same work, and what that saves can't be told.
-        const bool has_spare_cpus = on_offer > cpus && static_cast<size_t>(on_this_host) <= on_offer;
-        if (has_spare_cpus) finding.seconds = lost;
-        finding.advice = has_spare_cpus
-                             ? "Give each its own CPU: check the launcher's binding, taskset and OMP_PLACES."
-                             : "Start no more busy ranks and threads than there are CPUs, as with OMP_NUM_THREADS.";
-    } else {
-        // A script's own processes may be the neighbours, and running more of them than CPUs costs it little.
-        constexpr double kAlone = 0.9;
-        if (crew.weight() < kAlone || group.most_queued_at_work < kLeastNeighbourShare * (crew.end - crew.start))
-            return std::nullopt;
-        // A thread that loses its CPU while it waits for others may lose nothing.
-        finding.seconds = group.most_queued_at_work;
-        finding.text = fmt::format("{} queued for {}, while something else used CPU{} {}{}.", who, queued,
-                                   cpus == 1 ? "" : "s", group.cpus, on_host);
-        finding.advice = "Run where no other program uses these CPUs, or bind each rank or thread to a free one.";
+        return finding;
     }
+    if (group.lanes.size() <= cpus) return std::nullopt;
+    const size_t on_offer = profile::cpus_in(host.cpuset.empty() ? host.online_cpus : host.cpuset).size();
+    const std::string where =
+        cpus == 1 ? fmt::format("share CPU {}", *group.cpus.begin()) : fmt::format("on {} CPUs", cpus);
+    finding.text = fmt::format("{} {}{}, and queued for {}.", who, where, of_host(job, group), queued);
+    const auto on_this_host = std::ranges::count_if(crew.lanes, [&](const Lane& lane) {
+        return job.profile.processes[lane.process].host == group.host && lane.on_cpu.value > kLeastSeconds;
+    });
+    // Where every CPU is in use, fewer threads would do the same work, and what that saves can't be told.
+    const bool has_spare_cpus = on_offer > cpus && static_cast<size_t>(on_this_host) <= on_offer;
+    if (has_spare_cpus) finding.seconds = group.most_queued() * crew.weight();
+    finding.advice = has_spare_cpus
+                         ? "Give each its own CPU: check the launcher's binding, taskset and OMP_PLACES."
+                         : "Start no more busy ranks and threads than there are CPUs, as with OMP_NUM_THREADS.";
     return finding;
+}
+
+/// A thread that loses its CPU while it waits for a busier one loses nothing. Beyond that lead, queuing in a wait
+/// counts too: the thread sees late that the wait is over, and the others then wait for it.
+double seconds_lost_by(const Lane& lane, double most_work) {
+    return std::max(lane.queued_outside_waits, lane.queued - (most_work - lane.work.value));
+}
+
+/// `groups` each have enough CPUs.
+std::optional<Finding> busy_neighbours(const Job& job, const Crew& crew, const std::vector<Sharers>& groups) {
+    // A script's own processes may be the neighbours, and running more of them than CPUs costs it little.
+    constexpr double kAlone = 0.9;
+    if (groups.empty() || crew.weight() < kAlone) return std::nullopt;
+    const double most_work = std::ranges::max(crew.lanes, {}, [](auto& lane) { return lane.work.value; }).work.value;
+    const auto lost_in = [&](const Sharers& group) {
+        double lost = 0;
+        for (const Lane* lane : group.lanes) lost = std::max(lost, seconds_lost_by(*lane, most_work));
+        return lost;
+    };
+    const Sharers& worst = *std::ranges::max_element(groups, {}, lost_in);
+    const double lost = lost_in(worst);
+    if (lost < kLeastNeighbourShare * (crew.end - crew.start) || !job.is_worth(lost)) return std::nullopt;
+
+    Sharers held_up{worst.host};
+    for (const Sharers& group : groups) {
+        if (group.host != worst.host || group.most_queued() < lost / 2) continue;
+        held_up.cpus.insert(group.cpus.begin(), group.cpus.end());
+        std::ranges::copy_if(group.lanes, std::back_inserter(held_up.lanes),
+                             [&](const Lane* lane) { return lane->queued >= lost / 2; });
+    }
+    return Finding{
+        "shared-cpus", lost, std::nullopt,
+        fmt::format("{} queued for {}{}, while something else used CPU{} {}{}.", who_shares(held_up.lanes),
+                    held_up.lanes.size() > 1 ? "up to " : "", analysis::seconds_label(held_up.most_queued()),
+                    held_up.cpus.size() == 1 ? "" : "s", profile::list_of_cpus(held_up.cpus), of_host(job, held_up)),
+        "Run where no other program uses these CPUs, or bind each rank or thread to a free one."};
 }
 
 }  // namespace
@@ -101,14 +148,20 @@ std::optional<Finding> shared_cpus(const Job& job) {
     std::optional<Finding> worst;
     double most = 0;
     for (const Crew& crew : job.crews()) {
-        for (const Sharers& group : sharers_in(job, crew)) {
-            const double lost = group.most_queued * crew.weight();
-            if (lost <= most || !job.is_worth(lost)) continue;
-            if (auto finding = finding_about(job, crew, group)) {
-                worst = std::move(finding);
-                most = lost;
+        std::vector<Sharers> with_enough_cpus;
+        for (Sharers& group : sharers_in(job, crew)) {
+            const profile::Host* host = host_named(job.profile.run, group.host);
+            const double lost = group.most_queued() * crew.weight();
+            if (host == nullptr || !job.is_worth(lost)) continue;
+            if (auto finding = too_few_cpus(job, crew, group, *host); !finding) {
+                with_enough_cpus.push_back(std::move(group));
+            } else if (lost > most) {
+                worst = std::move(finding), most = lost;
             }
         }
+        auto finding = busy_neighbours(job, crew, with_enough_cpus);
+        if (const double lost = finding ? finding->seconds.value_or(0) : 0; lost > most)
+            worst = std::move(finding), most = lost;
     }
     return worst;
 }

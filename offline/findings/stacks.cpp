@@ -33,10 +33,9 @@ void enter_library(Stack& stack, profile::NodeId node, const profile::Function& 
     }
     if (stack.entry != 0) return;
     stack.is_pause = stack.has_own_code && function.name.ends_with("sleep");
-    // These format text in memory, by the same inner functions as printf.
-    if (holds_any(function.name, {"sprintf", "snprintf", "sscanf"})) {
-        stack.entry = node;
-    } else if (function.kind != CodeKind::other && function.kind != CodeKind::own) {
+    stack.reads_text = stack.reads_text || holds_any(function.name, {"gets", "getc", "getline", "getdelim", "scanf",
+                                                                     "std::istream::operator>>", "_gfortran_st_read"});
+    if (function.kind != CodeKind::other && function.kind != CodeKind::own) {
         stack.entry = node;
         stack.library = function.kind;
     }

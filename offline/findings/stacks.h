@@ -30,6 +30,7 @@ struct Stack {
     MpiCallKind mpi_call = MpiCallKind::none;
     bool has_own_code = false;  ///< With a name or without.
     bool is_pause = false;      ///< The user's code asked to sleep for a set time.
+    bool reads_text = false;    ///< It asked for a line or a value, which no file system takes long to give.
 };
 
 class Stacks {

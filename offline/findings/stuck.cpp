@@ -1,4 +1,4 @@
-// A job in which every thread waits for another.
+// A job in which every thread waits for another, or for input that does not come.
 
 #include <algorithm>
 
@@ -48,7 +48,7 @@ bool nothing_else_can_act(const Job& job, double since, bool is_in_mpi, bool has
         // MPI's own threads poll for ever.
         if (is_in_mpi && thread.helper) return true;
         return thread.last_place->state != profile::LastPlace::State::sampled &&
-               waits_for_a_peer(profile.function_at(thread.last_place->node)) &&
+               (waits_for_a_peer(profile.function_at(thread.last_place->node)) || job.hangs_in_io(id)) &&
                (has_lasted || hands_over_seldom(profile, thread));
     });
 }
@@ -70,18 +70,31 @@ std::optional<Finding> stuck(const Job& job) {
         return profile.function_at(place.node).marker == profile::Marker::mpi_call;
     });
     // All ranks can rightly be inside one long call.
-    const bool has_lasted =
-        profile.run.seconds - since >= std::clamp(kLeastShare * profile.run.seconds, kShortestHang, kSurelyAHang);
+    const bool has_lasted = job.has_lasted_since(since);
     if (places.empty() || (is_in_mpi && !has_lasted) || !nothing_else_can_act(job, since, is_in_mpi, has_lasted))
         return std::nullopt;
 
-    const ThreadsAtPlace& odd = places.front();
+    // The others are waiting for a thread that hangs in I/O.
+    const auto in_io =
+        std::ranges::find_if(places, [&](auto& place) { return job.hangs_in_io(place.threads.front()); });
+    const ThreadsAtPlace& odd = in_io != places.end() ? *in_io : places.front();
     Finding finding{.cause = "stuck",
                     .text = analysis::last_place_sentence(profile, odd) + ", and no other thread is working."};
     if (odd.own_caller) finding.place = Place::of_call(profile, *odd.own_caller);
-    finding.advice = is_in_mpi
-                         ? "Check that each send has its receive, and that all ranks make the same collective calls."
-                         : "Find what should end that wait, and check that all threads take their locks in one order.";
+    const auto is_only_sampled = [&](const ThreadsAtPlace& place) {
+        return profile.threads[place.threads.front()].last_place->state == profile::LastPlace::State::spinning;
+    };
+    if (in_io != places.end()) {
+        finding.advice = job.stacks[odd.node].reads_text
+                             ? "Check where its input comes from: without an input file, it may be reading stdin."
+                             : "Check that the file system, or the other end of the pipe or socket, still answers.";
+    } else if (is_in_mpi) {
+        if (std::ranges::all_of(places, is_only_sampled))
+            finding.text += " Samples show no progress, but can't tell one call from many short ones.";
+        finding.advice = "Check that each send has its receive, and that all ranks make the same collective calls.";
+    } else {
+        finding.advice = "Find what should end that wait, and check that all threads take their locks in one order.";
+    }
     return finding;
 }
 

@@ -12,6 +12,8 @@ constexpr double kLeastSerialShare = 0.15;
 constexpr double kLeastCommunicationShare = 0.2;
 /// Any machine has other things to do now and then, so it takes more to blame those for a job's queuing.
 constexpr double kLeastNeighbourShare = 0.25;
+/// A program may pace itself, so it takes more to make its sleep a fault.
+constexpr double kLeastSleepShare = 0.5;
 /// In seconds. Between these two, a wait of all ranks is a hang if it has lasted for kLeastShare of the run.
 constexpr double kShortestHang = 1, kSurelyAHang = 60;
 /// In seconds. A shorter job may have had no time to start its threads.

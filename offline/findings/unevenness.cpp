@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <cmath>
 
 #include "offline/analysis/labels.h"
 #include "offline/analysis/team_work.h"
@@ -58,7 +59,9 @@ Unevenness unevenness_in(const Job& job, const Crew& crew, const Group& group) {
 Unevenness among_ranks(const Job& job, const Crew& crew) {
     Group group{busiest_of_each_rank(crew)};
     const bool has_range = !job.selection.filters().time_range.empty();
+    double shortest_start = INFINITY;
     for (const auto lanes : crew.by_rank()) {
+        shortest_start = std::min(shortest_start, std::ranges::max_element(lanes, {}, &Lane::mpi_start)->mpi_start);
         double in_mpi = 0;
         double end = 0;
         for (const Lane& lane : lanes) {
@@ -70,6 +73,8 @@ Unevenness among_ranks(const Job& job, const Crew& crew) {
         }
         group.mean_idle += (in_mpi + crew.end - end) / static_cast<double>(crew.ranks);
     }
+    // What MPI_Init takes on every rank is no wait for a slower one.
+    group.mean_idle = std::max(group.mean_idle - shortest_start, 0.0);
     return unevenness_in(job, crew, group);
 }
 
@@ -166,6 +171,19 @@ Unevenness in_teams(const Job& job, const Crew& crew, std::optional<analysis::Re
     return worst;
 }
 
+/// Threads that take their work from a queue, or that are cut short, get less done the longer they wait for a CPU.
+bool queuing_explains_shortfall(const std::vector<const Lane*>& lanes) {
+    constexpr double kNearlyAll = 0.75;
+    const Lane* busiest = std::ranges::max(lanes, {}, [](const Lane* lane) { return lane->work.value; });
+    double shortfall = 0;
+    double explained = 0;
+    for (const Lane* lane : lanes) {
+        shortfall += busiest->work.value - lane->work.value;
+        explained += std::clamp(lane->queued - busiest->queued, 0.0, busiest->work.value - lane->work.value);
+    }
+    return explained >= kNearlyAll * shortfall;
+}
+
 /// Plain threads may have different tasks, and nothing says whom they wait for. So they are compared only if each has
 /// most of its work in the same function of the user's.
 Delay in_pool(const Job& job, const Crew& crew) {
@@ -193,6 +211,7 @@ Delay in_pool(const Job& job, const Crew& crew) {
     const auto start_of = [&](const Lane* lane) { return job.profile.threads[lane->threads.front()].start; };
     const auto [first, last] = std::ranges::minmax(pool.lanes, {}, start_of);
     if (start_of(last) - start_of(first) > kTogether * most) return {};
+    if (queuing_explains_shortfall(pool.lanes)) return {};
     return unevenness_in(job, crew, pool).imbalance;
 }
 

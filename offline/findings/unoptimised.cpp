@@ -11,12 +11,18 @@ namespace strobo::findings {
 std::optional<Finding> unoptimised(const Job& job) {
     // Optimised code is usually two to five times as fast.
     constexpr double kUsualSaving = 0.7;
+    // Libraries of templates, such as the STL and Eigen, are layers of small calls that optimisation removes.
+    constexpr double kSavingInTemplates = 0.95;
     const profile::Profile& profile = job.profile;
     if (std::ranges::none_of(profile.functions, &profile::Function::unoptimised)) return std::nullopt;
     const CostlyCode code = costly_code(job, [&](const Crew&, const Lane&, const analysis::Charge& charge) {
         profile::NodeId node = charge.node;
         while (profile.frame_at(node).inlined()) node = profile.nodes[node].parent;
-        return charge.tally.samples > 0 && profile.function_at(node).unoptimised ? kUsualSaving : 0;
+        const profile::Function& function = profile.function_at(node);
+        if (charge.tally.samples == 0 || !function.unoptimised) return 0.0;
+        const bool is_from_header =
+            function.kind != profile::CodeKind::own && profile.modules[function.module].kind == profile::CodeKind::own;
+        return is_from_header ? kSavingInTemplates : kUsualSaving;
     });
     if (!code.is_notable(job)) return std::nullopt;
 
