@@ -31,8 +31,8 @@ Limit cause_of(const Slowest& row, const Scaled& scaled) {
     constexpr double kNearlyAll = 0.9;
     const double work = row.seconds.value - row.waiting;
     if (row.waiting - row.explained_waiting > scaled.lost_seconds / 2 && row.waiting > work / 2) return Limit::waiting;
-    if (work - scaled.mean_seconds <= scaled.lost_seconds / 2) return Limit::more_work;
-    return row.most_work >= kNearlyAll * row.all_work ? Limit::serial : Limit::imbalance;
+    if (row.all_work > 0 && row.most_work >= kNearlyAll * row.all_work) return Limit::serial;
+    return work - scaled.mean_seconds <= scaled.lost_seconds / 2 ? Limit::more_work : Limit::imbalance;
 }
 
 }  // namespace
@@ -56,13 +56,17 @@ std::vector<Scaled> scale(const Matches& matches, const Repeats& small, const Re
         if (row < job && matches.rows[row].unattributed) missed += ideal.value;
     }
 
+    const auto is_in_doubt = [&](size_t run) { return matches.has_rows_in_doubt[run]; };
+    const bool rows_are_known =
+        std::ranges::none_of(small.runs, is_in_doubt) && std::ranges::none_of(large.runs, is_in_doubt);
+
     std::vector<Scaled> rows;
     for (const Change& change : judge(family, kStandard)) {
         const size_t row = rows.size();
         const Slowest& slowest = in_large[row];
-        Scaled& scaled = rows.emplace_back(Scaled{slowest.seconds.value, change.before,
-                                                  slowest.all_work / static_cast<double>(large.size.workers()),
-                                                  change.after - change.before, change.tested});
+        Scaled& scaled = rows.emplace_back(
+            Scaled{slowest.seconds.value, change.before, slowest.all_work / static_cast<double>(large.size.workers()),
+                   change.after - change.before, change.tested, !rows_are_known && row < job});
         // What sampling missed in the smaller job may all have been this row's.
         const bool clear = change.verdict == Verdict::more && change.interval.low > missed;
         const bool matters =

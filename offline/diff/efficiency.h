@@ -21,10 +21,12 @@ struct Scaled {
     /// Beyond the ideal, without the waiting that other rows account for.
     double lost_seconds = 0;
     bool tested = false;  ///< False for a row with too few samples for any figure but its seconds.
+    bool in_doubt =
+        false;  ///< One of the runs has so much unattributed time that the row's seconds may be far too low.
     Limit limit = Limit::none;
 
     [[nodiscard]] std::optional<double> efficiency() const {
-        return tested && seconds > 0 ? std::optional(ideal_seconds / seconds) : std::nullopt;
+        return tested && !in_doubt && seconds > 0 ? std::optional(ideal_seconds / seconds) : std::nullopt;
     }
 };
 

@@ -55,6 +55,7 @@ Matches match(const Runs& runs) {
     const bool all_add_io_waits = std::ranges::all_of(runs, &RunCosts::adds_io_waits);
     for (size_t number = 0; number < runs.size(); ++number) {
         const RunCosts& run = *runs[number];
+        matches.has_rows_in_doubt.push_back(run.unattributed_share > 0);
         // A row that a run lacks is still known no better than to the nearest sample.
         std::vector<Slowest>& rows =
             matches.slowest.emplace_back(matches.rows.size(), Slowest{{.sample_weight = run.period}});

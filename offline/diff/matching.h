@@ -12,6 +12,7 @@ struct Matches {
     std::vector<std::vector<size_t>> row_numbers;  ///< By run, and then by the run's functions.
     /// By run, and then by row, with a last one for the job, whose `waiting` is for a CPU.
     std::vector<std::vector<Slowest>> slowest;
+    std::vector<bool> has_rows_in_doubt;  ///< By run: whether much of its time is unattributed.
 };
 
 Matches match(const Runs& runs);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "offline/analysis/blind_spots.h"
 #include "offline/analysis/header.h"
 #include "offline/analysis/labels.h"
 
@@ -36,8 +37,10 @@ void add_slowest(const analysis::Selection& selection, const Groups& groups, Run
 void add_measure(const analysis::Selection& selection, const Groups& groups, profile::MetricId metric, RunCosts& run) {
     Measure measure{selection.about(metric), {}, {}, selection.is_total_only(metric), selection.knows_sum(metric)};
     for (FunctionCosts& function : run.functions) function.self.emplace_back();
+    // The kind of code depends on the callers, which an event's samples lack.
+    const auto stacks = run.by == "kind" ? analysis::Stacks::estimated : analysis::Stacks::as_recorded;
     for (const uint32_t thread : selection.threads()) {
-        for (const analysis::Charge& charge : selection.charges(thread, metric, analysis::Stacks::as_recorded)) {
+        for (const analysis::Charge& charge : selection.charges(thread, metric, stacks)) {
             measure.selected += charge.tally;
             if (!measure.total_only) run.functions[groups.of_charge(charge)].self.back() += charge.tally;
         }
@@ -53,6 +56,7 @@ RunCosts costs_of(const analysis::Selection& selection, const std::string& label
     const analysis::Summary summary = analysis::summarise(selection);
     RunCosts run{label, selection.time() == profile::kWallTime, selection.elapsed_seconds()};
     run.by = by;
+    run.unattributed_share = analysis::notable_unattributed_share(selection, summary);
     run.program = program_of(selection);
     count_ranks(selection, run);
     const Groups groups = groups_of(selection, by, run.program.name);

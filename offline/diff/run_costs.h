@@ -43,6 +43,7 @@ struct RunCosts {
     Reading job;
     bool job_is_elapsed = true, adds_io_waits = false;
     double queued_seconds = 0;
+    double unattributed_share = 0;  ///< Of its CPU time, if that is enough to put every row in doubt.
 };
 
 /// `by` is one of `groupings()`.

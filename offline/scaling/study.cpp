@@ -25,10 +25,14 @@ void check_runs(const diff::Runs& runs) {
     }
     diff::require_one_clock(runs);
     if (first.size == runs.back()->size) {
+        const bool differ_in_idle_threads =
+            std::ranges::any_of(runs, [&](const diff::RunCosts* run) { return run->lanes != first.lanes; });
         refuse(fmt::format(
             "all of the runs have the same size, {}. Scaling needs different numbers of ranks or threads; 'strobo "
-            "diff' compares runs of one size.",
-            first.size.label()));
+            "diff' compares runs of one size.{}",
+            first.size.label(),
+            differ_in_idle_threads ? " Some started more threads, but those got next to no work, and don't count."
+                                   : ""));
     }
 }
 
@@ -88,6 +92,11 @@ Study study_of(const std::vector<diff::RunCosts>& runs, bool per_rank) {
         repeats.back().runs.push_back(number);
         Size& size = study.sizes.back();
         size.profiles.push_back(run.label);
+        if (run.unattributed_share > 0) {
+            study.warnings.push_back(
+                fmt::format("{}: {} of the CPU time is [unattributed], so its rows are too low, and get no efficiency.",
+                            run.label, analysis::percent_label(run.unattributed_share)));
+        }
         size.queued_seconds += (run.queued_seconds - size.queued_seconds) / static_cast<double>(size.profiles.size());
         ranks_differ = ranks_differ || run.size.counted_ranks() != first.size.counted_ranks();
     }

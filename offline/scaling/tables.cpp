@@ -53,7 +53,10 @@ table::Table curve_table(const Study& study, std::span<const Curve> curves) {
              dispensable(size, table::kLuxury)},
             [&](const Curve& curve) { return table::or_missing(curve.points[size].efficiency()); });
     }
-    add({"lost_seconds", "lost s", Unit::seconds}, [](const Curve& curve) { return curve.points.back().lost_seconds; });
+    add({"lost_seconds", "lost s", Unit::seconds}, [](const Curve& curve) {
+        const diff::Scaled& largest = curve.points.back();
+        return largest.in_doubt && largest.limit == diff::Limit::none ? table::Cell{} : largest.lost_seconds;
+    });
     const bool any_limit = !study.rows.empty() && study.rows.front().limit() != diff::Limit::none;
     add({"limit", any_limit ? "limit" : ""},
         [](const Curve& curve) { return views::text_or_missing(name_of(curve.limit())); });

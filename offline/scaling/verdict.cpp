@@ -83,6 +83,9 @@ std::string limit_text(const Study& study, const Curve& row) {
     std::string cause = "keeps even the busiest " + std::string(worker) + " waiting";
     if (row.limit() == diff::Limit::serial) cause = fmt::format("runs on one {} alone", worker);
     if (row.limit() == diff::Limit::more_work) cause = fmt::format("is repeated, or slowed, by each added {}", worker);
+    // Such code may well do the work of another function, as when a library picks its method by the size.
+    if (row.limit() == diff::Limit::more_work && row.points.front().seconds == 0)
+        cause = fmt::format("is not seen on {}", study.sizes.front().job.label());
     if (row.limit() == diff::Limit::imbalance)
         cause = fmt::format("is shared unevenly, with a mean of {}", seconds_label(point.mean_seconds));
     return fmt::format("{} {}: {} on {}, which loses {}.", table::without_template_arguments(row.name), cause,
