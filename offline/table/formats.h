@@ -14,9 +14,17 @@ struct Style {
     bool full_names = false;  ///< Keep template arguments.
     /// Without a `width`, luxuries are left out of a table that is wider than this, but no name is cut. 0 for none.
     size_t preferred_width = 0;
+    /// Without a `width`, sentences are wrapped at this one, and the default report's table tries to fit it. 0 for
+    /// none.
+    size_t log_width = 0;
 
     /// The terminal's width and colour if `descriptor` is one, and plain otherwise.
     static Style of(int descriptor);
+
+    /// That of sentences, or 0 for no limit.
+    [[nodiscard]] size_t prose_width() const { return width > 0 ? width : log_width; }
+    /// The text's lines. Without a `width`, a long name or path is never broken.
+    [[nodiscard]] std::vector<std::string> lines_of(const std::string& text, size_t room) const;
 
     [[nodiscard]] std::string bold(const std::string& text) const;
     [[nodiscard]] std::string dim(const std::string& text) const;

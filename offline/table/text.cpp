@@ -115,12 +115,16 @@ std::string cut_front(std::string_view text, size_t width) {
     return fmt::format("{}{}", kEllipsis, text);
 }
 
-std::vector<std::string> wrapped(std::string_view text, size_t width) {
+std::vector<std::string> wrapped(std::string_view text, size_t width, LongWords long_words) {
     std::vector<std::string> lines;
     while (width > 0) {
         const size_t fitting = bytes_within(text, std::max<size_t>(width, 2));
         if (fitting == text.size()) break;
-        const size_t space = text.rfind(' ', fitting);
+        size_t space = text.rfind(' ', fitting);
+        if (long_words == LongWords::kept && (space == std::string_view::npos || space == 0)) {
+            space = text.find(' ', fitting);
+            if (space == std::string_view::npos) break;
+        }
         const bool at_space = space != std::string_view::npos && space > 0;
         lines.emplace_back(text.substr(0, at_space ? space : fitting));
         text.remove_prefix(at_space ? space + 1 : fitting);

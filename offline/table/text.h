@@ -22,7 +22,8 @@ size_t display_width(std::string_view text);
 std::string cut_end(std::string_view text, size_t width);
 /// At most `width` cells, starting with an ellipsis if anything was cut.
 std::string cut_front(std::string_view text, size_t width);
+enum class LongWords : bool { broken, kept };
 /// Lines of at most `width` cells, broken at spaces where there are any. A width of 0 is no limit.
-std::vector<std::string> wrapped(std::string_view text, size_t width);
+std::vector<std::string> wrapped(std::string_view text, size_t width, LongWords long_words = LongWords::broken);
 
 }  // namespace strobo::table

@@ -20,6 +20,8 @@ constexpr size_t kReadableText = 14;
 constexpr size_t kNarrowestName = 4;
 /// Luxuries are left out before names get narrower than this many times their readable width.
 constexpr size_t kRoomy = 2;
+/// Where names are never cut, no column is left out to make room for more of one than this.
+constexpr size_t kLongName = 64;
 
 constexpr size_t readable(Unit unit) {
     if (unit == Unit::code) return kReadableCode;
@@ -88,12 +90,15 @@ size_t line_width(const std::vector<Strip>& strips, Width width_of) {
 }
 
 /// Returns the headings of those it left out. Columns that are equally dispensable go together.
-std::vector<std::string> leave_out_columns(std::vector<Strip>& strips, size_t width, int least_dispensable) {
+std::vector<std::string> leave_out_columns(std::vector<Strip>& strips, size_t width, int least_dispensable,
+                                           bool keeps_names) {
     std::vector<std::string> left_out;
     while (true) {
         int highest = 0;
         for (const Strip& strip : strips) highest = std::max(highest, strip.column->dispensable);
-        const auto needed = [&](const Strip& strip) { return strip.needed_width(highest >= kLuxury ? kRoomy : 1); };
+        const auto needed = [&](const Strip& strip) {
+            return keeps_names ? std::min(strip.width, kLongName) : strip.needed_width(highest >= kLuxury ? kRoomy : 1);
+        };
         if (highest < least_dispensable || line_width(strips, needed) <= width) break;
         const auto goes = [&](const Strip& strip) { return strip.column->dispensable == highest; };
         auto place = left_out.begin();
@@ -185,7 +190,11 @@ std::string to_text(const Table& table, const Style& style) {
     const auto [width, least_dispensable] = style.width > 0             ? std::pair(style.width, 1)
                                             : style.preferred_width > 0 ? std::pair(style.preferred_width, kLuxury)
                                                                         : std::pair(kLongLine, kDetail);
-    const std::vector<std::string> left_out = leave_out_columns(strips, width, least_dispensable);
+    std::vector<std::string> left_out = leave_out_columns(strips, width, least_dispensable, false);
+    if (style.width == 0 && style.preferred_width > 0 && style.log_width > 0) {
+        const std::vector<std::string> more = leave_out_columns(strips, style.log_width, 1, true);
+        left_out.insert(left_out.begin(), more.begin(), more.end());
+    }
     if (style.width > 0) narrow_names(strips, style.width);
     std::string text;
     for (const size_t part : {0, 1}) {
@@ -205,7 +214,8 @@ std::string to_text(const Table& table, const Style& style) {
     for (const Strip& strip : strips) notes.insert(strip.column->note);
     notes.erase("");
     for (const std::string& note : notes) {
-        for (const std::string& line : wrapped(printable(note), style.width)) text += style.dim(line) + '\n';
+        for (const std::string& line : style.lines_of(printable(note), style.prose_width()))
+            text += style.dim(line) + '\n';
     }
     return text;
 }
