@@ -1,1 +1,1 @@
-strobo_test_suite(findings_tests)
+strobo_test_suite(findings_tests strobo_table)
