@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "offline/analysis/blind_spots.h"
 #include "offline/analysis/cost_and_loss.h"
 #include "offline/analysis/header_writer.h"
 #include "offline/analysis/labels.h"
@@ -79,6 +80,8 @@ private:
                     "The tick then favours code that spins while it waits, so the intervals are wide.",
                     percent_label(summary_.cpu.doubtful / summary_.cpu.value)));
         }
+        add(Kind::note, "Note", note_of_unattributed_time(selection_, summary_));
+        add(Kind::note, "Note", note_of_missing_symbols(selection_));
         add_partial_events();
         add_partly_placed_events();
         add_some(Kind::note, "Note", profile_.run.notes);

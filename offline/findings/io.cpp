@@ -44,10 +44,12 @@ const char* advice_on_io(std::string_view call) {
     if (has("flush") || (has("filebuf") && has("sync")))
         return "Flush less often. In C++, end lines with '\\n' and not with std::endl.";
     if (has("sync")) return "Sync once at the end or at each checkpoint, and not after every write.";
-    if (has("printf") || has("scanf") || has("_gfortran_transfer"))
+    if (has("printf") || has("scanf") || has("_gfortran_transfer") || has("strto") || has("atof") ||
+        has("::_M_insert") || has("::_M_extract") || has("::num_"))
         return "Move less data as text: use a binary format, with a whole array in each call.";
     if (has("open") || has("close") || has("stat")) return "Open each file once and keep it open, or use fewer files.";
-    if (has("read") || has("get") || has("underflow"))
+    if (has("get")) return "Check that it is not waiting on stdin or a pipe, and read large files in blocks.";
+    if (has("read") || has("underflow"))
         return "Read the data once and in large blocks, or from a faster source such as a local disk.";
     return "Write less often and in larger blocks, or to a faster file system such as a local disk.";
 }

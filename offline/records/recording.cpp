@@ -91,8 +91,7 @@ private:
             add_live(live->second, recording, tables);
         tables.finish();
         settle_open_waits(recording);
-        if (!recording.open_waits.empty() && recording.header && !recording.header->flush_age &&
-            files_.is_running(*recording.header))
+        if (!recording.end && recording.header && !recording.header->flush_age && files_.is_running(*recording.header))
             recording.age_now = static_cast<double>(read_at_ - recording.header->start_time);
 
         has_overdeep_stacks_ |= tables.has_overdeep_stacks();

@@ -52,7 +52,7 @@ std::string header_text(const std::vector<HeaderLine>& header, const table::Styl
     constexpr size_t kHanging = 2;
     size_t indent = 0;
     for (const HeaderLine& entry : header) indent = std::max(indent, entry.label.size() + 1);
-    const size_t room = style.width == 0 ? 0 : std::max(style.width, indent + 2 * kHanging) - indent;
+    const size_t room = style.prose_width() == 0 ? 0 : std::max(style.prose_width(), indent + 2 * kHanging) - indent;
     std::string text;
     std::string_view previous;
     for (const HeaderLine& entry : header) {
@@ -61,10 +61,10 @@ std::string header_text(const std::vector<HeaderLine>& header, const table::Styl
         // A command line can fill a screen by itself.
         constexpr size_t kMostLines = 3;
         std::string words = table::printable(entry.text);
-        if (room > 0 && entry.label == "Program") words = table::cut_end(words, kMostLines * room);
-        std::vector<std::string> lines = table::wrapped(words, room);
+        if (style.width > 0 && entry.label == "Program") words = table::cut_end(words, kMostLines * room);
+        std::vector<std::string> lines = style.lines_of(words, room);
         // Later lines hang, so that they don't read as entries of their own.
-        if (lines.size() > 1) lines = table::wrapped(words, room - kHanging);
+        if (lines.size() > 1) lines = style.lines_of(words, room - kHanging);
         for (size_t later = 1; later < lines.size(); ++later) lines[later].insert(0, kHanging, ' ');
         for (const std::string& line : lines) {
             const bool warns = entry.kind == HeaderLine::Kind::warning;
@@ -99,7 +99,7 @@ std::string as_text(const std::vector<HeaderLine>& header, const View& view, con
     std::string text = header_text(header, style);
     text += '\n' + (view.table.rows.empty() ? "Nothing to show.\n" : table::to_text(view.table, style));
     for (const std::string& footnote : view.footnotes) {
-        for (const std::string& line : table::wrapped(table::printable(footnote), style.width))
+        for (const std::string& line : style.lines_of(table::printable(footnote), style.prose_width()))
             text += style.dim(line) + '\n';
     }
     return text;

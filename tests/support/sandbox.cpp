@@ -66,7 +66,8 @@ Sandbox::~Sandbox() {
 }
 
 Outcome Sandbox::run(const std::string& command, int seconds) const {
-    const std::string script = fmt::format("export PATH={}:{}:\"$PATH\"; set -o pipefail; {}",
+    // Where a sentence is wrapped depends on its figures and paths, so tests ask for lines that need no wrapping.
+    const std::string script = fmt::format("export COLUMNS=10000 PATH={}:{}:\"$PATH\"; set -o pipefail; {}",
                                            shell_word(build_dir() / "bin"), test_program(""), command);
     std::array<int, 2> out{};
     std::array<int, 2> err{};

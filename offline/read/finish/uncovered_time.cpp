@@ -13,9 +13,14 @@ using profile::Cost;
 using profile::Thread;
 
 /// Someone who asks for the wall clock wants to see where their own threads sleep.
-bool is_helper(const Thread& thread, bool wall_clock, const StackTraits& traits) {
+bool is_helper(const Thread& thread, double most_cpu_in_process, bool wall_clock, const StackTraits& traits) {
     constexpr double kBusyShare = 0.02;
     if (thread.main || thread.openmp_number || thread.cpu_seconds >= kBusyShare * (thread.end - thread.start))
+        return false;
+    // Among far more threads than CPUs, each worker gets little time, and queues for long.
+    constexpr double kRealShare = 0.1;
+    if (thread.queued_seconds >= kRealShare * (thread.end - thread.start) &&
+        thread.cpu_seconds > kRealShare * most_cpu_in_process)
         return false;
     // MPI's own threads were started by the library, so a call from the user's code tells a rank's worker from them.
     const auto waits_for_mpi = [&](const Cost& cost) {
@@ -55,8 +60,10 @@ void find_uncovered_time(profile::Profile& profile, std::span<Completion> comple
     // what is still uncovered when such excesses are set against the shortfalls is added.
     double shortfall = 0;
     double excess = 0;
+    std::vector<double> most_cpu(profile.processes.size());
     for (size_t id = 0; id < profile.threads.size(); ++id) {
         const Thread& thread = profile.threads[id];
+        most_cpu[thread.process] = std::max(most_cpu[thread.process], thread.cpu_seconds);
         const double sampled = sum_on_clock(thread.costs, profile::kCpuTime).seconds * completions[id].cpu_scale;
         const double unsampled = completions[id].unsampled = thread.cpu_seconds - thread.paused_seconds - sampled;
         (unsampled > 0 ? shortfall : excess) += std::abs(unsampled);
@@ -67,7 +74,7 @@ void find_uncovered_time(profile::Profile& profile, std::span<Completion> comple
     for (size_t id = 0; id < profile.threads.size(); ++id) {
         Thread& thread = profile.threads[id];
         Completion& completion = completions[id];
-        completion.helper = thread.helper = is_helper(thread, profile.run.wall_clock, traits);
+        completion.helper = thread.helper = is_helper(thread, most_cpu[thread.process], profile.run.wall_clock, traits);
         completion.unattributed = unattributed;
         completion.unsampled *= share;
         completion.asleep =

@@ -12,22 +12,20 @@ ActivityRules::ActivityRules(profile::Builder& builder)
       sleep_(builder.activity({std::string(profile::kSleepName)})),
       uses_(profile::Node::kFirst) {}
 
-bool ActivityRules::is_in_io(profile::NodeId node) {
+ActivityRules::Use ActivityRules::use_of(profile::NodeId node) {
     while (uses_.size() <= node) {
         const profile::Function& function = profile_.function_at(uses_.size());
-        const auto name_has = [&](const char* part) { return function.name.find(part) != std::string::npos; };
         Use use = uses_[profile_.nodes[uses_.size()].parent];
         if (function.kind == profile::CodeKind::own || function.kind == profile::CodeKind::interpreter) {
             use = Use::other;
-        } else if (use == Use::other && (name_has("sprintf") || name_has("snprintf") || name_has("sscanf"))) {
-            // These share their insides with the functions that work on files.
-            use = Use::text_in_memory;
+        } else if (use == Use::other && function.name.starts_with("tMPI_")) {
+            use = Use::thread_mpi;
         } else if (use == Use::other && function.kind == profile::CodeKind::io) {
             use = Use::io;
         }
         uses_.push_back(use);
     }
-    return uses_[node] == Use::io;
+    return uses_[node];
 }
 
 profile::ActivityId ActivityRules::activity_of(profile::NodeId node, profile::ActivityId by_stack,
@@ -36,8 +34,9 @@ profile::ActivityId ActivityRules::activity_of(profile::NodeId node, profile::Ac
     // A Selection tells strobo's own time by its marker.
     if (by_stack != profile::kCompute || function.marker == profile::Marker::collector) return by_stack;
     if (function.marker == profile::Marker::gpu_call && call_tree::waits_for_gpu(function.name)) return gpu_wait_;
+    if (use_of(node) == Use::thread_mpi) return profile::kMpi;
     if (measure == format::Measure::queued) return queue_;
-    if (is_in_io(node)) return io_;
+    if (use_of(node) == Use::io) return io_;
     return measure == format::Measure::off_cpu ? sleep_ : by_stack;
 }
 

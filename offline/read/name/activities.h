@@ -17,12 +17,12 @@ public:
                                                   format::Measure measure);
 
 private:
-    /// Whether the user's code got there through a function that does I/O.
-    bool is_in_io(profile::NodeId node);
+    enum class Use : uint8_t { other, io, thread_mpi };
+    /// Whether the user's code got there through a function that does I/O, or through GROMACS's MPI for threads.
+    Use use_of(profile::NodeId node);
 
     const profile::Profile& profile_;
     profile::ActivityId io_, gpu_wait_, queue_, sleep_;
-    enum class Use : uint8_t { other, io, text_in_memory };
     std::vector<Use> uses_;  ///< By node, as far as they have been asked about.
 };
 

@@ -284,6 +284,8 @@ void ProcessAdder::add_remarks(const records::Recording& recording) {
         add_once(note.loss ? run.losses : note.from_program ? run.program_notes : run.notes, note.text);
     }
     if (recording.folding != records::Folding::none) add_once(run.notes, note_of_folding(recording.folding));
+    if (const std::string note = note_of_silence(recording, last_sign_of_life(recording)); !note.empty())
+        run.notes.push_back(note);
     if (const auto& end = recording.end; end && end->ending == format::Ending::stopped) {
         const profile::Process& process = part_.profile.processes.back();
         run.losses.push_back(fmt::format("Process {} has no samples after its first {:.2f} s: {}.", process.pid,

@@ -141,6 +141,7 @@ TEST(Walkthrough, ItsCommandsFindTheSlowSpotAndProveTheGain) {
     box.output_of(fmt::format("sed -n 's/^\\$ //p' {} >steps", shell_word(source_dir() / "docs/start.md")));
     EXPECT_THAT(box.output_of("bash -e steps"),
                 AllOf(ContainsRegex("%[^\n]* 24 +from\\[row - 1\\]"), ContainsRegex("faster [^\n]*diffuse")));
+    EXPECT_THAT(box.output_of("strobo report text"), ContainsRegex("io, could save [^\n]* from save \\(heat.c:45\\)"));
     EXPECT_EQ(box.report("before")["rows"][0]["name"], "diffuse");
 }
 

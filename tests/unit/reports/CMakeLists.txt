@@ -1,1 +1,1 @@
-strobo_test_suite(report_tests strobo_scaling strobo_call_tree)
+strobo_test_suite(report_tests strobo_scaling strobo_call_tree strobo_read)
