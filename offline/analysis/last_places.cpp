@@ -52,8 +52,7 @@ std::string label_of_threads(const profile::Profile& profile, const std::vector<
     if (process.rank) return thread_label(profile, threads.front());
     const std::string label = thread.main ? "thread 0" : thread_label(profile, threads.front());
     if (profile.processes.size() == 1 || process.command.empty()) return label;
-    const std::string& path = process.command.front();
-    return fmt::format("{} of {} (pid {})", label, path.substr(path.rfind('/') + 1), process.pid);
+    return fmt::format("{} of {} (pid {})", label, program_label(process.command), process.pid);
 }
 
 }  // namespace

@@ -76,6 +76,7 @@ constexpr KindRule kReservedNameRules[] = {
      "std::num_put* std::num_get* std::ostream::_M_insert* std::istream::_M_extract* "},
     // GROMACS passes messages between its threads with these.
     {CodeKind::mpi, "tMPI_* "},
+    {CodeKind::interpreter, "_PyEval_* PyEval_* _PyObject_* PyObject_* _PyFunction_* PyRun_* "},
     {CodeKind::gpu, "cudart::* __cudart* libcudart_static* "},
     {CodeKind::other, "std::* __gnu_cxx::* Eigen::* boost::* _start [plt] "},
 };

@@ -1,7 +1,8 @@
 #include "offline/diff/program.h"
 
 #include <algorithm>
-#include <filesystem>
+
+#include "offline/analysis/labels.h"
 
 namespace strobo::diff {
 namespace {
@@ -38,7 +39,7 @@ Program program_of(const analysis::Selection& selection) {
         program.command =
             profile.processes[static_cast<size_t>(std::ranges::max_element(seconds) - seconds.begin())].command;
     }
-    if (!program.command.empty()) program.name = std::filesystem::path(program.command.front()).filename();
+    program.name = analysis::program_label(program.command);
     const auto module = std::ranges::find(profile.modules, program.name, &profile::Module::name);
     if (module != profile.modules.end()) program.build_id = module->build_id;
 
