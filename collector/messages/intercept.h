@@ -1,0 +1,11 @@
+#pragma once
+
+#include "collector/messages/routes.h"
+
+namespace strobo::messages {
+
+/// Makes the call that the code at `caller` meant to make, and counts it. It is not noexcept, since the program's error
+/// handler may throw through it.
+int intercept(Export& wrapper, const void* caller, Words& words);
+
+}  // namespace strobo::messages

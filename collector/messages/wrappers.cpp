@@ -1,0 +1,23 @@
+// Exports each call of calls.h under both its names. Fortran's bindings, and tools that the executable holds, reach
+// the library by the PMPI name.
+
+#include "collector/messages/intercept.h"
+
+#define WRAPPER(symbol, name)                                                                                    \
+    constinit Export export_##symbol{signature_##name, #symbol, "PMPI_" #name};                                  \
+    extern "C" [[gnu::visibility("default")]] int symbol(Word a, Word b, Word c, Word d, Word e, Word f, Word g, \
+                                                         Word h, Word i, Word j, Word k, Word l, Word m) {       \
+        Words words{a, b, c, d, e, f, g, h, i, j, k, l, m};                                                      \
+        return intercept(export_##symbol, __builtin_return_address(0), words);                                   \
+    }
+
+#define CALL(name, pattern, form, wide, letters)                                       \
+    constexpr Signature signature_##name{Pattern::pattern, Form::form, wide, letters}; \
+    WRAPPER(MPI_##name, name)                                                          \
+    WRAPPER(PMPI_##name, name)
+
+namespace strobo::messages {
+
+#include "collector/messages/calls.h"
+
+}  // namespace strobo::messages
