@@ -3,33 +3,22 @@
 #include "collector/messages/intercept.h"
 
 #include "collector/messages/communicators.h"
+#include "collector/messages/open_call.h"
 #include "collector/messages/patterns.h"
 #include "collector/messages/requests.h"
 
 namespace strobo::messages {
 namespace {
 
-/// Marks a thread as being inside a wrapped call. Only the outermost is counted: the others are the same call on its
-/// way through a tool, or the library's own work.
-class OpenCall {
-public:
-    OpenCall() noexcept { open_mark = &mark_; }
-    ~OpenCall() { open_mark = nullptr; }
-    OpenCall(const OpenCall&) = delete;
-    OpenCall& operator=(const OpenCall&) = delete;
-
-    /// An error handler can throw or jump out of a call. Its mark is then not above us on the stack, or overwritten.
-    static bool surrounds(const void* local) noexcept {
-        constexpr Word kDeepestLibrary = 1 << 20;
-        const Word distance = reinterpret_cast<Word>(open_mark) - reinterpret_cast<Word>(local);
-        return open_mark != nullptr && distance < kDeepestLibrary && *open_mark == kMark;
-    }
-
-private:
-    static constexpr Word kMark = 0x6e69'2049'504d'2e2e;
-    static inline thread_local const volatile Word* open_mark = nullptr;
-    volatile Word mark_ = kMark;
-};
+/// Whether the status of the request that a receive has made can describe a message.
+bool will_tell_arrival(const Library& mpi, const Call& call) noexcept {
+    if (call.has(Role::source) && call.integer(Role::source) == mpi.proc_null) return false;
+    if (call.signature.pattern != Pattern::send_and_receive || mpi.family != Library::Family::mpich) return true;
+    // MPICH 4.0 leaves in it what an earlier request had.
+    static std::atomic<bool> has_been_said;
+    note_once(has_been_said, "MPICH does not tell what MPI_Isendrecv received, so those bytes are missing");
+    return false;
+}
 
 int transfer(const Library& mpi, const Call& call, Traffic& traffic) {
     const Signature& signature = call.signature;
@@ -51,10 +40,8 @@ int transfer(const Library& mpi, const Call& call, Traffic& traffic) {
     if (!describes_first) describe(mpi, call, traffic);
 
     if (receives_now) add_arrival(mpi, call.pointer<void>(Role::statuses), traffic);
-    if (signature.form != Form::blocking) {
-        const bool has_source = !call.has(Role::source) || call.integer(Role::source) != mpi.proc_null;
-        remember_request(mpi, call, receives && has_source, traffic);
-    }
+    if (signature.form != Form::blocking)
+        remember_request(mpi, call, receives && will_tell_arrival(mpi, call), traffic);
     return result;
 }
 
@@ -87,10 +74,22 @@ int intercept(Export& wrapper, const void* caller, Words& words) {
     if (route->hooks == nullptr || OpenCall::surrounds(&words)) return call.pass_on();
 
     const OpenCall open;
+    if (mpi == nullptr) {
+        const int result = call.pass_on();
+        const auto unknown = format::Label::of(format::LabelKind::message_size, format::SizeClass::kUnknown);
+        route->hooks->count({route->function, unknown, format::Amount::mpi_calls}, 1, 0, 0);
+        return result;
+    }
     Traffic traffic;
-    const int result = mpi != nullptr ? pass_on_and_measure(*mpi, call, traffic) : call.pass_on();
-    traffic.count(*route->hooks, route->function, mpi != nullptr ? mpi->world_size.load() : 0);
+    const int result = pass_on_and_measure(*mpi, call, traffic);
+    traffic.count(*route->hooks, route->function, mpi->world_size);
     return result;
+}
+
+void count_send(const Route& route, const Call& call, int result) noexcept {
+    Traffic traffic;
+    if (result == kSuccess) describe(*route.library, call, traffic);
+    traffic.count(*route.hooks, route.function, route.library->world_size);
 }
 
 }  // namespace strobo::messages

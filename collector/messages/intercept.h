@@ -8,4 +8,7 @@ namespace strobo::messages {
 /// handler may throw through it.
 int intercept(Export& wrapper, const void* caller, Words& words);
 
+/// Counts a blocking send that has returned.
+void count_send(const Route& route, const Call& call, int result) noexcept;
+
 }  // namespace strobo::messages

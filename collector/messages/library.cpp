@@ -114,14 +114,6 @@ int64_t Library::size_of(Word type) const noexcept {
     return size;
 }
 
-// MPI_Get_count would need the receive's datatype, which may have been freed. Both families keep a count of bytes.
-Arrival Library::arrival_in(const void* status) const noexcept {
-    const auto field = [&](size_t index) { return static_cast<const int*>(status)[index]; };
-    const auto bits = [&](size_t index) { return int64_t{static_cast<uint32_t>(field(index))}; };
-    if (family == Family::mpich) return {field(2), field(4), (field(1) & 1) != 0, bits(0) | bits(1) >> 1 << 32};
-    return {field(0), field(2), field(3) != 0, bits(4) | bits(5) << 32};
-}
-
 void Library::look_for_world() noexcept {
     constexpr int kThreadMultiple = 3;
     int has_begun = 0;

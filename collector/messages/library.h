@@ -18,6 +18,9 @@ struct Arrival {
     int source, error;
     bool was_cancelled;
     int64_t bytes;
+
+    /// MPI_PROC_NULL is negative, and so is the source in an empty status.
+    [[nodiscard]] bool has_come() const noexcept { return source >= 0 && !was_cancelled; }
 };
 
 /// None of these is wrapped, except `request_get_status`. A handle that they return needs a zeroed Word.
@@ -82,6 +85,14 @@ struct Library {
 private:
     void look_for_world() noexcept;
 };
+
+// MPI_Get_count would need the receive's datatype, which may have been freed. Both families keep a count of bytes.
+inline Arrival Library::arrival_in(const void* status) const noexcept {
+    const auto field = [&](size_t index) { return static_cast<const int*>(status)[index]; };
+    const auto bits = [&](size_t index) { return int64_t{static_cast<uint32_t>(field(index))}; };
+    if (family == Family::mpich) return {field(2), field(4), (field(1) & 1) != 0, bits(0) | bits(1) >> 1 << 32};
+    return {field(0), field(2), field(3) != 0, bits(4) | bits(5) << 32};
+}
 
 /// Null in a process that is not profiled.
 const AmountHooks* collector_hooks() noexcept;

@@ -109,9 +109,8 @@ void settle(const Awaited& awaited) noexcept {
 }  // namespace
 
 void add_arrival(const Library& mpi, const void* status, Traffic& traffic) noexcept {
-    // MPI_PROC_NULL is negative, and so is the source in an empty status.
     const Arrival arrival = mpi.arrival_in(status);
-    if (arrival.source >= 0 && !arrival.was_cancelled) traffic.add_messages(Direction::in, 1, arrival.bytes);
+    if (arrival.has_come()) traffic.add_messages(Direction::in, 1, arrival.bytes);
 }
 
 void remember_request(const Library& mpi, const Call& call, bool receives, Traffic& traffic) noexcept {

@@ -16,6 +16,9 @@ struct Route {
     Library* library;          ///< Null unless it is recognised.
     const AmountHooks* hooks;  ///< Null in a process that is not profiled.
     const Route* older;
+
+    /// For a cast to a type with fewer arguments.
+    [[nodiscard]] void* untyped_next() const noexcept { return reinterpret_cast<void*>(next); }
 };
 
 /// One name that we export.

@@ -1,8 +1,10 @@
 // Views of waiting. Their seconds always include time asleep.
 
+#include <algorithm>
 #include <cmath>
 
 #include "offline/analysis/labels.h"
+#include "offline/analysis/messages.h"
 #include "offline/views/event_columns.h"
 #include "offline/views/spread_columns.h"
 
@@ -39,6 +41,41 @@ void add_wall_seconds(Sheet& sheet, const Subject& subject, const std::function<
         const table::Interval seconds = analysis::interval_of(tally_of(row), selected);
         return share_cell((seconds.high - seconds.low) / 2, all);
     });
+}
+
+/// A call that has time but no count is one that --messages doesn't wrap, or one that never returned.
+void add_message_columns(Sheet& sheet, const std::vector<analysis::MpiCall>& calls) {
+    using analysis::Amount;
+    using table::Cell;
+    const profile::Profile& profile = sheet.selection().profile();
+    std::vector<analysis::Messages> rows(calls.size());
+    for (const Amount amount : analysis::kAmountsOfMessages) {
+        const auto metric = analysis::metric_of(profile, amount);
+        for (size_t row = 0; metric && row < rows.size(); ++row)
+            rows[row].add(amount, calls[row].events[*metric].value);
+    }
+    const bool has_calls = analysis::metric_of(profile, Amount::mpi_calls).has_value();
+    const bool has_bytes = analysis::metric_of(profile, Amount::sent_bytes).has_value();
+    const auto exact = [&](uint32_t row, double figure) {
+        // What a call does with a file is no message.
+        const bool is_known =
+            has_bytes && rows[row].calls > 0 && !profile.functions[calls[row].call].name.starts_with("MPI_File_");
+        return is_known && std::isfinite(figure) ? Cell{std::lround(figure)} : Cell{};
+    };
+    sheet.add({"calls", shown_if(has_calls, "calls"), table::Unit::count},
+              [&](uint32_t row) { return rows[row].calls > 0 ? Cell{std::lround(rows[row].calls)} : Cell{}; });
+    if (has_calls) sheet.mark_telling();
+    sheet.add({"bytes", shown_if(has_bytes, "bytes"), table::Unit::bytes},
+              [&](uint32_t row) { return exact(row, rows[row].bytes()); });
+    if (has_bytes) sheet.mark_telling();
+    sheet.add({"mean_message_bytes", shown_if(has_bytes, "mean size"), table::Unit::bytes, "", Dispensable::busy_event},
+              [&](uint32_t row) { return share_cell(rows[row].bytes(), rows[row].count()); });
+    sheet.add({"sends"}, [&](uint32_t row) { return exact(row, rows[row].sends); });
+    sheet.add({"sent_bytes"}, [&](uint32_t row) { return exact(row, rows[row].sent_bytes); });
+    sheet.add({"receives"}, [&](uint32_t row) { return exact(row, rows[row].receives); });
+    sheet.add({"received_bytes"}, [&](uint32_t row) { return exact(row, rows[row].received_bytes); });
+    if (has_bytes)
+        sheet.add_footnote("Bytes are those sent plus those received. See also --by message-size and --by rank-pair.");
 }
 
 }  // namespace
@@ -93,6 +130,7 @@ View mpi_call_view(const Subject& subject) {
     sheet.add({"name"}, call);
     sheet.add({"caller"}, caller);
     add_wall_seconds(sheet, subject, [&](uint32_t row) { return calls[row].seconds; });
+    add_message_columns(sheet, calls);
     add_rank_spreads(sheet, spreads, table::Unit::seconds, subject.summary.ranks > subject.selection.steps().size());
     // Counters say little of a call, whose time is mostly waiting.
     add_count_columns(

@@ -220,3 +220,32 @@ check("a real run shows its hot function's source", "real.html", async () => {
   assert.match(await text("#table-notes"), /^\* Placed by timer samples/);
   assert.match(await text("#listing .hottest"), /\d s\s/);
 });
+
+check("the matrix of ranks is drawn, and read by pointer and keys", "messages.html", async () => {
+  assert.match(await text("#matrix-status"), /each rank, in rows.* 768 B more had no one receiver/);
+  const [busy, faint, idle] = [
+    await pointAt("#matrix-cells", 0.3, 0.05),
+    await pointAt("#matrix-cells", 0.05, 0.3),
+    await pointAt("#matrix-cells", 0.55, 0.05),
+  ];
+  assert(busy[2] < faint[2] - 50 && faint[2] < idle[2], `${busy} ${faint} ${idle}`);
+  assert.equal(await text("#matrix-readout"), "rank 0 to rank 2 · 0 B");
+  await press("7", "ArrowDown");
+  assert.equal(await text("#matrix-readout"), "rank 1 to rank 2 · 1.00 MiB · 33.3% of all");
+  await press("ArrowDown");
+  assert.equal(await text("#matrix-readout"), "rank 2 to rank 2 · not measured");
+  await page.locator("#matrix-scale").selectOption("logarithmic");
+  assert.equal(await text("#matrix-low"), "1.00 KiB");
+});
+
+check("a large job's matrix has groups of ranks", "grouped_messages.html", async () => {
+  await press("7", "ArrowRight");
+  assert.match(await text("#matrix-readout"), /^ranks 0-3 to ranks 4-7 · at least 1\.00 MiB/);
+  await press(...Array(8).fill("Shift+ArrowDown"), ...Array(8).fill("Shift+ArrowRight"));
+  assert.match(await text("#matrix-readout"), /^ranks 300-302 to ranks 300-302 · 2\.00 MiB/);
+});
+
+check("a run without messages has no matrix", "solver.html", async () => {
+  assert.equal(await page.locator("#messages").count(), 0);
+  assert.doesNotMatch(await text("nav"), /Messages/);
+});

@@ -38,7 +38,8 @@ page::Json page_data(const analysis::Selection& selection) {
                        {"source", page::source_data(context)},
                        {"lanes", page::lanes_data(context, lanes)},
                        {"heat", page::heat_data(context, lanes)},
-                       {"timeline", page::timeline_data(context, lanes)}};
+                       {"timeline", page::timeline_data(context, lanes)},
+                       {"matrix", page::matrix_data(context)}};
     data["functions"] = context.listed_functions();
     return data;
 }

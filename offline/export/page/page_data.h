@@ -63,5 +63,7 @@ Json source_data(Context& context);
 Json lanes_data(const Context& context, const Lanes& lanes);
 Json heat_data(Context& context, const Lanes& lanes);
 Json timeline_data(Context& context, const Lanes& lanes);
+/// Null if no bytes are known to have gone between ranks.
+Json matrix_data(const Context& context);
 
 }  // namespace strobo::exports::page

@@ -9,6 +9,8 @@ namespace strobo::format {
 /// Class 0 is the empty message, and class N has the sizes from 2^(N-1) to 2^N - 1.
 struct SizeClass {
     static constexpr uint32_t kCount = 64;
+    /// No class: the label of the calls to a library whose bytes can't be measured.
+    static constexpr uint32_t kUnknown = kCount;
     uint32_t number;
 
     static constexpr SizeClass of(uint64_t bytes) noexcept {

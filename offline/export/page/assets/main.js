@@ -21,6 +21,7 @@ function startKeys() {
   const dialog = /** @type {HTMLDialogElement} */ (byId("keys"));
   const showKeys = () => dialog.open || dialog.showModal();
   byId("show-keys").addEventListener("click", showKeys);
+  byId("last-section-key").textContent = `${allWithin(document, "section").length}`;
   onKeys(document.documentElement, {
     ...Object.fromEntries(allWithin(document, "section").map(({ id }, at) => [at + 1, () => goTo(id)])),
     "/": () => byId("search").focus(),
@@ -47,5 +48,7 @@ startSection("flame", profile.tree.parents.length > 1, () => new FlameGraph());
 startSection("heat", profile.heat.length > 0, () => new HeatMap());
 startSection("timeline", profile.timeline.columns > 0, () => new Timeline());
 startSection("source", profile.table.rows.length > 0, startSource);
+if (profile.matrix) new RankMatrix(profile.matrix);
+else for (const part of allWithin(document, '#messages, nav [href="#messages"]')) part.remove();
 startSearch();
 startKeys();

@@ -15,6 +15,7 @@
  *   A step's lanes are neighbours, and stepStarts has the first of each.
  * @property {{function: number, amounts: (number | null)[]}[]} heat Amounts are by lane, and null if not measured.
  * @property {TimelineData} timeline
+ * @property {MatrixData | null} matrix
  */
 
 /** @typedef {{name: string, module: string, frame?: string, kind?: string, fullName?: string}} ProfiledFunction */
@@ -74,4 +75,14 @@
  * @property {number[]} functions Those that have a colour. One more colour stands for all others.
  * @property {number[][]} phases Amounts by column, and then by colour.
  * @property {string[]} cells By lane, encoded as timeline_data.cpp says.
+ */
+
+/**
+ * @typedef {object} MatrixData The bytes between the ranks of one step.
+ * @property {number} ranks
+ * @property {number} width How many neighbouring ranks share a row and a column.
+ * @property {number[][]} bytes By sender, and then by receiver.
+ * @property {boolean[]} measured By sender: whether all its ranks are in the selection, and counted their bytes.
+ * @property {number} unpaired Bytes that were sent to no one rank.
+ * @property {number | null} step Null unless several steps have messages.
  */
