@@ -136,9 +136,10 @@ TEST_F(KnownMessages, AreExactWithOpenMpi5) {
     const std::string libraries = shell_word(open_mpi_5() / "../lib");
     launch("nm -Du " + libraries +
            "/libmpi.so | grep -o ' ucc_.*' | sed 's/.*/void&(void) {}/' | cc -shared -xc - -o libucc.so.1");
-    const Outcome outcome = with_open_mpi_5(fmt::format(
-        "OMPI_MCA_btl=self,sm strobo run --messages -o p mpirun -x LD_LIBRARY_PATH={}:$PWD -n 3 ./app multiple",
-        libraries));
+    const Outcome outcome =
+        with_open_mpi_5(fmt::format("OMPI_MCA_btl=self,sm OMPI_MCA_osc=^ucx "
+                                    "strobo run --messages -o p mpirun -x LD_LIBRARY_PATH={}:$PWD -n 3 ./app multiple",
+                                    libraries));
     EXPECT_EQ(outcome.out, "ok\n");
     expect_known_amounts(false);
 }
@@ -176,7 +177,7 @@ TEST_F(MessageJobs, OfMpi4pyAreExact) {
     EXPECT_EQ(pairs("p"), (BytesByPair{{"0 to 1", 1120}, {"1 to 0", 120}}));
 }
 
-TEST_F(MessageJobs, OfLammpsHaveAsManyBytesSentAsReceivedAndNoFinding) {
+TEST_F(MessageJobs, OfLammpsHaveAsManyBytesSentAsReceivedAndNoSmallMessages) {
     launch("strobo run --messages -o p mpirun.openmpi -n 2 lmp -log none -var steps 60 -in " +
            launch_file("liquid.lmp"));
     int64_t sent = 0;
