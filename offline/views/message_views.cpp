@@ -13,12 +13,15 @@
 namespace strobo::views {
 namespace {
 
-void require_message_bytes(const profile::Profile& profile) {
-    if (analysis::metric_of(profile, analysis::Amount::sent_bytes)) return;
-    throw std::runtime_error(
+/// Says why the table is empty if the bytes were not measured, and returns whether that is so.
+bool explain_missing_bytes(Sheet& sheet) {
+    const profile::Profile& profile = sheet.selection().profile();
+    if (analysis::metric_of(profile, analysis::Amount::sent_bytes)) return false;
+    sheet.add_footnote(
         analysis::metric_of(profile, analysis::Amount::mpi_calls)
-            ? "the MPI library was not recognised, so this profile has only the counts of --by mpi-call."
-            : "this profile has no messages. They need 'strobo run --messages', and MPI as a shared library.");
+            ? "The MPI library was not recognised, so there are only the counts of --by mpi-call."
+            : "No messages were counted. That needs strobo run --messages, and MPI as a shared library.");
+    return true;
 }
 
 /// "8 B to 15 B", "1 KiB to 2 KiB": a class ends just short of the next power of two.
@@ -51,7 +54,6 @@ struct PairRow {
 View message_size_view(const Subject& subject) {
     using table::Unit;
     const profile::Profile& profile = subject.selection.profile();
-    require_message_bytes(profile);
     const std::vector<analysis::MessageSize> sizes = analysis::message_sizes(subject.selection);
     double all_messages = 0;
     double all_bytes = 0;
@@ -78,21 +80,18 @@ View message_size_view(const Subject& subject) {
     sheet.add({"caller", "mostly from", Unit::symbol}, [&](uint32_t row) {
         return sizes[row].main_caller ? profile.functions[*sizes[row].main_caller].name : table::Cell{};
     });
-    if (subject.selection.filters().function.empty())
+    if (!explain_missing_bytes(sheet) && subject.selection.filters().function.empty())
         sheet.add_footnote("--function NAME gives the sizes under one function, or in one MPI call.");
     return std::move(sheet).finish(View::Keep::all);
 }
 
 View rank_pair_view(const Subject& subject) {
     using table::Unit;
-    require_message_bytes(subject.selection.profile());
     if (!analysis::can_filter_pairs(subject.selection)) {
         throw std::runtime_error(
             "a job of this many ranks records its pairs without stacks. Leave out --function and --module.");
     }
     const std::vector<analysis::RankMatrix> matrices = analysis::rank_matrices(subject.selection);
-    if (matrices.empty())
-        throw std::runtime_error("pairs need ranks that an MPI launcher started, and that called MPI_Init.");
     std::vector<PairRow> rows;
     double paired = 0;
     double unpaired = 0;
@@ -117,6 +116,8 @@ View rank_pair_view(const Subject& subject) {
     sheet.add({"to_last"}, [&](uint32_t row) { return rows[row].last_of(rows[row].pair.to); });
     sheet.add({"bytes", "bytes", Unit::bytes}, [&](uint32_t row) { return std::lround(rows[row].pair.bytes); });
     sheet.add({"share", "share", Unit::share}, [&](uint32_t row) { return share_cell(rows[row].pair.bytes, paired); });
+    if (!explain_missing_bytes(sheet) && matrices.empty())
+        sheet.add_footnote("Pairs need ranks that an MPI launcher started, and that called MPI_Init.");
     if (unpaired >= 1) {
         sheet.add_footnote(table::cell_text(unpaired, Unit::bytes) + " more had no one receiver, as in MPI_Allreduce.");
     }

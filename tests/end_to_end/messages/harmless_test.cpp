@@ -52,7 +52,7 @@ TEST_F(MessageJobs, OfAnUnknownLibraryAreCountedWithoutBytesAndWithANote) {
     EXPECT_EQ(amounts(),
               (AmountsByCall{{"main Send", {3, kMissing, kMissing}}, {"main Bcast", {1, kMissing, kMissing}}}));
     EXPECT_THAT(box.output_of("strobo report p"), HasSubstr("not recognised"));
-    EXPECT_THAT(box.run("strobo report p --by message-size").err, HasSubstr("only the counts"));
+    EXPECT_THAT(box.output_of("strobo report p --by message-size"), HasSubstr("only the counts"));
 }
 
 TEST_F(MessageJobs, FoolNoProgramThatLooksForMpi) {
@@ -60,7 +60,7 @@ TEST_F(MessageJobs, FoolNoProgramThatLooksForMpi) {
     build("cc", "-shared -fPIC " + program("probes_for_mpi.c") + " -o probe.so");
     build("cc", program("loads_plugin.c") + " -ldl -o host");
     EXPECT_EQ(launch("strobo run --messages -o p ./app; strobo run --messages -o p ./host ./probe.so").out, "");
-    EXPECT_THAT(box.run("strobo report p --by rank-pair").err, HasSubstr("has no messages"));
+    EXPECT_THAT(box.output_of("strobo report p --by rank-pair"), HasSubstr("No messages were counted"));
 }
 
 TEST_F(MessageJobs, HaveNoFiguresWithoutTheOption) {
