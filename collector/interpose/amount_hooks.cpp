@@ -12,8 +12,8 @@ void add_library_note(std::string_view text) noexcept {
     if (this_process.is_recording()) run_aside([&] { record_note(text, false); });
 }
 
-constexpr AmountHooks kAmountHooks{declare_amounts,         count_call,       with_amount_sink,
-                                   keep_amounts_up_to_date, add_library_note, add_own_cost};
+constexpr AmountHooks kAmountHooks{declare_amounts,  count_call,   with_amount_sink, keep_amounts_up_to_date,
+                                   add_library_note, add_own_cost, count_call_again};
 
 }  // namespace
 }  // namespace strobo::collector

@@ -40,7 +40,8 @@ struct Posting {
 
 /// How a thread stands with its CallCounts.
 struct Counting {
-    uintptr_t under_way_at;  ///< The stack pointer of the call that is being counted, or 0.
+    uintptr_t under_way_at;     ///< The stack pointer of the call that is being counted, or 0.
+    CallCounts::Row* last_row;  ///< Null if the last count used none.
     bool has_news, has_rows;
     Nanoseconds recorded_at;
     DetourBudget before_waits;

@@ -8,6 +8,7 @@
 #include "collector/system/calibration.h"
 #include "collector/system/this_process.h"
 #include "collector/unwind/loader.h"
+#include "collector/unwind/rule_cache.h"
 
 namespace strobo::collector {
 namespace {
@@ -116,7 +117,14 @@ CallCounts::Row* make_row(ThreadSink& sink, SampledThread& thread, const CallCou
         Unwinder& unwinder = thread.own_unwinder;
         unwinder.set_stack(thread.stack());
         frames[0] = unwinder.frame_at(key.call.function);
-        Walk walk = unwinder.walk(caller, {frames + 1, Recorder::kOwnFrames});
+        // A walk gives up where a preempted thread holds the unwinder, and the row would keep that cut for good.
+        constexpr int kMostTries = 2000;
+        Walk walk{};
+        for (int tries = 0; tries < kMostTries; ++tries) {
+            const uint32_t put_off = rules_put_off;
+            walk = unwinder.walk(caller, {frames + 1, Recorder::kOwnFrames});
+            if (put_off == rules_put_off) break;
+        }
         found = unwinder.find_return_places(caller, places);
         if (!found.are_all) walk = {std::min(walk.count, found.count + 1), walk.depth, false};
         ++walk.count;
@@ -134,6 +142,7 @@ void add_to_row(SampledThread& thread, CallCounts::Row& row, const CallValues& v
         std::atomic_ref(row.totals[i]).store(row.totals[i] + values[i], std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     thread.counting.has_news = true;
+    thread.counting.last_row = &row;
 }
 
 [[gnu::noinline]] void count_on_new_stack(const CallCounts::Key& key, const Registers& caller,
@@ -170,7 +179,9 @@ void name_label(format::Label label, std::string_view text) noexcept {
 
 [[gnu::noinline]] void count_call(CountedCall call, int64_t first, int64_t second, int64_t third) noexcept {
     SampledThread* thread = this_thread;
-    if (thread == nullptr || sampling_is_paused.load(std::memory_order_relaxed)) return;
+    if (thread == nullptr) return;
+    thread->counting.last_row = nullptr;
+    if (sampling_is_paused.load(std::memory_order_relaxed)) return;
     const Registers caller = current_registers();
     const CallValues values{first, second, third};
     Counting& counting = thread->counting;
@@ -194,6 +205,20 @@ void name_label(format::Label label, std::string_view text) noexcept {
     }
     std::atomic_signal_fence(std::memory_order_seq_cst);
     counting.under_way_at = 0;
+}
+
+bool count_call_again(CountedCall call, int64_t first, int64_t second, int64_t third) noexcept {
+    SampledThread* thread = this_thread;
+    if (thread == nullptr || thread->counting.under_way_at != 0) return false;
+    thread->counting.under_way_at = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    CallCounts::Row* row = thread->counting.last_row;
+    const bool is_same = row != nullptr && row->key.call.function == call.function &&
+                         row->key.call.label == call.label && row->key.call.first == call.first;
+    if (is_same) add_to_row(*thread, *row, {first, second, third});
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    thread->counting.under_way_at = 0;
+    return is_same;
 }
 
 [[gnu::noinline]] bool with_amount_sink(void (*job)(AmountSink&, void*) noexcept, void* argument) noexcept {

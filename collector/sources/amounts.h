@@ -7,6 +7,7 @@ namespace strobo::collector {
 
 void declare_amounts(uint64_t amount_bits) noexcept;
 void count_call(CountedCall call, int64_t first, int64_t second = 0, int64_t third = 0) noexcept;
+bool count_call_again(CountedCall call, int64_t first, int64_t second, int64_t third) noexcept;
 bool with_amount_sink(void (*job)(AmountSink& sink, void* argument) noexcept, void* argument) noexcept;
 /// Each wait that it is called for costs three system calls, so this is for sources that an option turns on.
 void keep_amounts_up_to_date(void (*update)(AmountSink& sink, Occasion occasion) noexcept) noexcept;

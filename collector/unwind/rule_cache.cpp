@@ -65,7 +65,10 @@ format::Frame key_by_content(const CodeToLeave& code) noexcept {
 }  // namespace
 
 Rule learn_rule(const RuleQuery& query) noexcept {
-    if (!learning_claim.take_within(kLearningPatience)) return {};
+    if (!learning_claim.take_within(kLearningPatience)) {
+        ++rules_put_off;
+        return {};
+    }
     const uintptr_t address = query.registers.pc - (query.was_interrupted ? 0 : 1);
     const format::Frame key = rule_key(query.module.frame_at(address), query.extra_register);
     Rule rule{};

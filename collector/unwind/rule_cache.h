@@ -26,6 +26,8 @@ constexpr format::Frame rule_key(format::Frame frame, int extra_register) noexce
 /// Asks libunwind, or else reads the code, and remembers. The rule is unknown, for now, if another thread keeps them
 /// busy for long.
 Rule learn_rule(const RuleQuery& query) noexcept;
+/// How often that has happened.
+inline constinit std::atomic<uint32_t> rules_put_off;
 /// Whether the module's file has been read since `rule` was found.
 inline bool is_outdated(const Rule& rule, const Module& module) noexcept {
     return rule.kind == Rule::Kind::unknown_without_file && file_tables_of(module.id) != nullptr;

@@ -8,12 +8,12 @@
 namespace strobo::findings {
 namespace {
 
-constexpr std::array kRules = {stuck,         shared_cpus, idle_cpus,  serial,      imbalance,
-                               communication, io,          allocation, unoptimised, slow_library};
+constexpr std::array kRules = {stuck,          shared_cpus, idle_cpus,  serial,      imbalance,   communication,
+                               small_messages, io,          allocation, unoptimised, slow_library};
 
 bool is_about_waiting(const Finding& finding) {
     return finding.cause == "serial" || finding.cause == "imbalance" || finding.cause == "communication" ||
-           finding.cause == "shared-cpus";
+           finding.cause == "small-messages" || finding.cause == "shared-cpus";
 }
 
 }  // namespace
@@ -25,6 +25,9 @@ Diagnosis diagnose(const analysis::Selection& shown) {
     for (const auto rule : kRules) {
         if (auto finding = rule(job)) found.push_back(std::move(*finding));
     }
+    // It is about the same time, and says more.
+    if (std::ranges::count(found, "small-messages", &Finding::cause) > 0)
+        std::erase_if(found, [](const Finding& one) { return one.cause == "communication"; });
     // A wait that never ends would pass for any of these.
     if (std::ranges::count(found, "stuck", &Finding::cause) > 0) std::erase_if(found, is_about_waiting);
     std::ranges::stable_sort(found, std::greater{}, [](const Finding& one) {

@@ -13,6 +13,7 @@ std::optional<Finding> idle_cpus(const Job& job);
 std::optional<Finding> serial(const Job& job);
 std::optional<Finding> imbalance(const Job& job);
 std::optional<Finding> communication(const Job& job);
+std::optional<Finding> small_messages(const Job& job);
 std::optional<Finding> io(const Job& job);
 std::optional<Finding> allocation(const Job& job);
 std::optional<Finding> unoptimised(const Job& job);

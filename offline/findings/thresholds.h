@@ -10,6 +10,12 @@ constexpr double kLeastShare = 0.1;
 constexpr double kLeastSerialShare = 0.15;
 /// Every parallel job communicates, so it takes more to make that a fault.
 constexpr double kLeastCommunicationShare = 0.2;
+/// Below this mean size in bytes, a message's time is nearly all latency.
+constexpr double kLargestSmallMessage = 1024;
+/// In seconds, at one end. A network's latency is well below this.
+constexpr double kLongestSmallMessage = 100e-6;
+/// Of the time in transfers.
+constexpr double kLeastSmallMessageShare = 0.5;
 /// Any machine has other things to do now and then, so it takes more to blame those for a job's queuing.
 constexpr double kLeastNeighbourShare = 0.25;
 /// In seconds. Between these two, a wait of all ranks is a hang if it has lasted for kLeastShare of the run.

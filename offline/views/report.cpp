@@ -17,10 +17,13 @@ namespace {
 
 using FlatView = std::pair<std::string_view, View (*)(const Subject&)>;
 constexpr std::array kFlatViews = {
-    FlatView{"function", function_view}, FlatView{"module", module_view},     FlatView{"line", line_view},
-    FlatView{"thread", thread_view},     FlatView{"process", process_view},   FlatView{"rank", rank_view},
-    FlatView{"step", step_view},         FlatView{"activity", activity_view}, FlatView{"mpi-call", mpi_call_view},
-    FlatView{"region", region_view},     FlatView{"kind", kind_view},
+    FlatView{"function", function_view},   FlatView{"module", module_view},
+    FlatView{"line", line_view},           FlatView{"thread", thread_view},
+    FlatView{"process", process_view},     FlatView{"rank", rank_view},
+    FlatView{"step", step_view},           FlatView{"activity", activity_view},
+    FlatView{"mpi-call", mpi_call_view},   FlatView{"region", region_view},
+    FlatView{"kind", kind_view},           FlatView{"message-size", message_size_view},
+    FlatView{"rank-pair", rank_pair_view},
 };
 
 /// The user's own come first, so that they are the last to be left out, and replace built-in ones of their name.

@@ -53,6 +53,8 @@ View step_view(const Subject& subject);
 
 View activity_view(const Subject& subject);
 View mpi_call_view(const Subject& subject);
+View message_size_view(const Subject& subject);
+View rank_pair_view(const Subject& subject);
 View region_view(const Subject& subject);
 
 /// Top-down, without the branches whose share is below `least_share`.

@@ -54,6 +54,9 @@ struct AmountHooks {
     void (*add_note)(std::string_view text) noexcept;
     /// Adds to what the report says that strobo cost the calling thread.
     void (*add_cost)(int64_t nanoseconds) noexcept;
+    /// As `count`, for a caller whose stack has not changed since it last counted. It is quicker, as it doesn't look at
+    /// the stack. False, with nothing added, unless the thread's last count was for the same `call`.
+    bool (*count_again)(CountedCall call, int64_t first, int64_t second, int64_t third) noexcept;
 };
 
 }  // namespace strobo

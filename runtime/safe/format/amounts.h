@@ -15,13 +15,15 @@ enum class Amount : uint8_t {
     writes = 2,
     written_bytes = 3,
     syncs = 4,
-    mpi_calls = 5,
+    sends = 5,
     sent_bytes = 6,
-    received_bytes = 7,
-    pair_bytes = 8,
-    allocated_bytes = 9,
-    held_bytes = 10,
-    resident_bytes = 11,
+    mpi_calls = 7,
+    received_bytes = 8,
+    receives = 9,
+    pair_bytes = 10,
+    allocated_bytes = 11,
+    held_bytes = 12,
+    resident_bytes = 13,
 };
 
 struct AmountTraits {
@@ -31,15 +33,17 @@ struct AmountTraits {
     bool is_level = false;
 };
 
-inline constexpr std::array<AmountTraits, 12> kAmounts = {{
+inline constexpr std::array<AmountTraits, 14> kAmounts = {{
     {"reads"},
     {"read", true},
     {"writes"},
     {"written", true},
     {"syncs"},
-    {"mpi-calls"},
+    {"sends"},
     {"sent", true},
+    {"mpi-calls"},
     {"received", true},
+    {"receives"},
     {"between-ranks", true},
     {"allocated", true},
     {"held", true, true},

@@ -109,6 +109,9 @@ TEST_F(OpenModel, AnInterpretedFrameSaysSo) {
 TEST_F(OpenModel, EveryViewHasTheUnitsInEveryFormat) {
     std::vector<std::string> views = {"--tree", "--callers step", "--source step"};
     for (const std::string& view : views::flat_views()) views.push_back("--by " + view);
+    // The rows of these two are labels, which only the amounts of messages have.
+    std::erase(views, "--by message-size");
+    std::erase(views, "--by rank-pair");
     for (const std::string& view : views) {
         SCOPED_TRACE(view);
         const std::string report = "strobo report p --width 400 " + view + " --format ";

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "tests/end_to_end/export/job_with_messages.h"
 #include "tests/end_to_end/export/made_up_profiles.h"
 
 namespace strobo::test {
@@ -40,6 +41,8 @@ TEST(Page, WorksInChromiumWithClicksAndKeys) {
     save(sandbox, solver_job(10'000), "html", {}, "large.html");
     save(sandbox, sprawling_job(), "html", {}, "sprawling.html");
     save(sandbox, job_of_two_steps(), "html", {}, "steps.html");
+    save(sandbox, job_with_messages(4), "html", {}, "messages.html");
+    save(sandbox, job_with_messages(303), "html", {}, "grouped_messages.html");
     save(sandbox, unheard_of_job(), "html", {.event = "held"}, "unheard_of.html");
     profile::Profile damaged = solver_job(2);
     damaged.run.missing_ranks = {2};
