@@ -5,6 +5,7 @@
 #include <span>
 
 #include "offline/analysis/spread.h"
+#include "offline/analysis/summary.h"
 #include "runtime/safe/format/message_labels.h"
 
 namespace strobo::analysis {
@@ -93,7 +94,7 @@ std::vector<MessageSize> message_sizes(const Selection& shown) {
             if (!number || amount == Amount::mpi_calls) return;
             OfClass& sums = by_class[*number];
             sums.messages.add(amount, charge.tally.value);
-            const profile::NodeId caller = selection.holder_of(selection.parent_of(charge.node));
+            const profile::NodeId caller = caller_of_mpi_call(selection, charge.node);
             if (caller >= profile::Node::kFirst && (amount == Amount::sends || amount == Amount::receives))
                 sums.by_caller[selection.function_of(caller)] += charge.tally.value;
         });

@@ -57,6 +57,17 @@ void withhold_unknown_bytes(const profile::Profile& profile, const Charge& charg
 
 }  // namespace
 
+NodeId caller_of_mpi_call(const Selection& selection, NodeId node) {
+    const profile::Profile& profile = selection.profile();
+    const auto is_in_binding = [&](NodeId id) {
+        return profile.modules[profile.function_at(id).module].path.find("/mpi4py/MPI.") != std::string::npos;
+    };
+    NodeId caller = selection.holder_of(profile.nodes[node].parent);
+    while (caller >= profile::Node::kFirst && is_in_binding(caller))
+        caller = selection.holder_of(profile.nodes[caller].parent);
+    return caller;
+}
+
 std::vector<MpiCall> mpi_calls(const Selection& selection) {
     const profile::Profile& profile = selection.profile();
     const std::vector<NodeId> in_other_library = calls_in_other_libraries(selection);
@@ -68,7 +79,7 @@ std::vector<MpiCall> mpi_calls(const Selection& selection) {
     std::map<std::pair<profile::FunctionId, std::optional<profile::FunctionId>>, uint32_t> indexes;
     std::vector<uint32_t> call_of_node(profile.nodes.size(), UINT32_MAX);
     const auto add_call = [&](NodeId node) {
-        const NodeId parent = selection.holder_of(profile.nodes[node].parent);
+        const NodeId parent = caller_of_mpi_call(selection, node);
         MpiCall call{.call = selection.function_of(node), .events = std::vector<Tally>(profile.metrics.size())};
         if (parent >= profile::Node::kFirst) call.caller = selection.function_of(parent);
         const auto [entry, added] = indexes.try_emplace({call.call, call.caller}, calls.size());

@@ -65,6 +65,8 @@ struct Summary {
 
 Summary summarise(const Selection& shown);
 std::vector<MpiCall> mpi_calls(const Selection& selection);
+/// The node that is shown as having made the MPI call at `node`. Python's binding is passed over.
+profile::NodeId caller_of_mpi_call(const Selection& selection, profile::NodeId node);
 /// Adds none unless several ranks, or several threads of one process, work side by side.
 void add_imbalances(const Selection& selection, Summary& summary);
 

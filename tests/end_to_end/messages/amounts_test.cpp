@@ -175,6 +175,7 @@ TEST_F(MessageJobs, OfMpi4pyAreExact) {
         amounts("p", false),
         (AmountsByCall{{"Irecv", {10}}, {"Send", {10, 240}}, {"Wait", {10, 0, 240}}, {"Bcast", {2, 1000, 1000}}}));
     EXPECT_EQ(pairs("p"), (BytesByPair{{"0 to 1", 1120}, {"1 to 0", 120}}));
+    EXPECT_EQ(row_named(box.report("p --by mpi-call"), "MPI_Send")["caller"], "<module>");
 }
 
 TEST_F(MessageJobs, OfLammpsHaveAsManyBytesSentAsReceivedAndNoSmallMessages) {
