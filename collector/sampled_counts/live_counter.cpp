@@ -145,34 +145,35 @@ void LiveCounter::keep(int descriptor) noexcept {
     if (!descriptor_.keep(descriptor)) close();
 }
 
-std::optional<perf::Stretch> LiveCounter::read(uint64_t ran, bool own_thread) noexcept {
-    const std::optional<perf::Stretch> stretch = read_stretch(ran, own_thread);
-    if (stretch) tuner_.observe(stretch->count, stretch->running);
-    // While sampling is paused, counters are only read. Their overflows must stay within their budget then too.
-    const bool is_skipped = !std::exchange(change_follows_, false);
-    if (is_skipped && own_thread && tuner_.wants_change())
-        change_hardware_period(static_cast<int>(raw_call(SYS_gettid)));
-    return stretch;
-}
-
-std::optional<perf::Stretch> LiveCounter::read_stretch(uint64_t ran, bool own_thread) noexcept {
+LiveCounter::Snapshot LiveCounter::read(bool own_thread) const noexcept {
     perf::PageReading seen{{}, State::elsewhere};
     if (page_ != nullptr) seen = perf::read_page(*page_, meter_.last_value(), own_thread);
     if (seen.state == State::live || !descriptor_.kept()) {
         // If another thread's event has never been multiplexed and has no counter now, that thread is asleep. The times
         // in the page are then exact.
-        return meter_.advance(seen, ran, !own_thread && seen.reading.enabled == seen.reading.running);
+        const auto [value, enabled, running] = seen.reading;
+        return {value, enabled, running, seen.state, !own_thread && enabled == running, true};
     }
     const std::optional<perf::Reading> exact = perf::read_descriptor(descriptor_.checked());
-    if (!exact) return std::nullopt;
-    return meter_.advance({*exact, State::live}, ran, true);
+    if (!exact) return {};
+    return {exact->value, exact->enabled, exact->running, State::live, true, true};
+}
+
+perf::Stretch LiveCounter::advance(const Snapshot& snapshot, uint64_t ran) noexcept {
+    const perf::Stretch stretch = meter_.advance(snapshot.seen(), ran, snapshot.has_exact_times);
+    tuner_.observe(stretch.count, stretch.running);
+    return stretch;
+}
+
+void LiveCounter::count_from_now() noexcept {
+    if (const Snapshot now = read(true); now.is_valid) meter_.advance(now.seen(), 0, now.has_exact_times);
 }
 
 uint64_t LiveCounter::fixed_period() const noexcept { return step_ != 0 ? kFixedPeriods[step_] : tuner_.period(); }
 
 bool LiveCounter::wants_new_period(size_t bytes) noexcept {
-    // A hardware event's period goes by its count, which is read after this.
-    if (step_ == 0) return change_follows_ = true;
+    // A hardware event's period goes by its count, which is taken after this.
+    if (step_ == 0) return true;
     constexpr size_t kBusy = kFaultRingSize / 4;
     constexpr size_t kQuiet = kBusy / 16;
     constexpr uint8_t kPatience = 100;
@@ -187,9 +188,7 @@ bool LiveCounter::wants_new_period(size_t bytes) noexcept {
 
 void LiveCounter::change_period(const Request& request) noexcept {
     if (request.counter.encoding.on_core) {
-        for (LiveCounter& counter : all_of_thread()) {
-            if (counter.tuner_.wants_change()) counter.change_hardware_period(request.tid);
-        }
+        for (LiveCounter& counter : all_of_thread()) counter.change_hardware_period(request.tid);
         return;
     }
     quiet_samples_ = 0;
@@ -216,7 +215,7 @@ std::span<LiveCounter> LiveCounter::all_of_thread() noexcept {
 }
 
 void LiveCounter::change_hardware_period(int tid) noexcept {
-    if (!ring_.drained()) return;
+    if (!tuner_.wants_change() || !ring_.drained()) return;
     if (descriptor_.kept()) {
         const uint64_t period = tuner_.wanted();
         const bool changed = raw_call(SYS_ioctl, descriptor(), PERF_EVENT_IOC_PERIOD, &period) == 0;
@@ -237,7 +236,7 @@ void LiveCounter::change_hardware_period(int tid) noexcept {
     run_errand([&] { reopen_group(group, tid); });
     for (LiveCounter* member : group) {
         // The count starts here, without the collector's own work, unless the old group is still there.
-        if (member->meter_.last_value() == 0) member->read_stretch(0, true);
+        if (member->meter_.last_value() == 0) member->count_from_now();
         member->tuner_.settle(false);
     }
 }

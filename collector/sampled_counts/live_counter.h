@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include "collector/sampled_counts/kept_descriptor.h"
@@ -48,8 +47,20 @@ public:
     [[nodiscard]] int descriptor() const noexcept { return descriptor_.checked(); }
     [[nodiscard]] bool is_open() const noexcept { return mapped() || descriptor_.kept(); }
 
-    /// Since the last call, in which the thread had `ran` nanoseconds of CPU. Missing once the descriptor is lost.
-    std::optional<perf::Stretch> read(uint64_t ran, bool own_thread) noexcept;
+    /// It has no initialisers, so that an array of them costs the handler nothing.
+    struct Snapshot {
+        uint64_t value, enabled, running;
+        perf::PageReading::State state;
+        bool has_exact_times;
+        bool is_valid;  ///< False once the descriptor is lost.
+
+        [[nodiscard]] perf::PageReading seen() const noexcept { return {{value, enabled, running}, state}; }
+    };
+    [[nodiscard]] Snapshot read(bool own_thread) const noexcept;
+    /// What was counted since the snapshot before, while the thread had `ran` nanoseconds of CPU.
+    perf::Stretch advance(const Snapshot& snapshot, uint64_t ran) noexcept;
+    /// Leaves out what has been counted so far. For the owning thread.
+    void count_from_now() noexcept;
 
     OverflowRing& ring() noexcept { return ring_; }
     [[nodiscard]] const OverflowRing& ring() const noexcept { return ring_; }
@@ -63,6 +74,8 @@ public:
     /// Empty the ring first. Without a descriptor, this opens the event afresh in an errand. For a hardware event it
     /// sees to all of the thread's hardware events whose rings are empty, since a group can only be opened whole.
     void change_period(const Request& request) noexcept;
+    /// The same for this hardware event alone, and only if its count has called for it.
+    void change_hardware_period(int tid) noexcept;
 
     void close() noexcept;
     void forget_after_fork() noexcept;
@@ -71,10 +84,8 @@ private:
     int open_with_ring(const Request& request) noexcept;
     void attach_ring() noexcept;
     [[nodiscard]] std::span<LiveCounter> all_of_thread() noexcept;
-    void change_hardware_period(int tid) noexcept;
     static void reopen_group(std::span<LiveCounter* const> members, int tid) noexcept;
     void take_over_page(perf::Page* page) noexcept;
-    std::optional<perf::Stretch> read_stretch(uint64_t ran, bool own_thread) noexcept;
     bool map(int descriptor, size_t data_size) noexcept;
     void unmap() noexcept;
 
@@ -87,7 +98,6 @@ private:
     uint8_t index_;                             // In the plan.
     uint8_t step_, wanted_step_, lowest_step_;  // For page faults: among the fixed periods, from 1.
     uint8_t quiet_samples_;
-    bool change_follows_;  // The caller will call `change_period` after the next read.
 };
 
 }  // namespace strobo::collector

@@ -32,7 +32,7 @@ void ThreadCounters::advance_usage(size_t source, const rusage* usage, uint64_t 
     state.unplaced += count;
 }
 
-void ThreadCounters::advance_counters(size_t source, uint64_t ran) noexcept {
+void ThreadCounters::advance_counters(size_t source, Snapshots snapshots, uint64_t ran) noexcept {
     Source& state = sources_[source];
     const auto time = static_cast<int64_t>(ran);
     if (!opened_) {
@@ -43,9 +43,9 @@ void ThreadCounters::advance_counters(size_t source, uint64_t ran) noexcept {
     size_t kind_count = 0;
     bool throttled = false;
     for (LiveCounter& counter : counters_of(source)) {
-        const std::optional<perf::Stretch> seen = counter.is_open() ? counter.read(ran, !from_outside_) : std::nullopt;
-        state.lost = state.lost || !seen;
-        kinds[kind_count++] = seen.value_or(perf::Stretch{});
+        const LiveCounter::Snapshot& snapshot = snapshots[&counter - counters_];
+        state.lost = state.lost || !snapshot.is_valid;
+        kinds[kind_count++] = snapshot.is_valid ? counter.advance(snapshot, ran) : perf::Stretch{};
         throttled = throttled || counter.ring().throttled();
     }
     if (state.lost || kind_count == 0) {
@@ -106,11 +106,25 @@ void ThreadCounters::refresh_rings(size_t source) noexcept {
     }
 }
 
+// The counters go on while they are read. So all are read before anything is worked out, or the last would count that
+// work on all the others as the program's.
+void ThreadCounters::read_all(Snapshots snapshots, bool own_thread) const noexcept {
+    const Plan& plan = process_plan.plan;
+    for (const Plan::Source& source : std::span(plan.sources, plan.source_count)) {
+        for (size_t index = source.first_counter; index < source.first_counter + source.counter_count; ++index) {
+            const bool is_read = source.usage == Usage::none && counters_[index].is_open();
+            snapshots[index] = is_read ? counters_[index].read(own_thread) : LiveCounter::Snapshot{};
+        }
+    }
+}
+
 void ThreadCounters::advance_all_counters(uint64_t cpu) noexcept {
+    LiveCounter::Snapshot snapshots[Plan::kMaxCounters];
+    read_all(snapshots, !from_outside_);
     for (size_t source = 0; source < process_plan.plan.source_count; ++source) {
         if (process_plan.plan.sources[source].usage != Usage::none) continue;
         refresh_rings(source);
-        advance_counters(source, since_update(cpu));
+        advance_counters(source, snapshots, since_update(cpu));
     }
 }
 
@@ -154,12 +168,20 @@ void ThreadCounters::skip_all(const rusage& usage, uint64_t cpu) noexcept {
         const int64_t skipped = now - std::exchange(state.last_usage, now);
         for (LiveCounter& counter : counters_of(source)) {
             if (!counter.is_open()) continue;
-            if (kind == Usage::none && !state.lost) counter.read(ran, true);
             counter.ring().refresh();
             state.unplaced += skipped;
             for (Placed placed{}; counter.ring().next(placed);) state.unplaced -= static_cast<int64_t>(placed.count);
             state.unplaced = std::min(state.unplaced, static_cast<int64_t>(counter.fixed_period()) - 1);
         }
+    }
+    if (!opened_) return;
+    // While sampling is paused, counters are only skipped. Their overflows must stay within their budget then too.
+    for (LiveCounter& counter : std::span(counters_, plan.counter_count)) counter.change_hardware_period(tid_);
+    // This comes last, since whatever follows it is counted.
+    LiveCounter::Snapshot snapshots[Plan::kMaxCounters];
+    read_all(snapshots, true);
+    for (size_t index = 0; index < plan.counter_count; ++index) {
+        if (snapshots[index].is_valid) counters_[index].advance(snapshots[index], ran);
     }
 }
 

@@ -92,18 +92,22 @@ private:
         bool overflows;  ///< All of its counters have rings.
     };
 
+    /// By counter. There is no valid one for a counter that is closed or lost, or that only shows overflows.
+    using Snapshots = std::span<LiveCounter::Snapshot>;
+
     void open_counters() noexcept;
     void open_without_descriptors() noexcept;
     void open_with_descriptors() noexcept;
     [[nodiscard]] LiveCounter::Request request_for(size_t counter, int group) const noexcept;
     [[nodiscard]] std::span<LiveCounter> counters_of(size_t source) noexcept;
 
+    void read_all(Snapshots snapshots, bool own_thread) const noexcept;
     void refresh_rings(size_t source) noexcept;
     void advance_all_counters(uint64_t cpu) noexcept;
     void advance_all_usage(const rusage* usage, uint64_t cpu) noexcept;
     [[nodiscard]] uint64_t since_update(uint64_t cpu) const noexcept { return cpu > cpu_ ? cpu - cpu_ : 0; }
     void advance_usage(size_t source, const rusage* usage, uint64_t ran) noexcept;
-    void advance_counters(size_t source, uint64_t ran) noexcept;
+    void advance_counters(size_t source, Snapshots snapshots, uint64_t ran) noexcept;
     [[nodiscard]] uint32_t status_of(size_t source) const noexcept;
     [[nodiscard]] EventTotal total_of(std::span<const perf::Plan::Term> terms) const noexcept;
     void add_up_totals() noexcept;

@@ -75,7 +75,7 @@ void ThreadCounters::open_counters() noexcept {
     if (errand) run_errand([this] { open_without_descriptors(); });
     open_with_descriptors();
     for (size_t index = 0; index < plan.counter_count; ++index) {
-        if (counters_[index].is_open() && !only_shows_overflows(index)) counters_[index].read(0, true);
+        if (counters_[index].is_open() && !only_shows_overflows(index)) counters_[index].count_from_now();
     }
     for (size_t source = 0; source < plan.source_count; ++source) {
         const std::span<LiveCounter> own = counters_of(source);

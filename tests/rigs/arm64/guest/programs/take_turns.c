@@ -33,7 +33,7 @@ int main(void) {
     keep_the_emulator_punctual();
     const int zeros = open("/dev/zero", O_RDONLY);
     unsigned seed = 1;
-    for (int turn = 0; turn < 5000; turn++) {
+    for (int turn = 0; turn < 12000; turn++) {
         // Uneven, so that they keep step with no period.
         const unsigned long instructions = 14000 + next_random(&seed) % 1400 * 4;
         heavy(instructions);
