@@ -49,6 +49,7 @@ void PaceWatch::add_event(Nanoseconds at, Nanoseconds now, Nanoseconds cpu) noex
         cpu_at_first_event_ = cpu;
     }
     const auto phase = static_cast<uint16_t>(at % tick_ * kPhases / tick_);
+    odds.add(phase, now, cpu, tick_);
     for (uint32_t i = 0; i < events; ++i) {
         const int ahead = static_cast<uint16_t>(phase - phases_[i]);
         const int distance = std::min(ahead, kPhases - ahead);
@@ -70,7 +71,7 @@ void PaceWatch::on_wake(Nanoseconds now, Nanoseconds cpu) noexcept {
 
 void PaceWatch::look_closer(Nanoseconds now, Usage usage) noexcept {
     // The turns of a shared CPU begin on the tick, whatever the program does.
-    if (std::exchange(preemptions_, usage.preemptions) != usage.preemptions) return rest(now, 0);
+    if (std::exchange(preemptions_, usage.preemptions) != usage.preemptions && gap_ > kGap) return rest(now, 0);
     // Work starts on its deadline, and ends less exactly. But a short gap may be a slow tick, which starts as exactly.
     if (now >= resting_until_) add_event(gap_ > 3 * kGap ? reading_before_ : now, now, usage.cpu);
 }

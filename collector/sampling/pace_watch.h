@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "collector/sampling/step_odds.h"
 #include "collector/system/clocks.h"
 
 namespace strobo::collector {
@@ -46,6 +47,8 @@ public:
     [[nodiscard]] bool has_finding() const noexcept { return in_step_for_ > 0; }
     /// For how long on the wall the thread has been found in step, since the last call.
     Nanoseconds take_finding() noexcept { return std::exchange(in_step_for_, 0); }
+
+    StepOdds odds;
 
 private:
     static constexpr Nanoseconds kGap = 100 * kMicrosecond;

@@ -87,9 +87,7 @@ void plan_timer_allowance() noexcept {
 
 std::string_view plan_clocks(uint32_t rate, bool is_rank) noexcept {
     has_fellow_processes = is_rank;
-    timespec tick{};
-    raw_call(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
-    clock_rates = {kSecond / rate, nanoseconds_of(tick)};
+    clock_rates = {kSecond / rate, kernel_tick()};
     real_time_offset = read_clock(CLOCK_REALTIME) - monotonic_now();
     timers_are_quiet = !fallbacks.clock && kernel_has_quiet_timers();
     plan_timer_allowance();
@@ -178,7 +176,7 @@ void SampleClock::start_on_tick(const OwnStack& context, Nanoseconds cpu, bool i
 void SampleClock::start(const OwnStack& context, int tid, Nanoseconds cpu, bool is_eager) noexcept {
     const SampleClock before = std::exchange(*this, {});
     flags_ = before.flags_;
-    doubtful_cpu_ = before.doubtful_cpu_;
+    doubtful_cpu_ = before.doubtful_cpu();
     turns_counted_at_ = cpu;
     tid_ = tid;
     ticks_met_ = cpu == 0 ? 0 : -1;
@@ -200,6 +198,7 @@ void SampleClock::start(const OwnStack& context, int tid, Nanoseconds cpu, bool 
         }
     }
     start_on_tick(context, cpu, is_eager, random);
+    if (cpu == 0 && task_clock_ == nullptr) flags_ |= format::thread_started_on_tick;
 }
 
 void SampleClock::stop() noexcept {
@@ -223,12 +222,13 @@ bool SampleClock::shares_cpu(Nanoseconds cpu_lately, long preemptions) noexcept 
     return cpu_lately < shares_cpu_until_;
 }
 
-Weight SampleClock::weigh(const siginfo_t& info, Nanoseconds cpu) noexcept {
+Weight SampleClock::weigh(const siginfo_t& info, Nanoseconds cpu, Interruption at) noexcept {
     if (tid_ == 0) return {};
     if (info.si_code == SI_TIMER && ticks_met_ >= 0) ++ticks_met_;
-    Weight weight = info.si_code == SI_TIMER
-                        ? schedule_.on_timer(cpu, schedule_.task_clock().role == Role::main && tick_was_in_kernel())
-                        : schedule_.on_task_clock(cpu);
+    const bool was_held_up = at.pc == last_signal_.pc && at.time - last_signal_.time < 50 * kMicrosecond;
+    const auto in_kernel = [&] { return schedule_.task_clock().role == Role::main && tick_was_in_kernel(); };
+    Weight weight =
+        info.si_code == SI_TIMER ? schedule_.on_timer(cpu, in_kernel(), was_held_up) : schedule_.on_task_clock(cpu);
     if (weight.time <= 0) return {};
     if (weight.measure == format::Measure::audit) return weight;
     carried_ += weight.time;
@@ -266,19 +266,58 @@ void SampleClock::count_ticks(Nanoseconds cpu, const rusage& usage) noexcept {
                        {cpu, usage.ru_nvcsw, usage.ru_nivcsw});
 }
 
-void SampleClock::count_turns(Nanoseconds cpu, long preemptions) noexcept {
-    const bool may_spin = has_fellow_processes || started_threads_alive > 0 || pace.spins_on_clock(cpu);
+void SampleClock::count_turns(const OwnStack& context, Nanoseconds cpu, const rusage& usage,
+                              bool samples_end_turns) noexcept {
+    constexpr Nanoseconds kWorthALook = 20 * kMillisecond;
+    polling_.note_usage(usage);
+    const auto may_spin_for_others = [&] {
+        return has_fellow_processes || started_threads_alive > 0 ||
+               (cpu >= kWorthALook && polling_.may_spin_for_a_process(context, cpu));
+    };
+    if (!process_plan.perf_event_allowed && (flags_ & format::thread_may_spin_unseen) == 0 && may_spin_for_others())
+        flags_ |= format::thread_may_spin_unseen;
+
     const Nanoseconds used = cpu - std::exchange(turns_counted_at_, cpu);
-    if (!turns_.finds_short_turns(cpu, preemptions, clock_rates.tick) || !may_spin) return;
+    if (!turns_.finds_short_turns(cpu, usage.ru_nivcsw, clock_rates.tick)) return;
+    const bool is_paced = pace.spins_on_clock(cpu) || (samples_end_turns && schedule_.is_in_step(cpu));
+    if (!is_paced && !may_spin_for_others()) return;
     schedule_.doubt_tick(cpu);
-    if (schedule_.task_clock().role != Role::main && cpu < refused_until_) doubtful_cpu_ += used;
+    const bool is_on_tick = schedule_.task_clock().role != Role::main;
+    // Losing the CPU hides a loop's changes of phase, so nothing else has watched over its first short turns.
+    const Nanoseconds before = is_on_tick && is_paced ? turns_.unnoticed_for() : 0;
+    doubtful_cpu_ += std::max(before, samples_end_turns || (is_on_tick && cpu < refused_until_) ? used : 0);
 }
 
-Nanoseconds SampleClock::heed_pace(Nanoseconds cpu) noexcept {
-    const Nanoseconds in_step_for = pace.take_finding();
-    if (in_step_for == 0 || !has_timer_) return 0;
-    schedule_.distrust_tick(cpu);
-    return in_step_for;
+void SampleClock::look_for_counter_spin(uintptr_t pc, Nanoseconds cpu) noexcept {
+    if (!process_plan.perf_event_allowed) doubtful_cpu_ += counter_spin_.on_tick(pc, cpu);
+}
+
+Nanoseconds SampleClock::new_step_doubt() const noexcept {
+    return has_timer_ && schedule_.task_clock().role != Role::main ? pace.odds.doubt().cpu : 0;
+}
+
+SampleClock::InStep SampleClock::heed_pace(Nanoseconds cpu) noexcept {
+    constexpr Nanoseconds kBetweenStretches = 100 * kMillisecond;
+    const Nanoseconds in_doubt = new_step_doubt();
+    const InStep in_step{pace.take_finding(), pace.odds.take_doubt().wall};
+    if (!has_timer_) return {};
+    if (cpu - step_doubted_at_ > kBetweenStretches) doubtful_cpu_ += std::exchange(step_doubt_, 0);
+    if (in_step.paced > 0) {
+        step_doubt_ += in_doubt;
+        step_doubted_at_ = cpu;
+        schedule_.doubt_tick(cpu);
+    }
+    if (in_step.found > 0) {
+        // The reader drops the tick's samples for twice as long as the finding took.
+        step_doubt_ = std::max<Nanoseconds>(step_doubt_ - 2 * in_step.found, 0);
+        schedule_.distrust_tick(cpu);
+    }
+    return {in_step.found, process_plan.perf_event_allowed ? 0 : in_step.paced};
+}
+
+bool SampleClock::is_coarse(const siginfo_t& info, Weight weight) noexcept {
+    return info.si_code == SI_TIMER && weight.measure == format::Measure::cpu && weight.time > 0 &&
+           clock_rates.period < clock_rates.tick;
 }
 
 Nanoseconds SampleClock::cost_of_a_switch() const noexcept {

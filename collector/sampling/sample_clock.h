@@ -5,6 +5,7 @@
 
 #include "collector/sampling/pace_watch.h"
 #include "collector/sampling/sample_schedule.h"
+#include "collector/sampling/spin_signs.h"
 #include "collector/sampling/switch_budget.h"
 #include "collector/sampling/turn_watch.h"
 #include "collector/system/contexts.h"
@@ -31,7 +32,7 @@ public:
     /// `is_eager` allows the wait for a first perf event, which only the start of a process does.
     void start(const OwnStack& context, int tid, Nanoseconds cpu, bool is_eager) noexcept;
     void stop() noexcept;
-    void forget_troubles() noexcept { flags_ = doubtful_cpu_ = 0; }
+    void forget_troubles() noexcept { flags_ = doubtful_cpu_ = step_doubt_ = 0; }
 
     /// Whether the thread has lately lost its CPU to another. Reading the exact CPU clock can then end its turn. If
     /// samples did that, each turn would start on a tick with a whole period to go, and they would keep step with it.
@@ -39,7 +40,13 @@ public:
     [[nodiscard]] Nanoseconds estimate_task_clock(Nanoseconds cpu_lately) const noexcept {
         return schedule_.estimate_task_clock(cpu_lately);
     }
-    Weight weigh(const siginfo_t& info, Nanoseconds cpu) noexcept;
+    /// Where and when a signal found the thread, or let it go on. The time is on the wall.
+    struct Interruption {
+        uintptr_t pc;
+        Nanoseconds time;
+    };
+    Weight weigh(const siginfo_t& info, Nanoseconds cpu, Interruption at) noexcept;
+    void note_end_of_signal(Interruption at) noexcept { last_signal_ = at; }
     /// Passes the weight of the signals before `cpu` on to the first one after.
     void rest_until(Nanoseconds cpu) noexcept { resting_until_ = cpu; }
 
@@ -52,14 +59,24 @@ public:
     /// Now and then, gives `pace` the number of ticks that have found the thread running.
     void count_ticks(Nanoseconds cpu, const rusage& usage) noexcept;
     /// Asks for the task-clock while the thread has short turns on a shared CPU, and something that it may spin for.
-    void count_turns(Nanoseconds cpu, long preemptions) noexcept;
-    /// Acts on what `pace` has found. Gives the time on the wall for which the thread has kept step, or 0.
-    Nanoseconds heed_pace(Nanoseconds cpu) noexcept;
+    /// `samples_end_turns` says that each sample reads the exact CPU clock, which makes even a task-clock unfair.
+    void count_turns(const OwnStack& context, Nanoseconds cpu, const rusage& usage, bool samples_end_turns) noexcept;
+    /// For a tick that found the thread at `pc`.
+    void look_for_counter_spin(uintptr_t pc, Nanoseconds cpu) noexcept;
+
+    /// Times on the wall, for the entries that tell the reader of them, or 0.
+    struct InStep {
+        Nanoseconds found, paced;
+    };
+    /// Acts on what `pace` has found.
+    InStep heed_pace(Nanoseconds cpu) noexcept;
+    /// Whether a tick's sample of this weight is system time, among the far lighter samples of a task-clock.
+    [[nodiscard]] static bool is_coarse(const siginfo_t& info, Weight weight) noexcept;
 
     /// What the clock adds to each context switch.
     [[nodiscard]] Nanoseconds cost_of_a_switch() const noexcept;
-    /// For how long it has had short turns and could get no task-clock.
-    [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept { return doubtful_cpu_; }
+    /// How much time its samples may have given to the wrong code.
+    [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept { return doubtful_cpu_ + step_doubt_ + new_step_doubt(); }
     /// format::ThreadFlag bits.
     [[nodiscard]] uint32_t flags() const noexcept { return flags_; }
 
@@ -76,6 +93,7 @@ private:
     void change_task_clock(const OwnStack& context, SampleSchedule::TaskClock wanted, Nanoseconds cpu) noexcept;
     void close_task_clock() noexcept;
     bool tick_was_in_kernel() noexcept;
+    [[nodiscard]] Nanoseconds new_step_doubt() const noexcept;
 
     int tid_;  ///< 0 while it is stopped.
     int timer_;
@@ -87,13 +105,18 @@ private:
     void* task_clock_;  ///< The mapping that keeps the event alive.
     SampleSchedule schedule_;
     TurnWatch turns_;
+    PollingSigns polling_;
+    CounterSpinSigns counter_spin_;
     Nanoseconds turns_counted_at_, doubtful_cpu_;
+    /// Of the latest stretch in step. It ends if that stretch's samples are dropped.
+    Nanoseconds step_doubt_, step_doubted_at_;
     long preemptions_;
     Nanoseconds shares_cpu_until_;
     Nanoseconds refused_until_;
     Nanoseconds last_system_ticks_;
     Nanoseconds resting_until_;
     Nanoseconds carried_;
+    Interruption last_signal_;
 };
 
 }  // namespace strobo::collector

@@ -63,20 +63,35 @@ bool SampleSchedule::takes_this_tick(Nanoseconds cpu) noexcept {
     return true;
 }
 
-Weight SampleSchedule::on_timer(Nanoseconds cpu, bool in_kernel) noexcept {
+/// The task-clock is silent in the kernel. A fair tick that found the thread there takes the time that it missed, but
+/// not much more than one tick can vouch for.
+Nanoseconds SampleSchedule::take_missed_time(Nanoseconds cpu, bool was_held_up) noexcept {
+    constexpr int64_t kMostTicksSetAside = 4;
+    const Nanoseconds tick = rates_.tick;
+    Nanoseconds missed = cpu - owed_ - task_clock_.period / 2 - weighed_;
+    Nanoseconds most = kMostTicksInASample * tick;
+    // Some of that time went into interrupts and signals, which fall on all code alike. Ticks in the collector's
+    // signals may take that part, but not the program's own. Where the program has little, neither may it get theirs.
+    if (was_held_up) {
+        missed -= std::min(kernel_ticks_, kMostTicksSetAside) * tick;
+    } else if (++kernel_ticks_; rates_.period < tick) {
+        const Nanoseconds age_in_ticks = std::max<Nanoseconds>((cpu - started_) / tick, 1);
+        most = std::min(most, tick + 4 * tick * kernel_ticks_ / age_in_ticks);
+    }
+    missed = std::clamp<Nanoseconds>(missed, 0, most);
+    weighed_ += missed;
+    return missed;
+}
+
+Weight SampleSchedule::on_timer(Nanoseconds cpu, bool in_kernel, bool was_held_up) noexcept {
     const bool is_late = finds_timer_late(cpu);
     last_timer_ = cpu;
     const bool is_due = takes_this_tick(cpu);
     if (task_clock_.role == Role::main) {
         // What was missed while the thread kept step must not go to a later tick either.
         if (cpu < in_step_until_) weighed_ = std::max(weighed_, last_task_clock_ - owed_);
-        // The task-clock is silent in the kernel. A fair tick that found the thread there takes the time that it
-        // missed, but not much more than one tick can vouch for.
-        const Nanoseconds missed = std::clamp<Nanoseconds>(cpu - owed_ - task_clock_.period / 2 - weighed_, 0,
-                                                           kMostTicksInASample * rates_.tick);
         if (!in_kernel || cpu < in_step_until_) return {};
-        weighed_ += missed;
-        return {missed, Measure::cpu};
+        return {take_missed_time(cpu, was_held_up), Measure::cpu};
     }
     if (!is_due && !is_late) return {};
     const Nanoseconds elapsed = std::max<Nanoseconds>(cpu - std::exchange(weighed_, cpu), 0);
@@ -105,20 +120,24 @@ Weight SampleSchedule::on_task_clock(Nanoseconds cpu) noexcept {
     early_by_ = std::min(early_by_ + period - share, period / 2);
     if (task_clock_.role == Role::audit) return {share, Measure::audit};
     finds_timer_late(cpu);
-    const bool is_first = !std::exchange(has_sampled_, true) && !has_timer_;
+    const bool is_first = !has_sampled_ && (!has_timer_ || starts_at_random());
+    has_sampled_ = true;
     const Nanoseconds weight = is_first ? rates_.period : std::max<Nanoseconds>(share + owed_, 0);
     owed_ = std::min<Nanoseconds>(share + owed_, 0);
-    weighed_ += weight;
+    weighed_ += is_first ? share : weight;
     return {weight, Measure::cpu};
+}
+
+/// With no timer to start the task-clock at a random moment, its first period is a random one. Or else brief threads
+/// that do the same work would all be sampled at the same places.
+bool SampleSchedule::starts_at_random() const noexcept {
+    return (!has_timer_ || (is_eager_ && rates_.period < rates_.tick)) && rates_.period >= kWorthARandomStart;
 }
 
 SampleSchedule::TaskClock SampleSchedule::wanted_task_clock(Nanoseconds cpu) const noexcept {
     const TaskClock main{Role::main, off_beat(rates_.period)};
-    // With no timer to start it at a random moment, its first period is a random one.
-    if (!has_timer_) {
-        const bool starts_at_random = !has_sampled_ && rates_.period >= kWorthARandomStart;
-        return starts_at_random ? TaskClock{Role::main, std::max(phase_, 20 * kMicrosecond)} : main;
-    }
+    if (!has_sampled_ && starts_at_random()) return {Role::main, std::max(phase_, 20 * kMicrosecond)};
+    if (!has_timer_) return main;
     const Nanoseconds age = cpu - started_;
     if (cpu < distrust_until_ || (rates_.period < rates_.tick && (is_eager_ || age >= 2 * rates_.tick))) return main;
     return age < kOldEnoughForAudit ? TaskClock{}

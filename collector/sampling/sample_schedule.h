@@ -39,8 +39,9 @@ public:
     /// `random` is any evenly spread number. `is_eager` asks for a task-clock at once, where the rate needs one.
     void start(ClockRates rates, Nanoseconds cpu, bool has_timer, bool is_eager, uint64_t random) noexcept;
 
-    /// `in_kernel` matters only while the task-clock is the main one.
-    Weight on_timer(Nanoseconds cpu, bool in_kernel) noexcept;
+    /// The flags matter only while the task-clock is the main one. A tick that `was_held_up` came during another
+    /// signal, so the kernel was at work for the collector.
+    Weight on_timer(Nanoseconds cpu, bool in_kernel, bool was_held_up = false) noexcept;
     Weight on_task_clock(Nanoseconds cpu) noexcept;
     /// The time of the task-clock's signal, from the time as of the last tick or context switch. Right within a tick.
     [[nodiscard]] Nanoseconds estimate_task_clock(Nanoseconds cpu_lately) const noexcept;
@@ -52,6 +53,8 @@ public:
     void distrust_tick(Nanoseconds cpu) noexcept;
     /// The tick may be unfair to the thread from now on, though nothing shows that it has been.
     void doubt_tick(Nanoseconds cpu) noexcept;
+
+    [[nodiscard]] bool is_in_step(Nanoseconds cpu) const noexcept { return cpu < in_step_until_; }
 
     [[nodiscard]] TaskClock wanted_task_clock(Nanoseconds cpu) const noexcept;
     [[nodiscard]] TaskClock task_clock() const noexcept { return task_clock_; }
@@ -66,6 +69,8 @@ public:
 
 private:
     [[nodiscard]] Nanoseconds timer_period() const noexcept { return std::max(rates_.period, rates_.tick); }
+    [[nodiscard]] bool starts_at_random() const noexcept;
+    Nanoseconds take_missed_time(Nanoseconds cpu, bool was_held_up) noexcept;
     bool takes_this_tick(Nanoseconds cpu) noexcept;
 
     ClockRates rates_;
@@ -79,6 +84,7 @@ private:
     Nanoseconds owed_;      ///< To the task-clock's first samples, or by them if negative.
     Nanoseconds last_timer_, last_task_clock_;
     Nanoseconds early_by_;  ///< How far the task-clock's last signals fell short of their periods.
+    int64_t kernel_ticks_;  ///< That found the program in the kernel, beside a main task-clock.
     Nanoseconds distrust_until_, in_step_until_;
 };
 

@@ -22,13 +22,18 @@ public:
         if (!std::exchange(has_looked_, true)) return false;
         const Nanoseconds enough = kTurnsByChance * long_turn;
         shortfall_ = std::clamp<Nanoseconds>(shortfall_ + turns * long_turn - used, 0, enough);
-        return shortfall_ == enough;
+        const bool are_short = shortfall_ == enough;
+        unnoticed_for_ = shortfall_ == 0 || were_short_ ? 0 : std::min(unnoticed_for_ + used, enough);
+        were_short_ = are_short;
+        return are_short;
     }
+    /// When they have just been found short: for how long they already were.
+    [[nodiscard]] Nanoseconds unnoticed_for() const noexcept { return unnoticed_for_; }
 
 private:
-    bool has_looked_;
+    bool has_looked_, were_short_;
     long preemptions_;
-    Nanoseconds cpu_;
+    Nanoseconds cpu_, unnoticed_for_;
     Nanoseconds shortfall_;  ///< Of the last turns, against long ones.
 };
 

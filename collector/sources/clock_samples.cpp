@@ -25,18 +25,25 @@ void record_own_sleep(const OwnStack& context, SampledThread& thread, Nanosecond
     recorder.add_off_cpu({{&collector, 1}, false}, Measure::off_cpu, OpenMpState::none, from, from + asleep);
 }
 
+/// For an entry that is no cost, but tells the reader something of the samples.
+void record_fact(const OwnStack& context, SampledThread& thread, Measure measure, Nanoseconds time, Nanoseconds cpu,
+                 Nanoseconds now) noexcept {
+    if (time == 0) return;
+    Recorder recorder(context, thread, now, cpu, true);
+    recorder.add({{&format::kNoFrame, 1}, false}, measure, OpenMpState::none, {0, time});
+}
+
 /// An audit entry without samples tells the reader for how long the tick's samples have not been fair.
 void record_if_in_step(const OwnStack& context, SampledThread& thread, Nanoseconds cpu, Nanoseconds now) noexcept {
-    const Nanoseconds in_step_for = thread.clock.heed_pace(cpu);
-    if (in_step_for == 0) return;
-    Recorder recorder(context, thread, now, cpu);
-    recorder.add({{&format::kNoFrame, 1}, false}, Measure::audit, OpenMpState::none, {0, in_step_for});
+    const SampleClock::InStep in_step = thread.clock.heed_pace(cpu);
+    record_fact(context, thread, Measure::audit, in_step.found, cpu, now);
+    record_fact(context, thread, Measure::paced, in_step.paced, cpu, now);
 }
 
 void review_and_wake(const OwnStack& context, SampledThread& thread, const rusage& usage, Nanoseconds cpu,
                      Nanoseconds now) noexcept {
     thread.clock.count_ticks(cpu, usage);
-    thread.clock.count_turns(cpu, usage.ru_nivcsw);
+    thread.clock.count_turns(context, cpu, usage, process_plan.has_hardware_events && thread.counters.take_turns());
     record_if_in_step(context, thread, cpu, now);
     thread.review(context, usage, cpu);
     // The writer may have done at once what the first review was waiting for.
@@ -105,18 +112,10 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
     thread.cost.calibrated += is_on_tick ? calibration::kTimerSignal : calibration::kTaskClockSignal;
     errand_time = 0;
 
-    const Weight weight = thread.clock.weigh(info, cpu);
-    const bool counters_were_open = thread.counters.is_open();
-    const bool has_read_counters = weight.measure != Measure::audit && (weight.time > 0 || !counters_were_open);
-    // Hardware counters count the handler too, and its part can be left out only once the program's has been taken.
-    // Where they take turns, cutting their time into more pieces costs more accuracy than that gains.
-    const bool counts_handler =
-        process_plan.has_hardware_events && counters_were_open && !sampling_is_paused && !thread.counters.take_turns();
-    if (counts_handler && !has_read_counters) {
-        thread.counters.update(usage, cpu);
-        Recorder recorder(context, thread, now, cpu, true);
-        record_overflows(recorder, format::kNoFrame);
-    }
+    const Weight weight = thread.clock.weigh(info, cpu, {registers.pc, now});
+    const bool has_read_counters = weight.measure != Measure::audit && (weight.time > 0 || !thread.counters.is_open());
+    const bool counts_handler = must_skip_own_counts(thread);
+    if (counts_handler && !has_read_counters) take_counts(context, thread, usage, cpu, now);
     Taken taken{};
     if (weight.measure == Measure::audit) {
         take_audit_sample(context, thread, registers, weight, cpu, now);
@@ -124,10 +123,13 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
     } else {
         taken = update_and_record(context, thread, registers, weight, usage, cpu, now);
     }
+    if (SampleClock::is_coarse(info, weight)) record_fact(context, thread, Measure::in_kernel, weight.time, cpu, now);
+    if (is_on_tick) thread.clock.look_for_counter_spin(registers.pc, cpu);
     review_and_wake(context, thread, usage, cpu, now);
 
     // Time on the wall is cheaper to read, but a long stretch of it may include another process's turn.
     const Nanoseconds elapsed = this_process.age() - now;
+    thread.clock.note_end_of_signal({registers.pc, now + elapsed});
     thread.clock.pace.excuse(elapsed + calibration::kTaskClockSignal);
     const bool was_slow = elapsed > 30 * kMicrosecond;
     const Nanoseconds spent = !was_slow      ? elapsed

@@ -44,30 +44,33 @@ void record_counts_at_end(Recorder& recorder, const rusage& usage) noexcept {
     }
 }
 
+void take_counts(const OwnStack& context, SampledThread& thread, const rusage& usage, Nanoseconds cpu,
+                 Nanoseconds now) noexcept {
+    thread.counters.update(usage, cpu);
+    // A thread that only goes to sleep is not worth a table of its own.
+    Recorder recorder(context, thread, now, cpu, cpu >= kMillisecond);
+    record_overflows(recorder, format::kNoFrame);
+}
+
+bool must_skip_own_counts(const SampledThread& thread) noexcept {
+    return process_plan.has_hardware_events && thread.counters.is_open() && !sampling_is_paused &&
+           !thread.counters.take_turns();
+}
+
 void collect_overflows_around_unloading() noexcept {
     with_this_thread([](const OwnStack& context, SampledThread& thread) {
         if (!thread.counters.is_open() || sampling_is_paused) return;
         const Nanoseconds now = this_process.age();
-        const Nanoseconds cpu = thread.cpu_now();
-        thread.counters.update(own_usage(), cpu);
-        {
-            Recorder recorder(context, thread, now, cpu, true);
-            record_overflows(recorder, format::kNoFrame);
-        }
+        take_counts(context, thread, own_usage(), thread.cpu_now(), now);
         wake_writer_if_due(context, now);
         thread.cost.measured += time_spent_since(now);
     });
 }
 
 Uncounted::Uncounted(const OwnStack& context, SampledThread& thread, Nanoseconds now) noexcept {
-    if (!process_plan.has_hardware_events || !thread.counters.is_open() || sampling_is_paused ||
-        thread.counters.take_turns())
-        return;
+    if (!must_skip_own_counts(thread)) return;
     thread_ = &thread;
-    const Nanoseconds cpu = thread.cpu_now();
-    thread.counters.update(own_usage(), cpu);
-    Recorder recorder(context, thread, now, cpu);
-    record_overflows(recorder, format::kNoFrame);
+    take_counts(context, thread, own_usage(), thread.cpu_now(), now);
 }
 
 Uncounted::~Uncounted() {

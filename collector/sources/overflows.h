@@ -15,8 +15,15 @@ void record_counts_at_end(Recorder& recorder, const rusage& usage) noexcept;
 /// only the overflows of the unloading itself are in doubt.
 void collect_overflows_around_unloading() noexcept;
 
-/// Keeps the collector's own work on this thread out of its hardware counts, for as long as it lives. As in a sample,
-/// counters that take turns are left alone.
+/// Updates the counters and records their overflows, where there is no sample to do that.
+void take_counts(const OwnStack& context, SampledThread& thread, const rusage& usage, Nanoseconds cpu,
+                 Nanoseconds now) noexcept;
+
+/// Hardware counters count the collector too, and its part can be skipped only once the program's has been taken. Where
+/// they take turns, cutting their time into more pieces costs more accuracy than that gains.
+bool must_skip_own_counts(const SampledThread& thread) noexcept;
+
+/// Does both for work outside a sample, and skips what is counted for as long as it lives.
 class Uncounted {
 public:
     Uncounted(const OwnStack& context, SampledThread& thread, Nanoseconds now) noexcept;

@@ -25,6 +25,15 @@ Interval wilson_interval(double share, double samples) {
     return {std::clamp(middle - half, 0.0, share), std::clamp(middle + half, share, 1.0)};
 }
 
+/// Ticks in the kernel weigh far more than the samples of a fast task-clock, and a part or the rest can have missed all
+/// of them. So each end also allows for what Wilson's interval gives to none of those ticks.
+Interval with_missed_ticks(Interval shares, double share, const Tally& whole) {
+    if (whole.coarse <= 0) return shares;
+    const double missed = wilson_interval(0, std::max(whole.coarse_samples, 0.1)).high * whole.coarse / whole.sampled();
+    return {std::max(share - std::hypot(share - shares.low, missed * share), 0.0),
+            std::min(share + std::hypot(shares.high - share, missed * (1 - share)), 1.0)};
+}
+
 }  // namespace
 
 double variance_of(const Tally& part, const Tally& whole) {
@@ -40,12 +49,15 @@ double variance_of(const Tally& part, const Tally& whole) {
 Interval interval_of(const Tally& part, const Tally& whole) {
     const bool measured_exactly = part.samples == 0 && part.exact != 0;
     if (measured_exactly) return {part.value, part.value};
-    const double unseen = std::max(whole.unseen - part.unseen, 0.0) + std::max(whole.doubtful - part.doubtful, 0.0);
+    const double unseen = std::max(whole.unseen - part.unseen, 0.0) +
+                          std::min(std::max(whole.exposed - part.exposed, 0.0), whole.doubtful);
     if (whole.sampled() <= 0 || whole.squares <= 0) return {part.value, part.value + unseen};
     const double share = std::clamp(part.sampled() / whole.sampled(), 0.0, 1.0);
-    const Interval shares = wilson_interval(share, effective_samples(part, whole, share));
-    return {std::min(part.exact + std::max(shares.low * whole.sampled() - part.doubtful, 0.0), part.value),
-            std::max(part.exact + shares.high * whole.sampled(), part.value) + unseen};
+    const Interval shares =
+        with_missed_ticks(wilson_interval(share, effective_samples(part, whole, share)), share, whole);
+    const double low = std::max(shares.low * whole.sampled() - std::min(part.exposed, whole.doubtful), 0.0);
+    const double high = shares.high * whole.sampled();
+    return {std::min(part.exact + low, part.value), std::max(part.exact + high, part.value) + unseen};
 }
 
 }  // namespace strobo::analysis

@@ -16,6 +16,10 @@ struct Tally {
     double squares = 0;   ///< The sum of the samples' squared weights.
     double unseen = 0;    ///< The part of `exact` that no sample could see, and that may belong to any row.
     double doubtful = 0;  ///< The part of the sampled value that the tick may have taken from other rows.
+    double exposed = 0;   ///< The sampled value of the threads that have such a part, which can lie anywhere in it.
+    /// The system time that ticks placed beside a faster clock, and how many ticks that is. Each thread's is spread
+    /// evenly over its costs, so these mean something only for a whole.
+    double coarse = 0, coarse_samples = 0;
 
     static Tally of(double value, double samples) {
         return samples > 0 ? Tally{value, 0, samples, value * value / samples} : Tally{value, value, 0, 0};
@@ -33,17 +37,30 @@ struct Tally {
         squares += other.squares;
         unseen += other.unseen;
         doubtful += other.doubtful;
+        exposed += other.exposed;
+        coarse += other.coarse;
+        coarse_samples += other.coarse_samples;
         return *this;
     }
     [[nodiscard]] Tally scaled(double factor) const {
-        return {value * factor, exact * factor, samples * factor, squares * factor, unseen * factor, doubtful * factor};
+        return {value * factor,    exact * factor,   samples * factor, squares * factor,       unseen * factor,
+                doubtful * factor, exposed * factor, coarse * factor,  coarse_samples * factor};
+    }
+    /// For a part of the thread's CPU time.
+    void take_doubts_of(const profile::Thread& thread) {
+        if ((thread.doubtful_seconds <= 0 && thread.tick.kernel_seconds <= 0) || thread.cpu_seconds <= 0) return;
+        const double share = sampled() / thread.cpu_seconds;
+        doubtful = share * std::min(thread.doubtful_seconds, thread.cpu_seconds);
+        exposed = doubtful > 0 ? sampled() : 0;
+        coarse = share * thread.tick.kernel_seconds;
+        coarse_samples = thread.tick.period > 0 ? coarse / thread.tick.period : 0;
     }
     [[nodiscard]] double sampled() const { return value - exact; }
     [[nodiscard]] bool empty() const { return value == 0 && samples == 0; }
 };
 
 /// The 95% interval of `part.value`, where the samples of `whole`, which includes the part, add up to a known total.
-/// What is unseen or doubtful in the rest of the whole may all be the part's.
+/// What is unseen or doubtful in the whole may all be the part's, and what is doubtful may all be wrongly so.
 Interval interval_of(const Tally& part, const Tally& whole);
 /// The variance of `part.value` under the same conditions.
 double variance_of(const Tally& part, const Tally& whole);

@@ -57,7 +57,12 @@ def napping(draw: random.Random) -> Program:
 
 
 def system_time(draw: random.Random) -> Program:
-    return Program({"burst": between(draw, 1e-4, 1e-2), "in_kernel": 1, "meter": draw.choice(("libc", "raw"))})
+    program = Program({"burst": between(draw, 1e-4, 1e-2), "in_kernel": 1, "meter": draw.choice(("libc", "raw"))})
+    if draw.random() < 0.5:  # Two functions have a few ticks' worth each.
+        second, third = between(draw, 0.02, 0.1), between(draw, 0.02, 0.05)
+        program.plan.update(burst=between(draw, 1e-4, 1e-3), in_kernel=2,
+                            first=round(1 - second - third, 4), second=second)
+    return program
 
 
 def shared_cpu(draw: random.Random) -> Program:
@@ -90,6 +95,6 @@ def generate(seed: int, number: int) -> Program:
     family = list(FAMILIES)[number % len(FAMILIES)]
     program = FAMILIES[family](draw)
     program.family, program.number, program.rate = family, number, draw.choice(RATES)
-    program.plan.update(seed=draw.getrandbits(31), seconds=between(draw, 0.3, 0.8),
-                        first=between(draw, 0.08, 0.4), second=between(draw, 0.15, 0.4))
+    program.plan = {"seed": draw.getrandbits(31), "seconds": between(draw, 0.3, 0.8),
+                    "first": between(draw, 0.08, 0.4), "second": between(draw, 0.15, 0.4), **program.plan}
     return program

@@ -44,16 +44,21 @@ static struct Plan {
     double life;            // A worker's mean life. With 0, there is one for each lane.
     double forks;           // Whether workers are processes.
     double cpu;             // The only CPU to run on, if not negative.
-    double in_kernel;       // Whether the third part works in system calls.
+    double in_kernel;       // With 1, the third part works in system calls. With 2, half of it and of the second do.
     double nap;             // The mean length of a sleep after each few bursts.
     double pace;            // The parts run in turn, once in this much time on the wall.
     double duty;            // The share of the pace that they fill.
     double relay;           // Whether the lanes take turns at one burst of all parts, and spin in between.
+    double follow;          // Whether the first lane only keeps the pace, and the others spin until it calls them.
+    double on_tick;         // Whether a worker starts just after one of the kernel's ticks.
+    double only_lane;       // If not negative, the other lanes are other runs of this program.
+    const char* baton;      // A file that those share.
     const char* wait;       // How the rest is spent: see `pause_until`. With "phases", each part watches the clock.
     // "libc" and "raw" read the CPU clock after each call. "count" makes no system call, since those change how a
     // thread is scheduled, and shares out the time by the work done. It suits only plans that do nothing else.
     const char* meter;
-} plan = {.seconds = 0.5, .shares = {0.2, 0.3, 0.5}, .burst = 1e-3, .lanes = 1, .cpu = -1, .duty = 0.5};
+} plan = {
+    .seconds = 0.5, .shares = {0.2, 0.3, 0.5}, .burst = 1e-3, .lanes = 1, .cpu = -1, .duty = 0.5, .only_lane = -1};
 
 typedef struct {
     unsigned short random[3];
@@ -64,10 +69,10 @@ typedef struct {
 } Worker;
 
 static atomic_long* truth;  // Nanoseconds, in memory that forked workers share.
-static double steps_a_second, reads_a_second;
+static double steps_a_second, reads_a_second, counter_rate, counter_origin, a_tick;
 static bool counts, reads_raw_clock;
 static int zeros;
-static atomic_long baton;  // Counts the bursts of a relay.
+static atomic_long* baton;  // Counts the bursts of a relay, or the first lane's calls.
 
 static void need(bool holds, const char* what) {
     if (holds) return;
@@ -90,6 +95,59 @@ INLINED double now_on(clockid_t clock) {
         clock_gettime(clock, &time);
     }
     return (double)time.tv_sec + (double)time.tv_nsec * kNano;
+}
+
+// The processor's own counter, which no library call reads.
+INLINED double read_counter(void) {
+#if defined(__x86_64__)
+    return (double)__builtin_ia32_rdtsc();
+#else
+    uint64_t count;
+    __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(count));
+    return (double)count;
+#endif
+}
+
+static void calibrate_counter(void) {
+    double counts_at[2], times[2];
+    for (int i = 0; i < 2; i++) {
+        usleep(i * 100000);
+        do {
+            times[i] = now_on(CLOCK_MONOTONIC);
+            counts_at[i] = read_counter();
+        } while (now_on(CLOCK_MONOTONIC) - times[i] > 1e-6);
+    }
+    counter_rate = (counts_at[1] - counts_at[0]) / (times[1] - times[0]);
+    counter_origin = counts_at[1] - times[1] * counter_rate;
+}
+
+INLINED double now_on_wall(void) {
+    return counter_rate > 0 ? (read_counter() - counter_origin) / counter_rate : now_on(CLOCK_MONOTONIC);
+}
+
+// A tick that passes while the thread is off the CPU is noticed late. The coarse clock lags least at the true moment.
+static void find_a_tick(void) {
+    double least_lag = INFINITY;
+    for (int tick = 0; tick < 4; tick++) {
+        const double before = now_on(CLOCK_MONOTONIC_COARSE);
+        double coarse;
+        while ((coarse = now_on(CLOCK_MONOTONIC_COARSE)) == before) continue;
+        const double now = now_on(CLOCK_MONOTONIC);
+        if (now - coarse < least_lag) a_tick = now;
+        least_lag = fmin(least_lag, now - coarse);
+    }
+}
+
+static double next_tick(void) {
+    struct timespec resolution;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+    const double tick = (double)resolution.tv_nsec * kNano;
+    return a_tick + tick * ceil((now_on(CLOCK_MONOTONIC) - a_tick) / tick);
+}
+
+static void wait_for_tick(void) {
+    const struct timespec next = timespec_of(next_tick());
+    syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, TIMER_ABSTIME, &next, NULL);
 }
 
 // Each reading ends one function's time and starts the next one's, so that no moment is left out.
@@ -127,6 +185,9 @@ INLINED void spin_until(Worker* worker, int function, double deadline) {
     OWN_FRAME static void name(Worker* worker, double seconds, double deadline) { \
         if (deadline > 0) {                                                       \
             spin_until(worker, number, deadline);                                 \
+        } else if ((number) > 0 && plan.in_kernel == 2) {                         \
+            read_zeros(1 + lround(seconds / 2 * reads_a_second));                 \
+            compute(worker, number, seconds / 2);                                 \
         } else if ((number) == 2 && plan.in_kernel != 0) {                        \
             read_zeros(1 + lround(seconds * reads_a_second));                     \
         } else {                                                                  \
@@ -149,7 +210,17 @@ static void wait_for_nobody(const struct timespec* deadline) {
 
 OWN_FRAME static void pause_until(Worker* worker, double deadline) {
     if (plan.relay != 0) {
-        while (baton % (long)plan.lanes != worker->lane) compute(worker, kPause, 2e-6);
+        while (*baton % (long)plan.lanes != worker->lane) compute(worker, kPause, 2e-6);
+        charge(worker, kPause);
+        return;
+    }
+    if (plan.follow != 0 && worker->lane > 0) {
+        for (const long calls = *baton; *baton == calls && calls >= 0;) compute(worker, kPause, 2e-6);
+        charge(worker, kPause);
+        return;
+    }
+    if (waits_by("counter")) {
+        while (now_on_wall() < deadline) continue;
         charge(worker, kPause);
         return;
     }
@@ -203,22 +274,36 @@ static void work_in_relay(Worker* worker) {
     for (long rounds = lround(worker->seconds / turn); rounds > 0; rounds--) {
         pause_until(worker, 0);
         for (int part = 0; part < kParts; part++) parts[part](worker, plan.burst * plan.shares[part], 0);
-        baton++;
+        ++*baton;
+    }
+}
+
+static void lead_or_follow(Worker* worker) {
+    const double start = now_on(CLOCK_MONOTONIC);
+    for (long round = 1; worker->lane == 0 && (double)round * plan.pace < worker->seconds; round++) {
+        pause_until(worker, start + (double)round * plan.pace);
+        ++*baton;
+    }
+    if (worker->lane == 0) *baton = -1;
+    while (*baton >= 0) {
+        pause_until(worker, 0);
+        for (int part = 0; part < kParts; part++) parts[part](worker, plan.pace * plan.duty * plan.shares[part], 0);
     }
 }
 
 static void work_at_a_pace(Worker* worker) {
     const bool has_phases = waits_by("phases");
     const double busy = has_phases ? plan.pace : plan.pace * plan.duty;
-    double start = now_on(CLOCK_MONOTONIC) + erand48(worker->random) * plan.pace;
-    for (long rounds = lround(worker->seconds / (waits_by("spin") ? plan.pace : busy)); rounds > 0; rounds--) {
+    double start = plan.on_tick != 0 ? next_tick() + 1e-4 : now_on_wall() + erand48(worker->random) * plan.pace;
+    const bool spins = waits_by("spin") || waits_by("counter");
+    for (long rounds = lround(worker->seconds / (spins ? plan.pace : busy)); rounds > 0; rounds--) {
         double deadline = start;
         for (int part = 0; part < kParts; part++) {
             deadline += busy * plan.shares[part];
             parts[part](worker, busy * plan.shares[part], has_phases ? deadline : 0);
         }
         // A round that comes too late is left out, as a frame of a film would be.
-        start += plan.pace * fmax(1, floor((now_on(CLOCK_MONOTONIC) - start) / plan.pace + (has_phases ? 0 : 1)));
+        start += plan.pace * fmax(1, floor((now_on_wall() - start) / plan.pace + (has_phases ? 0 : 1)));
         if (!has_phases) pause_until(worker, start);
     }
 }
@@ -229,13 +314,15 @@ static void* work(void* argument) {
     worker->last_reading = now_on(CLOCK_THREAD_CPUTIME_ID);
     if (plan.relay != 0) {
         work_in_relay(worker);
+    } else if (plan.follow != 0) {
+        lead_or_follow(worker);
     } else {
         (plan.pace > 0 ? work_at_a_pace : plan.in_order != 0 ? work_in_order : work_in_bursts)(worker);
     }
     if (worker->timer >= 0) close(worker->timer);
     double counted = 0;
     for (int i = 0; i < kFunctions; i++) counted += worker->used[i];
-    const double scale = counts ? (now_on(CLOCK_THREAD_CPUTIME_ID) - worker->last_reading) / counted : 1;
+    const double scale = counts && counted > 0 ? (now_on(CLOCK_THREAD_CPUTIME_ID) - worker->last_reading) / counted : 1;
     for (int i = 0; i < kFunctions; i++) truth[i] += lround(worker->used[i] * scale / kNano);
     return NULL;
 }
@@ -263,6 +350,7 @@ static void* run_lane(void* number) {
         Worker worker = {{nrand48(lane.random), nrand48(lane.random), nrand48(lane.random)}};
         worker.seconds = plan.life * (0.75 + erand48(lane.random) / 2);
         lane.seconds -= worker.seconds;
+        if (plan.on_tick != 0) wait_for_tick();
         run_apart(&worker);
     }
     return NULL;
@@ -283,14 +371,18 @@ static void read_plan(char** arguments) {
                    {"first", &plan.shares[0]}, {"second", &plan.shares[1]},  {"lanes", &plan.lanes},
                    {"life", &plan.life},       {"forks", &plan.forks},       {"in_kernel", &plan.in_kernel},
                    {"cpu", &plan.cpu},         {"nap", &plan.nap},           {"pace", &plan.pace},
-                   {"duty", &plan.duty},       {"in_order", &plan.in_order}, {"relay", &plan.relay}};
+                   {"duty", &plan.duty},       {"in_order", &plan.in_order}, {"relay", &plan.relay},
+                   {"follow", &plan.follow},   {"on_tick", &plan.on_tick},   {"only_lane", &plan.only_lane}};
     plan.wait = "nanosleep";
     plan.meter = "libc";
     for (; *arguments != NULL; arguments++) {
         char* value = *arguments;
         const char* name = strsep(&value, "=");
         need(value != NULL, name);
-        const char** word = strcmp(name, "wait") == 0 ? &plan.wait : strcmp(name, "meter") == 0 ? &plan.meter : NULL;
+        const char** word = strcmp(name, "wait") == 0    ? &plan.wait
+                            : strcmp(name, "meter") == 0 ? &plan.meter
+                            : strcmp(name, "baton") == 0 ? &plan.baton
+                                                         : NULL;
         bool is_known = word != NULL;
         if (is_known) *word = value;
         for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
@@ -305,6 +397,15 @@ static void read_plan(char** arguments) {
     reads_raw_clock = strcmp(plan.meter, "raw") == 0;
 }
 
+static void* map_zeros(size_t bytes, bool is_shared, const char* path) {
+    const int file = path != NULL ? open(path, O_RDWR | O_CREAT, 0600) : -1;
+    need(path == NULL || ftruncate(file, (off_t)bytes) == 0, path);
+    const int flags = (is_shared ? MAP_SHARED : MAP_PRIVATE) | (path != NULL ? 0 : MAP_ANONYMOUS);
+    void* memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, file, 0);
+    need(memory != MAP_FAILED, "mmap");
+    return memory;
+}
+
 int main(int count, char** arguments) {
     enum { kMostLanes = 16 };
     need(count > 0, "no name");
@@ -315,16 +416,19 @@ int main(int count, char** arguments) {
         CPU_SET((int)plan.cpu, &only);
         need(sched_setaffinity(0, sizeof only, &only) == 0, "cpu");
     }
-    truth = mmap(NULL, kFunctions * sizeof *truth, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    truth = map_zeros(kFunctions * sizeof *truth, plan.forks != 0, NULL);
+    baton = map_zeros(sizeof *baton, plan.baton != NULL, plan.baton);
     zeros = open("/dev/zero", O_RDONLY);
-    need(truth != MAP_FAILED && zeros >= 0 && plan.lanes <= kMostLanes, "setting up");
+    need(zeros >= 0 && plan.lanes <= kMostLanes, "setting up");
     steps_a_second = speed_of(take_steps, 1000000);
     if (plan.in_kernel != 0) reads_a_second = speed_of(read_zeros, 200);
+    if (waits_by("counter")) calibrate_counter();
+    if (plan.on_tick != 0) find_a_tick();
 
     pthread_t lanes[kMostLanes];
-    const uintptr_t lane_count = (uintptr_t)plan.lanes;
+    const uintptr_t lane_count = plan.only_lane >= 0 ? 1 : (uintptr_t)plan.lanes;
     for (uintptr_t i = 1; i < lane_count; i++) need(pthread_create(&lanes[i], NULL, run_lane, (void*)i) == 0, "lane");
-    run_lane(NULL);
+    run_lane((void*)(uintptr_t)fmax(plan.only_lane, 0));
     for (uintptr_t i = 1; i < lane_count; i++) pthread_join(lanes[i], NULL);
     printf("{\"first_part\": %f, \"second_part\": %f, \"third_part\": %f, \"pause_until\": %f}\n",
            (double)truth[0] * kNano, (double)truth[1] * kNano, (double)truth[2] * kNano, (double)truth[3] * kNano);

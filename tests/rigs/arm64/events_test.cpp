@@ -96,6 +96,19 @@ TEST_F(Arm64, AChangeOfPeriodKeepsTheTotalsAndBringsTheWantedOverflows) {
     }
 }
 
+// Each sample then reads the exact CPU clock, which can end the thread's turn.
+TEST_F(Arm64, APacedLoopOnASharedCpuWithMultiplexedEventsGetsIntervalsThatHoldTheTruth) {
+    const json report = report_of("shared_turns/profile");
+    const json truths = json_of("shared_turns/truths.json");
+    for (const char* part : {"first_part", "second_part", "third_part"}) {
+        const json interval = row_named(report, part).at("total_interval");
+        // Chance alone would give it a twentieth of the half second at each side.
+        EXPECT_GT(interval.at(1).get<double>() - interval.at(0).get<double>(), 0.2) << part;
+        EXPECT_LE(interval.at(0), truths.at(part)) << part;
+        EXPECT_GE(interval.at(1), truths.at(part)) << part;
+    }
+}
+
 TEST_F(Arm64, WithoutLockedMemoryTotalsStayRightAndAreMarkedAsDeltas) {
     const json report = report_of("no_locked_memory/named");
     EXPECT_NEAR(event_total(report, "instructions") / kLoop, 1, 0.001);

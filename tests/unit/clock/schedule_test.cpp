@@ -174,11 +174,47 @@ TEST(SampleSchedule, UsesTheTaskClockOnlyForAWhileAfterTheTickIsDistrusted) {
 
 TEST(SampleSchedule, DoesNotSpreadTimeThatTheTaskClockMissedOverItsSamples) {
     SampleSchedule schedule{};
-    schedule.start({kMillisecond, kUsualTick}, 0, true, true, 1);
-    const SampleSchedule::TaskClock clock = schedule.wanted_task_clock(0);
+    schedule.start({kMillisecond, kUsualTick}, 0, true, false, 1);
+    const SampleSchedule::TaskClock clock = schedule.wanted_task_clock(2 * kUsualTick);
     schedule.use_task_clock(clock, 0);
     // Context switches take a tenth more, which it does not count.
     for (int i = 1; i <= 100; ++i) EXPECT_EQ(schedule.on_task_clock(i * (clock.period * 11 / 10)).time, clock.period);
+}
+
+TEST(SampleSchedule, SamplesTheStartsOfBriefProcessesEvenlyAtARateAboveTheTick) {
+    std::mt19937_64 random(1);
+    constexpr int kProcesses = 4000;
+    Nanoseconds early = 0;
+    for (int process = 0; process < kProcesses; ++process) {
+        SampleSchedule schedule{};
+        schedule.start({kMillisecond, kUsualTick}, 0, true, true, random());
+        const SampleSchedule::TaskClock first = schedule.wanted_task_clock(0);
+        schedule.use_task_clock(first, 0);
+        const Nanoseconds weight = schedule.on_task_clock(first.period).time;
+        if (first.period < kMillisecond / 2) early += weight;
+        EXPECT_GT(schedule.wanted_task_clock(first.period).period, kMillisecond * 9 / 10);
+    }
+    EXPECT_NEAR(early / kProcesses, kMillisecond / 2, 40 * kMicrosecond);
+}
+
+TEST(SampleSchedule, KeepsTheProgramsSystemTimeFromTicksThatCameDuringASample) {
+    SampleSchedule schedule{};
+    schedule.start({kMillisecond / 4, kUsualTick}, 0, true, true, 1);
+    const SampleSchedule::TaskClock clock = schedule.wanted_task_clock(0);
+    schedule.use_task_clock(clock, 0);
+    Nanoseconds in_program = 0;
+    Nanoseconds in_samples = 0;
+    // In each round the program spends a tick in the kernel, and the tick that finds it there comes last.
+    for (Nanoseconds round = 0, cpu = 0; round < 100; ++round) {
+        cpu += kUsualTick / clock.period * clock.period;
+        for (int sample = 1; sample <= 160; ++sample) {
+            schedule.on_task_clock(cpu += clock.period);
+            if (sample % 16 == 0) in_samples += schedule.on_timer(cpu, true, true).time;
+        }
+        in_program += schedule.on_timer(cpu, true).time;
+    }
+    EXPECT_GT(in_program, 95 * kUsualTick);
+    EXPECT_LT(in_samples, 3 * kUsualTick);
 }
 
 }  // namespace
