@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
@@ -87,6 +88,7 @@ void plan_timer_allowance() noexcept {
 
 std::string_view plan_clocks(uint32_t rate, bool is_rank) noexcept {
     has_fellow_processes = is_rank;
+    vdso_start = getauxval(AT_SYSINFO_EHDR);
     clock_rates = {kSecond / rate, kernel_tick()};
     real_time_offset = read_clock(CLOCK_REALTIME) - monotonic_now();
     timers_are_quiet = !fallbacks.clock && kernel_has_quiet_timers();

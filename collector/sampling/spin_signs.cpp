@@ -1,7 +1,5 @@
 #include "collector/sampling/spin_signs.h"
 
-#include <sys/auxv.h>
-
 #include <algorithm>
 #include <string_view>
 #include <utility>
@@ -33,9 +31,8 @@ bool reads_counter(std::string_view code) noexcept {
     constexpr size_t kMostBytesToShift = 24;
     for (const std::string_view reading : {"\x0f\x31", "\x0f\x01\xf9"}) {
         const size_t at = code.find(reading);
-        if (at != std::string_view::npos &&
-            code.substr(at, kMostBytesToShift).find("\x48\xc1\xe2\x20") != std::string_view::npos)
-            return true;
+        const size_t shift = code.find("\x48\xc1\xe2\x20", at);
+        if (shift != std::string_view::npos && shift - at <= kMostBytesToShift) return true;
     }
     return false;
 }
@@ -53,7 +50,7 @@ bool reads_counter(std::string_view code) noexcept {
 bool is_beside_counter_reading(uintptr_t pc) noexcept {
     // What the vDSO reads goes to the wrappers of the clocks, which can tell more.
     constexpr uintptr_t kVdsoBytes = 4 * kSmallestPage;
-    if (pc - getauxval(AT_SYSINFO_EHDR) < kVdsoBytes) return false;
+    if (pc - vdso_start < kVdsoBytes) return false;
     char code[96];
     return copy_if_readable(code, pc - sizeof code / 2, sizeof code) && reads_counter({code, sizeof code});
 }

@@ -9,6 +9,9 @@
 
 namespace strobo::collector {
 
+/// Set as the process starts, since asking for it can change errno.
+inline constinit uintptr_t vdso_start = 0;
+
 /// A process can spin for another only on memory that they share, or by asking the kernel again and again.
 class PollingSigns {
 public:

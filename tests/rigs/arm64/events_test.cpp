@@ -7,7 +7,7 @@ namespace {
 using nlohmann::json;
 using testing::HasSubstr;
 
-/// What known_loop runs in most checks. The emulator takes two cycles for each.
+/// What known_loop runs, or a multiple of it where chance needs more samples. The emulator takes two cycles for each.
 constexpr double kLoop = 200e6;
 const std::string kReadingModes[] = {"user_reads", "kernel_reads"};
 
@@ -79,11 +79,12 @@ TEST_F(Arm64, AChangeOfPeriodKeepsTheTotalsAndBringsTheWantedOverflows) {
         const json report = report_of(mode + "/retuned");
         // Nothing is lost. Entering and leaving the handler is counted: about 0.3% at this rate.
         const auto is_whole = testing::AllOf(testing::Ge(1), testing::Le(1.005));
-        EXPECT_THAT(event_total(report, "instructions") / kLoop, is_whole) << mode;
-        EXPECT_THAT(event_total(report, "cycles") / (2 * kLoop), is_whole) << mode;
+        EXPECT_THAT(event_total(report, "instructions") / (2 * kLoop), is_whole) << mode;
+        EXPECT_THAT(event_total(report, "cycles") / (4 * kLoop), is_whole) << mode;
         const json inner = row_named(report, "inner");
-        EXPECT_NEAR(inner.at("events").at("instructions").get<double>() / kLoop, 1, 0.03) << mode;
-        // With n overflows, all in one function, its interval ends 3.84 / n below its count. The first period gives 90.
+        EXPECT_NEAR(inner.at("events").at("instructions").get<double>() / (2 * kLoop), 1, 0.03) << mode;
+        // With n overflows, all in one function, its interval ends 3.84 / n below its count. The first period gives
+        // 180 at most. The wanted one gives 360 or more, since the emulator notices an overflow only at an interrupt.
         EXPECT_GT(inner.at("event_intervals").at("instructions").at(0).get<double>() /
                       inner.at("events").at("instructions").get<double>(),
                   0.98)

@@ -8,5 +8,5 @@ strobo run -e cycles,instructions -o descriptors -- open_descriptors >descriptor
 strobo run -e @/checks/twelve_events.txt -o multiplexed -- known_loop 400
 strobo run -e instructions -o family -- family
 strobo run -r 2500 -o lookups -- lookups
-strobo run -r 1000 -e cycles,instructions -o retuned -- known_loop 200
+strobo run -r 1000 -e cycles,instructions -o retuned -- known_loop 400
 strobo run -r 1000 -e @/checks/twelve_events.txt -o retuned_multiplexed -- known_loop 800
