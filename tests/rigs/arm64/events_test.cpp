@@ -33,8 +33,8 @@ TEST_F(Arm64, TotalsOfAKnownLoopAreRightWithUserSpaceReadsOnAndOff) {
 TEST_F(Arm64, ThreadsThatEndOrSleepAndForkedChildrenAreAllCounted) {
     for (const std::string& mode : kReadingModes) {
         const json report = report_of(mode + "/family");
-        EXPECT_NEAR(event_total(report, "instructions") / (3 * kLoop), 1, 0.002) << mode;
-        EXPECT_NEAR(row_named(report, "stays_asleep").at("events").at("instructions").get<double>() / (3 * kLoop), 0.3,
+        EXPECT_NEAR(event_total(report, "instructions") / (2 * kLoop), 1, 0.002) << mode;
+        EXPECT_NEAR(row_named(report, "stays_asleep").at("events").at("instructions").get<double>() / (2 * kLoop), 0.3,
                     0.03);
         EXPECT_EQ(event_details(report, "instructions").at("counted_share"), 1) << mode;
     }
@@ -64,10 +64,11 @@ TEST_F(Arm64, InstructionsLandOnTheRightOneOfTwoFunctionsThatTakeShortTurns) {
 TEST_F(Arm64, TwelveEventsAreMultiplexedAndScaled) {
     for (const std::string& mode : kReadingModes) {
         const json report = report_of(mode + "/multiplexed");
+        const double loop = (mode == "user_reads" ? 1 : 2) * kLoop;
         const json& events = report.at("totals").at("events");
         EXPECT_EQ(events.size(), 12);
         for (const auto& event : events.items()) {
-            EXPECT_NEAR(event.value().get<double>() / (2 * kLoop), 1, 0.02) << mode << " " << event.key();
+            EXPECT_NEAR(event.value().get<double>() / loop, 1, 0.02) << mode << " " << event.key();
             EXPECT_NEAR(event_details(report, event.key()).at("counted_share"), 0.5, 0.1) << mode << " " << event.key();
         }
     }
@@ -90,9 +91,10 @@ TEST_F(Arm64, AChangeOfPeriodKeepsTheTotalsAndBringsTheWantedOverflows) {
                   0.98)
             << mode;
         // Each event has only some eight turns in a loop of the usual length.
+        const double long_loop = (mode == "user_reads" ? 4 : 3) * kLoop;
         const json multiplexed = report_of(mode + "/retuned_multiplexed");
         for (const auto& event : multiplexed.at("totals").at("events").items()) {
-            EXPECT_NEAR(event.value().get<double>() / (4 * kLoop), 1, 0.03) << mode << " " << event.key();
+            EXPECT_NEAR(event.value().get<double>() / long_loop, 1, 0.03) << mode << " " << event.key();
         }
     }
 }

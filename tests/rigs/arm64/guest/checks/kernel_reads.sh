@@ -6,4 +6,4 @@ strobo run -e cycles,instructions -o descriptors -- open_descriptors >descriptor
 strobo run -e @/checks/twelve_events.txt -o multiplexed -- known_loop 400
 strobo run -e instructions -o family -- family
 strobo run -r 1000 -e cycles,instructions -o retuned -- known_loop 400
-strobo run -r 1000 -e @/checks/twelve_events.txt -o retuned_multiplexed -- known_loop 800
+strobo run -r 1000 -e @/checks/twelve_events.txt -o retuned_multiplexed -- known_loop 600

@@ -1,4 +1,4 @@
-// 600 million instructions: 240 in a thread that ends, 180 in one that is asleep at the exit, and 180 in a forked
+// 400 million instructions: 160 in a thread that ends, 120 in one that is asleep at the exit, and 120 in a forked
 // child.
 #define NO_BURNERS
 #include "common.h"
@@ -7,12 +7,12 @@
 static sem_t worked;
 
 OWN_FRAME void* ends(void* unused) {
-    SPIN(240000000);
+    SPIN(160000000);
     return unused;
 }
 
 OWN_FRAME void* stays_asleep(void* unused) {
-    SPIN(180000000);
+    SPIN(120000000);
     sem_post(&worked);
     for (;;) pause();
     return unused;
@@ -25,7 +25,7 @@ int main(void) {
     wait_for(&worked);
     const pid_t child = fork();
     if (child == 0) {
-        SPIN(180000000);
+        SPIN(120000000);
         return 0;
     }
     expect_exit(child, 0);
