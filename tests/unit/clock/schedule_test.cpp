@@ -194,7 +194,7 @@ TEST(SampleSchedule, SamplesTheStartsOfBriefProcessesEvenlyAtARateAboveTheTick) 
         if (first.period < kMillisecond / 2) early += weight;
         EXPECT_GT(schedule.wanted_task_clock(first.period).period, kMillisecond * 9 / 10);
     }
-    EXPECT_NEAR(early / kProcesses, kMillisecond / 2, 40 * kMicrosecond);
+    EXPECT_NEAR(static_cast<double>(early) / kProcesses, 0.5 * kMillisecond, 40 * kMicrosecond);
 }
 
 TEST(SampleSchedule, KeepsTheProgramsSystemTimeFromTicksThatCameDuringASample) {
