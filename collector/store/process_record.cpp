@@ -67,6 +67,7 @@ void describe_process(const ProcessFacts& facts) noexcept {
     speaks_of_host = opened_run || facts.placement.rank;
     if (speaks_of_host) message.text(ProcessField::cpu_model, collector::cpu_model().view());
     message.number(rate, facts.settings.rate);
+    message.number(tick, kernel_tick());
     message.number(wall_clock, facts.settings.wall_clock ? 1 : 0);
     message.number(stacks, facts.settings.stacks ? 1 : 0);
     message.text(source, facts.source);

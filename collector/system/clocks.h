@@ -69,4 +69,10 @@ inline rusage own_usage() noexcept {
     return usage;
 }
 
+inline Nanoseconds kernel_tick() noexcept {
+    timespec tick{};
+    raw_call(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
+    return nanoseconds_of(tick);
+}
+
 }  // namespace strobo::collector

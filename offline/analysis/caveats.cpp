@@ -75,8 +75,8 @@ private:
         if (constexpr double kWorthSaying = 0.02; summary_.cpu.doubtful > kWorthSaying * summary_.cpu.value) {
             add(Kind::note, "Note",
                 fmt::format(
-                    "For {} of the CPU time, threads took short turns on a shared CPU and had no perf task-clock. "
-                    "The tick then favours code that spins while it waits, so the intervals are wide.",
+                    "For {} of the CPU time, samples may have kept step with threads that are paced, brief, or spin on "
+                    "a shared CPU. They then favour some code, so the intervals are wide.",
                     percent_label(summary_.cpu.doubtful / summary_.cpu.value)));
         }
         add_partial_events();

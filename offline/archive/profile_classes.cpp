@@ -16,11 +16,13 @@ STROBO_ARCHIVE_CLASS(strobo::profile, Process, 1, x.host, x.pid, x.rank, x.comma
                      x.end, x.cpu_seconds, x.lost_samples, x.lost_seconds, x.step)
 STROBO_ARCHIVE_CLASS(strobo::profile, Host, 1, x.name, x.online_cpus, x.cpuset, x.cores, x.cpu_quota)
 STROBO_ARCHIVE_CLASS(strobo::profile, LastPlace, 1, x.state, x.node, x.since)
+STROBO_ARCHIVE_CLASS(strobo::profile, TickFacts, 1, x.period, x.kernel_seconds, x.paced_seconds, x.started_on_tick,
+                     x.may_spin_unseen)
 // Its costs are stored apart, as a CostLists.
-STROBO_ARCHIVE_CLASS(strobo::profile, Thread, 1, x.process, x.tid, x.name, x.openmp_number, x.main, x.helper, x.start,
+STROBO_ARCHIVE_CLASS(strobo::profile, Thread, 2, x.process, x.tid, x.name, x.openmp_number, x.main, x.helper, x.start,
                      x.end, x.cpu_seconds, x.startup_seconds, x.paused_seconds, x.overhead_seconds,
                      x.calibrated_overhead_seconds, x.collector_seconds, x.totals, x.doubtful_seconds, x.queued_seconds,
-                     x.unplaced_queue_seconds, x.allowed_cpus, x.last_place)
+                     x.unplaced_queue_seconds, x.allowed_cpus, x.last_place, STROBO_SINCE(2, x.tick))
 STROBO_ARCHIVE_CLASS(strobo::profile, RegionTotals, 1, x.thread, x.calls, x.wall_seconds, x.cpu_seconds, x.events)
 STROBO_ARCHIVE_CLASS(strobo::profile, Region, 1, x.name, x.parent, x.totals)
 STROBO_ARCHIVE_CLASS(strobo::profile, Label, 1, x.kind, x.number, x.name)

@@ -105,6 +105,7 @@ void validate_thread(const Thread& thread, const Profile& profile) {
     require_amounts({thread.start, thread.end, thread.cpu_seconds, thread.startup_seconds, thread.paused_seconds,
                      thread.overhead_seconds, thread.calibrated_overhead_seconds, thread.collector_seconds});
     require_amounts({thread.doubtful_seconds, thread.queued_seconds, thread.unplaced_queue_seconds.value_or(0)});
+    require_amounts({thread.tick.period, thread.tick.kernel_seconds});
     if (const auto& last = thread.last_place) {
         require(
             last->state <= LastPlace::State::sampled && last->node >= Node::kFirst && last->node < profile.nodes.size(),

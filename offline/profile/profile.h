@@ -110,6 +110,14 @@ struct LastPlace {
     double since = 0;  ///< Seconds since its process's start. For `sampled`, when it was last seen.
 };
 
+/// How the kernel's tick treated a thread. docs/internals/clocks.md says what follows from each.
+struct TickFacts {
+    double period = 0;          ///< 0 if it is not known.
+    double kernel_seconds = 0;  ///< The system time that ticks placed, at a rate above theirs.
+    double paced_seconds = 0;   ///< How much it can have misled the samples of a thread that spins for it.
+    bool started_on_tick = false, may_spin_unseen = false;
+};
+
 struct Thread {
     uint32_t process = 0;
     int tid = 0;
@@ -131,13 +139,14 @@ struct Thread {
     /// What the collector used to start and end the process, and on threads of its own. The main thread has it, as a
     /// "[strobo]" cost. It is part of `overhead_seconds`, and no part of `cpu_seconds`.
     double collector_seconds = 0;
-    /// The part of `cpu_seconds` in which its samples may have favoured what it did at the end of each turn on the CPU.
+    /// The part of `cpu_seconds` that its samples may have given to the wrong code, by keeping step with the tick.
     double doubtful_seconds = 0;
     /// In the kernel's run queue, whatever the activity. It is a lower bound unless `unplaced_queue_seconds` is known.
     double queued_seconds = 0;
     std::optional<double> unplaced_queue_seconds;  ///< The part of that which no sample or yield has placed.
     CpuList allowed_cpus;
     std::optional<LastPlace> last_place;
+    TickFacts tick;
 
     [[nodiscard]] std::optional<double> total(MetricId metric) const {
         return metric < totals.size() ? totals[metric] : std::nullopt;

@@ -60,6 +60,7 @@ struct Header {
     std::vector<std::optional<double>> counts_at_start, counts_at_launch;
     HostFacts host_facts;
     uint64_t amounts = 0;  ///< Bits of those that it measures from its start.
+    double tick = 0;  ///< 0 if it is not known.
 };
 
 struct Module {

@@ -11,6 +11,7 @@
 #include "offline/read/finish/hosts.h"
 #include "offline/read/finish/sample_weights.h"
 #include "offline/read/finish/steps.h"
+#include "offline/read/finish/tick_doubts.h"
 #include "offline/read/finish/uncovered_time.h"
 #include "offline/read/finish/unseen_programs.h"
 #include "offline/read/parallel.h"
@@ -255,6 +256,7 @@ Completions finish_all_but_costs(Part& whole, const RunFiles& files) {
     describe_clock_failures(whole.images, run);
     // Format 1 keeps the figures that it was released with.
     if (leader != nullptr && leader->loading_cost) fit_samples_to_cpu_time(profile, completions);
+    add_doubts_of_hosts(profile, completions);
     find_uncovered_time(profile, completions);
     return completions;
 }

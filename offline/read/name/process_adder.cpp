@@ -10,6 +10,7 @@
 #include "offline/read/slices.h"
 #include "offline/read/source/source_text.h"
 #include "offline/read/weigh/audit.h"
+#include "offline/read/weigh/tick_facts.h"
 #include "runtime/safe/format/loss_cause.h"
 
 namespace strobo::read {
@@ -170,7 +171,10 @@ void ProcessAdder::take(records::Recording recording) {
     amounts_.emplace(recording, builder_);
 
     const size_t first_thread = part_.profile.threads.size();
-    for (const auto& [serial, thread] : recording.threads) add_thread(thread, recording.end.has_value());
+    for (const auto& [serial, thread] : recording.threads) {
+        add_thread(thread, recording.end.has_value());
+        part_.profile.threads.back().tick = tick_facts_of(thread, recording.header);
+    }
 
     unnamed_.add(recording);
     namer_.begin_process(recording);

@@ -112,6 +112,7 @@ enum class ProcessField : uint32_t {
     cpu_quota = 29,  ///< Thousandths of a CPU that its cgroup may use. Absent if there is no limit.
     variable = 30,   ///< Repeated text, NAME=VALUE: those of `kRecordedVariables` that were set.
     amounts = 31,    ///< Bits of the amounts that it measures from its start: see amounts.h.
+    tick = 32,       ///< Nanoseconds between the kernel's ticks.
 };
 
 /// The only part of the environment that a profile keeps.
@@ -190,6 +191,10 @@ enum class Measure : uint8_t {
     /// One with no samples says that the thread kept step with the tick for that long.
     audit = 4,
     queued = 5,  ///< Nanoseconds of waiting for a CPU that the thread had lost, or had yielded.
+    /// No cost. The part of the `cpu` entries that ticks took in the kernel, for a task-clock that is faster than they.
+    in_kernel = 6,
+    /// No cost. Without perf_event: nanoseconds on the wall in which the thread kept step, a tick at most for a phase.
+    paced = 7,
     /// Add the event's column number: events since the counter's last overflow, at an address with no stack.
     /// With `kNoFrame`, events known to have happened where no overflow could show.
     overflow = 8,
@@ -253,7 +258,7 @@ enum class ThreadField : uint32_t {
     event_status = 11,         ///< Column of EventStatus bits.
     event_share = 12,          ///< Column: millionths of the thread's CPU time for which the event was really counted.
     calibrated_overhead = 13,  ///< Further nanoseconds that it took, by calibration.
-    /// Nanoseconds of `cpu` in which its turns on a shared CPU ended on the tick, and only the tick could sample it.
+    /// Nanoseconds of `cpu` that its samples may have given to the wrong code, by keeping step with the tick.
     doubtful_cpu = 14,
     queued =
         15,  ///< Nanoseconds in the kernel's run queue. Absent unless it was read, as the thread or its process ended.
@@ -291,6 +296,8 @@ enum ThreadFlag : uint32_t {
     thread_task_clock_closed = 16,
     /// It had no CPU timer, so no sample could fall in its system time.
     thread_user_mode_only = 32,
+    thread_started_on_tick = 64,   ///< Only the tick sampled its first milliseconds.
+    thread_may_spin_unseen = 128,  ///< It had no perf_event, and some other thread or process that it may spin for.
 };
 
 enum EventStatus : uint32_t {
