@@ -1,4 +1,5 @@
-// 200 million instructions: 80 in a thread that ends, 60 in one that is asleep at the exit, and 60 in a forked child.
+// 400 million instructions: 160 in a thread that ends, 120 in one that is asleep at the exit, and 120 in a forked
+// child.
 #define NO_BURNERS
 #include "common.h"
 #include "spin.h"
@@ -6,12 +7,12 @@
 static sem_t worked;
 
 OWN_FRAME void* ends(void* unused) {
-    SPIN(80000000);
+    SPIN(160000000);
     return unused;
 }
 
 OWN_FRAME void* stays_asleep(void* unused) {
-    SPIN(60000000);
+    SPIN(120000000);
     sem_post(&worked);
     for (;;) pause();
     return unused;
@@ -24,7 +25,7 @@ int main(void) {
     wait_for(&worked);
     const pid_t child = fork();
     if (child == 0) {
-        SPIN(60000000);
+        SPIN(120000000);
         return 0;
     }
     expect_exit(child, 0);
