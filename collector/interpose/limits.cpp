@@ -1,4 +1,4 @@
-// libc's functions for the calls of limits/guarded_calls.h, and for closing the descriptor that those can leave open.
+// libc's functions for the calls of limits/guarded_calls.h.
 
 #include <unistd.h>
 
@@ -7,7 +7,6 @@
 #include "collector/interpose/next_symbol.h"
 #include "collector/interpose/results.h"
 #include "collector/limits/guarded_calls.h"
-#include "collector/store/host_file.h"
 
 namespace strobo::collector {
 
@@ -45,29 +44,5 @@ STROBO_WRAP(long, prctl, long a, long b, long c, long d, long e, long f, long /*
     if (symbol_prctl.address == nullptr) return as_libc_result(raw_call(SYS_prctl, a, b, c, d, e));
     return make_guarded_call({SYS_prctl, {a, b, c, d, e, f}, next_prctl(), false});
 }
-
-STROBO_WRAP(int, close, int descriptor) {
-    if (descriptor >= 0 && descriptor == pinned_descriptor.load(std::memory_order_relaxed)) [[unlikely]] {
-        if (pin_is_intact()) return static_cast<int>(as_libc_result(-EBADF));
-    }
-    if (symbol_close.address == nullptr) return static_cast<int>(as_libc_result(raw_call(SYS_close, descriptor)));
-    return next_close()(descriptor);
-}
-
-#if __GLIBC_PREREQ(2, 34)
-STROBO_WRAP(int, close_range, unsigned first, unsigned last, int flags) {
-    const auto pin = static_cast<unsigned>(pinned_descriptor.load());
-    if (pin < first || pin > last || !pin_is_intact()) return next_close_range()(first, last, flags);
-    if (pin > first && next_close_range()(first, pin - 1, flags) != 0) return -1;
-    return pin < last ? next_close_range()(pin + 1, last, flags) : 0;
-}
-
-STROBO_WRAP(void, closefrom, int first) {
-    const int pin = pinned_descriptor;
-    if (pin < first || !pin_is_intact()) return next_closefrom()(first);
-    for (int number = std::max(first, 0); number < pin; ++number) raw_call(SYS_close, number);
-    next_closefrom()(pin + 1);
-}
-#endif
 
 }  // namespace strobo::collector

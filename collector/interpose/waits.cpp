@@ -1,4 +1,5 @@
-// Calls that block. Each passes its arguments on as they lie in their registers, which are all integers and pointers.
+// Calls that block, but for those on files and streams. Each passes its arguments on as they lie in their registers,
+// which are all integers and pointers.
 
 #include <pthread.h>
 
@@ -6,7 +7,7 @@
 #include <limits>
 
 #include "collector/interpose/next_symbol.h"
-#include "collector/sampling/wait_scope.h"
+#include "collector/sampling/frequent_call.h"
 #include "collector/signals/mask.h"
 
 namespace strobo::collector {
@@ -20,28 +21,8 @@ using BlockingCall = long (*)(long, long, long, long, long, long);
     return next(a, b, c, d, e, f);
 }
 
-/// Times `call` of `next` if the thread can afford that. Otherwise it is noticed only if it outlasts a tick.
-template <typename Function, typename Call>
-[[gnu::always_inline]] inline long frequent_call(Function* next, Call call) {
-    SampledThread* thread = this_thread;
-    if (thread == nullptr || is_confined) return call();
-    const Nanoseconds before = coarse_now();
-    if (every_wait_is_timed || thread->io_budget.affords_timing(before)) {
-        const WaitScope wait(next, WaitKind::io);
-        return call();
-    }
-    count_passed_call();
-    const long result = call();
-    constexpr Nanoseconds kOverATick = 5 * kMillisecond;
-    // A handler may have forked, or a filter been installed.
-    if (this_thread != thread || is_confined) return result;
-    if (const Nanoseconds length = coarse_now() - before; length >= kOverATick)
-        record_long_call(*thread, reinterpret_cast<uintptr_t>(next), length);
-    return result;
-}
-
 [[gnu::noinline]] long io_call(long a, long b, long c, long d, long e, long f, BlockingCall next) {
-    return frequent_call(next, [&] { return next(a, b, c, d, e, f); });
+    return frequent_call(code_of(next), [&] { return next(a, b, c, d, e, f); });
 }
 
 long timed_version(BlockingCall next, long a, long b, long c, long d, long e, long f) {
@@ -131,29 +112,8 @@ STROBO_WAIT_OF_KIND(waitid, child)
 STROBO_WAIT_OF_KIND(wait3, child)
 STROBO_WAIT_OF_KIND(wait4, child)
 
-STROBO_IO(read)
-STROBO_IO(__read_chk)
-STROBO_IO(readv)
-STROBO_IO(pread)
-STROBO_IO(pread64)
-STROBO_IO(__pread_chk)
-STROBO_IO(__pread64_chk)
-STROBO_IO(write)
-STROBO_IO(writev)
-STROBO_IO(pwrite)
-STROBO_IO(pwrite64)
-STROBO_WAIT_OF_KIND(fsync, io)
-STROBO_WAIT_OF_KIND(fdatasync, io)
-STROBO_WAIT_OF_KIND(syncfs, io)
-STROBO_WAIT_OF_KIND(sync_file_range, io)
 STROBO_IO(msync)
 STROBO_IO(flock)
-STROBO_IO(fread)
-STROBO_IO(__fread_chk)
-STROBO_IO(fgets)
-STROBO_IO(__fgets_chk)
-STROBO_IO(fwrite)
-STROBO_IO(fflush)
 STROBO_IO(accept)
 STROBO_IO(accept4)
 STROBO_IO(connect)
@@ -168,7 +128,7 @@ STROBO_IO(pthread_rwlock_rdlock)
 STROBO_IO(pthread_rwlock_wrlock)
 
 STROBO_WRAP(long, __recvfrom_chk, long a, long b, long c, long d, long e, long f, long g) {
-    return frequent_call(next___recvfrom_chk(), [&] { return next___recvfrom_chk()(a, b, c, d, e, f, g); });
+    return frequent_call(code_of(next___recvfrom_chk()), [&] { return next___recvfrom_chk()(a, b, c, d, e, f, g); });
 }
 
 STROBO_WRAP(int, pthread_mutex_lock, pthread_mutex_t* mutex) {

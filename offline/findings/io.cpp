@@ -1,11 +1,14 @@
 // Time spent reading and writing, on the CPU and off it.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
 
+#include "offline/analysis/files.h"
+#include "offline/analysis/labels.h"
 #include "offline/findings/costly_code.h"
 #include "offline/findings/rules.h"
+#include "offline/table/formats.h"
 
 namespace strobo::findings {
 namespace {
@@ -52,6 +55,58 @@ const char* advice_on_io(std::string_view call) {
     return "Write less often and in larger blocks, or to a faster file system such as a local disk.";
 }
 
+/// The file that has most of the time in the caller's calls. Formatting takes its time outside those, and the file is
+/// then the one that has most of the caller's bytes.
+std::optional<analysis::FileUse> costliest_file(const Job& job, const CostlyCode& code,
+                                                const std::optional<Place>& caller) {
+    std::map<profile::NodeId, bool> is_of_caller;
+    const auto keeps = [&](const analysis::Charge& charge) {
+        const profile::NodeId own = job.stacks[charge.node].own;
+        if (!caller || own == 0) {
+            // Calls on pipes and sockets are counted without their stacks.
+            return !caller || job.selection.root_of(charge.node) == profile::Node::kStacklessRoot;
+        }
+        const auto [known, is_new] = is_of_caller.try_emplace(own);
+        if (is_new) known->second = Place::of_call(job.profile, own).function == caller->function;
+        return known->second;
+    };
+    std::vector<analysis::FileUse> files = analysis::file_uses(job.selection, keeps).files;
+    double seconds = 0;
+    for (const analysis::FileUse& file : files) seconds += file.seconds.value;
+    constexpr double kTellingShare = 0.1;
+    const bool goes_by_time = seconds >= kTellingShare * code.tally.value;
+    // Without stacks, only its time can tie a pipe to the caller.
+    if (!goes_by_time) std::erase_if(files, [](const analysis::FileUse& file) { return file.name.starts_with('['); });
+    // Time that no file has is in calls such as open and stat, unless a language's runtime was formatting.
+    const bool is_formatting = std::ranges::any_of(code.by_node, [&](const auto& entry) {
+        const profile::NodeId node = job.stacks[entry.first].entry;
+        return node != 0 && !job.profile.modules[job.profile.function_at(node).module].name.starts_with("libc.");
+    });
+    if (files.empty() || (!goes_by_time && !is_formatting)) return std::nullopt;
+    return std::ranges::max(
+        files, {}, [&](const analysis::FileUse& file) { return goes_by_time ? file.seconds.value : file.bytes(); });
+}
+
+/// "1,000 writes of 17 B on average", or nothing if there were none or their bytes are not known.
+std::string transfers_label(analysis::FileUse::Figure calls, analysis::FileUse::Figure bytes, const char* noun) {
+    if (calls.seen < 1 || !bytes.is_whole) return "";
+    return fmt::format("{}{} of {}{} on average", calls.is_whole ? "" : "at least ",
+                       analysis::counted(std::llround(calls.seen), noun), calls.is_whole ? "" : "at most ",
+                       table::cell_text(std::round(bytes.seen / calls.seen), table::Unit::bytes));
+}
+
+std::string sentence_about(const analysis::FileUse& file) {
+    using analysis::Amount;
+    std::vector<std::string> parts = {transfers_label(file[Amount::writes], file[Amount::written_bytes], "write"),
+                                      transfers_label(file[Amount::reads], file[Amount::read_bytes], "read")};
+    if (file[Amount::reads].seen > file[Amount::writes].seen) std::swap(parts[0], parts[1]);
+    if (const double syncs = file[Amount::syncs].seen; syncs >= 1)
+        parts.push_back(analysis::counted(std::llround(syncs), "sync"));
+    std::erase(parts, "");
+    return fmt::format(" The costliest file is {}{}{}.", file.name, parts.empty() ? "" : ", with ",
+                       fmt::join(parts, " and "));
+}
+
 }  // namespace
 
 std::optional<Finding> io(const Job& job) {
@@ -64,8 +119,10 @@ std::optional<Finding> io(const Job& job) {
     if (!code.is_notable(job)) return std::nullopt;
     const std::vector<Place> callers = code.callers(job);
     const std::string call = code.main_entry(job);
+    const std::optional<analysis::FileUse> file = costliest_file(job, code, first_of(callers));
     return Finding{"io", code.saving, first_of(callers),
-                   fmt::format("{} in I/O, above all in {}{}.", code.seconds_label(), call, from_callers(callers)),
+                   fmt::format("{} in I/O, above all in {}{}.{}", code.seconds_label(), call, from_callers(callers),
+                               file ? sentence_about(*file) : ""),
                    advice_on_io(call)};
 }
 

@@ -1,0 +1,62 @@
+#pragma once
+// Which file each descriptor stands for. The kernel is asked at a descriptor's first use, so it doesn't matter how the
+// process came by it. The answer is kept until a wrapper sees the number closed or handed out again. Since a raw system
+// call can do both unseen, it is also checked from time to time. All of it is signal-safe, and keeps errno.
+
+#include <atomic>
+
+#include "collector/system/clocks.h"
+#include "runtime/safe/format/amounts.h"
+
+namespace strobo::collector {
+
+struct KnownDescriptor {
+    struct alignas(8) Answer {
+        uint32_t descriptor_plus_one;  ///< 0 while nothing is known.
+        uint16_t generation;           ///< Keeps a thread from storing what it found out before the last close.
+        format::Label label;
+    };
+    std::atomic<Answer> answer;
+    std::atomic<Nanoseconds> check_due;  ///< By the coarse clock.
+};
+
+/// Descriptors that are this far apart share a place.
+constexpr unsigned kKnownDescriptors = 16384;
+inline constinit KnownDescriptor known_descriptors[kKnownDescriptors]{};
+
+/// Takes four system calls, of which none touches the file's own file system.
+format::Label ask_kernel_for_label(int descriptor) noexcept;
+
+/// No label if the descriptor is not open, if /proc can't tell, or if the caller may not record. `now` is by the coarse
+/// clock, or 0 for a caller that has not read it.
+inline format::Label label_of_descriptor(int descriptor, Nanoseconds now) noexcept {
+    const auto number = static_cast<unsigned>(descriptor);
+    const KnownDescriptor& known = known_descriptors[number % kKnownDescriptors];
+    const KnownDescriptor::Answer answer = known.answer.load(std::memory_order_relaxed);
+    if (answer.descriptor_plus_one == number + 1 && now < known.check_due.load(std::memory_order_relaxed) &&
+        descriptor >= 0) [[likely]]
+        return answer.label;
+    return ask_kernel_for_label(descriptor);
+}
+
+/// These numbers may now stand for other files.
+void forget_descriptors(unsigned first, unsigned last) noexcept;
+inline void forget_descriptor(long descriptor) noexcept {
+    if (const auto number = static_cast<int>(descriptor); number >= 0) forget_descriptors(number, number);
+}
+
+/// Surrounds a call that closes or replaces descriptors. Another thread can be given a number before the call returns,
+/// or ask about it just before it is closed, so they are forgotten on both sides.
+template <typename Call>
+auto closing_descriptors(unsigned first, unsigned last, Call call) {
+    forget_descriptors(first, last);
+    const auto result = call();
+    forget_descriptors(first, last);
+    return result;
+}
+template <typename Call>
+auto closing_descriptor(long descriptor, Call call) {
+    return closing_descriptors(static_cast<unsigned>(descriptor), static_cast<unsigned>(descriptor), call);
+}
+
+}  // namespace strobo::collector

@@ -1,0 +1,13 @@
+#pragma once
+
+namespace strobo::collector {
+
+/// As dlsym with RTLD_NEXT, for a wrapper that another library's constructor calls before ours has run. dlsym would
+/// free the message of dlerror, which may be just what the caller is printing. Null if only the loader can tell.
+void* find_next_without_loader(const char* name) noexcept;
+
+/// Has the collector call the kernel's clock_gettime directly. Each read and write looks at the clock twice, and libc's
+/// function adds as much again.
+void bind_clock_to_vdso() noexcept;
+
+}  // namespace strobo::collector

@@ -1,0 +1,125 @@
+#include "offline/analysis/files.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace strobo::analysis {
+namespace {
+
+constexpr std::string_view kNameOfRest = "[unattributed]";
+
+void add_file_amount(FileUse& use, Amount amount, const profile::Label& label, double value) {
+    use[amount].seen += value;
+    if (label.kind != profile::Label::Kind::file || (amount != Amount::reads && amount != Amount::writes)) return;
+    // A transfer that is not wholly known still counts as one call, so the calls tell of the bytes too.
+    const Amount bytes = amount == Amount::reads ? Amount::read_bytes : Amount::written_bytes;
+    if (label.number >= profile::Label::kCallsUnknown) use[amount].is_whole = false;
+    if (label.number >= profile::Label::kBytesUnknown) use[bytes].is_whole = false;
+}
+
+/// Only a process that was seen to end has read the kernel's totals.
+bool all_processes_have_ended(const Selection& selection) {
+    using Ending = profile::Process::Ending;
+    const profile::Profile& profile = selection.profile();
+    return std::ranges::all_of(selection.threads(), [&](uint32_t thread) {
+        const Ending ending = profile.processes[profile.threads[thread].process].ending;
+        return ending == Ending::exited || ending == Ending::replaced_by_exec;
+    });
+}
+
+/// The path's folder, or the one above it that has `depth` components. Other names stay as they are.
+std::string folded_path(const std::string& name, size_t depth) {
+    if (!name.starts_with('/')) return name;
+    size_t end = 0;
+    for (size_t next = 0; depth > 0 && (next = name.find('/', end + 1)) != std::string::npos; --depth) end = next;
+    return name.substr(0, end) + "/*";
+}
+
+std::vector<FileUse> joined_by_name(std::vector<FileUse> files) {
+    std::ranges::stable_sort(files, {}, &FileUse::name);
+    std::vector<FileUse> joined;
+    for (FileUse& file : files) {
+        if (!joined.empty() && joined.back().name == file.name) {
+            joined.back().add(file);
+        } else {
+            joined.push_back(std::move(file));
+        }
+    }
+    return joined;
+}
+
+}  // namespace
+
+void FileUse::add(const FileUse& other) {
+    for (const Amount amount : kFileAmounts) {
+        (*this)[amount].seen += other[amount].seen;
+        (*this)[amount].is_whole &= other[amount].is_whole;
+    }
+    seconds += other.seconds;
+    off_cpu_seconds += other.off_cpu_seconds;
+}
+
+FileUses file_uses(const Selection& selection, const std::function<bool(const Charge&)>& keeps) {
+    const profile::Profile& profile = selection.profile();
+    std::map<profile::LabelId, FileUse> by_label;
+    FileUses uses{.rest = {std::string(kNameOfRest)}};
+    const auto visit = [&](profile::MetricId metric, const auto& add) {
+        for (const uint32_t thread : selection.threads()) {
+            // A helper thread that waits for ever on a pipe costs the job nothing.
+            if (metric == profile::kOffCpuTime && profile.threads[thread].helper) continue;
+            for (const Charge& charge : selection.charges(thread, metric)) {
+                if (keeps && !keeps(charge)) continue;
+                const bool is_of_file = profile.labels[charge.label].kind == profile::Label::Kind::file;
+                add(is_of_file ? by_label[charge.label] : uses.rest, charge);
+            }
+        }
+    };
+    visit(profile::kCpuTime, [](FileUse& use, const Charge& charge) { use.seconds += charge.tally; });
+    visit(profile::kOffCpuTime, [](FileUse& use, const Charge& charge) {
+        use.seconds += charge.tally;
+        use.off_cpu_seconds += charge.tally.value;
+    });
+    for (const Amount amount : kFileAmounts) {
+        const auto metric = metric_of(profile, amount);
+        if (!metric) continue;
+        visit(*metric, [&](FileUse& use, const Charge& charge) {
+            add_file_amount(use, amount, profile.labels[charge.label], charge.tally.value);
+        });
+    }
+
+    bool knows_rest = all_processes_have_ended(selection);
+    for (auto& [label, use] : by_label) {
+        use.name = profile.labels[label].name;
+        if (use.name == kNameOfRest) {
+            knows_rest = false;
+        } else {
+            uses.files.push_back(std::move(use));
+        }
+    }
+    uses.files = joined_by_name(std::move(uses.files));
+    uses.rest.seconds = {};
+    uses.rest.off_cpu_seconds = 0;
+    // The kernel doesn't count syncs.
+    for (const Amount amount : kFileAmounts) uses.rest[amount].is_whole = knows_rest && amount != Amount::syncs;
+    return uses;
+}
+
+void fold_by_folder(std::vector<FileUse>& files, size_t most_files, size_t most_folders) {
+    if (files.size() <= most_files) return;
+    const std::span others = std::span(files).subspan(most_files);
+    const auto fits = [&](size_t depth) {
+        std::set<std::string> folders;
+        return std::ranges::all_of(others, [&](const FileUse& file) {
+            folders.insert(folded_path(file.name, depth));
+            return folders.size() <= most_folders;
+        });
+    };
+    size_t depth = 0;
+    for (const FileUse& file : others) depth = std::max<size_t>(depth, std::ranges::count(file.name, '/'));
+    while (depth > 0 && !fits(depth)) --depth;
+    for (FileUse& file : others) file.name = folded_path(file.name, depth);
+    files = joined_by_name(std::move(files));
+}
+
+}  // namespace strobo::analysis

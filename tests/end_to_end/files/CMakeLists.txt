@@ -1,0 +1,1 @@
+strobo_test_suite(file_tests)
