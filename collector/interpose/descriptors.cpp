@@ -4,7 +4,6 @@
 #include "collector/files/descriptors.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -31,12 +30,9 @@ FILE* opened(FILE* stream, const char* path) noexcept {
 
 }  // namespace
 
-// Allocators open files as they start, when dlsym would call them back.
-#define STROBO_OPEN(name)                                                                               \
-    STROBO_WRAP(int, name, const char* path, long flags, long mode) {                                   \
-        if (symbol_##name.address == nullptr)                                                           \
-            return static_cast<int>(as_libc_result(raw_call(SYS_openat, AT_FDCWD, path, flags, mode))); \
-        return opened(next_##name()(path, flags, mode), path);                                          \
+#define STROBO_OPEN(name)                                             \
+    STROBO_WRAP(int, name, const char* path, long flags, long mode) { \
+        return opened(next_##name()(path, flags, mode), path);        \
     }
 #define STROBO_OPEN_AT(name)                                                       \
     STROBO_WRAP(int, name, long folder, const char* path, long flags, long mode) { \

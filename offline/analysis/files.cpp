@@ -69,7 +69,9 @@ FileUses file_uses(const Selection& selection, const std::function<bool(const Ch
             // A helper thread that waits for ever on a pipe costs the job nothing.
             if (metric == profile::kOffCpuTime && profile.threads[thread].helper) continue;
             for (const Charge& charge : selection.charges(thread, metric)) {
-                if (keeps && !keeps(charge)) continue;
+                // A wait for a CPU is not the file's doing.
+                const bool is_queuing = profile.activities[charge.activity].role == profile::Activity::Role::queuing;
+                if (is_queuing || (keeps && !keeps(charge))) continue;
                 const bool is_of_file = profile.labels[charge.label].kind == profile::Label::Kind::file;
                 add(is_of_file ? by_label[charge.label] : uses.rest, charge);
             }

@@ -35,6 +35,19 @@ TEST_F(FileStreams, BytesAreTheKernelsAndSoIsEveryCountThatIsGiven) {
         EXPECT_TRUE(row(name)["writes"].is_number()) << name;
 }
 
+TEST_F(FileStreams, PrintfKeepsItsOwnFrameInTheStacks) {
+    profile("stream_io prints");
+    const Json functions = sandbox.report("p");
+    double in_fprintf = 0;
+    for (const Json& one : functions["rows"]) {
+        if (one["name"].get<std::string>().ends_with("fprintf") &&
+            one["name"].get<std::string>().find('v') == std::string::npos)
+            in_fprintf += one["total_seconds"].get<double>();
+    }
+    EXPECT_GT(in_fprintf, 0.1);
+    EXPECT_GT(row("/dev/null")["self_seconds"], 0.1);
+}
+
 TEST_F(FileStreams, ThreadsShareAStreamAndACancelledOneLetsItGo) {
     profile("stream_io threads");
     EXPECT_EQ(row("shared")["written_bytes"], 4 * 20'000 * 10);

@@ -173,11 +173,18 @@ static void unknowable(void) {
     CHECK(fputs("lost", full) >= 0 && fflush(full) == EOF && errno == ENOSPC);
 }
 
+static void prints(void) {
+    FILE* file = fopen("/dev/null", "w");
+    while (cpu_now() < 0.3)
+        for (int i = 0; i < 1000; i++) CHECK(fprintf(file, "%.40g\n", i / 7.0) > 0);
+}
+
 int main(int argc, char** argv) {
     CHECK(argc > 1);
     for (size_t i = 0; i < sizeof data; i++)
         data[i] = i % 50 == 49 ? '\n' : i % 7 == 6 ? ' ' : i % 997 == 5 ? '\0' : 'x';
     if (strcmp(argv[1], "mixed") == 0) mixed();
+    if (strcmp(argv[1], "prints") == 0) prints();
     if (strcmp(argv[1], "threads") == 0) threads();
     if (strcmp(argv[1], "leaves") == 0) leaves_buffers(argc == 2);
     if (strcmp(argv[1], "unknowable") == 0) unknowable();
