@@ -40,7 +40,9 @@ struct ExportTables {
         constexpr uint16_t kOldVersion = 0x8000;
         for (uint32_t index = buckets[hash % bucket_count]; index != 0; ++index) {
             const bool is_default = versions == nullptr || (versions[index] & kOldVersion) == 0;
-            if (is_default && symbols[index].st_shndx != SHN_UNDEF && name == names + symbols[index].st_name)
+            const bool has_hash = (chains[index - first_hashed] | 1) == (hash | 1);
+            if (has_hash && is_default && symbols[index].st_shndx != SHN_UNDEF &&
+                name == names + symbols[index].st_name)
                 return &symbols[index];
             if ((chains[index - first_hashed] & 1) != 0) break;
         }

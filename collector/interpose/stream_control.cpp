@@ -30,7 +30,8 @@ int flush_all(Flush next) {
         int result;
     } progress{next, 0};
     const auto flush_one = [](FILE& stream, void* argument) {
-        auto& [function, result] = *static_cast<Progress*>(argument);
+        const Flush function = static_cast<Progress*>(argument)->next;
+        int& result = static_cast<Progress*>(argument)->result;
         const auto has_output = [&] { return !is_wide(stream) && stream._IO_write_ptr > stream._IO_write_base; };
         SampledThread* thread = thread_that_watches(code_of(function), &stream);
         if (thread == nullptr || !has_output()) return;
