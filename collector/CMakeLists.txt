@@ -7,8 +7,8 @@ else()
 endif()
 
 # The collector's own code, which benchmarks link too.
-file(GLOB core_sources CONFIGURE_DEPENDS limits/*.cpp sampling/*.cpp signals/*.cpp sources/*.cpp store/*.cpp system/*.cpp unwind/*.cpp
-  unwind/libunwind/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS files/*.cpp limits/*.cpp sampling/*.cpp signals/*.cpp sources/*.cpp store/*.cpp
+  system/*.cpp unwind/*.cpp unwind/libunwind/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "/(${other_architecture}|string_functions)\\.cpp$")
 add_library(strobo_collector STATIC ${core_sources})
 target_link_libraries(strobo_collector PUBLIC

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <span>
 
+#include "collector/interpose/early_symbol.h"
 #include "collector/sampling/process_start.h"
 
 namespace strobo::collector {
@@ -15,7 +16,8 @@ extern NextSymbol end_of_symbols[] asm("__stop_strobo_next_symbols");
 
 void* NextSymbol::look_up() noexcept {
     const int saved_errno = errno;
-    void* found = dlsym(RTLD_NEXT, name);
+    void* found = version == nullptr ? find_next_without_loader(name) : nullptr;
+    if (found == nullptr) found = dlsym(RTLD_NEXT, name);
     // Unless that is another interposer's, which has no version, it is just one of libc's two.
     if (version != nullptr && found == dlvsym(RTLD_NEXT, name, other_version)) found = dlvsym(RTLD_NEXT, name, version);
     address.store(found, std::memory_order_relaxed);
@@ -28,6 +30,7 @@ namespace {
 [[gnu::constructor]] void on_load() noexcept {
     start_profiling_main_thread([]() noexcept {
         for (NextSymbol& symbol : std::span(first_symbol, end_of_symbols)) symbol.get();
+        bind_clock_to_vdso();
     });
     dlerror();  // The program must not find an error of ours.
 }

@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 
+#include "collector/interpose/file_io.h"
 #include "collector/interpose/next_symbol.h"
 #include "collector/interpose/results.h"
 #include "collector/limits/guarded_calls.h"
@@ -110,6 +111,7 @@ bool is_watched(long number, long a, long b) noexcept {
 STROBO_WRAP(long, syscall, long number, long a, long b, long c, long d, long e, long f) {
     // Allocators call this as they start, when dlsym would call them back.
     if (symbol_syscall.address == nullptr) return as_libc_result(raw_call(number, a, b, c, d, e, f));
+    if (is_descriptor_call(number)) return make_descriptor_call(number, a, b, c, d, e, f, next_syscall());
     if (!this_process.is_profiled() || !is_watched(number, a, b)) return next_syscall()(number, a, b, c, d, e, f);
     return make_watched_call(number, a, b, c, d, e, f, next_syscall());
 }

@@ -11,17 +11,23 @@ class IoBudget {
 public:
     /// `coarse_now` advances once a tick.
     [[nodiscard]] bool affords_timing(Nanoseconds coarse_now) noexcept {
-        constexpr int kTimedInATick = 32;
         if (coarse_now != tick_) {
             tick_ = coarse_now;
+            was_used_up_ = timed_ == kTimedInATick;
             timed_ = 0;
         }
         return timed_ < kTimedInATick && ++timed_ > 0;
     }
 
+    /// Whether the calls came too often to be timed in the last tick that had any.
+    [[nodiscard]] bool was_used_up() const noexcept { return was_used_up_; }
+
 private:
+    static constexpr int kTimedInATick = 32;
+
     Nanoseconds tick_;
     int timed_;
+    bool was_used_up_;
 };
 
 }  // namespace strobo::collector

@@ -1,5 +1,6 @@
 #include "collector/sampling/process_end.h"
 
+#include "collector/files/io_totals.h"
 #include "collector/sampling/thread_life.h"
 #include "collector/store/store.h"
 #include "collector/system/errand.h"
@@ -63,6 +64,7 @@ void seize_threads() noexcept {
 }
 
 int write_last_blobs(const FileAccess& access, Finish finish, const ThreadStatus& own) noexcept {
+    record_rest_of_io(access);
     for_each_seized([&](ThreadSlot& slot) {
         SampledThread& thread = slot.thread;
         if (thread.tid() == 0) return;

@@ -6,6 +6,8 @@
 
 #include <cstdlib>
 
+#include "collector/files/io_totals.h"
+#include "collector/files/stream_calls.h"
 #include "collector/sampled_counts/process_plan.h"
 #include "collector/sampling/hand_over.h"
 #include "collector/sampling/launcher_relay.h"
@@ -72,6 +74,7 @@ int open_files(const settings::RunFolder& run, bool& was_told) noexcept {
             describe_host(access);
             error = find_host_file(access, run);
             if (error == 0) error = open_store(access);
+            if (error == 0) begin_io_totals(access);
             was_told = error != 0 && !is_first_to_tell(access);
         });
         const bool names_events = !process_plan.defaults && process_plan.plan.counter_count > 0;
@@ -113,7 +116,7 @@ settings::Problem open_profile(const settings::Settings& settings, const setting
     take_sample_signal(handle_sample_signal);
     pthread_atfork(prepare_thread_for_fork, nullptr, restart_after_fork);
     // Tied to no library, and registered before the loader's own, so that it runs after every destructor.
-    abi::__cxa_atexit([](void*) { finish_for_exit(); }, nullptr, nullptr);
+    abi::__cxa_atexit([](void*) { count_flush_at_exit(), finish_for_exit(); }, nullptr, nullptr);
     at_quick_exit(finish_for_exit);
     return {};
 }
@@ -178,6 +181,7 @@ void restart_after_fork() noexcept {
     started_threads_alive = other_threads_gone = errands_under_way = 0;
     describe_forked_process(cpu_before);
     forget_store();
+    restart_files_after_fork();
     forget_writer();
     forget_ending_after_fork();
     forget_counters_after_fork();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collector/files/file_work.h"
 #include "collector/sampled_counts/thread_counters.h"
 #include "collector/sampling/allowed_cpus.h"
 #include "collector/sampling/call_counts.h"
@@ -100,6 +101,7 @@ public:
     IoBudget io_budget;
     /// The amount source's.
     Counting counting;
+    FileWork files;
     /// The overflow source's.
     uint32_t unloads_seen;
 

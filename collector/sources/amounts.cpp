@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "collector/files/io_totals.h"
 #include "collector/sampling/recorder.h"
 #include "collector/store/program_records.h"
 #include "collector/store/writer.h"
@@ -46,6 +47,7 @@ public:
     void add_thread_counts() noexcept {
         if (!std::exchange(thread_.counting.has_news, false)) return;
         thread_.counting.recorded_at = now_;
+        record_channel_counts(*this, thread_.files);
         thread_.call_counts.for_each_row([&](CallCounts::Row& row) {
             CallValues news{};
             for (size_t i = 0; i < news.size(); ++i) {
@@ -162,10 +164,6 @@ bool has_interrupted_counting(const SampledThread& thread, uintptr_t sp) noexcep
 
 void declare_amounts(uint64_t amount_bits) noexcept {
     if (this_process.is_recording()) run_aside([&] { record_measured_amounts(amount_bits); });
-}
-
-void name_label(format::Label label, std::string_view text) noexcept {
-    if (this_process.is_recording()) run_aside([&] { record_label_name(label, text); });
 }
 
 [[gnu::noinline]] void count_call(CountedCall call, int64_t first, int64_t second, int64_t third) noexcept {

@@ -12,9 +12,6 @@ bool with_amount_sink(void (*job)(AmountSink& sink, void* argument) noexcept, vo
 void keep_amounts_up_to_date(void (*update)(AmountSink& sink, Occasion occasion) noexcept) noexcept;
 void add_own_cost(Nanoseconds cost) noexcept;
 
-/// Gives a label its text in this process, and in the children that it forks from now on.
-void name_label(format::Label label, std::string_view text) noexcept;
-
 /// Records what the thread has counted, if that is due on this occasion, and asks the other sources to do the same.
 /// The caller holds the thread's claim, and has no table borrowed.
 void update_amounts(const OwnStack& context, SampledThread& thread, Occasion occasion) noexcept;

@@ -180,6 +180,10 @@ bool record_sample(Recorder& recorder, const Registers& registers, Weight weight
         withdraw_wait(thread);
         thread.posting.is_under_way = false;
     }
+    if (thread.label) {
+        const OpenWait call{.registers = {reinterpret_cast<uintptr_t>(&record_sample), thread.files.labelled_at}};
+        if (has_jumped_out_of(call, recorder, registers, walk, frames)) thread.label = {};
+    }
     const bool idle = thread.team.is_idle();
     const format::Stack stack =
         idle ? format::Stack{{frames, walk.count}, walk.whole} : with_opener(thread.team, walk, frames);

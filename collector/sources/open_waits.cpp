@@ -95,7 +95,8 @@ void post_wait(SampledThread& thread, const OpenWait& wait) noexcept {
     if (wait.kind == WaitKind::yield || sampling_is_paused.load(std::memory_order_relaxed) ||
         (is_routine && wait.began < kLastingProcess && !program_has_threads))
         return;
-    update_amounts_before_wait(thread, wait.began);
+    // A call in a tight loop is unlikely to sleep, and the loop's samples record its amounts.
+    if (wait.kind != WaitKind::io || !thread.io_budget.was_used_up()) update_amounts_before_wait(thread, wait.began);
     // A handler of the program's can wait while the code that it interrupted is using the thread's unwinder.
     Posting& posting = thread.posting;
     if (thread.claim.is_taken() || std::exchange(posting.is_under_way, true)) return;

@@ -38,6 +38,8 @@ void check_own_timer() noexcept {
 void open_wait(SampledThread& thread, OpenWait& wait) noexcept {
     if (is_confined) return;
     ++thread.cost.timed_calls;
+    // A handler can have jumped out of a call on a file.
+    if (wait.kind != WaitKind::io) thread.label = {};
     if (wait.kind == WaitKind::yield) {
         thread.off_cpu.begin_yield(wait, this_process.age(), [] { return own_usage().ru_nvcsw; });
     } else {

@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include "collector/files/file_work.h"
 #include "collector/sampled_counts/thread_counters.h"
 #include "collector/store/host_record.h"
 #include "collector/system/architecture.h"
@@ -70,6 +71,7 @@ void describe_process(const ProcessFacts& facts) noexcept {
     message.number(wall_clock, facts.settings.wall_clock ? 1 : 0);
     message.number(stacks, facts.settings.stacks ? 1 : 0);
     message.text(source, facts.source);
+    message.number(amounts, kAmountsOfFiles);
     message.text(written_by, STROBO_VERSION);
     for (const std::string_view name : facts.events) message.text(event, name);
     for (const std::string_view text : facts.notes) {

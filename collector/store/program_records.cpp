@@ -3,7 +3,9 @@
 #include <atomic>
 
 #include "collector/store/journal.h"
+#include "collector/store/store.h"
 #include "collector/store/writer.h"
+#include "collector/system/this_process.h"
 
 namespace strobo::collector {
 namespace {
@@ -15,6 +17,7 @@ constinit Journal inherited_records(InChild::kept);
 constinit Journal other_records(InChild::wiped);
 Journal::Cursor stored_inherited, stored_others;
 std::atomic<uint32_t> last_region;
+std::atomic<Nanoseconds> names_wanted_at;
 
 constexpr size_t kLongestText = size_t{30} * 1024;
 
@@ -31,9 +34,10 @@ bool store_journal(const Journal& journal, Journal::Cursor& cursor, PendingBlobs
         const auto kind = static_cast<BlobKind>(first->tag);
         // All but notes only have repeated fields, so a row of them is a message too.
         const auto fill = [&](format::Message& message) {
-            for (auto item = first; item && item->tag == first->tag; item = journal.peek(cursor)) {
-                message.append(item->bytes);
-                Journal::advance(cursor, *item);
+            // No kind of blob has the empty item's tag.
+            for (auto item = *first; item.tag == first->tag; item = journal.peek(cursor).value_or(Journal::Item{})) {
+                message.append(item.bytes);
+                Journal::advance(cursor, item);
                 if (kind == BlobKind::note || message.bytes().size() > format::kMaxMessageBytes / 2) break;
             }
         };
@@ -97,13 +101,17 @@ void record_measured_amounts(uint64_t amount_bits) noexcept {
 }
 
 void record_label_name(format::Label label, std::string_view text) noexcept {
-    add_record(inherited_records, BlobKind::amounts, [&](format::Message& message) {
+    add_record(other_records, BlobKind::amounts, [&](format::Message& message) {
         message.nested(format::AmountsField::name, [&] {
             message.number(format::LabelNameField::label, label.bits);
             message.text(format::LabelNameField::text, {text.data(), std::min(text.size(), kLongestText)});
         });
     });
-    want_writer_for_records();
+    // A program can open thousands of files in a second, and starting the writer costs more than each of them.
+    constexpr Nanoseconds kBetweenNames = 50 * kMillisecond;
+    const Nanoseconds now = this_process.age();
+    if (now >= names_wanted_at) names_wanted_at = std::max(now, names_wanted_at + kBetweenNames);
+    want_writer(std::min(note_unwritten(now), names_wanted_at.load()));
 }
 
 bool store_program_records(PendingBlobs& pending) noexcept {
@@ -115,6 +123,7 @@ bool store_program_records(PendingBlobs& pending) noexcept {
 
 void restart_program_records() noexcept {
     other_records.forget();
+    names_wanted_at = 0;
     stored_inherited = stored_others = {};
 }
 

@@ -21,7 +21,7 @@ void record_label_name(format::Label label, std::string_view text) noexcept;
 
 /// For whoever holds the writer's role. False if `pending` ran out of room.
 bool store_program_records(PendingBlobs& pending) noexcept;
-/// In a forked child, which inherits the names of regions and labels, and which amounts are measured.
+/// In a forked child, which inherits the names of regions, and which amounts are measured.
 void restart_program_records() noexcept;
 
 }  // namespace strobo::collector

@@ -18,6 +18,16 @@ const symbols::Site* opener_of_region(const symbols::Site& site, const Call* cal
     return opened_it ? caller->site : nullptr;
 }
 
+/// The collector passes a call of printf, scanf or their kin on to the function that takes a va_list.
+bool was_passed_on_as_list(const Call& call, std::string_view callee) {
+    const std::string& name = call.site->frames.back().function;
+    return call.role == Role::c_library &&
+           std::ranges::any_of(std::array{"vprintf", "vfprintf", "vdprintf", "vscanf", "vfscanf"},
+                               [&](const char* part) { return name.find(part) != std::string::npos; }) &&
+           (callee.find("printf") != callee.npos || callee.find("scanf") != callee.npos) &&
+           callee.find('v') == callee.npos;
+}
+
 }  // namespace
 
 CallTree::CallTree(profile::Builder& builder)
@@ -74,7 +84,8 @@ std::optional<profile::FrameId> CallTree::frame_of_lost_entry(const Call& call, 
     const symbols::Site& site = *call.site;
     const std::string& callee = caller.site->callee;
     // A callee that the library doesn't export is another library's, and has jumped here through a pointer.
-    if (site.exports == nullptr || !site.exports->contains(callee) || !site.module->is_library()) return std::nullopt;
+    const bool has_jumped = site.exports != nullptr && site.exports->contains(callee) && site.module->is_library();
+    if (!has_jumped && (caller.role == Role::c_library || !was_passed_on_as_list(call, callee))) return std::nullopt;
     const profile::Profile& profile = builder_.profile();
     const profile::FrameId inner = frames_of(call, &caller).front();
     profile::Function entry{symbols::readable_name(callee).function,

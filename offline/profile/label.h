@@ -12,6 +12,9 @@ struct Label {
     /// Archives store these numbers, and they are those of format::LabelKind.
     enum class Kind : uint8_t { none, file, message_size, peer };
 
+    /// A file's number, where the calls that are counted are only a lower bound, or the bytes too. Otherwise it is 0.
+    static constexpr uint32_t kCallsUnknown = 1, kBytesUnknown = 2;
+
     Kind kind = Kind::none;
     uint32_t number = 0;  ///< The class of sizes, or the group of ranks.
     std::string name;     ///< The file's path.

@@ -73,6 +73,7 @@ std::string printable(std::string_view text) {
 }
 
 std::string without_template_arguments(std::string_view name) {
+    if (name.starts_with('/')) return std::string(name);  // A path.
     std::string result;
     int depth = 0;
     for (size_t at = 0; at < name.size();) {

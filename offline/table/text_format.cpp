@@ -123,6 +123,7 @@ void narrow_names(std::vector<Strip>& strips, size_t width) {
 
 /// "f(int (*)[2]) const" becomes "f(…) const".
 std::string without_parameters(std::string name) {
+    if (name.starts_with('/')) return name;  // A path.
     const size_t end = name.rfind(')');
     if (end == std::string::npos || (end + 1 < name.size() && name.substr(end + 1) != " const")) return name;
     int depth = 0;

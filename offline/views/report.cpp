@@ -20,7 +20,7 @@ constexpr std::array kFlatViews = {
     FlatView{"function", function_view}, FlatView{"module", module_view},     FlatView{"line", line_view},
     FlatView{"thread", thread_view},     FlatView{"process", process_view},   FlatView{"rank", rank_view},
     FlatView{"step", step_view},         FlatView{"activity", activity_view}, FlatView{"mpi-call", mpi_call_view},
-    FlatView{"region", region_view},     FlatView{"kind", kind_view},
+    FlatView{"region", region_view},     FlatView{"kind", kind_view},         FlatView{"file", file_view},
 };
 
 /// The user's own come first, so that they are the last to be left out, and replace built-in ones of their name.

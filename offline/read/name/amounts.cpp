@@ -52,13 +52,18 @@ ProcessAmounts::ProcessAmounts(const records::Recording& recording, profile::Bui
 }
 
 profile::LabelId ProcessAmounts::id_of(format::Label label) {
-    if (!label || label.kind() > format::LabelKind::peer) return 0;
+    if (!label || label.kind() > format::LabelKind::file_bytes_unknown) return 0;
     const auto [known, is_new] = labels_.try_emplace(label.bits);
     if (!is_new) return known->second;
     profile::Label named{static_cast<profile::Label::Kind>(label.kind()), label.number()};
-    if (label.kind() == format::LabelKind::file) {
-        const auto name = recording_.amounts.names.find(label.bits);
-        named = {named.kind, 0, name != recording_.amounts.names.end() ? name->second : "[unknown file]"};
+    const uint32_t doubt = label.kind() == format::LabelKind::file_calls_unknown   ? profile::Label::kCallsUnknown
+                           : label.kind() == format::LabelKind::file_bytes_unknown ? profile::Label::kBytesUnknown
+                                                                                   : 0;
+    if (label.kind() == format::LabelKind::file || doubt != 0) {
+        const auto name =
+            recording_.amounts.names.find(format::Label::of(format::LabelKind::file, label.number()).bits);
+        named = {profile::Label::Kind::file, doubt,
+                 name != recording_.amounts.names.end() ? name->second : "[unknown file]"};
     }
     return known->second = builder_.label(named);
 }

@@ -69,6 +69,9 @@ enum class LabelKind : uint8_t {
     file = 1,          ///< The process gives its number a name, which is the path.
     message_size = 2,  ///< Its number is a class of sizes.
     peer = 3,          ///< Its number is a group of ranks.
+    /// The file of that number, where the calls that are counted are only a lower bound, or the bytes too.
+    file_calls_unknown = 4,
+    file_bytes_unknown = 5,
 };
 
 /// All zero is no label. An entry that has one is stored with the label as its frame, and its whole stack as callers.

@@ -50,10 +50,17 @@ inline long enter_kernel(long number, long a = 0, long b = 0, long c = 0, long d
 /// Linux 5.9's, which older headers lack.
 constexpr long kCloseRange = 436;
 
+/// Hears of each call below that /proc/PID/io counts, so that the collector can tell its own I/O from the program's.
+inline void (*on_own_transfer)(long number, long result) noexcept = nullptr;
+
 /// Returns the kernel's result, which is -errno on failure. Signal-safe, and leaves errno alone.
 template <typename... Arguments>
 inline long raw_call(long number, Arguments... arguments) noexcept {
-    return detail::enter_kernel(number, detail::register_value(arguments)...);
+    const long result = detail::enter_kernel(number, detail::register_value(arguments)...);
+    const bool transfers = number == SYS_read || number == SYS_pread64 || number == SYS_write ||
+                           number == SYS_pwrite64 || number == SYS_sendfile;
+    if (transfers && on_own_transfer != nullptr) on_own_transfer(number, result);
+    return result;
 }
 
 /// Tells an error from the address that a call such as mmap returns.
