@@ -23,7 +23,7 @@ constexpr std::array kFlatViews = {
     FlatView{"step", step_view},           FlatView{"activity", activity_view},
     FlatView{"mpi-call", mpi_call_view},   FlatView{"region", region_view},
     FlatView{"kind", kind_view},           FlatView{"message-size", message_size_view},
-    FlatView{"rank-pair", rank_pair_view},
+    FlatView{"rank-pair", rank_pair_view}, FlatView{"file", file_view},
 };
 
 /// The user's own come first, so that they are the last to be left out, and replace built-in ones of their name.

@@ -56,6 +56,8 @@ View mpi_call_view(const Subject& subject);
 View message_size_view(const Subject& subject);
 View rank_pair_view(const Subject& subject);
 View region_view(const Subject& subject);
+/// Throws if the profile is older than the counting of files.
+View file_view(const Subject& subject);
 
 /// Top-down, without the branches whose share is below `least_share`.
 View tree_view(const Subject& subject, double least_share);
