@@ -54,7 +54,7 @@ void note_missing_defaults(int error, bool has_pmu) noexcept {
                       "%s, and page faults only as a total: a seccomp filter forbids perf_event_open", kMissing);
         return;
     }
-    const perf::Refusal core = perf::explain_refusal(error, perf::hardware_event({}));
+    const perf::Refusal core = has_pmu ? perf::explain_refusal(error, perf::hardware_event({})) : perf::kNoPmu;
     if (error == 0) {
         std::snprintf(events_note, sizeof events_note, "%s: %s", kMissing, core.reason);
         return;

@@ -108,10 +108,7 @@ bool user_reads_allowed() noexcept { return read_number("/proc/sys/kernel/perf_u
 
 Refusal explain_refusal(int error, const Encoding& encoding, Modes usual, bool node_wide) noexcept {
     using Cause = Refusal::Cause;
-    if (encoding.on_core && core_pmus().count == 0) {
-        return {Cause::no_pmu, "this machine has no PMU",
-                "use a physical machine or turn on the hypervisor's virtual PMU"};
-    }
+    if (encoding.on_core && core_pmus().count == 0) return kNoPmu;
     switch (error) {
         case EACCES:
         case EPERM:

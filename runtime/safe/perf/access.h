@@ -40,6 +40,9 @@ struct Refusal {
     const char* remedy;  ///< What the user or an administrator would change.
 };
 
+constexpr Refusal kNoPmu{Refusal::Cause::no_pmu, "this machine has no PMU",
+                         "use a physical machine or turn on the hypervisor's virtual PMU"};
+
 /// Why opening `encoding` in those modes failed with `error`. `node_wide` is for an event opened on a CPU.
 Refusal explain_refusal(int error, const Encoding& encoding, Modes usual = Modes::user,
                         bool node_wide = false) noexcept;
