@@ -24,10 +24,14 @@ def find_py_spy() -> str:
     return shutil.which("py-spy") or str(prefix / "bin/py-spy")
 
 
-write_script("meter.py", f"    import ctypes\n    ctypes.CDLL('{shutil.which('plugin_stolen_time.so')}').watch_here()")
+meter = shutil.which("plugin_stolen_time.so")
+write_script("meter.py", f"    import ctypes\n    ctypes.CDLL('{meter}').watch_here()")
+# A library that can be unloaded costs each sample a check in any language, and the native stack has none.
+loaded_for_good = f"{meter}:{run([PYTHON, '-c', 'import _ctypes; print(_ctypes.__file__)']).strip()}"
 taken = in_turn({
     "30 native frames": lambda: float(run([*STROBO, "stolen_time"])),
-    "30 Python frames": lambda: float(run([*STROBO, PYTHON, "meter.py"])),
+    "30 Python frames": lambda: float(run(
+        [*STROBO, "sh", "-c", f"LD_PRELOAD=$LD_PRELOAD:{loaded_for_good} exec {PYTHON} meter.py"])),
 }, rounds=9)
 native = taken["30 native frames"]
 print_table([["stack", "% of time taken", "ratio"]] + [
