@@ -1,0 +1,1 @@
+strobo_test_suite(loop_tests strobo_analysis strobo_machine_code strobo_symbols)
