@@ -43,8 +43,12 @@ bool could_use_vectors(const profile::LoopCopy& copy) {
     return copy.contiguous && !copy.recurrence && !copy.exits_early;
 }
 
-/// Compilers choose 256 bits on purpose for many CPUs that have 512.
-bool is_too_narrow(uint16_t bits, std::optional<uint32_t> cpu_bits) { return bits <= 128 && cpu_bits >= 256U; }
+bool is_too_narrow(const analysis::LoopMix::Result& mix, std::optional<uint32_t> cpu_bits) {
+    const profile::Mix& counts = mix.counts;
+    if (counts.vector_float == 0) return counts.scalar_float > 0;
+    // Compilers choose 256 bits on purpose for many CPUs that have 512.
+    return (is_mostly_scalar(counts) && mix.copy->reduction) || (counts.float_bits <= 128 && cpu_bits >= 256U);
+}
 
 /// Whether the user built it, and with optimisation. Without that, `unoptimised` is the better finding.
 bool is_users_optimised_code(const profile::Profile& profile, const profile::CodeIndex& index,
@@ -59,7 +63,7 @@ bool is_users_optimised_code(const profile::Profile& profile, const profile::Cod
     return !symbols::shows_no_optimisation(code.producer) && std::ranges::none_of(profile.functions, is_of_library);
 }
 
-std::optional<Place> place_of_loop(const profile::FunctionCode& code, const profile::Loop& loop) {
+Place place_of_loop(const profile::FunctionCode& code, const profile::Loop& loop) {
     std::string name = analysis::loop_owner(loop, code.name);
     name.resize(std::min(name.size(), name.find(" " + std::string(symbols::kRegionWithoutParent))));
     return Place{name, loop.file, loop.line};
@@ -98,14 +102,13 @@ std::optional<Finding> scalar_loop(const Job& job) {
                 continue;
             const auto mix = loop.mix.result();
             if (!mix || !mix->vector_share || !could_use_vectors(*mix->copy)) continue;
-            const uint16_t bits = mix->counts.float_bits;
-            if ((bits != 0 && !is_too_narrow(bits, cpu_bits)) || !is_users_optimised_code(job.profile, index, code))
-                continue;
+            if (!is_too_narrow(*mix, cpu_bits) || !is_users_optimised_code(job.profile, index, code)) continue;
             largest = share;
-            const std::optional<Place> place = place_of_loop(code, code.loops[id]);
-            const VectorAdvice advice = vector_advice({code, *mix->copy, bits, mix->vector_bits, cpu_bits});
+            const Place place = place_of_loop(code, code.loops[id]);
+            const VectorAdvice advice = vector_advice(
+                {code, *mix->copy, mix->counts, mix->counts.float_bits == 0 && mix->vector_bits != 0, cpu_bits});
             finding = {"scalar-loop", std::nullopt, place,
-                       fmt::format("{:.0f}% of the CPU time is in a loop of {} that {}", 100 * share, place->label(),
+                       fmt::format("{:.0f}% of the CPU time is in a loop of {} that {}", 100 * share, place.label(),
                                    advice.evidence),
                        advice.advice};
         }

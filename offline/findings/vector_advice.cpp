@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <array>
 #include <sstream>
 
 namespace strobo::findings {
@@ -31,70 +32,74 @@ public:
     }
 
 private:
-    static constexpr std::array kOptionsThatMatter = {"-O",
-                                                      "-march=",
-                                                      "-mcpu=",
-                                                      "-mprefer-vector-width",
-                                                      "-ffast-math",
-                                                      "-fno-math-errno",
-                                                      "-fno-tree-vect",
-                                                      "-fno-tree-loop-vect",
-                                                      "-fno-vectorize",
-                                                      "-ftree-vectorize"};
+    static constexpr std::array kOptionsThatMatter = {
+        "-O",         "-march=",        "-mcpu=",           "-mprefer-vector", "-ffast-math", "-fno-math-errno",
+        "-fno-tree-", "-fno-vectorize", "-ftree-vectorize",
+    };
     std::string producer_, options_;
 };
 
-/// The likeliest obstacle, as a sentence, and the step that removes it.
-std::pair<std::string, std::string> obstacle_of(const SlowLoop& loop, const Compiler& compiler,
-                                                const std::string& build) {
+struct Remedy {
+    std::string obstacle;  ///< The likeliest, as a sentence after a space. Empty if the code shows none.
+    std::string step;
+};
+
+/// `build` are the options that let the compiler use all of the CPU.
+Remedy remedy_for(const SlowLoop& loop, const Compiler& compiler, const std::string& build) {
     const profile::LoopCopy& copy = loop.copy;
-    if (loop.bits != 0) return {"", fmt::format("Build it with {}, on the kind of machine that runs it.", build)};
-    if (loop.bits_of_other_copy != 0) {
-        return {" It has a vector copy, which takes less of the time.",
-                "Give it more iterations, or make sure that its arrays don't overlap."};
-    }
     if (!copy.other_callee.empty()) {
         return {fmt::format(" It calls {}.", copy.other_callee),
                 fmt::format("Let the compiler inline that call, as -flto does, and build with {}.", build)};
     }
     if (!copy.math_callee.empty()) {
-        return {
-            fmt::format(" It calls {} for one value at a time.", copy.math_callee),
-            fmt::format("Build it with {} and a vector maths library. GCC uses glibc's under -ffast-math, which can "
-                        "change results.",
-                        build)};
+        return {fmt::format(" It calls {} for one value at a time.", copy.math_callee),
+                fmt::format("Build it with {} and a vector maths library. GCC uses glibc's under -ffast-math, which "
+                            "can change results.",
+                            build)};
     }
-    const std::string with_errno = copy.sets_errno ? " -fno-math-errno" : "";
-    const std::string errno_clause = copy.sets_errno ? " Its sqrt has to set errno." : "";
+    if (!is_mostly_scalar(loop.mix)) return {"", fmt::format("Build it with {} where it runs.", build)};
+    if (loop.has_vector_copy) {
+        return {" It has a vector version, which takes less of the time.",
+                "Give it more iterations, or make sure that its arrays don't overlap."};
+    }
+    const std::string options = copy.sets_errno ? build + " -fno-math-errno" : build;
+    const std::string errno_obstacle = copy.sets_errno ? " Its sqrt has to set errno." : "";
     if (copy.reduction) {
-        return {errno_clause + " It is a reduction, whose order the compiler must keep.",
-                fmt::format("Give it an 'omp simd reduction' directive and build with {}{} -fopenmp-simd, or use "
+        return {errno_obstacle + " It is a reduction, whose order the compiler must keep.",
+                fmt::format("Give it an 'omp simd reduction' directive and build with {} -fopenmp-simd, or use "
                             "-ffast-math. Either can change results.",
-                            build, with_errno)};
+                            options)};
     }
-    if (copy.sets_errno)
-        return {errno_clause, fmt::format("Build it with {}{}, which keeps its results.", build, with_errno)};
-    if (compiler.has("-fno-tree") || compiler.has("-fno-vectorize"))
+    if (copy.sets_errno) return {errno_obstacle, fmt::format("Build it with {}.", options)};
+    if (compiler.has("-fno-tree-vect") || compiler.has("-fno-tree-loop-vect") || compiler.has("-fno-vectorize"))
         return {"", fmt::format("Build it with {}, and without the option that turns vectors off.", build)};
-    const bool has_tried = compiler.has("-O3") || compiler.has("-Ofast");
-    return {copy.branches ? " It branches." : "",
-            has_tried
-                ? fmt::format("If its iterations are independent, say so with {} or 'omp simd', and build with {}.",
-                              compiler.is_fortran() ? "'do concurrent'" : "restrict", build)
-                : fmt::format("Build it with {}.", build)};
+    const std::string obstacle = copy.branches ? " It branches." : "";
+    if (!compiler.has("-O3") && !compiler.has("-Ofast")) return {obstacle, fmt::format("Build it with {}.", build)};
+    return {obstacle, fmt::format("If its iterations are independent, say so with {} or 'omp simd', and build with {}.",
+                                  compiler.is_fortran() ? "'do concurrent'" : "restrict", build)};
+}
+
+std::string verdict_on(const profile::Mix& mix) {
+    if (mix.vector_float == 0) return "is scalar";
+    return is_mostly_scalar(mix) ? "is mostly scalar" : fmt::format("uses {}-bit vectors", mix.float_bits);
 }
 
 }  // namespace
 
 VectorAdvice vector_advice(const SlowLoop& loop) {
     const Compiler compiler(loop.code.producer);
-    const std::string build =
-        loop.code.architecture == profile::Architecture::aarch64 ? "-O3 -mcpu=native" : "-O3 -march=native";
-    const auto [obstacle, step] = obstacle_of(loop, compiler, build);
-    return {fmt::format("{}{}.{}{}", loop.bits == 0 ? "is scalar" : fmt::format("uses {}-bit vectors", loop.bits),
-                        loop.cpu_bits ? fmt::format(", on a CPU with {}-bit vectors", *loop.cpu_bits) : "", obstacle,
-                        compiler.options().empty() ? "" : fmt::format(" It was built with {}.", compiler.options())),
-            fmt::format("{} {} makes the compiler explain itself.", step, compiler.report_option())};
+    const bool is_arm = loop.code.architecture == profile::Architecture::aarch64;
+    const Remedy remedy = remedy_for(loop, compiler, is_arm ? "-O3 -mcpu=native" : "-O3 -march=native");
+    // Arm's compilers fuse them whatever the options.
+    const bool starts_fusing = !is_arm && remedy.step.find("-march") != std::string::npos &&
+                               remedy.step.find("change results") == std::string::npos;
+    return {
+        fmt::format("{}{}.{}{}", verdict_on(loop.mix),
+                    loop.cpu_bits ? fmt::format(", on a CPU with {}-bit vectors", *loop.cpu_bits) : "", remedy.obstacle,
+                    compiler.options().empty() ? "" : fmt::format(" It was built with {}.", compiler.options())),
+        fmt::format("{}{} {} makes the compiler explain itself.", remedy.step,
+                    starts_fusing ? " Fused multiply-adds may then change the last digits of results." : "",
+                    compiler.report_option())};
 }
 
 }  // namespace strobo::findings

@@ -7,10 +7,13 @@ namespace strobo::findings {
 struct SlowLoop {
     const profile::FunctionCode& code;
     const profile::LoopCopy& copy;  ///< The one that took most time.
-    uint16_t bits;                  ///< Of that copy's arithmetic. 0 if it is scalar.
-    uint16_t bits_of_other_copy;    ///< Of one that was sampled.
+    const profile::Mix& mix;        ///< Of that copy.
+    bool has_vector_copy;           ///< That copy has no vectors, but another that was sampled has.
     std::optional<uint32_t> cpu_bits;
 };
+
+/// A compiler that must keep the order of a sum multiplies in vectors, and then adds one value at a time.
+inline bool is_mostly_scalar(const profile::Mix& mix) { return mix.scalar_float > mix.vector_float; }
 
 struct VectorAdvice {
     std::string evidence;  ///< Goes on from "a loop that".

@@ -44,6 +44,10 @@ void add_loops(Function& function, profile::FunctionCode& code) {
         const Block& block = function.graph.blocks[id];
         code.blocks.push_back({function.body.code[block.first].address, function.body.code[block.end - 1].end(),
                                copy_of_block[id], function.mix_of(block)});
+        // What an outer loop loads in pairs for its inner one doesn't make it a vector loop.
+        if (const uint32_t copy = copy_of_block[id];
+            copy < function.cycles.size() && !function.cycles[copy].is_innermost)
+            code.blocks.back().mix.other_bits = 0;
         for (const uint32_t other : companions_of(function, id)) {
             if (other != id && copy_of_block[other] == copy_of_block[id])
                 code.blocks.back().companions.push_back(kept[other]);

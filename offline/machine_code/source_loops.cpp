@@ -38,6 +38,19 @@ uint32_t line_within(const Frames& place, const Frames& frames) {
     return line.file == place.back().line.file ? line.number : 0;
 }
 
+/// A loop's test may be in an inlined function that doesn't hold the loop. It may be an iterator's, or have no line of
+/// its own and so get that of a one-line function before it.
+bool holds_body(Function& function, const Frames& place, const std::vector<size_t>& own) {
+    size_t inside = 0;
+    std::set<uint32_t> lines;
+    for (const size_t at : own) {
+        if (shared_frames(place, function.frames(at)) < place.size()) continue;
+        ++inside;
+        if (const uint32_t line = line_within(place, function.frames(at))) lines.insert(line);
+    }
+    return inside == own.size() || (lines.size() > 1 && 4 * inside >= 3 * own.size());
+}
+
 /// A loop is written where its tests are. Those are the branches that leave it or begin another iteration.
 Frames place_of(Function& function, uint32_t id, const std::vector<size_t>& own) {
     const Cycle& cycle = function.cycles[id];
@@ -58,13 +71,7 @@ Frames place_of(Function& function, uint32_t id, const std::vector<size_t>& own)
 
     Frames place = function.frames(tests.front());
     for (const size_t at : tests) place.resize(std::max<size_t>(shared_frames(place, function.frames(at)), 1));
-    // The test may be in an inlined function, such as an iterator's, that doesn't hold the body.
-    const auto holds_body = [&] {
-        const auto inside = std::ranges::count_if(
-            own, [&](size_t at) { return shared_frames(place, function.frames(at)) == place.size(); });
-        return 4 * static_cast<size_t>(inside) >= 3 * own.size();
-    };
-    while (place.size() > 1 && !holds_body()) place.pop_back();
+    while (place.size() > 1 && !holds_body(function, place, own)) place.pop_back();
     for (const size_t at : tests) {
         const uint32_t line = line_within(place, function.frames(at));
         if (line != 0 && line < place.back().line.number) place.back().line.number = line;

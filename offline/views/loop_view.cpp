@@ -123,6 +123,8 @@ View loop_view(const Subject& shown) {
         return fmt::format("{:#x}", rows[group].where.code->loops[rows[group].where.loop].address);
     });
     add_times(sheet, sums, Lead::self);
+    // An outer loop is worth its row for its total.
+    sheet.set_leading_rows(sheet.groups().size());
     add_mix_columns(sheet, rows);
     add_spreads(sheet, subject, grouping);
     add_events(sheet, sums, Lead::self);

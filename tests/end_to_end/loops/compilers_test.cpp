@@ -10,6 +10,10 @@ struct Build {
     std::vector<std::string> programs;
 };
 
+std::ostream& operator<<(std::ostream& out, const Build& build) {
+    return out << build.compiler << " " << build.options;
+}
+
 const std::vector<std::string> kAllKernels = {"kernels.c", "kernels.cpp", "kernels.f90"};
 const std::vector<std::string> kCKernels = {"kernels.c", "kernels.cpp"};
 
@@ -32,7 +36,8 @@ const Build kBuilds[] = {
 
 /// The widest vectors by line. Clang gives no width, and that is 1 here.
 std::map<uint32_t, uint16_t> reported_widths(const std::string& report) {
-    const std::regex remark(R"(:(\d+):\d+: (?:optimized: loop vectorized using (\d+|variable)|remark: vectorized loop))");
+    const std::regex remark(
+        R"(:(\d+):\d+: (?:optimized: loop vectorized using (\d+|variable)|remark: vectorized loop))");
     std::map<uint32_t, uint16_t> widths;
     for (std::sregex_iterator match(report.begin(), report.end(), remark); match != std::sregex_iterator(); ++match) {
         const std::string bytes = (*match)[2];
@@ -50,8 +55,9 @@ TEST_P(CompilersReport, AgreesOnEveryKernel) {
     const Sandbox sandbox;
     const char* asks = build.compiler.starts_with("clang") ? "-Rpass=loop-vectorize" : "-fopt-info-vec-optimized";
     for (const std::string& program : build.programs) {
-        const auto reported = reported_widths(sandbox.output_of(fmt::format("{} {} -g {} {} {} -o k.so 2>&1", build.compiler,
-                                                          build.options, asks, kAsLibrary, shell_word(loop_program(program)))));
+        const auto reported = reported_widths(
+            sandbox.output_of(fmt::format("{} {} -g {} {} {} -o k.so 2>&1", build.compiler, build.options, asks,
+                                          kAsLibrary, shell_word(loop_program(program)))));
         const auto functions = functions_in(sandbox.path() / "k.so");
         const auto kernels = marked_lines(program);
         ASSERT_GE(kernels.size(), 6U);
@@ -74,7 +80,8 @@ TEST_P(CompilersReport, AgreesOnEveryKernel) {
 INSTANTIATE_TEST_SUITE_P(, CompilersReport, testing::ValuesIn(kBuilds), [](const auto& one) { return one.param.name; });
 
 std::string obstacles_of(const profile::FunctionCode& code) {
-    const profile::LoopCopy& copy = *std::ranges::find(code.copies, innermost_loops(code).at(0), &profile::LoopCopy::loop);
+    const profile::LoopCopy& copy =
+        *std::ranges::find(code.copies, innermost_loops(code).at(0), &profile::LoopCopy::loop);
     if (!copy.contiguous) return "scattered";
     if (copy.exits_early) return "exit";
     if (copy.recurrence) return "recurrence";
@@ -83,15 +90,28 @@ std::string obstacles_of(const profile::FunctionCode& code) {
 }
 
 TEST(Obstacles, AreThoseOfTheSource) {
-    const std::map<std::string, std::string> expected = {
-        {"axpy", "none"},           {"overlapping", "none"},   {"backwards", "none"},         {"lengths", "none"},
-        {"stencil", "none"},        {"dot", "reduction"},      {"prefix_sums", "recurrence"}, {"horner", "recurrence"},
-        {"indirect", "scattered"},  {"histogram", "scattered"}, {"chase", "scattered"},       {"search", "exit"},
-        {"calling", "elsewhere"},   {"roots", "errno"},        {"clipped", "branch"},         {"smoothed", "recurrence"},
-        {"norm", "reduction"},      {"checked", "exit"}};
+    const std::map<std::string, std::string> expected = {{"axpy", "none"},
+                                                         {"overlapping", "none"},
+                                                         {"backwards", "none"},
+                                                         {"lengths", "none"},
+                                                         {"stencil", "none"},
+                                                         {"dot", "reduction"},
+                                                         {"prefix_sums", "recurrence"},
+                                                         {"horner", "recurrence"},
+                                                         {"indirect", "scattered"},
+                                                         {"histogram", "scattered"},
+                                                         {"chase", "scattered"},
+                                                         {"search", "exit"},
+                                                         {"calling", "elsewhere"},
+                                                         {"roots", "errno"},
+                                                         {"clipped", "branch"},
+                                                         {"smoothed", "recurrence"},
+                                                         {"norm", "reduction"},
+                                                         {"checked", "exit"}};
     const Sandbox sandbox;
     const std::string clang = " -fno-vectorize -fno-slp-vectorize";
-    for (const std::string& compiler : std::vector<std::string>{"gcc", "aarch64-linux-gnu-gcc", "clang" + clang, kClangForArm + clang}) {
+    for (const std::string& compiler :
+         std::vector<std::string>{"gcc", "aarch64-linux-gnu-gcc", "clang" + clang, kClangForArm + clang}) {
         sandbox.output_of(fmt::format("{} -O2 -g {} {} {} -o k.so", compiler, kAsLibrary,
                                       shell_word(loop_program("kernels.c")), shell_word(loop_program("kernels.cpp"))));
         const auto functions = functions_in(sandbox.path() / "k.so");

@@ -28,7 +28,9 @@ protected:
     }
     /// From the kernel's list, which the collector does not read.
     [[nodiscard]] int cpu_bits() const {
-        const auto has = [&](const std::string& flag) { return box.run("grep -qw " + flag + " /proc/cpuinfo").status == 0; };
+        const auto has = [&](const std::string& flag) {
+            return box.run("grep -qw " + flag + " /proc/cpuinfo").status == 0;
+        };
         return has("avx512f") ? 512 : has("avx") ? 256 : 128;
     }
 
@@ -48,7 +50,8 @@ TEST_F(LoopReports, ShowANestInEveryViewAndInAnArchive) {
     EXPECT_EQ(inner["depth"], 2);
     EXPECT_EQ(outer["depth"], 1);
     EXPECT_THAT(inner["self_seconds"].get<double>(), about_seconds(0.4));
-    EXPECT_NEAR(outer["total_seconds"], outer["self_seconds"].get<double>() + inner["total_seconds"].get<double>(), 1e-5);
+    EXPECT_NEAR(outer["total_seconds"], outer["self_seconds"].get<double>() + inner["total_seconds"].get<double>(),
+                1e-5);
     EXPECT_GT(inner["vector_share"], 0.8);
     EXPECT_EQ(inner["vector_bits"], 128);
     EXPECT_EQ(inner["divisions"], 1);
@@ -62,7 +65,7 @@ TEST_F(LoopReports, ShowANestInEveryViewAndInAnArchive) {
                 testing::ContainsRegex(" nest .*" + inner_name + " \\(loop\\).*cubic \\(inlined\\)"));
     const Json only = box.report("p --by loop --function " + inner_name);
     EXPECT_EQ(row_named(only, inner_name)["self_seconds"], inner["self_seconds"]);
-    EXPECT_THAT(only["rows"].dump(), Not(HasSubstr("roots")));
+    EXPECT_THAT(only["rows"].dump(), Not(HasSubstr("\"roots:")));
     EXPECT_THAT(box.output_of("strobo report p --loops --format folded"), HasSubstr(";" + inner_name));
     EXPECT_EQ(row_named(box.report("p --by loop --no-inline"), inner_name)["samples"], inner["samples"]);
 
@@ -111,7 +114,8 @@ TEST_F(LoopReports, FindTheBodyOfAnOpenMpRegion) {
               "double a[4096];\nint main(void) {\nfor (int step = 0; step < 100; step++) {\n#pragma omp parallel\n"
               "for (int round = 0; round < 200; round++) {\n#pragma omp for nowait\nfor (int i = 0; i < 4096; i++)\n"
               "a[i] = 3 / (a[i] + 1);\n}}}\n");
-    box.output_of("gcc -O2 -g -fopenmp team.c -o team && OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive strobo run -o p ./team");
+    box.output_of(
+        "gcc -O2 -g -fopenmp team.c -o team && OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive strobo run -o p ./team");
     const Json row = box.report("p --by loop")["rows"][0];
     EXPECT_THAT(row["function"].get<std::string>(), testing::StartsWith("main [OpenMP region"));
     EXPECT_EQ(row["divisions"], 1);
@@ -121,7 +125,7 @@ TEST_F(LoopReports, FindTheBodyOfAnOpenMpRegion) {
 TEST_F(LoopReports, AScalarLoopIsAFindingWithItsObstacle) {
     build("-O2 -g");
     for (const auto& [kernel, obstacle, advice] :
-         {std::tuple<std::string, std::string, std::string>{"roots", "errno", "-fno-math-errno, which keeps"},
+         {std::tuple<std::string, std::string, std::string>{"roots", "errno", "-fno-math-errno"},
           {"dot", "reduction", "can change results"},
           {"waves", "calls exp", "can change results"}}) {
         record(kernel + "=0.4", kernel);
@@ -154,7 +158,8 @@ TEST_F(LoopReports, NarrowVectorsAreAFindingUntilTheAdviceIsTaken) {
 
 // With no other load, either tool has several hundred samples. Each instruction's two shares are binomial.
 TEST_F(LoopReports, InstructionSharesAgreeWithPerfAnnotate) {
-    if (box.run("perf record -e cpu-clock:u -o probe.data true").status != 0) GTEST_SKIP() << "perf_event is not allowed here";
+    if (box.run("perf record -e cpu-clock:u -o probe.data true").status != 0)
+        GTEST_SKIP() << "perf_event is not allowed here";
     build("-O2 -g");
     box.output_of("perf record -e cpu-clock:u -F 997 --no-buildid-cache -o perf.data strobo run -o p ./job nest=1.5");
     std::istringstream annotated(box.output_of("perf annotate -i perf.data --stdio -n -s nest </dev/null"));

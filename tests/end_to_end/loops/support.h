@@ -23,7 +23,7 @@ inline std::map<std::string, uint32_t> marked_lines(const std::string& program) 
     uint32_t number = 1;
     std::smatch match;
     for (std::string line; std::getline(source, line); ++number) {
-        if (std::regex_search(line, match, mark)) lines[match[1]] = number;
+        if (std::regex_search(line, match, mark) && match[1] != "namespace") lines[match[1]] = number;
     }
     return lines;
 }
@@ -37,7 +37,8 @@ inline std::map<std::string, profile::FunctionCode> functions_in(const std::file
         machine_code::Image image(insides);
         for (const symbols::Symbol& symbol : insides.symbols.all()) {
             if (!symbol.exported || symbol.size == 0) continue;
-            functions[std::string(symbol.name)] = describe(image, image.body_at(*image.extent_at(symbol.address)), true);
+            functions[std::string(symbol.name)] =
+                describe(image, image.body_at(*image.extent_at(symbol.address)), true);
         }
     });
     return functions;

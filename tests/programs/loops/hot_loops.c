@@ -44,7 +44,8 @@ int main(int argc, char** argv) {
         const char* name;
         void (*run)(long, const double* restrict, double* restrict);
         int calls;
-    } kernels[] = {{"nest=", nest, 2}, {"roots=", roots, 400}, {"dot=", dot, 400}, {"waves=", waves, 100}, {"chain=", chain, 400}};
+    } kernels[] = {
+        {"nest=", nest, 2}, {"roots=", roots, 400}, {"dot=", dot, 400}, {"waves=", waves, 100}, {"chain=", chain, 400}};
     for (int i = 0; i < kSize; i++) x[i] = y[i] = 1 + 0.001 * i;
     for (int argument = 1; argument < argc; argument++) {
         for (size_t k = 0; k < sizeof kernels / sizeof *kernels; k++) {

@@ -12,14 +12,14 @@ struct Array {
 };
 
 template <class Body>
-inline void for_each_index(long n, Body body) {
+[[gnu::always_inline]] inline void for_each_index(long n, Body body) {
     for (long i = 0; i < n; i++)  // by_lambda
         body(i);
 }
 
 inline float square(float x) { return x * x; }
 
-inline void relax(Array<double> to, Array<double> from) {
+[[gnu::always_inline]] inline void relax(Array<double> to, Array<double> from) {
     for (long i = 1; i < to.size; i++)  // inlined
         to[i] = 0.5 * (from[i - 1] + from[i + 1]);
 }
