@@ -16,5 +16,3 @@ strobo_folder_library(strobo_machine_code)
 target_include_directories(strobo_machine_code SYSTEM PRIVATE ${llvm_headers})
 target_link_libraries(strobo_machine_code PUBLIC strobo_profile
   PRIVATE strobo_symbols fmt::fmt ${llvm_libraries} ${llvm_needs} Threads::Threads)
-# A GPU driver or an MPI library in the same process may bring an LLVM of its own.
-target_link_options(strobo_machine_code INTERFACE LINKER:--exclude-libs=ALL,--gc-sections)

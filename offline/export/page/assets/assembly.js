@@ -9,7 +9,8 @@
 function lineOfInstruction(listing, [, , line, inlined, inlinedLine]) {
   if (inlined === chosenFunction.value) return inlinedLine;
   const isHolders =
-    listing.holder === chosenFunction.value || (profile.functions[chosenFunction.value].frame === "loop" && inlined < 0);
+    listing.holder === chosenFunction.value ||
+    (profile.functions[chosenFunction.value].frame === "loop" && inlined < 0);
   return isHolders ? line : 0;
 }
 
