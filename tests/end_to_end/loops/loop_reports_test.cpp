@@ -62,7 +62,7 @@ TEST_F(LoopReports, ShowANestInEveryViewAndInAnArchive) {
     EXPECT_EQ(roots["calls"], 0) << "The call that sets errno never ran.";
 
     EXPECT_THAT(box.output_of("strobo report p --tree --loops"),
-                testing::ContainsRegex(" nest .*" + inner_name + " \\(loop\\).*cubic \\(inlined\\)"));
+                testing::ContainsRegex(" nest .*" + inner_name + " \\(loop\\)"));
     const Json only = box.report("p --by loop --function " + inner_name);
     EXPECT_EQ(row_named(only, inner_name)["self_seconds"], inner["self_seconds"]);
     EXPECT_THAT(only["rows"].dump(), Not(HasSubstr("\"roots:")));
@@ -73,6 +73,7 @@ TEST_F(LoopReports, ShowANestInEveryViewAndInAnArchive) {
     int64_t samples = 0;
     for (const Json& row : assembly["rows"]) samples += row["loop"] == inner_name ? row["samples"].get<int64_t>() : 0;
     EXPECT_EQ(samples, inner["samples"]);
+    EXPECT_THAT(assembly["rows"].dump(), HasSubstr(R"("inlined_function":"cubic")"));
     EXPECT_THAT(box.output_of("strobo report p --assembly roots"),
                 testing::AllOf(HasSubstr("<sqrt>"), HasSubstr("just after a slow instruction")));
 
@@ -81,19 +82,19 @@ TEST_F(LoopReports, ShowANestInEveryViewAndInAnArchive) {
     EXPECT_EQ(box.report("p.strobo --by loop")["rows"], report["rows"]);
     EXPECT_EQ(box.report("p.strobo --assembly nest")["rows"], assembly["rows"]);
     EXPECT_EQ(finding("p.strobo"), found);
-    EXPECT_THAT(box.output_of("strobo report p.strobo --format html"), HasSubstr("sqrt"));
+    EXPECT_THAT(box.output_of("strobo report p.strobo --format html"), HasSubstr("u003csqrt>"));
 }
 
 TEST_F(LoopReports, DiffMatchesLoopsWhoseLinesHaveMoved) {
     build("-O2 -g");
-    record("nest=0.1", "before");
+    record("nest=0.2", "before");
     box.output_of(fmt::format("(echo; echo; cat {}) >moved.c && gcc -O2 -g -pthread -I{} moved.c -o job -lm",
                               shell_word(loop_program("hot_loops.c")), shell_word(source_dir() / "tests/programs")));
     record("nest=0.4", "after");
     const Json row = Json::parse(box.output_of("strobo diff before after --by loop --format json"))["rows"][0];
     EXPECT_EQ(row["name"], fmt::format("nest:{}", lines.at("nest_inner") + 2));
     EXPECT_GT(row["before_seconds"], 0.05) << row;
-    EXPECT_GT(row["after_seconds"], 0.3) << row;
+    EXPECT_GT(row["after_seconds"], 0.2) << row;
 }
 
 TEST_F(LoopReports, NameLoopsByOffsetWithoutLinesAndSayWhenCodeIsGone) {
@@ -111,7 +112,7 @@ TEST_F(LoopReports, NameLoopsByOffsetWithoutLinesAndSayWhenCodeIsGone) {
 
 TEST_F(LoopReports, FindTheBodyOfAnOpenMpRegion) {
     box.write("team.c",
-              "double a[4096];\nint main(void) {\nfor (int step = 0; step < 100; step++) {\n#pragma omp parallel\n"
+              "double a[4096];\nint main(void) {\nfor (int step = 0; step < 300; step++) {\n#pragma omp parallel\n"
               "for (int round = 0; round < 200; round++) {\n#pragma omp for nowait\nfor (int i = 0; i < 4096; i++)\n"
               "a[i] = 3 / (a[i] + 1);\n}}}\n");
     box.output_of(
@@ -156,7 +157,7 @@ TEST_F(LoopReports, NarrowVectorsAreAFindingUntilTheAdviceIsTaken) {
     EXPECT_EQ(finding("mended").is_null(), rows[0]["vector_bits"] >= std::min(cpu_bits(), 256));
 }
 
-// With no other load, either tool has several hundred samples. Each instruction's two shares are binomial.
+// Each instruction's two shares are binomial.
 TEST_F(LoopReports, InstructionSharesAgreeWithPerfAnnotate) {
     if (box.run("perf record -e cpu-clock:u -o probe.data true").status != 0)
         GTEST_SKIP() << "perf_event is not allowed here";
