@@ -69,6 +69,23 @@ Place place_of_loop(const profile::FunctionCode& code, const profile::Loop& loop
     return Place{name, loop.file, loop.line};
 }
 
+/// The loop's own place, unless it is in a library's template. Then it is the user's function that uses that most.
+std::optional<Place> users_place(const Job& job, const Place& loop) {
+    const profile::Profile& profile = job.profile;
+    std::vector<analysis::Tally> costs =
+        analysis::costs_by_node(job.selection, profile::kCpuTime, analysis::Stacks::as_recorded);
+    profile::NodeId costliest = 0;
+    for (auto node = static_cast<profile::NodeId>(costs.size()); node-- > profile::Node::kFirst;) {
+        costs[profile.nodes[node].parent] += costs[node];
+        if (profile.function_at(node).name == loop.function &&
+            (costliest == 0 || costs[node].value > costs[costliest].value))
+            costliest = node;
+    }
+    if (costliest == 0 || profile.function_at(costliest).kind == profile::CodeKind::own) return loop;
+    const profile::NodeId own = job.stacks[costliest].own;
+    return own != 0 ? std::optional(Place::of_function(profile, own)) : std::nullopt;
+}
+
 double most_cpu_seconds(const Job& job) {
     double seconds = 0;
     for (const Crew& crew : job.crews()) {
@@ -107,9 +124,11 @@ std::optional<Finding> scalar_loop(const Job& job) {
             const Place place = place_of_loop(code, code.loops[id]);
             const VectorAdvice advice = vector_advice(
                 {code, *mix->copy, mix->counts, mix->counts.float_bits == 0 && mix->vector_bits != 0, cpu_bits});
-            finding = {"scalar-loop", std::nullopt, place,
-                       fmt::format("{:.0f}% of the CPU time is in a loop of {} that {}", 100 * share, place.label(),
-                                   advice.evidence),
+            const std::optional<Place> own = users_place(job, place);
+            const std::string caller = own && own != place ? ", called from " + own->label() + "," : "";
+            finding = {"scalar-loop", std::nullopt, own,
+                       fmt::format("{:.0f}% of the CPU time is in a loop of {}{} that {}", 100 * share, place.label(),
+                                   caller, advice.evidence),
                        advice.advice};
         }
     }

@@ -142,6 +142,16 @@ TEST_F(LoopReports, AScalarLoopIsAFindingWithItsObstacle) {
     EXPECT_EQ(finding(), nullptr) << "No option gives vectors to a recurrence.";
 }
 
+TEST_F(LoopReports, AFindingInALibraryTemplateNamesTheUsersFunction) {
+    box.write("app.cpp",
+              "#include <algorithm>\n#include <ctime>\ndouble a[3001]; volatile int n = 3001;\n"
+              "[[gnu::noinline]] void damp() { std::transform(a, a + n, a, [](double x) { return 2 / (x + 1); }); }\n"
+              "int main() { while (clock() < 0.4 * CLOCKS_PER_SEC) for (int i = 0; i < 200; i++) damp(); }\n");
+    box.output_of("g++ -O2 -g app.cpp -o app && strobo run -o p ./app");
+    EXPECT_EQ(finding()["function"], "damp");
+    EXPECT_THAT(finding()["text"].dump(), HasSubstr("a loop of std::transform"));
+}
+
 #ifdef __x86_64__
 
 TEST_F(LoopReports, NarrowVectorsAreAFindingUntilTheAdviceIsTaken) {
