@@ -18,6 +18,8 @@ dependencies:
   - libboost-devel
   - liblzma-devel
   - libunwind
+  # Its disassemblers are linked statically.
+  - llvmdev
   - nlohmann_json
   # With libpfm4.
   - papi

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "collector/system/file.h"
+#include "collector/system/vector_width.h"
 #include "runtime/safe/format/schema.h"
 
 namespace strobo::collector {
@@ -97,6 +98,7 @@ void encode_cgroup(const FileAccess& access, format::Message& message) noexcept 
 
 void encode_host(const FileAccess& access, format::Message& message) noexcept {
     encode_file(access, "/sys/devices/system/cpu/online", ProcessField::online_cpus, message);
+    message.number(ProcessField::vector_bits, widest_vector_bits());
     encode_cores(access, message);
     encode_cgroup(access, message);
 }

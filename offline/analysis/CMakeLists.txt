@@ -1,4 +1,4 @@
 find_package(Boost REQUIRED CONFIG)
 
 strobo_folder_library(strobo_analysis)
-target_link_libraries(strobo_analysis PUBLIC strobo_table PRIVATE Boost::headers)
+target_link_libraries(strobo_analysis PUBLIC strobo_table PRIVATE strobo_machine_code Boost::headers)

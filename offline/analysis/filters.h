@@ -28,6 +28,7 @@ struct Filters {
     bool own = false;           ///< Charge libraries to the nearest function of the user's.
     bool offsets = false;       ///< Keep the unnamed functions of stripped libraries apart from the exported ones.
     bool all_amounts = false;   ///< Show every amount, and not only the one that is the metric.
+    bool loops = false;         ///< Show loops as frames.
 };
 
 /// Indexes into the profile's threads, by step, then by rank and then by process. Throws if a filter matches none.

@@ -2,6 +2,7 @@
 // both its class's version and format::kVersion raised.
 
 #include "offline/archive/class_layout.h"
+#include "offline/archive/machine_code_classes.h"
 
 STROBO_ARCHIVE_CLASS(strobo::profile, Metric, 1, x.name, x.unit, x.combine, x.source, x.by_deltas, x.counted_share,
                      x.on_request)
@@ -14,7 +15,8 @@ STROBO_ARCHIVE_CLASS(strobo::profile, Frame, 1, x.function, x.file, x.line, x.ki
 STROBO_ARCHIVE_CLASS(strobo::profile, Node, 1, x.parent, x.frame)
 STROBO_ARCHIVE_CLASS(strobo::profile, Process, 1, x.host, x.pid, x.rank, x.command, x.launcher, x.ending, x.start,
                      x.end, x.cpu_seconds, x.lost_samples, x.lost_seconds, x.step)
-STROBO_ARCHIVE_CLASS(strobo::profile, Host, 1, x.name, x.online_cpus, x.cpuset, x.cores, x.cpu_quota)
+STROBO_ARCHIVE_CLASS(strobo::profile, Host, 2, x.name, x.online_cpus, x.cpuset, x.cores, x.cpu_quota,
+                     STROBO_SINCE(2, x.vector_bits))
 STROBO_ARCHIVE_CLASS(strobo::profile, LastPlace, 1, x.state, x.node, x.since)
 // Its costs are stored apart, as a CostLists.
 STROBO_ARCHIVE_CLASS(strobo::profile, Thread, 1, x.process, x.tid, x.name, x.openmp_number, x.main, x.helper, x.start,
@@ -29,8 +31,9 @@ STROBO_ARCHIVE_CLASS(strobo::profile, Step, 1, x.job_size, x.missing_ranks, x.co
 STROBO_ARCHIVE_CLASS(strobo::profile, Run, 1, x.name, x.other_runs, x.command, x.start_time, x.seconds, x.cpu_model,
                      x.launcher, x.source, x.rate, x.wall_clock, x.stacks, x.job_size, x.missing_ranks, x.notes,
                      x.warnings, x.program_notes, x.steps, x.losses, x.hosts, x.variables)
-STROBO_ARCHIVE_CLASS(strobo::profile, Profile, 1, x.run, x.metrics, x.activities, x.modules, x.files, x.functions,
-                     x.frames, x.nodes, x.regions, x.labels, x.processes, x.threads, x.has_addresses)
+STROBO_ARCHIVE_CLASS(strobo::profile, Profile, 2, x.run, x.metrics, x.activities, x.modules, x.files, x.functions,
+                     x.frames, x.nodes, x.regions, x.labels, x.processes, x.threads, x.has_addresses,
+                     STROBO_SINCE(2, x.machine_code))
 
 STROBO_ARCHIVE_CLASS(strobo::archive, CostLists, 1, x.lengths, Column{x.costs, &profile::Cost::node},
                      Column{x.costs, &profile::Cost::samples}, Column{x.costs, &profile::Cost::value},

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <initializer_list>
 
+#include "offline/archive/machine_code_validation.h"
 #include "offline/records/records.h"
 
 namespace strobo::archive {
@@ -145,6 +146,7 @@ void validate(const Profile& profile) {
     }
     validate_steps(profile);
     validate_tree(profile);
+    require(!profile.machine_code || is_consistent(*profile.machine_code), "the machine code");
     validate_regions(profile);
     validate_labels(profile);
     for (const Thread& thread : profile.threads) validate_thread(thread, profile);

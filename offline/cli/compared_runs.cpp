@@ -12,10 +12,11 @@ namespace strobo::cli {
 std::vector<diff::RunCosts> costs_of_runs(const std::vector<std::string>& paths, const ViewOptions& options) {
     std::vector<diff::RunCosts> runs;
     std::map<std::pair<int64_t, std::string>, std::string> seen;
+    analysis::Filters filters = options.filters;
+    if (options.request.by == "loop") filters.loops = true;
     for (const std::string& path : paths) {
-        const analysis::Selection selection =
-            query::select(path, options.filters, {.progress = true, .needs = {.time = read::Needs::Time::totals}},
-                          table::printable(path));
+        const analysis::Selection selection = query::select(
+            path, filters, {.progress = true, .needs = {.time = read::Needs::Time::totals}}, table::printable(path));
         const profile::Run& run = selection.profile().run;
         // Copies of one run would pass for runs without any noise between them.
         if (const auto [first, added] = seen.try_emplace({run.start_time, run.name}, path); !added) {

@@ -37,6 +37,7 @@ std::string newest_profile_here() {
 int print_report(ReportOptions options) {
     const views::Request& request = options.request;
     options.filters.all_amounts = !request.metrics.empty();
+    if (request.by == "loop") options.filters.loops = true;
     const auto* exporter = std::ranges::find(exports::kFormats, request.format, &exports::Format::name);
     const bool exporting = exporter != exports::kFormats.end();
     if (exporting && exporter->binary && table::style_for(options.output).width > 0) {
@@ -53,10 +54,12 @@ int print_report(ReportOptions options) {
         throw std::runtime_error("--min-share takes a percentage, and goes with --tree. --limit shortens other views.");
     }
     using Time = read::Needs::Time;
-    const read::Options reading{.lines = exporting ? exporter->lines : request.needs_lines(),
-                                .progress = true,
-                                .needs = {.time = exporting && exporter->timeline ? Time::coarse : Time::totals,
-                                          .slices_if_small = !exporting}};
+    const read::Options reading{
+        .lines = exporting ? exporter->lines : request.needs_lines() || request.by == "assembly",
+        .progress = true,
+        .addresses = request.by == "assembly",
+        .needs = {.time = exporting && exporter->timeline ? Time::coarse : Time::totals, .slices_if_small = !exporting},
+        .machine_code = exporting && exporter->machine_code};
     const analysis::Selection selection =
         query::select(options.profile.empty() ? newest_profile_here() : options.profile, options.filters, reading);
     if (exporting) {
@@ -85,6 +88,7 @@ void add_view_choices(CLI::App& command, views::Request& request) {
     };
     of_function("--callers,--callees", "calls", "The callers and callees of a function");
     of_function("--source", "source", "A function's source, with the costs of each line");
+    of_function("--assembly", "assembly", "A function's instructions, with their costs, lines and loops");
 }
 
 Action define_report(CLI::App& command) {

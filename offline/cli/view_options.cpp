@@ -28,6 +28,7 @@ void add_filter_options(CLI::App& command, analysis::Filters& filters) {
         ->group("Selecting");
     command.add_flag("--own", filters.own, "Charge libraries and system headers to your nearest function and line")
         ->group("Selecting");
+    command.add_flag("--loops", filters.loops, "Show loops as frames, which --function can name")->group("Selecting");
     command.add_flag("--offsets", filters.offsets, "Keep a stripped library's unnamed functions as rows of their own")
         ->group("Selecting");
 }

@@ -1,9 +1,12 @@
 #include "offline/diff/groups.h"
 
+#include "offline/diff/loop_groups.h"
+
 namespace strobo::diff {
 
 Groups groups_of(const analysis::Selection& selection, const std::string& by, const std::string& program) {
     const profile::Profile& profile = selection.profile();
+    if (by == "loop") return loop_groups_of(selection, groups_of(selection, "function", program));
     Groups groups;
     if (by == "function") {
         for (const profile::Function& function : profile.functions) {

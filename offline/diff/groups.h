@@ -22,7 +22,7 @@ struct Groups {
 };
 
 /// What `--by` takes.
-inline std::vector<std::string> groupings() { return {"function", "module", "kind"}; }
+inline std::vector<std::string> groupings() { return {"function", "module", "kind", "loop"}; }
 
 /// The result refers to the selection. `program` is the executable's file name.
 Groups groups_of(const analysis::Selection& selection, const std::string& by, const std::string& program);

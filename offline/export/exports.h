@@ -24,10 +24,11 @@ struct Format {
     bool lines = false;     ///< Load the profile with source lines.
     bool binary = false;    ///< Not to be written to a terminal.
     bool timeline = false;  ///< It shows when costs arose. The others are given costs that are summed over time.
+    bool machine_code = false;
 };
 
 inline constexpr std::array kFormats = {
-    Format{.name = "html", .write = write_html, .lines = true, .timeline = true},
+    Format{.name = "html", .write = write_html, .lines = true, .timeline = true, .machine_code = true},
     Format{.name = "pprof", .write = write_pprof, .lines = true, .binary = true},
     Format{.name = "folded", .write = write_folded},
     Format{.name = "speedscope", .write = write_speedscope, .lines = true},

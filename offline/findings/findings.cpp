@@ -8,8 +8,8 @@
 namespace strobo::findings {
 namespace {
 
-constexpr std::array kRules = {stuck,         shared_cpus, idle_cpus,  serial,      imbalance,
-                               communication, io,          allocation, unoptimised, slow_library};
+constexpr std::array kRules = {stuck, shared_cpus, idle_cpus,   serial,       imbalance,  communication,
+                               io,    allocation,  unoptimised, slow_library, scalar_loop};
 
 bool is_about_waiting(const Finding& finding) {
     return finding.cause == "serial" || finding.cause == "imbalance" || finding.cause == "communication" ||

@@ -17,5 +17,6 @@ std::optional<Finding> io(const Job& job);
 std::optional<Finding> allocation(const Job& job);
 std::optional<Finding> unoptimised(const Job& job);
 std::optional<Finding> slow_library(const Job& job);
+std::optional<Finding> scalar_loop(const Job& job);
 
 }  // namespace strobo::findings

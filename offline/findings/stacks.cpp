@@ -50,6 +50,7 @@ Stacks::Stacks(const profile::Profile& profile) : profile_(profile), stacks_(pro
         const profile::Function& function = profile.function_at(node);
         const Stack& caller = stacks_[profile.nodes[node].parent];
         Stack& stack = stacks_[node] = caller;
+        if (profile.frame_at(node).kind == profile::FrameKind::loop) continue;
         const bool is_own =
             function.kind == CodeKind::own && !function.name.ends_with("@plt") && function.name != "_start";
         if (!is_own && function.kind != CodeKind::interpreter) {

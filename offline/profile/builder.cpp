@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "offline/profile/machine_code.h"
+
 namespace strobo::profile {
 namespace {
 
@@ -152,6 +154,7 @@ Renumbering Builder::append(Profile&& other) {
     if (other.nodes.empty()) return {};
     Renumbering ids{.nodes = append_tree(other), .regions = {0}};
     auto& [nodes, metrics, activities, regions, labels] = ids;
+    profile_.machine_code = joined(profile_.machine_code, other.machine_code);
     for (Label& item : other.labels) labels.push_back(label(std::move(item)));
     for (const Metric& item : other.metrics) {
         metrics.push_back(metric(item));

@@ -21,6 +21,7 @@ struct Host {
     CpuList cpuset;                   ///< What the cgroups of the job's processes allow, together.
     std::vector<CpuList> cores;       ///< The CPUs that share a core, for some of the cores that the job could use.
     std::optional<double> cpu_quota;  ///< In CPUs. Missing if there is no limit.
+    uint32_t vector_bits = 0;         ///< The widest floating-point vectors of its CPU. 0 if not known.
 };
 
 }  // namespace strobo::profile

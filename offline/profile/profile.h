@@ -2,6 +2,7 @@
 // A run, merged and named. Readers build it, archives store it, and views read it. It knows nothing of ELF or of files.
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -198,6 +199,8 @@ struct Run {
     std::vector<std::string> variables;
 };
 
+struct MachineCode;
+
 struct Profile {
     Run run;
     std::vector<Metric> metrics = clock_metrics();
@@ -215,6 +218,8 @@ struct Profile {
     bool has_addresses = false;
     /// Where a reader has joined neighbouring slices of time, the longest stretch that one now stands for.
     uint64_t joined_slice_nanoseconds = 0;
+    /// Of as many sampled functions as the reading asked for. It may be null. See machine_code.h.
+    std::shared_ptr<const MachineCode> machine_code;
 
     [[nodiscard]] const Frame& frame_at(NodeId node) const { return frames[nodes[node].frame]; }
     [[nodiscard]] const Function& function_at(NodeId node) const { return functions[frame_at(node).function]; }

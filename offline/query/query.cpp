@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "offline/analysis/lookup.h"
+#include "offline/analysis/loop_frames.h"
 #include "offline/analysis/spread.h"
 
 namespace strobo::query {
@@ -35,6 +36,7 @@ bool compares_threads_of_a_rank(const analysis::Selection& selection) {
 analysis::Selection select(const std::filesystem::path& path, const analysis::Filters& filters, read::Options options,
                            const std::string& label) {
     options.inlined = !filters.fold_inlined;
+    if (filters.loops) options.addresses = options.lines = true;
     apply_filters(filters, options.needs);
     // A pipe can't be read a second time.
     std::error_code absent;
@@ -43,6 +45,7 @@ analysis::Selection select(const std::filesystem::path& path, const analysis::Fi
     const auto read_selection = [&] {
         profile::Profile profile = read::load(path, options);
         try {
+            if (filters.loops) analysis::add_loop_frames(profile);
             return analysis::Selection(std::move(profile), filters);
         } catch (const std::runtime_error& error) {
             if (label.empty()) throw;

@@ -30,6 +30,9 @@ struct Options {
     /// The address of each frame. It takes several times the memory, so it is only for what needs it, and for archives.
     bool addresses = false;
     Needs needs;
+    /// The machine code of every sampled function, which `addresses` implies. Otherwise, only that of the few hottest
+    /// that the user built.
+    bool machine_code = false;
 };
 
 /// Reads an output directory (its newest run), one run's folder, or an archive from `strobo pack`.

@@ -1,6 +1,9 @@
 #include "offline/read/part.h"
 
+#include <utility>
+
 #include "offline/profile/builder.h"
+#include "offline/read/code/add_machine_code.h"
 #include "offline/read/name/binary_warnings.h"
 #include "offline/read/name/process_adder.h"
 #include "offline/read/parallel.h"
@@ -36,6 +39,7 @@ Part join(std::vector<Part> parts) {
         }
         // The first part is empty if its reader was given no files.
         whole.profile.has_addresses |= part.profile.has_addresses;
+        whole.sampled_code.add(part.sampled_code);
         whole.origins.push_back({part.images.size(), builder.append(std::move(part.profile))});
         std::ranges::move(part.reductions, std::back_inserter(whole.reductions));
         std::ranges::move(part.images, std::back_inserter(whole.images));
@@ -54,6 +58,7 @@ Part read_part(std::span<const std::filesystem::path> files, const std::filesyst
     Progress progress(options.progress, files.size());
     parallel_for(parts.size(), [&](size_t i) {
         parts[i].profile.has_addresses = options.addresses;
+        parts[i].sampled_code.is_wanted_whole = options.addresses || options.machine_code;
         ProcessAdder adder(parts[i], binaries, options.needs, survey, stash);
         for (size_t n = files.size() * i / parts.size(); n < files.size() * (i + 1) / parts.size(); ++n) {
             adder.add_file(files[n]);
@@ -61,6 +66,7 @@ Part read_part(std::span<const std::filesystem::path> files, const std::filesyst
         }
     });
     Part whole = join(std::move(parts));
+    add_machine_code(whole.profile, std::exchange(whole.sampled_code, {}), binaries);
     add_binary_warnings(whole.profile.run, binaries.all());
     if (options.lines) add_source_text(whole.profile, binaries.all());
     return whole;

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "offline/profile/builder.h"
+#include "offline/read/code/sampled_code.h"
 #include "offline/read/find/run_files.h"
 #include "offline/read/load.h"
 #include "offline/read/reduce/early_join.h"
@@ -60,6 +61,7 @@ struct Part {
         profile::Renumbering ids;
     };
     std::vector<Origin> origins;
+    SampledCode sampled_code;
 };
 
 /// Takes the costs of one process's threads as soon as they are named, and returns a number to find them by. The part

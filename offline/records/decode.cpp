@@ -119,6 +119,7 @@ Header decode_header(std::string_view message) {
             case cpuset:        header.host_facts.cpuset = value.bytes; break;
             case cpu_quota:     header.host_facts.cpu_quota = value.amount() / 1000; break;
             case variable:      header.host_facts.variables.push_back(value.text()); break;
+            case vector_bits:   header.host_facts.vector_bits = narrowed<uint16_t>(value.number); break;
             case amounts:       header.amounts = value.number; break;
             default:            break;
         }

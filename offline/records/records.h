@@ -37,6 +37,7 @@ struct HostFacts {
     std::vector<std::string> cores;
     std::optional<double> cpu_quota;  ///< In CPUs.
     std::vector<std::string> variables;
+    uint32_t vector_bits = 0;
 };
 
 struct Header {

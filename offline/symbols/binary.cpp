@@ -148,6 +148,15 @@ void Binary::prepare(const std::vector<uint64_t>& offsets) {
     if (!warm_) contents_.reset();
 }
 
+void Binary::inspect(const std::function<void(const Insides&)>& use) {
+    const std::lock_guard lock(mutex_);
+    if (!contents_ && loss_ != Loss::file_gone) open();
+    if (!contents_) return;
+    auto& debug_info = contents_->debug_info;
+    use({*contents_->file, contents_->symbols, contents_->linkage, debug_info ? &*debug_info : nullptr});
+    if (!warm_) contents_.reset();
+}
+
 Binary& Binaries::get(const Identity& identity) {
     const std::array key{identity.path, kept_name(identity), identity.real_path};
     const std::lock_guard lock(mutex_);

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -14,6 +15,10 @@
 
 namespace strobo::symbols {
 
+class DebugInfo;
+class Linkage;
+class SymbolTable;
+
 /// Names the addresses of one module, each once. Any thread may call it, and its Sites last as long as it does.
 class Binary {
 public:
@@ -24,6 +29,15 @@ public:
     const Site& site_at(uint64_t offset);
     /// Names these for later calls of `site_at`. All but the first binaries then give back their descriptors.
     void prepare(const std::vector<uint64_t>& offsets);
+
+    struct Insides {
+        const ElfFile& file;
+        const SymbolTable& symbols;
+        const Linkage& linkage;
+        DebugInfo* debug_info;  ///< Null if no DWARF is read.
+    };
+    /// Calls `use`, unless the file is gone. It must not call this object.
+    void inspect(const std::function<void(const Insides&)>& use);
 
     [[nodiscard]] const profile::Module& module() const { return module_; }
     [[nodiscard]] const Identity& identity() const { return identity_; }

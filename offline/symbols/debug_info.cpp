@@ -104,6 +104,11 @@ SourceFrame DebugInfo::frame_of(Dwarf_Die function) {
     return {name_of(function), dwarf_.line_attribute(function, DW_AT_decl_file, DW_AT_decl_line)};
 }
 
+std::string_view DebugInfo::producer_at(uint64_t address) {
+    const Dwarf_Die* unit = entry_at(units_, address);
+    return unit != nullptr ? text_attribute(dwarf_.full_unit(*unit), DW_AT_producer) : "";
+}
+
 std::vector<SourceFrame> DebugInfo::frames_at(uint64_t address) {
     const Dwarf_Die* unit = entry_at(units_, address);
     if (unit == nullptr) return {};

@@ -17,6 +17,8 @@ public:
 
     /// The function that holds `address` and those inlined into it, each with its line. Empty if DWARF doesn't say.
     std::vector<SourceFrame> frames_at(uint64_t address);
+    /// The compiler of the code at `address`, with its options if it recorded them.
+    std::string_view producer_at(uint64_t address);
 
 private:
     /// Code that an entry describes, keyed by its start.

@@ -9,6 +9,7 @@
 #include "offline/analysis/labels.h"
 #include "offline/analysis/units.h"
 #include "offline/table/text.h"
+#include "offline/views/machine_code_views.h"
 #include "offline/views/report_json.h"
 #include "offline/views/screen.h"
 
@@ -20,7 +21,7 @@ constexpr std::array kFlatViews = {
     FlatView{"function", function_view}, FlatView{"module", module_view},     FlatView{"line", line_view},
     FlatView{"thread", thread_view},     FlatView{"process", process_view},   FlatView{"rank", rank_view},
     FlatView{"step", step_view},         FlatView{"activity", activity_view}, FlatView{"mpi-call", mpi_call_view},
-    FlatView{"region", region_view},     FlatView{"kind", kind_view},
+    FlatView{"region", region_view},     FlatView{"kind", kind_view},         FlatView{"loop", loop_view},
 };
 
 /// The user's own come first, so that they are the last to be left out, and replace built-in ones of their name.
@@ -56,6 +57,7 @@ View make_view(const Subject& subject, const Request& request) {
     }
     if (request.by == "calls") return calls_view(subject, request.function);
     if (request.by == "source") return source_view(subject, request.function);
+    if (request.by == "assembly") return assembly_view(subject, request.function);
     return std::ranges::find(kFlatViews, request.by, &FlatView::first)->second(subject);
 }
 

@@ -11,9 +11,9 @@
 namespace strobo::views {
 
 struct Request {
-    /// One of `flat_views()`, or "tree", "calls" or "source".
+    /// One of `flat_views()`, or "tree", "calls", "source" or "assembly".
     std::string by = "function";
-    std::string function;  ///< For "calls" and "source".
+    std::string function;  ///< For the last three.
     std::string format = "text";
     std::string sort;
     std::vector<std::string> metrics;  ///< The user's own, as "name=expression".

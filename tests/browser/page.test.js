@@ -220,3 +220,11 @@ check("a real run shows its hot function's source", "real.html", async () => {
   assert.match(await text("#table-notes"), /^\* Placed by timer samples/);
   assert.match(await text("#listing .hottest"), /\d s\s/);
 });
+
+check("instructions stand beside the source, and a click on a line marks its own", "real.html", async () => {
+  assert.match(await text("#instructions .costliest >> nth=0"), /\d%\s+0x[0-9a-f]+\s.*\| :\d+/);
+  assert((await boxOf(page.locator("#assembly-window"))).x > (await boxOf(page.locator("#source-window"))).x);
+  await page.locator("#listing .hottest").click();
+  assert((await page.locator("#instructions .of-line").count()) > 0);
+  assert.match(await text("#assembly-note"), /just after a slow instruction/);
+});

@@ -36,6 +36,7 @@ page::Json page_data(const analysis::Selection& selection) {
                        {"table", page::table_data(context)},
                        {"tree", page::tree_data(context)},
                        {"source", page::source_data(context)},
+                       {"assembly", page::assembly_data(context)},
                        {"lanes", page::lanes_data(context, lanes)},
                        {"heat", page::heat_data(context, lanes)},
                        {"timeline", page::timeline_data(context, lanes)}};

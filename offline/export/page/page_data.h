@@ -60,6 +60,7 @@ Json summary_data(const Context& context);
 Json table_data(Context& context);
 Json tree_data(Context& context);
 Json source_data(Context& context);
+Json assembly_data(Context& context);
 Json lanes_data(const Context& context, const Lanes& lanes);
 Json heat_data(Context& context, const Lanes& lanes);
 Json timeline_data(Context& context, const Lanes& lanes);

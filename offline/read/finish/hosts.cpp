@@ -16,6 +16,7 @@ std::vector<profile::Host> hosts_of(std::span<const Image> images) {
         Gathered& known = by_name[image.header->host];
         known.host.online_cpus = facts.online_cpus;
         known.host.cpu_quota = std::max(known.host.cpu_quota, facts.cpu_quota);
+        known.host.vector_bits = facts.vector_bits;
         known.cpusets.insert(facts.cpuset);
         known.cores.insert(facts.cores.begin(), facts.cores.end());
     }

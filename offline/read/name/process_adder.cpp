@@ -180,6 +180,7 @@ void ProcessAdder::take(records::Recording recording) {
     }
     if (!recording.end) add_last_places(recording, first_thread);
     reduce_entries(recording, first_thread);
+    part_.sampled_code.add(recording);
     size_t id = first_thread;
     for (auto& [serial, thread] : recording.threads) {
         add_costs(thread, recording.end.has_value(), part_.profile.threads[id++]);

@@ -112,6 +112,8 @@ enum class ProcessField : uint32_t {
     cpu_quota = 29,  ///< Thousandths of a CPU that its cgroup may use. Absent if there is no limit.
     variable = 30,   ///< Repeated text, NAME=VALUE: those of `kRecordedVariables` that were set.
     amounts = 31,    ///< Bits of the amounts that it measures from its start: see amounts.h.
+    /// The widest floating-point vectors that the CPU and the kernel allow. Known where `online_cpus` is.
+    vector_bits = 40,
 };
 
 /// The only part of the environment that a profile keeps.

@@ -109,6 +109,8 @@ TEST_F(OpenModel, AnInterpretedFrameSaysSo) {
 TEST_F(OpenModel, EveryViewHasTheUnitsInEveryFormat) {
     std::vector<std::string> views = {"--tree", "--callers step", "--source step"};
     for (const std::string& view : views::flat_views()) views.push_back("--by " + view);
+    // A made-up profile has no machine code.
+    std::erase(views, "--by loop");
     for (const std::string& view : views) {
         SCOPED_TRACE(view);
         const std::string report = "strobo report p --width 400 " + view + " --format ";

@@ -47,5 +47,6 @@ startSection("flame", profile.tree.parents.length > 1, () => new FlameGraph());
 startSection("heat", profile.heat.length > 0, () => new HeatMap());
 startSection("timeline", profile.timeline.columns > 0, () => new Timeline());
 startSection("source", profile.table.rows.length > 0, startSource);
+if (profile.table.rows.length > 0) startAssembly();
 startSearch();
 startKeys();

@@ -11,6 +11,7 @@
  * @property {TableData} table
  * @property {TreeData} tree
  * @property {SourceData} source
+ * @property {{listings: Listing[], note: string}} assembly The costliest listing comes first.
  * @property {{kind: "rank" | "thread", names: string[], hosts: string[], stepStarts: number[], leftOut: number}} lanes
  *   A step's lanes are neighbours, and stepStarts has the first of each.
  * @property {{function: number, amounts: (number | null)[]}[]} heat Amounts are by lane, and null if not measured.
@@ -63,6 +64,17 @@
  * @property {CostedLine[]} lines
  * @property {number} leftOut
  * @property {boolean} stacks Without them, totals are unknown.
+ */
+
+/**
+ * @typedef {[address: number, share: number, line: number, inlined: number, inlinedLine: number, loop: string,
+ *   text: string]} ListedInstruction The share is of its listing's CPU time. A function that is not listed is -1.
+ * @typedef {object} Listing
+ * @property {number} holder
+ * @property {number[]} functions The holder, those inlined into it, and its loops.
+ * @property {ListedInstruction[]} rows
+ * @property {number} leftOut
+ * @property {string} problem Why its loops are not known.
  */
 
 /**
