@@ -29,6 +29,7 @@ struct Filters {
     bool offsets = false;       ///< Keep the unnamed functions of stripped libraries apart from the exported ones.
     bool native = false;        ///< Show the interpreter's own functions among Python's.
     bool all_amounts = false;   ///< Show every amount, and not only the one that is the metric.
+    bool loops = false;         ///< Show loops as frames.
 
     bool operator==(const Filters&) const = default;
 };

@@ -30,6 +30,7 @@ void add_filter_options(CLI::App& command, analysis::Filters& filters) {
         ->group("Selecting");
     command.add_flag("--native", filters.native, "Show the interpreter's own functions among Python's")
         ->group("Selecting");
+    command.add_flag("--loops", filters.loops, "Show loops as frames, which --function can name")->group("Selecting");
     command.add_flag("--offsets", filters.offsets, "Keep a stripped library's unnamed functions as rows of their own")
         ->group("Selecting");
 }

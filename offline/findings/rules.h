@@ -22,5 +22,6 @@ std::optional<Finding> slow_library(const Job& job);
 std::optional<Finding> python_bytecode(const Job& job);
 std::optional<Finding> python_imports(const Job& job);
 std::optional<Finding> python_gil(const Job& job);
+std::optional<Finding> scalar_loop(const Job& job);
 
 }  // namespace strobo::findings

@@ -115,6 +115,8 @@ enum class ProcessField : uint32_t {
     variable = 30,   ///< Repeated text, NAME=VALUE: those of `kRecordedVariables` that were set.
     amounts = 31,    ///< Bits of the amounts that it measures from its start: see amounts.h.
     tick = 32,       ///< Nanoseconds between the kernel's ticks.
+    /// The widest floating-point vectors that the CPU and the kernel allow. Known where `online_cpus` is.
+    vector_bits = 33,
 };
 
 /// The only part of the environment that a profile keeps.

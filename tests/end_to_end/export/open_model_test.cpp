@@ -112,6 +112,8 @@ TEST_F(OpenModel, EveryViewHasTheUnitsInEveryFormat) {
     // The rows of these two are labels, which only the amounts of messages have.
     std::erase(views, "--by message-size");
     std::erase(views, "--by rank-pair");
+    // A made-up profile has no machine code.
+    std::erase(views, "--by loop");
     for (const std::string& view : views) {
         SCOPED_TRACE(view);
         const std::string report = "strobo report p --width 400 " + view + " --format ";

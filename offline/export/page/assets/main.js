@@ -50,5 +50,6 @@ startSection("timeline", profile.timeline.columns > 0, () => new Timeline());
 startSection("source", profile.table.rows.length > 0, startSource);
 if (profile.matrix) new RankMatrix(profile.matrix);
 else for (const part of allWithin(document, '#messages, nav [href="#messages"]')) part.remove();
+if (profile.table.rows.length > 0) startAssembly();
 startSearch();
 startKeys();
