@@ -66,8 +66,7 @@ int print_report(ReportOptions options) {
         .addresses = request.by == "assembly",
         .needs = {.time = exporting && exporter->timeline ? Time::coarse : Time::totals, .slices_if_small = !exporting},
         .machine_code = exporting && exporter->machine_code};
-    const analysis::Selection selection =
-        query::select(options.profile.empty() ? newest_profile_here() : options.profile, options.filters, reading);
+    const analysis::Selection selection = query::select(path, options.filters, reading);
     if (exporting) {
         selection.require_places(selection.metric());
         std::ostringstream out;
