@@ -77,6 +77,37 @@ uint64_t quota_in(const FileAccess& access, std::string_view folder) noexcept {
     return number_in(limit) != 0 ? quota * 1000 / number_in(limit) : 0;
 }
 
+/// In bytes; 0 for none. Past memory.high the kernel slows a process down until it has made room.
+uint64_t memory_limit_in(const FileAccess& access, std::string_view folder) noexcept {
+    ValueBuffer buffer;
+    const std::string_view hard = value_in(access, CgroupPath(folder, "/memory.max").c_str(), buffer);
+    if (hard.empty()) return number_in(value_in(access, CgroupPath(folder, "/memory.limit_in_bytes").c_str(), buffer));
+    const uint64_t most = number_in(hard);
+    const uint64_t high = number_in(value_in(access, CgroupPath(folder, "/memory.high").c_str(), buffer));
+    return most != 0 && high != 0 ? std::min(most, high) : most + high;
+}
+
+void encode_memory(const FileAccess& access, std::string_view listing, format::Message& message) noexcept {
+    // A service's seccomp filter may kill for sysinfo.
+    char buffer[64];
+    std::string_view first_line = File(access, "/proc/meminfo", O_RDONLY).read_at(0, buffer);
+    if (take_field(first_line, ':') != "MemTotal") return;
+    uint64_t least = number_in(first_line) * 1024;
+    message.number(ProcessField::host_memory, least);
+    CgroupPath limiting("");
+    climb_cgroups(cgroup_folder(listing, "memory"), [&](std::string_view folder) {
+        // Of equal limits the outer one counts, since more processes share it.
+        if (const uint64_t limit = memory_limit_in(access, folder); limit != 0 && limit <= least) {
+            least = limit;
+            limiting = CgroupPath(folder);
+        }
+        return false;
+    });
+    if (limiting.view().empty()) return;
+    message.number(ProcessField::memory_limit, least);
+    message.number(ProcessField::memory_cgroup, status_of(access, limiting.c_str()).st_ino);
+}
+
 void encode_cgroup(const FileAccess& access, format::Message& message) noexcept {
     char buffer[4096];
     const std::string_view listing = File(access, "/proc/self/cgroup", O_RDONLY).read_at(0, buffer);
@@ -91,6 +122,7 @@ void encode_cgroup(const FileAccess& access, format::Message& message) noexcept 
         return false;
     });
     if (least != UINT64_MAX) message.number(ProcessField::cpu_quota, least);
+    encode_memory(access, listing, message);
 }
 
 }  // namespace

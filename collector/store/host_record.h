@@ -5,7 +5,8 @@
 
 namespace strobo::collector {
 
-/// These add the fields of format::ProcessField that say which CPUs the job has, and how it was told to use them.
+/// These add the fields of format::ProcessField that say which CPUs and how much memory the job has, and how it was
+/// told to use them.
 void encode_host(const FileAccess& access, format::Message& message) noexcept;
 void encode_variables(char** environment, format::Message& message) noexcept;
 

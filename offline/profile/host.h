@@ -21,6 +21,9 @@ struct Host {
     CpuList cpuset;                   ///< What the cgroups of the job's processes allow, together.
     std::vector<CpuList> cores;       ///< The CPUs that share a core, for some of the cores that the job could use.
     std::optional<double> cpu_quota;  ///< In CPUs. Missing if there is no limit.
+    std::optional<double> memory_bytes;
+    std::optional<double> memory_limit;  ///< In bytes. Missing if no cgroup has one that is below the host's memory.
+    bool shares_memory_limit = true;     ///< False if the ranks are limited by different cgroups.
 };
 
 }  // namespace strobo::profile

@@ -1,0 +1,1 @@
+strobo_test_suite(memory_tests)
