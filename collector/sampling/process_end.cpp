@@ -1,6 +1,9 @@
 #include "collector/sampling/process_end.h"
 
+#include <utility>
+
 #include "collector/sampling/thread_life.h"
+#include "collector/sources/resident_memory.h"
 #include "collector/store/store.h"
 #include "collector/system/errand.h"
 #include "collector/system/log.h"
@@ -63,9 +66,11 @@ void seize_threads() noexcept {
 }
 
 int write_last_blobs(const FileAccess& access, Finish finish, const ThreadStatus& own) noexcept {
+    bool is_first = true;
     for_each_seized([&](ThreadSlot& slot) {
         SampledThread& thread = slot.thread;
         if (thread.tid() == 0) return;
+        if (std::exchange(is_first, false)) settle_resident_memory(access, thread);
         const ThreadStatus status = thread.tid() == finish.tid ? own : read_thread_status(access, thread.tid());
         thread.settle(access, status.found ? &status.usage : nullptr, status.name.view());
         // Thousands of threads fill many tables.

@@ -16,6 +16,7 @@
 #include "collector/signals/mask.h"
 #include "collector/sources/clock_samples.h"
 #include "collector/sources/open_waits.h"
+#include "collector/sources/resident_memory.h"
 #include "collector/store/module_records.h"
 #include "collector/store/process_record.h"
 #include "collector/store/store.h"
@@ -87,11 +88,15 @@ settings::Problem open_profile(const settings::Settings& settings, const setting
     const std::string_view source = plan_clocks(settings.rate, placement.rank.has_value());
     plan_tables(event_names().size());
     name_module = record_module;
-    slow_chore = warm_up_perf_if_asked;
+    slow_chore = [](const FileAccess& access) noexcept {
+        read_memory_status_if_due(access);
+        warm_up_perf_if_asked();
+    };
     every_wait_is_timed = settings.wall_clock;
     keep_limit = settings.keep_limit;
 
     this_process.begin();
+    begin_resident_memory(false);
     describe_process(
         {settings, placement, run, program_arguments(), event_names(), notes, source, process_cpu_before_start});
     if (bool was_told = false; const int error = open_files(run, was_told)) {
@@ -179,6 +184,7 @@ void restart_after_fork() noexcept {
     describe_forked_process(cpu_before);
     forget_store();
     forget_writer();
+    begin_resident_memory(true);
     forget_ending_after_fork();
     forget_counters_after_fork();
     forget_perf_warmth_after_fork();

@@ -5,6 +5,7 @@
 #include "collector/sources/amounts.h"
 #include "collector/sources/open_waits.h"
 #include "collector/sources/overflows.h"
+#include "collector/sources/resident_memory.h"
 #include "collector/sources/waits.h"
 #include "collector/store/store.h"
 #include "collector/store/writer.h"
@@ -83,6 +84,7 @@ void SampledThread::review(const OwnStack& context, const rusage& usage, Nanosec
     budget_.update(cpu, switches_seen_ - switches_at_start_);
     clock.review(context, cpu, budget_);
     update_amounts(context, *this, Occasion::sample);
+    review_resident_memory(context, *this, usage, cpu);
 
     // Events that the user named stay open whatever they cost. A thread that has hardly run is not worth the others.
     if (!process_plan.defaults || !process_plan.perf_event_allowed || cpu < kMillisecond) return;

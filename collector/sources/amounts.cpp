@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "collector/sampling/recorder.h"
+#include "collector/store/module_records.h"
 #include "collector/store/program_records.h"
 #include "collector/store/writer.h"
 #include "collector/system/calibration.h"
@@ -32,6 +33,8 @@ public:
     }
     void add(format::Stack stack, Amount amount, format::Label label, uint64_t samples,
              int64_t value) noexcept override {
+        if (amount == Amount::allocated_bytes && sampling_is_paused) return;
+        if (amount == Amount::held_bytes) record_modules_of(stack.frames);
         recorder().add_amount(stack, amount, label, region_of(thread_), {samples, value});
     }
     [[nodiscard]] uint32_t slice() const noexcept override { return format::Slices::at(now_); }

@@ -3,6 +3,7 @@
 #include "collector/sampling/recorder.h"
 #include "collector/sources/amounts.h"
 #include "collector/sources/overflows.h"
+#include "collector/sources/resident_memory.h"
 #include "collector/store/store.h"
 #include "collector/store/writer.h"
 #include "collector/system/calibration.h"
@@ -96,6 +97,7 @@ void post_wait(SampledThread& thread, const OpenWait& wait) noexcept {
         (is_routine && wait.began < kLastingProcess && !program_has_threads))
         return;
     update_amounts_before_wait(thread, wait.began);
+    review_resident_memory_before_wait();
     // A handler of the program's can wait while the code that it interrupted is using the thread's unwinder.
     Posting& posting = thread.posting;
     if (thread.claim.is_taken() || std::exchange(posting.is_under_way, true)) return;

@@ -16,6 +16,7 @@ constexpr uint32_t kModuleIds = 1U << (64 - format::Frame::kOffsetBits);
 /// Indexed by id, and filled from 1 upwards.
 std::atomic<uint64_t> module_identities[kModuleIds];
 std::atomic<bool> module_is_recorded[kModuleIds];
+std::atomic<uintptr_t> module_headers[kModuleIds];
 
 /// Each item is a MetModule, and then the three texts that it points to.
 constinit Journal met_modules(InChild::wiped);
@@ -171,8 +172,17 @@ uint32_t record_module(const Image& image) noexcept {
     Path name("");
     copy_loader_name(image, name);
     const uint32_t id = id_of_identity(identity_of(image, name));
-    if (id != 0 && !module_is_recorded[id].exchange(true)) note_for_writer(id, image, name);
+    if (id == 0 || module_is_recorded[id].exchange(true)) return id;
+    module_headers[id] = image.object().header;
+    note_for_writer(id, image, name);
     return id;
+}
+
+void record_modules_of(std::span<const format::Frame> frames) noexcept {
+    for (const format::Frame frame : frames) {
+        if (frame.module() == 0 || module_is_recorded[frame.module()]) continue;
+        if (Image image; image.find(module_headers[frame.module()])) record_module(image);
+    }
 }
 
 bool store_module_records(const FileAccess& access, PendingBlobs& pending) noexcept {

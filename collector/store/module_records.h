@@ -10,6 +10,8 @@ namespace strobo::collector {
 /// The module's id, which every thread agrees on; 0 if it can't be recorded. It touches no file system, and leaves the
 /// rest to the writer. It needs a stack of the collector's.
 uint32_t record_module(const Image& image) noexcept;
+/// For frames that a forked child has from its parent, whose modules it may not have met itself.
+void record_modules_of(std::span<const format::Frame> frames) noexcept;
 
 /// For whoever holds the writer's role. False if `pending` ran out of room.
 bool store_module_records(const FileAccess& access, PendingBlobs& pending) noexcept;

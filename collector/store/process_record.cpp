@@ -82,6 +82,8 @@ void describe_process(const ProcessFacts& facts) noexcept {
     if (!libc_clock_works) counts_after_early_start = KernelCounts::now();
 }
 
+bool this_process_speaks_of_host() noexcept { return speaks_of_host && !beginning.forked; }
+
 void describe_host(const FileAccess& access) noexcept {
     if (!speaks_of_host) return;
     format::Message message({shared_field_bytes + shared_fields.size(), std::end(shared_field_bytes)});

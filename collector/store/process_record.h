@@ -25,6 +25,8 @@ struct ProcessFacts {
 void describe_process(const ProcessFacts& facts) noexcept;
 /// Follows that, and adds what files say of the host.
 void describe_host(const FileAccess& access) noexcept;
+/// Whether it is a rank, or has opened the run.
+bool this_process_speaks_of_host() noexcept;
 /// In a forked child. Signal-safe.
 void describe_forked_process(Nanoseconds cpu_at_start) noexcept;
 /// Writes the ProcessField message. Signal-safe.

@@ -52,7 +52,7 @@ void store_and_do_chores(const FileAccess& access) noexcept {
     const int sent = records_sent;
     next_due = store_what_is_due(access);
     if (records_stored.exchange(sent) != sent) raw_call(SYS_futex, &records_stored, FUTEX_WAKE_PRIVATE, INT32_MAX);
-    slow_chore();
+    slow_chore(access);
 }
 
 /// Copying a binary can take long, so other work is done in between.

@@ -12,7 +12,7 @@
 namespace strobo::collector {
 
 /// Work that must not hold up a sampled thread, and is no part of the store. The writer calls it on each round.
-using Chore = void (*)() noexcept;
+using Chore = void (*)(const FileAccess& access) noexcept;
 inline constinit Chore slow_chore = nullptr;
 
 /// Asks for the writer at `time` or later. It comes with the next call of `wake_writer_if_due` after that.

@@ -93,6 +93,7 @@ Tally Selection::tally_of(const Thread& thread, const Cost& cost) const {
     const bool unseen = profile_.activities[cost.activity].role == profile::Activity::Role::unseen ||
                         (cost.node == unattributed_ && is_event(cost.metric));
     if (unseen) tally.unseen = tally.exact;
+    tally.has_open_total = cost.samples > 0 && about(cost.metric).on_request;
     if (cost.metric == profile::kCpuTime && thread.doubtful_seconds > 0)
         tally.doubtful =
             tally.sampled() * thread.doubtful_seconds / std::max(thread.cpu_seconds, thread.doubtful_seconds);

@@ -8,6 +8,7 @@
 #include "offline/analysis/header_writer.h"
 #include "offline/analysis/labels.h"
 #include "offline/analysis/last_places.h"
+#include "offline/analysis/memory.h"
 #include "offline/analysis/units.h"
 #include "offline/table/formats.h"
 
@@ -23,6 +24,7 @@ public:
         add(Kind::fact, "Run", run());
         add(Kind::fact, "Samples", samples());
         add(Kind::fact, "Events", events());
+        add(Kind::fact, "Memory", memory_sentence(selection_));
         add(Kind::fact, "Showing", filters());
     }
 

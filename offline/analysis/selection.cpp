@@ -8,7 +8,9 @@
 
 #include "offline/analysis/inlining.h"
 #include "offline/analysis/lookup.h"
+#include "offline/analysis/memory.h"
 #include "offline/analysis/steps.h"
+#include "offline/profile/high_water_mark.h"
 #include "offline/table/text.h"
 
 namespace strobo::analysis {
@@ -72,7 +74,14 @@ Selection::Selection(Profile profile, Filters filters)
 
     filter_ = CostFilter(profile_, filters_);
     peaks_.resize(profile_.metrics.size());
-    for (const MetricId event : profile_.events()) peaks_[event] = peak_of(threads_, event);
+    if (profile::is_resident_memory(about(metric_)))
+        fill_in_resident_memory(profile_, metric_,
+                                filters_.time_range.empty() ? 0 : seconds_in(filters_.time_range).low);
+    for (const MetricId event : profile_.events()) {
+        // Every rank of every run has these levels, and few reports show them.
+        const bool is_unused = profile::is_resident_memory(about(event)) && event != metric_ && !filters_.all_amounts;
+        if (!is_unused) peaks_[event] = peak_of(threads_, event);
+    }
     if (!knows_sum(metric_)) require_places(metric_);
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "offline/analysis/poisson_interval.h"
+
 namespace strobo::analysis {
 namespace {
 
@@ -29,6 +31,7 @@ Interval wilson_interval(double share, double samples) {
 
 double variance_of(const Tally& part, const Tally& whole) {
     if (whole.sampled() <= 0 || part.sampled() <= 0) return 0;
+    if (whole.has_open_total) return part.squares;
     const double share = std::clamp(part.sampled() / whole.sampled(), 0.0, 1.0);
     const double outside = std::max(whole.squares - part.squares, 0.0);
     // A part with few samples may have missed the heavy ones by chance, so its weights lean on the whole's.
@@ -38,6 +41,7 @@ double variance_of(const Tally& part, const Tally& whole) {
 }
 
 Interval interval_of(const Tally& part, const Tally& whole) {
+    if (whole.has_open_total && whole.sampled() > 0) return poisson_interval(part, whole.squares / whole.sampled());
     const bool measured_exactly = part.samples == 0 && part.exact != 0;
     if (measured_exactly) return {part.value, part.value};
     const double unseen = std::max(whole.unseen - part.unseen, 0.0) + std::max(whole.doubtful - part.doubtful, 0.0);

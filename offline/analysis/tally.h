@@ -10,12 +10,13 @@ namespace strobo::analysis {
 using table::Interval;
 
 struct Tally {
-    double value = 0;     ///< Seconds or events.
-    double exact = 0;     ///< The part of `value` that was measured without sampling.
-    double samples = 0;   ///< Fractional where a count was shared among stacks.
-    double squares = 0;   ///< The sum of the samples' squared weights.
-    double unseen = 0;    ///< The part of `exact` that no sample could see, and that may belong to any row.
-    double doubtful = 0;  ///< The part of the sampled value that the tick may have taken from other rows.
+    double value = 0;             ///< Seconds or events.
+    double exact = 0;             ///< The part of `value` that was measured without sampling.
+    double samples = 0;           ///< Fractional where a count was shared among stacks.
+    double squares = 0;           ///< The sum of the samples' squared weights.
+    double unseen = 0;            ///< The part of `exact` that no sample could see, and that may belong to any row.
+    double doubtful = 0;          ///< The part of the sampled value that the tick may have taken from other rows.
+    bool has_open_total = false;  ///< Its samples are independent, and add up to no total that is known.
 
     static Tally of(double value, double samples) {
         return samples > 0 ? Tally{value, 0, samples, value * value / samples} : Tally{value, value, 0, 0};
@@ -33,10 +34,12 @@ struct Tally {
         squares += other.squares;
         unseen += other.unseen;
         doubtful += other.doubtful;
+        has_open_total |= other.has_open_total;
         return *this;
     }
     [[nodiscard]] Tally scaled(double factor) const {
-        return {value * factor, exact * factor, samples * factor, squares * factor, unseen * factor, doubtful * factor};
+        return {value * factor,  exact * factor,    samples * factor, squares * factor,
+                unseen * factor, doubtful * factor, has_open_total};
     }
     [[nodiscard]] double sampled() const { return value - exact; }
     [[nodiscard]] bool empty() const { return value == 0 && samples == 0; }

@@ -13,8 +13,9 @@ STROBO_ARCHIVE_CLASS(strobo::profile, Function, 2, x.name, x.module, x.file, x.l
 STROBO_ARCHIVE_CLASS(strobo::profile, Frame, 1, x.function, x.file, x.line, x.kind, x.address)
 STROBO_ARCHIVE_CLASS(strobo::profile, Node, 1, x.parent, x.frame)
 STROBO_ARCHIVE_CLASS(strobo::profile, Process, 1, x.host, x.pid, x.rank, x.command, x.launcher, x.ending, x.start,
-                     x.end, x.cpu_seconds, x.lost_samples, x.lost_seconds, x.step)
-STROBO_ARCHIVE_CLASS(strobo::profile, Host, 1, x.name, x.online_cpus, x.cpuset, x.cores, x.cpu_quota)
+                     x.end, x.cpu_seconds, x.lost_samples, x.lost_seconds, x.step, x.is_gone)
+STROBO_ARCHIVE_CLASS(strobo::profile, Host, 1, x.name, x.online_cpus, x.cpuset, x.cores, x.cpu_quota, x.memory_bytes,
+                     x.memory_limit, x.shares_memory_limit)
 STROBO_ARCHIVE_CLASS(strobo::profile, LastPlace, 1, x.state, x.node, x.since)
 // Its costs are stored apart, as a CostLists.
 STROBO_ARCHIVE_CLASS(strobo::profile, Thread, 1, x.process, x.tid, x.name, x.openmp_number, x.main, x.helper, x.start,

@@ -137,7 +137,8 @@ void validate(const Profile& profile) {
     validate_metrics(profile);
     validate_activities(profile);
     require_amounts({profile.run.seconds});
-    for (const Host& host : profile.run.hosts) require_amounts({host.cpu_quota.value_or(0)});
+    for (const Host& host : profile.run.hosts)
+        require_amounts({host.cpu_quota.value_or(0), host.memory_bytes.value_or(0), host.memory_limit.value_or(0)});
 
     for (const Process& process : profile.processes) {
         require(process.ending <= Process::Ending::sampling_stopped, "a process");

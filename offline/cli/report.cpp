@@ -34,6 +34,13 @@ std::string newest_profile_here() {
     return newest->path();
 }
 
+/// The flat views suit any profile, and this one only a run with --memory.
+std::vector<std::string> choices_of_by() {
+    std::vector<std::string> names = views::flat_views();
+    names.emplace_back("allocation");
+    return names;
+}
+
 int print_report(ReportOptions options) {
     const views::Request& request = options.request;
     options.filters.all_amounts = !request.metrics.empty();
@@ -73,7 +80,7 @@ int print_report(ReportOptions options) {
 void add_view_choices(CLI::App& command, views::Request& request) {
     CLI::App* choices = command.add_option_group("Views")->require_option(0, 1);
     choices->add_option("--by", request.by, "What a row stands for (default: function)")
-        ->transform(CLI::IsMember(views::flat_views(), CLI::ignore_case))
+        ->transform(CLI::IsMember(choices_of_by(), CLI::ignore_case))
         ->type_name("VIEW");
     choices->add_flag_callback(
         "--tree", [&request] { request.by = "tree"; }, "The call tree, from the top down");

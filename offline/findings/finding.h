@@ -29,8 +29,9 @@ struct Finding {
     /// The elapsed time that mending it could save. Without a figure a finding comes last, unless it is `stuck`.
     std::optional<double> seconds;
     std::optional<Place> place;
-    std::string text;    ///< The evidence, as a sentence.
-    std::string advice;  ///< One step to take, as a sentence.
+    std::string text;        ///< The evidence, as a sentence.
+    std::string advice;      ///< One step to take, as a sentence.
+    bool ended_job = false;  ///< It then comes first too.
 };
 
 }  // namespace strobo::findings

@@ -8,8 +8,8 @@
 namespace strobo::findings {
 namespace {
 
-constexpr std::array kRules = {stuck,         shared_cpus, idle_cpus,  serial,      imbalance,
-                               communication, io,          allocation, unoptimised, slow_library};
+constexpr std::array kRules = {stuck, shared_cpus, idle_cpus,   serial,       imbalance, communication,
+                               io,    allocation,  unoptimised, slow_library, memory};
 
 bool is_about_waiting(const Finding& finding) {
     return finding.cause == "serial" || finding.cause == "imbalance" || finding.cause == "communication" ||
@@ -28,7 +28,7 @@ Diagnosis diagnose(const analysis::Selection& shown) {
     // A wait that never ends would pass for any of these.
     if (std::ranges::count(found, "stuck", &Finding::cause) > 0) std::erase_if(found, is_about_waiting);
     std::ranges::stable_sort(found, std::greater{}, [](const Finding& one) {
-        return one.cause == "stuck" ? INFINITY : one.seconds.value_or(0);
+        return one.cause == "stuck" || one.ended_job ? INFINITY : one.seconds.value_or(0);
     });
     // What the filters left out may be just as slow, and the job would then end no sooner.
     if (!job.is_whole()) {

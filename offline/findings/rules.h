@@ -15,6 +15,7 @@ std::optional<Finding> imbalance(const Job& job);
 std::optional<Finding> communication(const Job& job);
 std::optional<Finding> io(const Job& job);
 std::optional<Finding> allocation(const Job& job);
+std::optional<Finding> memory(const Job& job);
 std::optional<Finding> unoptimised(const Job& job);
 std::optional<Finding> slow_library(const Job& job);
 

@@ -16,7 +16,8 @@ void serialize(Archive& stream, Header& x, unsigned) {
                           x.start_time, x.rate, x.wall_clock, x.stacks, x.forked, x.source, x.events, x.cpu_at_start,
                           x.cpu_at_launch, x.flush_age, x.loading_cost, x.step, x.notes, x.counts_at_start,
                           x.counts_at_launch, x.host_facts.online_cpus, x.host_facts.cpuset, x.host_facts.cores,
-                          x.host_facts.cpu_quota, x.host_facts.variables, x.amounts);
+                          x.host_facts.cpu_quota, x.host_facts.variables, x.host_facts.memory_bytes,
+                          x.host_facts.memory_limit, x.host_facts.memory_cgroup, x.amounts);
 }
 
 }  // namespace strobo::records

@@ -158,6 +158,7 @@ struct Process {
     uint64_t lost_samples = 0;
     double lost_seconds = 0;
     std::optional<uint32_t> step;  ///< Indexes the run's steps. Missing for a process that is no rank.
+    bool is_gone = false;          ///< It has no end, and was surely not running when it was read.
 };
 
 /// Exact figures of a region on one thread, its inner regions included.

@@ -119,6 +119,9 @@ Header decode_header(std::string_view message) {
             case cpuset:        header.host_facts.cpuset = value.bytes; break;
             case cpu_quota:     header.host_facts.cpu_quota = value.amount() / 1000; break;
             case variable:      header.host_facts.variables.push_back(value.text()); break;
+            case host_memory:   header.host_facts.memory_bytes = value.amount(); break;
+            case memory_limit:  header.host_facts.memory_limit = value.amount(); break;
+            case memory_cgroup: header.host_facts.memory_cgroup = value.number; break;
             case amounts:       header.amounts = value.number; break;
             default:            break;
         }

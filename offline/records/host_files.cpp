@@ -42,7 +42,19 @@ bool sizes_change(const fs::path& blobs, uint64_t blobs_size, const fs::path& li
     }
 }
 
-/// Whether this host has a process of that pid, which is no zombie and is too old to be a later one.
+std::ifstream open_unbuffered(const fs::path& path) {
+    std::ifstream file;
+    file.rdbuf()->pubsetbuf(nullptr, 0);
+    file.open(path, std::ios::binary);
+    return file;
+}
+
+std::runtime_error refusal_of(const fs::path& path, const NewerFormat& newer) {
+    return std::runtime_error(fmt::format("can't read {}: {}", path.string(), newer.what()));
+}
+
+}  // namespace
+
 bool runs_on_this_host(const Header& header) {
     utsname system{};
     if (uname(&system) != 0 || header.host != system.nodename) return false;
@@ -66,19 +78,6 @@ bool runs_on_this_host(const Header& header) {
     constexpr double kClockError = 1;
     return started < static_cast<double>(header.start_time) / 1e9 + kClockError;
 }
-
-std::ifstream open_unbuffered(const fs::path& path) {
-    std::ifstream file;
-    file.rdbuf()->pubsetbuf(nullptr, 0);
-    file.open(path, std::ios::binary);
-    return file;
-}
-
-std::runtime_error refusal_of(const fs::path& path, const NewerFormat& newer) {
-    return std::runtime_error(fmt::format("can't read {}: {}", path.string(), newer.what()));
-}
-
-}  // namespace
 
 FileFaults read_recordings(const fs::path& blobs_path, RecordingSink& sink) {
     const auto live_path = fs::path(blobs_path).replace_extension(format::kLiveSuffix);

@@ -82,6 +82,9 @@ struct OpenFiles {
 FileFaults read_recordings(const std::filesystem::path& blobs, RecordingSink& sink);
 FileFaults read_recordings(const OpenFiles& files, RecordingSink& sink);
 
+/// Whether this host has a process of that pid, which is no zombie and is too old to be a later one.
+bool runs_on_this_host(const Header& header);
+
 /// The intact headers of a file's processes. It is much quicker than reading their samples.
 std::vector<Header> read_headers(const std::filesystem::path& blobs);
 

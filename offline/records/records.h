@@ -37,6 +37,8 @@ struct HostFacts {
     std::vector<std::string> cores;
     std::optional<double> cpu_quota;  ///< In CPUs.
     std::vector<std::string> variables;
+    std::optional<double> memory_bytes, memory_limit;
+    uint64_t memory_cgroup = 0;
 };
 
 struct Header {

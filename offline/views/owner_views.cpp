@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "offline/analysis/labels.h"
+#include "offline/analysis/memory.h"
 #include "offline/analysis/steps.h"
 #include "offline/views/event_columns.h"
 #include "offline/views/function_columns.h"
@@ -98,6 +99,13 @@ void add_owner_costs(Sheet& sheet, const Subject& subject, const std::vector<Own
     });
 }
 
+void add_peak_memory(Sheet& sheet, const std::vector<Owner>& owners) {
+    const profile::Profile& profile = sheet.selection().profile();
+    const bool is_known = analysis::peak_memory_of(profile, sheet.selection().threads()).has_value();
+    sheet.add({"peak_memory_bytes", shown_if(is_known, "memory"), Unit::bytes, "", Dispensable::spread},
+              [&](uint32_t row) { return table::or_missing(analysis::peak_memory_of(profile, owners[row].threads)); });
+}
+
 const char* ending_name(profile::Process::Ending ending) {
     return std::array{"exited", "exec", "unfinished", "stopped"}.at(static_cast<size_t>(ending));
 }
@@ -177,6 +185,7 @@ View process_view(const Subject& subject) {
     sheet.add({"start_seconds"}, [&](uint32_t row) { return process(row).start; });
     sheet.add({"end_seconds"}, [&](uint32_t row) { return process(row).end; });
     add_owner_costs(sheet, subject, owners);
+    add_peak_memory(sheet, owners);
     sheet.add({"ending", shown_if(subject.summary.unfinished_processes > 0, "ending")},
               [&](uint32_t row) { return ending_name(process(row).ending); });
     sheet.add({"", "command", Unit::code}, [&](uint32_t row) { return command(row).substr(0, kLongestCommand); });
@@ -196,6 +205,7 @@ View rank_view(const Subject& subject) {
     sheet.add({"threads", "threads", Unit::count, "", Dispensable::context},
               [&](uint32_t row) { return std::ssize(owners[row].threads); });
     add_owner_costs(sheet, subject, owners);
+    add_peak_memory(sheet, owners);
     sheet.add({"host", "host", Unit::text, "", Dispensable::spread}, [&](uint32_t row) {
         return profile.processes[profile.threads[owners[row].threads.front()].process].host;
     });

@@ -54,6 +54,7 @@ View make_view(const Subject& subject, const Request& request) {
         return tree_view(subject,
                          request.least_percent.value_or(request.for_reading() ? kLeastPercentToRead : 0) / 100);
     }
+    if (request.by == "allocation") return allocation_view(subject);
     if (request.by == "calls") return calls_view(subject, request.function);
     if (request.by == "source") return source_view(subject, request.function);
     return std::ranges::find(kFlatViews, request.by, &FlatView::first)->second(subject);

@@ -6,6 +6,7 @@
 #include "offline/analysis/last_places.h"
 #include "offline/analysis/units.h"
 #include "offline/table/formats.h"
+#include "offline/views/memory_json.h"
 
 namespace strobo::views {
 namespace {
@@ -34,7 +35,9 @@ Json hosts_json(const profile::Run& run) {
                          {"online_cpus", host.online_cpus},
                          {"cpuset", if_known(host.cpuset)},
                          {"cores", host.cores},
-                         {"cpu_quota", or_null(host.cpu_quota)}});
+                         {"cpu_quota", or_null(host.cpu_quota)},
+                         {"memory_bytes", or_null(host.memory_bytes)},
+                         {"memory_limit_bytes", or_null(host.memory_limit)}});
     }
     return hosts;
 }
@@ -218,6 +221,7 @@ std::string report_json(const Subject& subject, const findings::Diagnosis& diagn
         {"notes", profile.run.notes},
         {"program_notes", profile.run.program_notes}};
     document["totals"]["efficiency"] = diagnosis.efficiency ? efficiency_json(*diagnosis.efficiency) : Json();
+    add_memory_json(selection, document);
     document["rows"] = table::to_json(rows);
     return table::json_text(document);
 }

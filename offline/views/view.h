@@ -54,6 +54,8 @@ View step_view(const Subject& subject);
 View activity_view(const Subject& subject);
 View mpi_call_view(const Subject& subject);
 View region_view(const Subject& subject);
+/// Throws if the run had no --memory.
+View allocation_view(const Subject& subject);
 
 /// Top-down, without the branches whose share is below `least_share`.
 View tree_view(const Subject& subject, double least_share);

@@ -17,16 +17,11 @@ void gather_levels(std::span<profile::Thread> threads, profile::MetricId metric)
         thread.totals[metric] = 0;
     }
     // A source corrects a level by adding the difference, which has no samples and can be negative.
-    std::map<std::tuple<uint16_t, profile::NodeId, profile::LabelId>, Cost> sums;
-    for (const Cost& cost : levels) {
-        const auto [sum, is_new] = sums.try_emplace({cost.slice, cost.node, cost.label}, cost);
-        if (is_new) continue;
-        sum->second.value += cost.value;
-        sum->second.samples += cost.samples;
-    }
+    for (Cost& cost : levels) cost.region = cost.activity = 0;
+    profile::compact(levels);
     std::map<uint16_t, double> by_slice;
     profile::Thread& first = threads.front();
-    for (const auto& [key, sum] : sums) {
+    for (const Cost& sum : levels) {
         if (sum.value <= 0) continue;
         first.costs.push_back(sum);
         first.totals[metric] = std::max(*first.totals[metric], by_slice[sum.slice] += sum.value);

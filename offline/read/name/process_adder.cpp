@@ -1,4 +1,5 @@
 #include "offline/read/name/process_adder.h"
+#include "offline/profile/high_water_mark.h"
 #include "offline/profile/small_run.h"
 
 #include <fmt/core.h>
@@ -7,6 +8,7 @@
 #include <utility>
 
 #include "offline/read/name/last_places.h"
+#include "offline/read/name/memory.h"
 #include "offline/read/slices.h"
 #include "offline/read/source/source_text.h"
 #include "offline/read/weigh/audit.h"
@@ -167,6 +169,7 @@ void ProcessAdder::take(records::Recording recording) {
     part_.images.back().count(Image::out_of_step_with_tick, refuted);
     add_remarks(recording);
     add_regions(recording);
+    settle_memory(recording);
     amounts_.emplace(recording, builder_);
 
     const size_t first_thread = part_.profile.threads.size();
@@ -186,6 +189,10 @@ void ProcessAdder::take(records::Recording recording) {
         thread.entries = std::vector<records::Entry>();
     }
     amounts_->add_up(std::span(part_.profile.threads).subspan(first_thread));
+    if (const auto resident = amounts_->metric_of(format::Amount::resident_bytes);
+        resident && !profile::has_few_processes(survey_.selected_processes) &&
+        part_.reductions[first_thread].grain.keeps_none() && !stash_)
+        profile::thin_resident_memory(part_.profile.threads[first_thread].costs, *resident);
     add_region_totals(recording, first_thread);
     part_.reductions.resize(part_.profile.threads.size());
     drop_unneeded_costs(first_thread);
@@ -254,6 +261,7 @@ void ProcessAdder::add_process(const records::Recording& recording) {
     profile::Process process{header.host, header.pid, header.rank, header.command};
     process.ending = ending_of(recording);
     process.end = last_sign_of_life(recording) * kNanosecond;
+    process.is_gone = is_known_to_be_gone(recording, last_sign_of_life(recording));
     process.lost_samples = recording.loss.samples;
     process.lost_seconds = recording.loss.cpu * kNanosecond;
     part_.profile.processes.push_back(std::move(process));

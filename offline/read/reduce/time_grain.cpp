@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "offline/profile/builder.h"
+#include "offline/profile/high_water_mark.h"
 #include "offline/profile/small_run.h"
 #include "offline/read/slices.h"
 
@@ -59,6 +60,9 @@ void TimeGrain::apply(std::vector<profile::Cost>& costs, std::span<const profile
         }
     }
     profile::compact(costs);
+    if (const auto resident = std::ranges::find_if(metrics, profile::is_resident_memory);
+        resident != metrics.end() && keeps_none())
+        profile::thin_resident_memory(costs, static_cast<profile::MetricId>(resident - metrics.begin()));
 }
 
 bool may_have_pool(std::span<const profile::Thread> threads) {

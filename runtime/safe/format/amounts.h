@@ -20,8 +20,13 @@ enum class Amount : uint8_t {
     received_bytes = 7,
     pair_bytes = 8,
     allocated_bytes = 9,
+    /// Its entries are changes, which add up over all slices to what the process held at its peak.
     held_bytes = 10,
+    /// The next three are high-water marks, recorded in the slices in which they rose.
     resident_bytes = 11,
+    swapped_bytes = 12,
+    shared_bytes = 13,  ///< Resident pages of files and of shared memory.
+    swap_faults = 14,   ///< Major faults while the process had pages in swap.
 };
 
 struct AmountTraits {
@@ -31,7 +36,7 @@ struct AmountTraits {
     bool is_level = false;
 };
 
-inline constexpr std::array<AmountTraits, 12> kAmounts = {{
+inline constexpr std::array<AmountTraits, 15> kAmounts = {{
     {"reads"},
     {"read", true},
     {"writes"},
@@ -44,9 +49,16 @@ inline constexpr std::array<AmountTraits, 12> kAmounts = {{
     {"allocated", true},
     {"held", true, true},
     {"resident", true, true},
+    {"swapped", true, true},
+    {"shared", true, true},
+    {"swap-faults"},
 }};
 
 constexpr const AmountTraits& traits_of(Amount amount) noexcept { return kAmounts[static_cast<size_t>(amount)]; }
+/// No process declares these. One that has no entry of them has no figure.
+constexpr bool is_measured_once_recorded(Amount amount) noexcept {
+    return amount >= Amount::resident_bytes && amount <= Amount::swap_faults;
+}
 /// In a set of amounts.
 constexpr uint64_t bit_of(Amount amount) noexcept { return uint64_t{1} << static_cast<uint8_t>(amount); }
 
@@ -69,7 +81,11 @@ enum class LabelKind : uint8_t {
     file = 1,          ///< The process gives its number a name, which is the path.
     message_size = 2,  ///< Its number is a class of sizes.
     peer = 3,          ///< Its number is a group of ranks.
+    sampled = 4,       ///< The bytes were sampled, and its number is the binary logarithm of the interval.
 };
+
+/// The lowest number of a `sampled` label.
+constexpr int kDensestSampling = 16;
 
 /// All zero is no label. An entry that has one is stored with the label as its frame, and its whole stack as callers.
 struct Label {

@@ -112,6 +112,11 @@ enum class ProcessField : uint32_t {
     cpu_quota = 29,  ///< Thousandths of a CPU that its cgroup may use. Absent if there is no limit.
     variable = 30,   ///< Repeated text, NAME=VALUE: those of `kRecordedVariables` that were set.
     amounts = 31,    ///< Bits of the amounts that it measures from its start: see amounts.h.
+    /// These three are known where `online_cpus` is. The limit is absent unless a cgroup has one below the host's
+    /// bytes.
+    host_memory = 32,
+    memory_limit = 33,
+    memory_cgroup = 34,  ///< The inode of the cgroup that has the limit.
 };
 
 /// The only part of the environment that a profile keeps.
