@@ -6,6 +6,7 @@
 #include "collector/sources/amounts.h"
 #include "collector/sources/open_waits.h"
 #include "collector/sources/overflows.h"
+#include "collector/sources/resident_memory.h"
 #include "collector/sources/waits.h"
 #include "collector/store/jit_symbols.h"
 #include "collector/store/store.h"
@@ -86,6 +87,7 @@ void SampledThread::review(const OwnStack& context, const rusage& usage, Nanosec
     clock.review(context, cpu, budget_);
     update_amounts(context, *this, Occasion::sample);
     ask_for_new_jit_symbols();
+    review_resident_memory(context, *this, usage, cpu);
 
     // Events that the user named stay open whatever they cost. A thread that has hardly run is not worth the others.
     if (!process_plan.defaults || !process_plan.perf_event_allowed || cpu < kMillisecond) return;

@@ -5,6 +5,7 @@
 #include "collector/sampling/recorder.h"
 #include "collector/sources/amounts.h"
 #include "collector/sources/overflows.h"
+#include "collector/sources/resident_memory.h"
 #include "collector/store/store.h"
 #include "collector/store/writer.h"
 #include "collector/system/calibration.h"
@@ -101,6 +102,7 @@ void post_wait(SampledThread& thread, const OpenWait& wait) noexcept {
         return;
     // A call in a tight loop is unlikely to sleep, and the loop's samples record its amounts.
     if (wait.kind != WaitKind::io || !thread.io_budget.was_used_up()) update_amounts_before_wait(thread, wait.began);
+    review_resident_memory_before_wait();
     // A handler of the program's can wait while the code that it interrupted is using the thread's unwinder.
     Posting& posting = thread.posting;
     if (thread.claim.is_taken() || std::exchange(posting.is_under_way, true)) return;

@@ -19,6 +19,7 @@ constexpr uint32_t kModuleIds = format::kPythonModule;
 /// Indexed by id, and filled from 1 upwards.
 std::atomic<uint64_t> module_identities[kModuleIds];
 std::atomic<bool> module_is_recorded[kModuleIds];
+std::atomic<uintptr_t> module_headers[kModuleIds];
 
 /// Each item is a MetModule, and then the three texts that it points to.
 constinit Journal met_modules(InChild::wiped);
@@ -180,8 +181,16 @@ uint32_t record_module(const Image& image) noexcept {
     const ExportedSymbols symbols(image);
     python::look_for_interpreter(symbols, image.object(), id);
     look_for_jit_list(symbols);
+    module_headers[id] = image.object().header;
     if (is_new) note_for_writer(id, image, name);
     return id;
+}
+
+void record_modules_of(std::span<const format::Frame> frames) noexcept {
+    for (const format::Frame frame : frames) {
+        if (frame.module() == 0 || module_is_recorded[frame.module()]) continue;
+        if (Image image; image.find(module_headers[frame.module()])) record_module(image);
+    }
 }
 
 bool store_module_records(const FileAccess& access, PendingBlobs& pending) noexcept {

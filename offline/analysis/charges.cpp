@@ -102,6 +102,7 @@ Tally Selection::tally_of(const Thread& thread, const Cost& cost) const {
     const bool unseen = profile_.activities[cost.activity].role == profile::Activity::Role::unseen ||
                         (cost.node == unattributed_ && is_event(cost.metric));
     if (unseen) tally.unseen = tally.exact;
+    tally.has_open_total = cost.samples > 0 && about(cost.metric).on_request;
     if (cost.metric == profile::kCpuTime) tally.take_doubts_of(thread);
     return tally;
 }

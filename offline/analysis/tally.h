@@ -20,6 +20,7 @@ struct Tally {
     /// The system time that ticks placed beside a faster clock, and how many ticks that is. Each thread's is spread
     /// evenly over its costs, so these mean something only for a whole.
     double coarse = 0, coarse_samples = 0;
+    bool has_open_total = false;  ///< Its samples are independent, and add up to no total that is known.
 
     static Tally of(double value, double samples) {
         return samples > 0 ? Tally{value, 0, samples, value * value / samples} : Tally{value, value, 0, 0};
@@ -40,11 +41,12 @@ struct Tally {
         exposed += other.exposed;
         coarse += other.coarse;
         coarse_samples += other.coarse_samples;
+        has_open_total |= other.has_open_total;
         return *this;
     }
     [[nodiscard]] Tally scaled(double factor) const {
-        return {value * factor,    exact * factor,   samples * factor, squares * factor,       unseen * factor,
-                doubtful * factor, exposed * factor, coarse * factor,  coarse_samples * factor};
+        return {value * factor,    exact * factor,   samples * factor, squares * factor,        unseen * factor,
+                doubtful * factor, exposed * factor, coarse * factor,  coarse_samples * factor, has_open_total};
     }
     /// For a part of the thread's CPU time.
     void take_doubts_of(const profile::Thread& thread) {

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::array kRules = {stuck,      shared_cpus, idle_cpus,      serial,       imbalance,       communication,
                                io,         allocation,  unoptimised,    slow_library, python_bytecode, python_imports,
-                               python_gil, sleeping,    small_messages, scalar_loop};
+                               python_gil, sleeping,    small_messages, scalar_loop,  memory};
 
 bool is_about_waiting(const Finding& finding) {
     return finding.cause == "serial" || finding.cause == "imbalance" || finding.cause == "communication" ||
@@ -32,7 +32,7 @@ Diagnosis diagnose(const analysis::Selection& shown) {
     // A wait that never ends would pass for any of these.
     if (std::ranges::count(found, "stuck", &Finding::cause) > 0) std::erase_if(found, is_about_waiting);
     std::ranges::stable_sort(found, std::greater{}, [](const Finding& one) {
-        return one.cause == "stuck" ? INFINITY : one.seconds.value_or(0);
+        return one.cause == "stuck" || one.ended_job ? INFINITY : one.seconds.value_or(0);
     });
     // What the filters left out may be just as slow, and the job would then end no sooner.
     if (!job.is_whole()) {

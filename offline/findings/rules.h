@@ -17,6 +17,7 @@ std::optional<Finding> small_messages(const Job& job);
 std::optional<Finding> io(const Job& job);
 std::optional<Finding> sleeping(const Job& job);
 std::optional<Finding> allocation(const Job& job);
+std::optional<Finding> memory(const Job& job);
 std::optional<Finding> unoptimised(const Job& job);
 std::optional<Finding> slow_library(const Job& job);
 std::optional<Finding> python_bytecode(const Job& job);

@@ -22,6 +22,9 @@ struct Host {
     std::vector<CpuList> cores;       ///< The CPUs that share a core, for some of the cores that the job could use.
     std::optional<double> cpu_quota;  ///< In CPUs. Missing if there is no limit.
     uint32_t vector_bits = 0;         ///< The widest floating-point vectors of its CPU. 0 if not known.
+    std::optional<double> memory_bytes;
+    std::optional<double> memory_limit;  ///< In bytes. Missing if no cgroup has one that is below the host's memory.
+    bool shares_memory_limit = true;     ///< False if the ranks are limited by different cgroups.
 };
 
 }  // namespace strobo::profile

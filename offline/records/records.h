@@ -38,6 +38,8 @@ struct HostFacts {
     std::optional<double> cpu_quota;  ///< In CPUs.
     std::vector<std::string> variables;
     uint32_t vector_bits = 0;
+    std::optional<double> memory_bytes, memory_limit;
+    uint64_t memory_cgroup = 0;
 };
 
 struct Header {
@@ -61,7 +63,7 @@ struct Header {
     std::vector<std::optional<double>> counts_at_start, counts_at_launch;
     HostFacts host_facts;
     uint64_t amounts = 0;  ///< Bits of those that it measures from its start.
-    double tick = 0;  ///< 0 if it is not known.
+    double tick = 0;       ///< 0 if it is not known.
 };
 
 struct Module {

@@ -22,8 +22,13 @@ enum class Amount : uint8_t {
     receives = 9,
     pair_bytes = 10,
     allocated_bytes = 11,
+    /// Its entries are changes, which add up over all slices to what the process held at its peak.
     held_bytes = 12,
+    /// The next three are high-water marks, recorded in the slices in which they rose.
     resident_bytes = 13,
+    swapped_bytes = 14,
+    shared_bytes = 15,  ///< Resident pages of files and of shared memory.
+    swap_faults = 16,   ///< Major faults while the process had pages in swap.
 };
 
 struct AmountTraits {
@@ -33,7 +38,7 @@ struct AmountTraits {
     bool is_level = false;
 };
 
-inline constexpr std::array<AmountTraits, 14> kAmounts = {{
+inline constexpr std::array<AmountTraits, 17> kAmounts = {{
     {"reads"},
     {"read", true},
     {"writes"},
@@ -48,9 +53,16 @@ inline constexpr std::array<AmountTraits, 14> kAmounts = {{
     {"allocated", true},
     {"held", true, true},
     {"resident", true, true},
+    {"swapped", true, true},
+    {"shared", true, true},
+    {"swap-faults"},
 }};
 
 constexpr const AmountTraits& traits_of(Amount amount) noexcept { return kAmounts[static_cast<size_t>(amount)]; }
+/// No process declares these. One that has no entry of them has no figure.
+constexpr bool is_measured_once_recorded(Amount amount) noexcept {
+    return amount >= Amount::resident_bytes && amount <= Amount::swap_faults;
+}
 /// In a set of amounts.
 constexpr uint64_t bit_of(Amount amount) noexcept { return uint64_t{1} << static_cast<uint8_t>(amount); }
 
@@ -76,7 +88,11 @@ enum class LabelKind : uint8_t {
     /// The file of that number, where the calls that are counted are only a lower bound, or the bytes too.
     file_calls_unknown = 4,
     file_bytes_unknown = 5,
+    sampled = 6,  ///< The bytes were sampled, and its number is the binary logarithm of the interval.
 };
+
+/// The lowest number of a `sampled` label.
+constexpr int kDensestSampling = 16;
 
 /// All zero is no label. An entry that has one is stored with the label as its frame, and its whole stack as callers.
 struct Label {

@@ -117,6 +117,11 @@ enum class ProcessField : uint32_t {
     tick = 32,       ///< Nanoseconds between the kernel's ticks.
     /// The widest floating-point vectors that the CPU and the kernel allow. Known where `online_cpus` is.
     vector_bits = 33,
+    /// These three are known where `online_cpus` is. The limit is absent unless a cgroup has one below the host's
+    /// bytes.
+    host_memory = 34,
+    memory_limit = 35,
+    memory_cgroup = 36,  ///< The inode of the cgroup that has the limit.
 };
 
 /// The only part of the environment that a profile keeps.
