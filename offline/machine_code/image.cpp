@@ -133,8 +133,8 @@ bool Image::never_returns(const Instruction& call) {
     if (call.target && !binary.linkage.stub_at(*call.target)) return !has_way_out(*call.target);
     // A library calls its own exported functions through the PLT too.
     if (exported_.empty()) {
-        for (const symbols::Symbol& one : binary.symbols.all()) {
-            if (one.exported) exported_.emplace(one.name, one.address);
+        for (const symbols::Symbol* one : binary.symbols.all()) {
+            if (one->exported) exported_.emplace(one->name, one->address);
         }
     }
     const auto own = exported_.find(symbol);
