@@ -35,10 +35,10 @@ inline std::map<std::string, profile::FunctionCode> functions_in(const std::file
     const std::string build_id = symbols::ElfFile::open(path)->build_id();
     binaries.get({path, build_id}).inspect([&](const symbols::Binary::Insides& insides) {
         machine_code::Image image(insides);
-        for (const symbols::Symbol& symbol : insides.symbols.all()) {
-            if (!symbol.exported || symbol.size == 0) continue;
-            functions[std::string(symbol.name)] =
-                describe(image, image.body_at(*image.extent_at(symbol.address)), true);
+        for (const symbols::Symbol* symbol : insides.symbols.all()) {
+            if (!symbol->exported || symbol->size == 0) continue;
+            functions[std::string(symbol->name)] =
+                describe(image, image.body_at(*image.extent_at(symbol->address)), true);
         }
     });
     return functions;
