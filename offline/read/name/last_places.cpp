@@ -17,6 +17,12 @@ bool copies_memory(std::string_view function) {
 
 }  // namespace
 
+double last_sign_of_life(const records::Recording& recording) {
+    double last = recording.end ? recording.end->time : 0;
+    for (const auto& [serial, thread] : recording.threads) last = std::max(last, thread.latest.last_seen);
+    return last;
+}
+
 void add_time_of_open_waits(records::Recording& recording, double last_sign) {
     const auto living = std::ranges::count_if(
         recording.threads, [](const auto& thread) { return (thread.second.latest.flags & format::thread_ended) == 0; });

@@ -9,6 +9,9 @@
 
 namespace strobo::read {
 
+/// In nanoseconds since the process's start.
+double last_sign_of_life(const records::Recording& recording);
+
 /// Gives each open wait its time so far as entries: until now if the process is running and all of its threads wait,
 /// and otherwise until the process's `last_sign` of life. Times are nanoseconds since its start.
 void add_time_of_open_waits(records::Recording& recording, double last_sign);

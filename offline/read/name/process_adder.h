@@ -32,7 +32,6 @@ public:
     records::FrameRoles frame_roles(const records::Recording& recording) override;
 
 private:
-    void add_remarks(const records::Recording& recording);
     void add_process(const records::Recording& recording);
     void add_thread(const records::RecordedThread& recorded, bool process_ended);
     void add_last_places(const records::Recording& recording, size_t first_thread);
