@@ -39,6 +39,33 @@ metrics::Operand event_of(const analysis::Selection& selection, const Owner& own
     return figure;
 }
 
+/// The one sample of a brief thread also stands for others that got none. Its own time is known from the kernel's
+/// clock, so this gives how much more it took than its charges say.
+double cpu_beyond_charges(const analysis::Selection& selection, uint32_t id) {
+    // Format 1, which has no such node, keeps the figures that it was released with.
+    if (selection.filters_costs() || !selection.start_up_node()) return 0;
+    const profile::Thread& thread = selection.profile().threads[id];
+    double seconds = thread.cpu_seconds - thread.paused_seconds + thread.startup_seconds + thread.collector_seconds;
+    for (const analysis::Charge& charge : selection.charges(id, profile::kCpuTime)) seconds -= charge.tally.value;
+    constexpr double kRoundingError = 1e-5;
+    return std::abs(seconds) > kRoundingError ? seconds : 0;
+}
+
+/// Time that no sample saw has no known activity, and an excess comes off what the samples saw.
+void correct_activities(const analysis::Selection& selection, uint32_t id, double beyond,
+                        std::vector<double>& activities) {
+    if (beyond >= 0) {
+        activities[profile::kUnknownActivity] += beyond;
+        return;
+    }
+    const std::vector<analysis::Charge> charges = selection.charges(id, profile::kCpuTime);
+    double sampled = 0;
+    for (const analysis::Charge& charge : charges) sampled += charge.tally.sampled();
+    for (const analysis::Charge& charge : charges) {
+        if (sampled > 0) activities[charge.activity] += std::max(beyond / sampled, -1.0) * charge.tally.sampled();
+    }
+}
+
 OwnerCosts costs_of(const analysis::Selection& selection, const Owner& owner) {
     const profile::Profile& profile = selection.profile();
     OwnerCosts costs{.activities = std::vector<double>(profile.activities.size()),
@@ -48,6 +75,8 @@ OwnerCosts costs_of(const analysis::Selection& selection, const Owner& owner) {
         const profile::Thread& thread = selection.profile().threads[id];
         costs.cpu_seconds += thread.cpu_seconds + thread.startup_seconds;
         for (const analysis::Charge& charge : selection.charges(id, selection.time())) costs.time += charge.tally;
+        const double beyond = cpu_beyond_charges(selection, id);
+        costs.time += analysis::Tally::of(beyond, 0);
         for (const analysis::Charge& charge : selection.charges(id, profile::kOffCpuTime)) {
             (thread.helper && owner.threads.size() > 1 ? costs.helper_sleep : costs.off_cpu) += charge.tally.value;
         }
@@ -56,6 +85,7 @@ OwnerCosts costs_of(const analysis::Selection& selection, const Owner& owner) {
         for (const analysis::Charge& charge : selection.charges(id, profile::kWallTime)) {
             costs.activities[charge.activity] += charge.tally.value;
         }
+        correct_activities(selection, id, beyond, costs.activities);
     }
     return costs;
 }
