@@ -26,7 +26,8 @@ public:
             frame = objects_.read_witness(frame + layout_.frame_previous);
             if (frame != 0 && (passed > 2 * Frames::kMostFrames || !add(frame))) return;
         }
-        frames_.whole = true;
+        // 3.9 does not link such a generator to its callers.
+        frames_.whole = !ends_with_passing_generator_;
     }
 
 private:
@@ -66,6 +67,20 @@ private:
                                    static_cast<uint32_t>(std::min<uintptr_t>(*place, format::PythonFrame::kLastPlace))};
     }
 
+    /// An exception that is thrown into a generator passes through those that delegate to it. Their frames are linked
+    /// meanwhile, but no call of the evaluator runs them.
+    bool only_passes_exception(uintptr_t frame) noexcept {
+        const bool starts_group =
+            frames_.group_count > 0 && frames_.groups[frames_.group_count - 1].end == frames_.count;
+        if (!starts_group || layout_.frame_saved_stack == 0) return false;
+        const uintptr_t saved = frame + layout_.frame_saved_stack, generator = frame + layout_.frame_generator;
+        if (layout_.minor_version == 9) return objects_.read(saved) != 0 && objects_.read(generator) != 0;
+        if (objects_.read<int32_t>(saved) < 0) return false;
+        constexpr uint8_t kOwnedByGenerator = 1;
+        return layout_.minor_version == 10 ? objects_.read(generator) != 0
+                                           : objects_.read<uint8_t>(generator) == kOwnedByGenerator;
+    }
+
     bool add(uintptr_t frame) noexcept {
         if (frames_.count == Frames::kMostFrames || frames_.group_count == Frames::kMostGroups) return false;
         const int version = layout_.minor_version;
@@ -78,7 +93,12 @@ private:
         }
         const auto place = place_in(frame);
         if (!place) return false;
+        ends_with_passing_generator_ = only_passes_exception(frame);
         frames_.frames[frames_.count++] = place->packed();
+        if (ends_with_passing_generator_) {
+            frames_.groups[frames_.group_count - 1].end = frames_.count;
+            return true;
+        }
         if (version < 11 || (version == 11 && mark != 0))
             frames_.groups[frames_.group_count++] = {frames_.count, record_};
         if (version == 11 && mark != 0) record_ = objects_.read(record_ + layout_.record_previous);
@@ -90,6 +110,7 @@ private:
     CodeNames names_;
     Frames& frames_;
     uintptr_t record_ = 0;
+    bool ends_with_passing_generator_ = false;
 };
 
 }  // namespace
@@ -98,6 +119,8 @@ void read_frames(const Layout& layout, uintptr_t thread_state, Objects& objects,
     frames.count = frames.group_count = 0;
     frames.whole = false;
     FrameReader(layout, objects, frames).read(thread_state);
+    const size_t grouped = frames.group_count > 0 ? frames.groups[frames.group_count - 1].end : 0;
+    if (grouped < frames.count) frames.groups[frames.group_count++] = {frames.count, 0};
 }
 
 }  // namespace strobo::collector::python

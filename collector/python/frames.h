@@ -12,7 +12,7 @@ struct Frames {
 
     struct Group {
         size_t end;  ///< Of its frames.
-        /// The address of a local variable of that call. Up to 3.10 it is not known, and is 0.
+        /// The address of a local variable of that call. It is 0 up to 3.10, and where the frames are cut short.
         uintptr_t local;
     };
 

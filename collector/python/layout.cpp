@@ -10,15 +10,19 @@ namespace {
 // clang-format off
 constexpr Layout kFixedLayouts[] = {
     {.minor_version = 9, .thread_frame = 24, .frame_previous = 24, .frame_code = 32, .frame_instruction = 104,
+     .frame_saved_stack = 72, .frame_generator = 96,
      .code_name = 112, .code_file = 104, .code_first_line = 40, .code_line_table = 120, .ascii_content = 48},
     {.minor_version = 10, .thread_frame = 24, .frame_previous = 24, .frame_code = 32, .frame_instruction = 96,
+     .frame_saved_stack = 80, .frame_generator = 88,
      .code_name = 112, .code_file = 104, .code_first_line = 40, .code_line_table = 120, .ascii_content = 48},
     {.minor_version = 11, .thread_frame = 56, .record_frame = 8, .record_previous = 16,
      .frame_previous = 48, .frame_code = 32, .frame_instruction = 56, .frame_entry_mark = 68,
+     .frame_saved_stack = 64, .frame_generator = 69,
      .code_name = 128, .code_file = 112, .code_first_line = 72, .code_line_table = 136, .code_instructions = 184,
      .ascii_content = 48},
     {.minor_version = 12, .thread_frame = 56, .record_frame = 0, .record_previous = 8,
      .frame_previous = 8, .frame_code = 0, .frame_instruction = 56, .frame_entry_mark = 70,
+     .frame_saved_stack = 64, .frame_generator = 70,
      .code_name = 128, .code_file = 112, .code_first_line = 68, .code_line_table = 136, .code_instructions = 192,
      .ascii_content = 40},
 };
@@ -63,6 +67,8 @@ std::optional<Layout> published_layout(uint32_t minor_version, uintptr_t runtime
                       .frame_code = at(places.frame, 1),
                       .frame_instruction = at(places.frame, 2),
                       .frame_entry_mark = at(places.frame, 4),
+                      .frame_saved_stack = static_cast<uint16_t>(minor_version == 13 ? 64 : 0),
+                      .frame_generator = at(places.frame, 4),
                       .code_name = at(places.code, 2),
                       .code_file = at(places.code),
                       .code_first_line = at(places.code, 4),

@@ -20,6 +20,9 @@ struct Layout {
     /// The byte that tells where a call of the evaluator ends: `is_entry` in 3.11, and `owner` from 3.12.
     uint16_t frame_entry_mark;
 
+    /// Up to 3.13: what is set while a frame is not being evaluated, and what says that it is a generator's.
+    uint16_t frame_saved_stack, frame_generator;
+
     uint16_t code_name, code_file, code_first_line, code_line_table, code_instructions;
     /// Only in free-threaded builds from 3.14, where each thread can run a copy of the instructions.
     uint16_t frame_copy_number, code_copies;

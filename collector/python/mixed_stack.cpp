@@ -33,40 +33,46 @@ bool is_evaluator(const Interpreter& python, const NativeFrames& native, size_t 
 class GroupMatcher {
 public:
     GroupMatcher(const Interpreter& python, const NativeFrames& native, const Frames& frames) noexcept
-        : python_(python), native_(native), frames_(frames), goes_by_count_(python.layout.minor_version < 11) {
-        if (!goes_by_count_) return;
-        size_t evaluators = 0;
-        for (size_t i = 0; i < native.walk.count; ++i) evaluators += is_evaluator(python, native, i) ? 1 : 0;
-        // The innermost call may not have linked its frame yet. Where frames are elided, so are calls.
-        const bool is_complete = native.walk.whole && frames.whole;
-        if (is_complete && evaluators > frames.group_count) idle_calls_ = evaluators - frames.group_count;
-        if (is_complete && evaluators < frames.group_count) elided_calls_ = frames.group_count - evaluators;
+        : python_(python), native_(native), frames_(frames) {
+        size_t evaluators = 0, innermost = 0;
+        for (size_t i = native.walk.count; i-- > 0;) {
+            if (!is_evaluator(python, native, i)) continue;
+            innermost = i;
+            if (evaluators++ == 0) outermost_ = i;
+        }
+        if (python.layout.minor_version >= 11 || !native.walk.whole || !frames.whole) return;
+        // A call that has only just begun has not linked its frame. Where frames are elided, so are calls.
+        skips_a_call_ = evaluators == frames.group_count + 1 && innermost <= 1;
+        if (evaluators < frames.group_count) elided_calls_ = frames.group_count - evaluators;
     }
 
     /// Where the Python frames end that lie inside this native frame.
     size_t end_of_frames_in(size_t index) noexcept {
-        if (!goes_by_count_) {
-            while (group_ < frames_.group_count && is_inside(frames_.groups[group_].local, index)) ++group_;
-        } else if (native_.frames[index] == format::kElidedFrames) {
-            group_ += std::exchange(elided_calls_, 0);
-        } else if (is_evaluator(python_, native_, index)) {
-            idle_calls_ > 0 ? --idle_calls_ : ++group_;
+        const size_t before = group_;
+        while (group_ < frames_.group_count && is_between(frames_.groups[group_].local, index, index + 1)) ++group_;
+        if (group_ == before && group_ < frames_.group_count && goes_by_count(frames_.groups[group_])) {
+            if (native_.frames[index] == format::kElidedFrames) group_ += std::exchange(elided_calls_, 0);
+            if (is_evaluator(python_, native_, index) && !std::exchange(skips_a_call_, false)) ++group_;
         }
-        return group_ == 0 || frames_.group_count == 0 ? 0
-                                                       : frames_.groups[std::min(group_, frames_.group_count) - 1].end;
+        // No Python frame lies outside the outermost call.
+        if (index == outermost_ && native_.walk.whole) group_ = frames_.group_count;
+        return group_ == 0 ? 0 : frames_.groups[std::min(group_, frames_.group_count) - 1].end;
     }
 
 private:
-    [[nodiscard]] bool is_inside(uintptr_t local, size_t index) const noexcept {
+    [[nodiscard]] bool is_between(uintptr_t local, size_t inner, size_t outer) const noexcept {
         const uintptr_t* pointers = native_.stack_pointers;
-        return index + 1 < native_.walk.count && local >= pointers[index] && local < pointers[index + 1];
+        return outer < native_.walk.count && local >= pointers[inner] && local < pointers[outer];
+    }
+    [[nodiscard]] bool goes_by_count(const Frames::Group& group) const noexcept {
+        return group.local == 0 || (native_.walk.whole && !is_between(group.local, 0, native_.walk.count - 1));
     }
 
     const Interpreter& python_;
     const NativeFrames& native_;
     const Frames& frames_;
-    bool goes_by_count_;
-    size_t group_ = 0, idle_calls_ = 0, elided_calls_ = 0;
+    size_t group_ = 0, elided_calls_ = 0, outermost_ = SIZE_MAX;
+    bool skips_a_call_ = false;
 };
 
 Walk interleave(const Interpreter& python, const NativeFrames& native, const Frames& frames,
@@ -81,14 +87,18 @@ Walk interleave(const Interpreter& python, const NativeFrames& native, const Fra
     };
     for (size_t i = 0; i < native.walk.count; ++i) {
         push_python_up_to(matcher.end_of_frames_in(i));
+        // What follows would pass for the callers of Python frames whose true callers are not known.
+        if (!frames.whole && frames.count > 0 && next == frames.count) break;
         const bool is_at_an_end = next == 0 || i + 1 == native.walk.count;
         if (!is_crowded || is_at_an_end || native.frames[i].module() != python.module) list.push(native.frames[i]);
     }
     // Python's own links lead past code that can't be unwound, such as a kernel that was compiled at run time.
-    const bool has_gap = next < frames.count;
-    if (has_gap) list.push(format::kElidedFrames);
-    push_python_up_to(frames.count);
-    Walk walk = list.finish(native.walk.whole && frames.whole && !has_gap);
+    const bool has_gap = next < frames.count && !native.walk.whole;
+    if (has_gap) {
+        list.push(format::kElidedFrames);
+        push_python_up_to(frames.count);
+    }
+    Walk walk = list.finish(native.walk.whole && frames.whole);
     walk.depth = std::max(walk.depth, native.walk.depth);
     return walk;
 }

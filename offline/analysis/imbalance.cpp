@@ -90,7 +90,7 @@ std::vector<profile::FunctionId> suspect_functions(const Selection& selection, c
         const double weight = (owner.id == slowest ? 1 : 0) - 1 / static_cast<double>(peers.owners.size());
         for (const uint32_t id : owner.threads) {
             for (const Charge& charge : shared.charges(id))
-                excess[selection.function_of(charge.node)] += weight * charge.tally.value;
+                excess[selection.function_at_work(charge.node)] += weight * charge.tally.value;
         }
     }
     std::vector<profile::FunctionId> suspects;

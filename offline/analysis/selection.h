@@ -115,6 +115,12 @@ public:
     /// The node that tables show for a recorded one: itself, the exported function of a stripped library, or with --own
     /// the nearest function of the user's. `as_recorded()` gives the same answer.
     [[nodiscard]] profile::NodeId holder_of(profile::NodeId node) const { return shown_->holder_of(node); }
+    /// Its function, or the Python function that this part of the interpreter was running.
+    [[nodiscard]] profile::FunctionId function_at_work(profile::NodeId node) const {
+        const bool runs_python =
+            kind_of(node) == profile::CodeKind::interpreter && profile_.function_at(holder_of(node)).interpreted;
+        return function_of(runs_python ? holder_of(node) : node);
+    }
     /// Its caller in the tree that the charges are in.
     [[nodiscard]] profile::NodeId parent_of(profile::NodeId node) const {
         return moves_charges_ ? shown_->parent_of(profile_, node) : profile_.nodes[node].parent;

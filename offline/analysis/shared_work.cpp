@@ -126,7 +126,7 @@ std::vector<std::vector<Measurement>> SharedWork::work_in(const std::vector<prof
         for (const uint32_t id : owner.threads) {
             std::vector<Tally> seconds(functions.size());
             for (const Charge& charge : charges(id)) {
-                const auto found = std::ranges::find(functions, selection_.function_of(charge.node));
+                const auto found = std::ranges::find(functions, selection_.function_at_work(charge.node));
                 if (found != functions.end()) seconds[found - functions.begin()] += charge.tally;
             }
             const SamplingNoise noise(profile, profile.threads[id], clock_of(id) == profile::kWallTime);

@@ -35,10 +35,10 @@ std::string newest_profile_here() {
     return newest->path();
 }
 
-/// The flat views suit any profile, and this one only a run with --memory.
+/// The flat views suit any profile, and these only one that has their amounts.
 std::vector<std::string> choices_of_by() {
     std::vector<std::string> names = views::flat_views();
-    names.emplace_back("allocation");
+    names.insert(names.end(), {"file", "allocation"});
     return names;
 }
 

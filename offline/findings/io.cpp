@@ -57,6 +57,18 @@ const char* advice_on_io(std::string_view call) {
     return "Write less often and in larger blocks, or to a faster file system such as a local disk.";
 }
 
+/// Libraries such as HDF5 compress inside their calls, and no faster disk would help with that.
+bool is_mostly_compression(const Job& job, const CostlyCode& code) {
+    constexpr std::string_view kLibraries[] = {"libz", "libsz", "libaec", "libblosc", "liblz", "libbz2"};
+    double compressing = 0;
+    for (const auto& [node, seconds] : code.by_node) {
+        const std::string& module = job.profile.modules[job.profile.function_at(node).module].name;
+        const auto is_it = [&](std::string_view library) { return module.starts_with(library); };
+        compressing += std::ranges::any_of(kLibraries, is_it) ? seconds : 0;
+    }
+    return 2 * compressing > code.tally.value;
+}
+
 /// The file that has most of the time in the caller's calls. Formatting takes its time outside those, and the file is
 /// then the one that has most of the caller's bytes.
 std::optional<analysis::FileUse> costliest_file(const Job& job, const CostlyCode& code,
@@ -121,6 +133,12 @@ std::optional<Finding> io(const Job& job) {
     if (!code.is_notable(job)) return std::nullopt;
     const std::vector<Place> callers = code.callers(job);
     const std::string call = code.main_entry(job);
+    if (is_mostly_compression(job, code)) {
+        return Finding{"io", code.saving, first_of(callers),
+                       fmt::format("{} in I/O{}, most of it in compressing or expanding the data.",
+                                   code.seconds_label(), from_callers(callers)),
+                       "Use a lower level of compression, a faster method, or none."};
+    }
     const std::optional<analysis::FileUse> file = costliest_file(job, code, first_of(callers));
     return Finding{"io", code.saving, first_of(callers),
                    fmt::format("{} in I/O, above all in {}{}.{}", code.seconds_label(), call, from_callers(callers),

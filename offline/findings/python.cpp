@@ -110,7 +110,7 @@ std::optional<Finding> python_bytecode(const Job& job) {
     const PythonFunction& worst =
         std::ranges::max_element(functions, {}, [](auto& one) { return one.second.seconds; })->second;
     Place place = Place::of_function(profile, largest_of(worst.frames));
-    if (const uint32_t line = largest_of(worst.lines); line != 0) place.line = line;
+    if (const uint32_t line = largest_of(worst.lines); line != 0) place.line = line, place.is_call = true;
     return Finding{"interpreter", code.saving, place,
                    fmt::format("{} in Python's bytecode, above all in {}{}.", code.seconds_label(), place.label(),
                                lines_of(worst)),

@@ -79,9 +79,9 @@ std::string without_template_arguments(std::string_view name) {
     for (size_t at = 0; at < name.size();) {
         const size_t length = std::max<size_t>(operator_length(name.substr(at)), 1);
         // A bracket that follows no name, as in Python's "<module>", opens no template.
-        const bool opens =
-            name[at] == '<' &&
-            (depth > 0 || (at > 0 && std::string_view(":. ").find(name[at - 1]) == std::string_view::npos));
+        const char before = at > 0 ? name[at - 1] : '.';
+        const bool follows_name = before != ':' && before != '.' && (before != ' ' || name.find("operator") < at);
+        const bool opens = name[at] == '<' && (depth > 0 || follows_name);
         if (opens) {
             ++depth;
         } else if (name[at] == '>' && depth > 0) {

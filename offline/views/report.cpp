@@ -24,8 +24,7 @@ constexpr std::array kFlatViews = {
     FlatView{"step", step_view},           FlatView{"activity", activity_view},
     FlatView{"mpi-call", mpi_call_view},   FlatView{"region", region_view},
     FlatView{"kind", kind_view},           FlatView{"message-size", message_size_view},
-    FlatView{"rank-pair", rank_pair_view}, FlatView{"file", file_view},
-    FlatView{"loop", loop_view},
+    FlatView{"rank-pair", rank_pair_view}, FlatView{"loop", loop_view},
 };
 
 /// The user's own come first, so that they are the last to be left out, and replace built-in ones of their name.
@@ -60,6 +59,7 @@ View make_view(const Subject& subject, const Request& request) {
                          request.least_percent.value_or(request.for_reading() ? kLeastPercentToRead : 0) / 100);
     }
     if (request.by == "allocation") return allocation_view(subject);
+    if (request.by == "file") return file_view(subject);
     if (request.by == "calls") return calls_view(subject, request.function);
     if (request.by == "source") return source_view(subject, request.function);
     if (request.by == "assembly") return assembly_view(subject, request.function);
@@ -91,8 +91,8 @@ bool lists_code(const Request& request) {
 bool libraries_hide_own_code(const analysis::Selection& selection, const Request& request) {
     constexpr double kMuch = 0.25;
     const analysis::Filters& filters = selection.filters();
-    // Whoever names a module or a function, or asks for offsets, wants to look inside.
-    const bool looks_inside = !filters.module.empty() || !filters.function.empty() || filters.offsets;
+    // Whoever names a module or a function, or asks for offsets or native frames, wants to look inside.
+    const bool looks_inside = !filters.module.empty() || !filters.function.empty() || filters.offsets || filters.native;
     if (!request.for_reading() || request.by != "function" || request.keep_libraries || filters.own || looks_inside)
         return false;
     return !selection.is_total_only(selection.metric()) && analysis::share_hidden_by_libraries(selection) > kMuch;

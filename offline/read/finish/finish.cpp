@@ -14,6 +14,7 @@
 #include "offline/read/finish/tick_doubts.h"
 #include "offline/read/finish/uncovered_time.h"
 #include "offline/read/finish/unseen_programs.h"
+#include "offline/read/name/python_sites.h"
 #include "offline/read/parallel.h"
 #include "offline/read/slices.h"
 #include "offline/symbols/name_warnings.h"
@@ -227,6 +228,7 @@ Completions finish_all_but_costs(Part& whole, const RunFiles& files) {
     profile::Run& run = profile.run;
     name_unseen_programs(whole.images, run);
     tidy_remarks(run);
+    tell_python_files_apart(profile);
     if (profile.processes.empty()) {
         const std::string cause = run.warnings.empty() ? "No process wrote to it." : run.warnings.front();
         const std::string others = files.other_runs.empty()

@@ -1,5 +1,7 @@
 #include "offline/read/name/python_sites.h"
 
+#include <algorithm>
+
 #include "runtime/safe/settings/python_script.h"
 
 namespace strobo::read {
@@ -11,6 +13,9 @@ std::optional<std::string> name_as_library(const std::string& file) {
         if (const size_t at = file.rfind(folder); at != std::string::npos)
             return file.substr(file.find('/', at + folder.size() - 1) + 1);
     }
+    // An installed command, which only calls into its package.
+    const std::string_view name = settings::base_name(file);
+    if (file.ends_with("/bin/" + std::string(name)) && !name.ends_with(".py")) return std::string(name);
     // Such as "<frozen importlib._bootstrap>". The others are code that the user typed or made.
     const bool is_built_in =
         file.starts_with('<') && file != "<string>" && file != "<stdin>" && !file.starts_with("<ipython-input");
@@ -45,13 +50,36 @@ const symbols::Site* PythonSites::site_of(const records::Python& python, format:
     return &*sites_.insert(std::move(site)).first;
 }
 
+void tell_python_files_apart(profile::Profile& profile) {
+    std::map<std::string, std::set<profile::ModuleId>> namesakes;
+    for (const profile::Function& function : profile.functions) {
+        if (function.interpreted) namesakes[profile.modules[function.module].name].insert(function.module);
+    }
+    for (const auto& [name, modules] : namesakes) {
+        // One more folder at a time, until all differ.
+        for (std::set<std::string> names{name}; names.size() < modules.size();) {
+            names.clear();
+            for (const profile::ModuleId id : modules) {
+                profile::Module& module = profile.modules[id];
+                const size_t before = module.path.size() - std::min(module.path.size(), module.name.size() + 2);
+                const size_t slash = module.path.rfind('/', before);
+                module.name = before == 0 || slash == std::string::npos || slash == 0 ? module.path
+                                                                                      : module.path.substr(slash + 1);
+                names.insert(module.name);
+            }
+            const auto is_whole = [&](auto id) { return profile.modules[id].name == profile.modules[id].path; };
+            if (std::ranges::all_of(modules, is_whole)) break;
+        }
+    }
+}
+
 std::string note_of_unread_python(const records::Recording& recording) {
     // Format 1 has no Python frames at all.
     if (recording.python.minor_version != 0 || !recording.header || !recording.header->loading_cost) return "";
     for (const auto& [id, module] : recording.modules) {
         const std::string_view name = settings::base_name(module.path);
         if (settings::is_python_name(name) && !name.starts_with("libpython3.so"))
-            return std::string(name) + " has only native stacks: Python's functions are read for CPython 3.9 to 3.14.";
+            return std::string(name) + " has only native stacks: Python's functions are read for CPython 3.9 to 3.15.";
     }
     return "";
 }

@@ -22,6 +22,9 @@ private:
     std::set<symbols::Site> sites_;
 };
 
+/// Puts folders before the names of files that would have the same one.
+void tell_python_files_apart(profile::Profile& profile);
+
 /// Empty unless the process ran a Python whose frames could not be read.
 std::string note_of_unread_python(const records::Recording& recording);
 

@@ -40,7 +40,7 @@ TEST_F(Python, AHotLoopIsAFindingAndOneLongBuiltInIsNot) {
     profile(kSpin + "spin(0.4)\n");
     auto finding = finding_about("bytecode");
     EXPECT_EQ(finding["function"], "spin");
-    EXPECT_THAT(finding["text"].dump(), HasSubstr("job.py:5"));
+    EXPECT_THAT(finding["text"].dump(), HasSubstr("spin (job.py:5)"));
     profile("def power():\n    return 7 ** 1_500_000\npower()\n");
     EXPECT_GT(self_seconds(box.report("p"), "power"), 0.1);
     EXPECT_EQ(finding_about("bytecode"), nullptr);
@@ -107,6 +107,17 @@ TEST_F(Python, AnArchiveAndTheDiffHaveItsFunctions) {
     EXPECT_EQ(
         nlohmann::json::parse(box.output_of("strobo diff before.strobo p --own --format json"))["rows"][0]["name"],
         "spin");
+}
+
+TEST_F(Python, FilesOfOneNameAreToldApartAndAnInstalledCommandIsNoOwnCode) {
+    box.output_of("mkdir a b bin");
+    for (const char* file : {"a/util.py", "b/util.py"}) box.write(file, kSpin);
+    box.write("bin/tool", "import a.util, b.util\na.util.spin(0.1)\nb.util.spin(0.1)\n");
+    box.output_of("PYTHONPATH=$PWD strobo run -o p -- " + kDebianPython + " bin/tool");
+    const auto modules = box.report("p --by module");
+    EXPECT_GT(row_named(modules, "a/util.py")["total_seconds"], 0.05);
+    EXPECT_GT(row_named(modules, "b/util.py")["total_seconds"], 0.05);
+    EXPECT_THAT(box.output_of("strobo report p --own --format folded | grep spin"), Not(HasSubstr("<module>")));
 }
 
 TEST_F(Python, TextThatHasChangedSinceTheRunIsNotShown) {

@@ -74,6 +74,8 @@ TEST_P(PythonVersion, EveryWayOfCallingGivesOneStackInItsTrueOrder) {
                                                           {"by_fork", "<module>;.*_launch;.*;by_fork;spin"},
                                                           {"compare;", "by_callback;.*ffi_call;.*qsort.*;compare;spin"},
                                                           {"__init__;spin", "<module>;(Größe\\.)?__init__;spin"},
+                                                          {"catcher", "(by_throw|callers]);delegate;catcher;spin"},
+                                                          {"too_deep", "^\\[unknown callers];too_deep;.*too_deep;spin"},
                                                           {"深い", "<module>;.*深い;spin"}}) {
         EXPECT_GT(share_matching(stacks, part, pattern), 0.8) << pattern;
     }

@@ -3,6 +3,7 @@
 import asyncio
 import ctypes
 import multiprocessing
+import sys
 import threading
 import time
 
@@ -58,6 +59,27 @@ def 深い(depth):
     return spin() if depth == 0 else 深い(depth - 1)
 
 
+def catcher():
+    try:
+        yield
+    except KeyError:
+        yield spin()
+
+
+def delegate():
+    yield from catcher()
+
+
+def by_throw():
+    started = delegate()
+    next(started)
+    started.throw(KeyError())
+
+
+def too_deep(depth):
+    return spin() if depth == 0 else too_deep(depth - 1)
+
+
 def naps():
     time.sleep(0.2)
 
@@ -70,4 +92,7 @@ for worker in (threading.Thread(target=by_thread), multiprocessing.get_context("
 by_callback()
 Größe()
 深い(600)
+by_throw()
+sys.setrecursionlimit(2000)
+too_deep(1200)
 naps()
