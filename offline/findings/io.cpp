@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "offline/analysis/breakdown.h"
 #include "offline/analysis/files.h"
 #include "offline/analysis/labels.h"
 #include "offline/findings/costly_code.h"
@@ -121,12 +122,40 @@ std::string sentence_about(const analysis::FileUse& file) {
                        fmt::join(parts, " and "));
 }
 
+bool is_in_conversion(const Job& job, profile::NodeId node) {
+    const Stack& stack = job.stacks[node];
+    return stack.library == profile::CodeKind::io && stack.entry != 0 &&
+           profile::only_converts_text(job.profile.function_at(stack.entry).name);
+}
+
+/// Text that sprintf makes, or that strtod reads, belongs to I/O only if the job moves about that much.
+bool converted_text_is_moved(const Job& job) {
+    // The slowest of those functions handle several times as much.
+    constexpr double kLeastBytesASecond = 2e6;
+    double bytes = 0;
+    for (const auto amount : {analysis::Amount::read_bytes, analysis::Amount::written_bytes}) {
+        if (const auto metric = analysis::metric_of(job.profile, amount))
+            bytes += job.selection.figure_of(job.selection.threads(), *metric).value;
+    }
+    const auto times = analysis::costs_by_node(job.selection, profile::kCpuTime, analysis::Stacks::as_recorded);
+    double seconds = 0;
+    for (profile::NodeId node = profile::Node::kFirst; node < times.size(); ++node) {
+        if (!times[node].empty() && is_in_conversion(job, node)) seconds += times[node].value;
+    }
+    return bytes >= kLeastBytesASecond * seconds;
+}
+
 }  // namespace
 
 std::optional<Finding> io(const Job& job) {
+    std::optional<bool> text_is_moved;
     CostlyCode code = costly_code(job, [&](const Crew& crew, const Lane& lane, const analysis::Charge& charge) {
         const Stack& stack = job.stacks[charge.node];
         if (stack.library != profile::CodeKind::io) return 0.0;
+        if (is_in_conversion(job, charge.node)) {
+            if (!text_is_moved) text_is_moved = converted_text_is_moved(job);
+            if (!*text_is_moved) return 0.0;
+        }
         return charge.tally.samples > 0 ? 1 : share_of_blocking_that_is_io(job, crew, lane, stack);
     });
     for (const Crew& crew : job.crews()) add_collective_io(job, crew, code);

@@ -1,8 +1,10 @@
 #pragma once
 // The kinds of frame, of code and of marker, each with its table. Archives store the numbers, so a new kind goes last.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <string_view>
 
 namespace strobo::profile {
 
@@ -31,6 +33,12 @@ inline constexpr std::array kCodeKindNames = {"own",       "mpi", "openmp",     
                                               "allocator", "io",  "interpreter", "gpu",  "other"};
 
 constexpr const char* name_of(CodeKind kind) { return kCodeKindNames.at(static_cast<size_t>(kind)); }
+
+/// For a function of the kind `io`: whether it turns numbers into text or back, and touches no file.
+constexpr bool only_converts_text(std::string_view name) {
+    constexpr std::array<std::string_view, 5> kParts = {"sprintf", "snprintf", "sscanf", "strto", "atof"};
+    return std::ranges::any_of(kParts, [&](std::string_view part) { return name.find(part) != name.npos; });
+}
 
 /// What the function of a marker frame stands for.
 enum class Marker : uint8_t {

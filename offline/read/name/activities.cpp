@@ -22,7 +22,7 @@ ActivityRules::Use ActivityRules::use_of(profile::NodeId node) {
         } else if (use == Use::other && function.name.starts_with("tMPI_")) {
             use = Use::thread_mpi;
         } else if (use == Use::other && function.kind == profile::CodeKind::io) {
-            use = Use::io;
+            use = profile::only_converts_text(function.name) ? Use::text : Use::io;
         }
         uses_.push_back(use);
     }

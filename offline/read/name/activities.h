@@ -17,7 +17,7 @@ public:
                                                   format::Measure measure);
 
 private:
-    enum class Use : uint8_t { other, io, thread_mpi };
+    enum class Use : uint8_t { other, io, text, thread_mpi };
     /// Whether the user's code got there through a function that does I/O, or through GROMACS's MPI for threads.
     Use use_of(profile::NodeId node);
 

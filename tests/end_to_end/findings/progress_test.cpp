@@ -44,12 +44,11 @@ TEST(LoggedReport, KeepsWithin100ColumnsAndBreaksNoName) {
         EXPECT_TRUE(line.ends_with(word) || table::display_width(line) <= 100) << line;
 }
 
-TEST(Formatting, IsIoInTheActivitiesAndInTheKindsOfCode) {
+TEST(Formatting, InMemoryIsCodeOfTheKindIoButNoActivityOfThatName) {
     const Sandbox box;
-    box.output_of(fmt::format("{0}/profile {0}/io_text.c p", shell_word(source_dir() / "tests/gallery")));
-    const double in_code = self_seconds(box.report("p --by kind"), "io");
-    EXPECT_GT(in_code, 0.4);
-    EXPECT_NEAR(self_seconds(box.report("p --by activity --clock cpu"), "io"), in_code, 0.05);
+    box.output_of(fmt::format("{0}/profile {0}/healthy_text.c p", shell_word(source_dir() / "tests/gallery")));
+    EXPECT_GT(self_seconds(box.report("p --by kind"), "io"), 0.4);
+    EXPECT_LT(box.report("p")["totals"]["activity"]["io"], 0.05);
 }
 
 TEST(ThreadMpi, IsWaitingAndNotTheProgramsOwnWork) {
