@@ -132,8 +132,12 @@ long set_limit(const GuardedCall& call, int resource, uintptr_t address) noexcep
     if ((resource != RLIMIT_NOFILE && resource != RLIMIT_SIGPENDING) ||
         !copy_if_readable(&limit, address, sizeof limit))
         return call.make();
-    if (resource == RLIMIT_NOFILE)
-        return limit.rlim_cur < kEnoughDescriptors ? give_up_access(call, kEnoughDescriptors) : call.make();
+    if (resource == RLIMIT_NOFILE) {
+        if (limit.rlim_cur >= kEnoughDescriptors) return call.make();
+        with_this_thread(
+            [](const OwnStack& context, SampledThread& thread) { thread.clock.settle(context, thread.cpu_now()); });
+        return give_up_access(call, kEnoughDescriptors);
+    }
     const long result = call.make();
     plan_timer_allowance();
     with_this_thread([](const OwnStack& context, SampledThread& thread) { thread.restart_clock(context); });

@@ -237,6 +237,13 @@ Weight SampleClock::weigh(const siginfo_t& info, Nanoseconds cpu, Interruption a
     return {cpu < resting_until_ ? 0 : std::exchange(carried_, 0), weight.measure};
 }
 
+void SampleClock::settle(const OwnStack& context, Nanoseconds cpu) noexcept {
+    if (task_clock_ == nullptr || schedule_.task_clock().role != Role::main) return;
+    schedule_.skip_random_start();
+    if (const auto wanted = schedule_.wanted_task_clock(cpu); wanted.role == Role::main)
+        change_task_clock(context, wanted, cpu);
+}
+
 void SampleClock::review(const OwnStack& context, Nanoseconds cpu, const SwitchBudget& budget) noexcept {
     if (tid_ == 0) return;
     if (has_timer_ && prefers_task_clocks && timers_are_quiet && process_plan.perf_event_allowed &&

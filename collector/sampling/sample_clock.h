@@ -52,6 +52,8 @@ public:
 
     /// Opens, closes or resets what the schedule and the budget now ask for.
     void review(const OwnStack& context, Nanoseconds cpu, const SwitchBudget& budget) noexcept;
+    /// Opens now what the first sample would, since the program is about to give up the right to.
+    void settle(const OwnStack& context, Nanoseconds cpu) noexcept;
     /// Whether the thread keeps missing the tick, and has no task-clock to make up for that.
     [[nodiscard]] bool misses_tick(Nanoseconds cpu) noexcept;
     /// Takes note that the thread has just woken. True if it misses the tick, or has been found in step with it.

@@ -54,6 +54,9 @@ public:
     /// The tick may be unfair to the thread from now on, though nothing shows that it has been.
     void doubt_tick(Nanoseconds cpu) noexcept;
 
+    /// Asks for the task-clock's lasting period at once, in place of a random first one.
+    void skip_random_start() noexcept { has_sampled_ = true; }
+
     [[nodiscard]] bool is_in_step(Nanoseconds cpu) const noexcept { return cpu < in_step_until_; }
 
     [[nodiscard]] TaskClock wanted_task_clock(Nanoseconds cpu) const noexcept;
