@@ -100,6 +100,7 @@ private:
                                            {"stacks through ", filters.function},
                                            {"module ", filters.module},
                                            {"region ", filters.region},
+                                           {"activity ", filters.activities},
                                            {"seconds ", filters.time_range}}) {
             if (!value.empty()) parts.push_back(words + value);
         }

@@ -51,14 +51,18 @@ CostFilter::CostFilter(const profile::Profile& profile, const Filters& filters)
         }
     }
     if (!filters.region.empty()) regions_ = regions_named(profile, filters.region);
+    if (!filters.activities.empty()) {
+        on_cpu_ = activities_listed(profile, filters.activities, true);
+        off_cpu_ = activities_listed(profile, filters.activities, false);
+    }
     if (!filters.time_range.empty()) seconds_ = seconds_in(profile, filters.time_range);
 }
 
 double CostFilter::share_in_time_range(const profile::Thread& thread, const profile::Cost& cost) const {
     if (!seconds_) return 1;
-    constexpr double kNanosecond = 1e-9;
-    const double from = static_cast<double>(format::Slices::start_of(cost.slice)) * kNanosecond;
-    const double to = static_cast<double>(format::Slices::start_of(cost.slice + 1U)) * kNanosecond;
+    // Division gives the very number that a slice's start is when typed, so no sliver of its neighbour is kept.
+    const double from = static_cast<double>(format::Slices::start_of(cost.slice)) / 1e9;
+    const double to = static_cast<double>(format::Slices::start_of(cost.slice + 1U)) / 1e9;
     // A thread's first and last slices hold only the time for which it lived.
     const bool lived = thread.start < to && thread.end > from && thread.end > thread.start;
     const table::Interval span =

@@ -30,6 +30,7 @@ struct Filters {
     bool native = false;        ///< Show the interpreter's own functions among Python's.
     bool all_amounts = false;   ///< Show every amount, and not only the one that is the metric.
     bool loops = false;         ///< Show loops as frames.
+    std::string activities;     ///< Their names and "waiting", with commas between.
 
     bool operator==(const Filters&) const = default;
 };
@@ -37,26 +38,28 @@ struct Filters {
 /// Indexes into the profile's threads, by step, then by rank and then by process. Throws if a filter matches none.
 std::vector<uint32_t> chosen_threads(const profile::Profile& profile, const Filters& filters);
 
-/// The filters that keep only some of a thread's costs: those by function, module, region and time.
+/// The filters that keep only some of a thread's costs: those by function, module, region, activity and time.
 class CostFilter {
 public:
     CostFilter() = default;
     /// Throws if a filter is malformed or names something that the profile doesn't have.
     CostFilter(const profile::Profile& profile, const Filters& filters);
 
-    [[nodiscard]] bool by_place() const { return !nodes_.empty() || !regions_.empty(); }
-    /// Whether it looks at a cost's callers or region, which an overflow does not record.
-    [[nodiscard]] bool by_context() const { return by_callers_ || !regions_.empty(); }
+    [[nodiscard]] bool by_place() const { return !nodes_.empty() || !regions_.empty() || !on_cpu_.empty(); }
+    /// Whether it looks at a cost's callers, region or activity, which an overflow does not record.
+    [[nodiscard]] bool by_context() const { return by_callers_ || !regions_.empty() || !on_cpu_.empty(); }
     [[nodiscard]] bool by_time() const { return seconds_.has_value(); }
 
     [[nodiscard]] bool keeps_place(const profile::Cost& cost) const {
-        return (nodes_.empty() || nodes_[cost.node]) && (regions_.empty() || regions_[cost.region]);
+        return (nodes_.empty() || nodes_[cost.node]) && (regions_.empty() || regions_[cost.region]) &&
+               (on_cpu_.empty() || (cost.metric == profile::kOffCpuTime ? off_cpu_ : on_cpu_)[cost.activity]);
     }
     /// The part of the cost's slice that lies in the time range.
     [[nodiscard]] double share_in_time_range(const profile::Thread& thread, const profile::Cost& cost) const;
 
 private:
-    std::vector<bool> nodes_, regions_;  ///< Those that are kept. Each is empty without its filter.
+    std::vector<bool> nodes_, regions_;   ///< Those that are kept. Each is empty without its filter.
+    std::vector<bool> on_cpu_, off_cpu_;  ///< The same for activities.
     bool by_callers_ = false;
     std::optional<table::Interval> seconds_;
 };

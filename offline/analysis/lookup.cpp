@@ -229,6 +229,23 @@ std::vector<bool> regions_named(const Profile& profile, const std::string& name)
     return marked;
 }
 
+std::vector<bool> activities_listed(const Profile& profile, const std::string& list, bool on_cpu) {
+    std::set<std::string> names = names_of(profile.activities);
+    names.emplace(profile::kWaitingName);
+    const std::vector<std::string_view> items = items_of(list);
+    if (items.empty()) refuse_name("activity", list, names);
+    for (const std::string_view item : items) {
+        if (std::ranges::none_of(names, [&](const std::string& name) { return boost::iequals(name, item); }))
+            refuse_name("activity", item, names);
+    }
+    return marks(profile.activities, [&](const profile::Activity& activity) {
+        return std::ranges::any_of(items, [&](std::string_view item) {
+            return boost::iequals(item, activity.name) ||
+                   (boost::iequals(item, profile::kWaitingName) && (!on_cpu || profile::waits_on_cpu(activity)));
+        });
+    });
+}
+
 profile::MetricId event_named(const Profile& profile, const std::string& name) {
     std::set<std::string> names;
     for (const profile::MetricId id : profile.events()) {

@@ -22,6 +22,8 @@ std::string warning_about_names(const profile::Profile& profile, const profile::
 std::vector<bool> modules_named(const profile::Profile& profile, const std::string& name);
 /// By name or by "outer/inner", with the regions inside them.
 std::vector<bool> regions_named(const profile::Profile& profile, const std::string& name);
+/// From a list of their names. "waiting" stands for all time off the CPU, and for spinning.
+std::vector<bool> activities_listed(const profile::Profile& profile, const std::string& list, bool on_cpu);
 /// By its name or its key in JSON, in any letter case.
 profile::MetricId event_named(const profile::Profile& profile, const std::string& name);
 

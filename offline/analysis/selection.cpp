@@ -50,7 +50,8 @@ Selection::Selection(Profile profile, Filters filters)
         if (step && (steps_.empty() || steps_.back() != step)) steps_.push_back(*step);
     }
     if (!filters_.step.empty()) describe_run_by_step(step_numbered(profile_, filters_.step), profile_.run);
-    const bool wall = filters_.clock.empty() ? profile_.run.wall_clock : filters_.clock == "wall";
+    const bool wall =
+        filters_.clock.empty() ? profile_.run.wall_clock || !filters_.activities.empty() : filters_.clock == "wall";
     time_ = wall ? profile::kWallTime : profile::kCpuTime;
     metric_ = filters_.event.empty() ? time_ : event_named(profile_, filters_.event);
     if (const auto all = counted_metrics(); std::ranges::find(all, metric_) == all.end()) {

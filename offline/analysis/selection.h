@@ -95,6 +95,10 @@ public:
     /// charges have no samples. Safe to call from several threads.
     [[nodiscard]] std::vector<Charge> charges(uint32_t thread, profile::MetricId metric,
                                               Stacks stacks = Stacks::estimated) const;
+    /// Of a metric that combines by peak: the charges of every moment, as recorded.
+    [[nodiscard]] std::vector<Charge> levels(uint32_t thread, profile::MetricId metric) const {
+        return charges_at(std::nullopt, thread, metric, Stacks::as_recorded);
+    }
     /// Visits the charges, as recorded, that add up to the figure of these threads alone, such as one rank's. Of a
     /// metric that combines by peak, they are those at these threads' own peak.
     template <class Visit>

@@ -72,12 +72,13 @@ int print_report(ReportOptions options) {
         .progress = true,
         .addresses = request.by == "assembly",
         .needs = {.time = exporting && exporter->timeline ? Time::coarse : Time::totals, .slices_if_small = !exporting},
-        .machine_code = exporting && exporter->machine_code};
+        .machine_code = exporting && exporter->machine_code,
+        .addresses_if_small = exporting && exporter->machine_code};
     const analysis::Selection selection = query::select(path, options.filters, reading);
     if (exporting) {
         selection.require_places(selection.metric());
         std::ostringstream out;
-        exporter->write(selection, out);
+        exporter->write(selection, {path, request.keep_libraries}, out);
         options.print({std::move(out).str(), views::warnings_of(selection)});
     } else {
         options.print(views::report(selection, request, options.style()));

@@ -17,6 +17,7 @@ void add_filter_options(CLI::App& command, analysis::Filters& filters) {
     add("--function", filters.function, "NAME", "Only stacks that pass through this function");
     add("--module", filters.module, "NAME", "Only code in this program or library");
     add("--region", filters.region, "NAME", "Only this region of the program, with those inside it");
+    add("--activity", filters.activities, "LIST", "Only these activities, such as mpi,io, or 'waiting'");
     add("--time", filters.time_range, "FROM:TO", "Only these seconds of the run, such as 2.5:10 or 3:");
     add("-e,--event", filters.event, "NAME", "Rank by this event instead of time");
     add("--clock", filters.clock, "CLOCK", "Count time on the CPU, or off it too (default: as the run did)")

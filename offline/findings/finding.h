@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "offline/profile/profile.h"
 
@@ -24,6 +25,13 @@ struct Place {
     auto operator<=>(const Place&) const = default;
 };
 
+/// The part of a run that a finding is about, where its function alone doesn't tell.
+struct Scope {
+    std::vector<uint32_t> threads;  ///< Empty for all.
+    bool whole_ranks = true;        ///< Whether it is about the other threads of their ranks too.
+    double since = 0;               ///< Seconds since the run's start.
+};
+
 /// One reason why a job was slow. Its texts are raw: each format escapes them.
 struct Finding {
     std::string cause;  ///< As docs/reference/findings.md lists them.
@@ -33,6 +41,7 @@ struct Finding {
     std::string text;        ///< The evidence, as a sentence.
     std::string advice;      ///< One step to take, as a sentence.
     bool ended_job = false;  ///< It then comes first too.
+    Scope scope;
 };
 
 }  // namespace strobo::findings

@@ -129,7 +129,8 @@ std::optional<Finding> memory(const Job& job) {
     for (const ProcessMemory& memory : processes) consider(trouble_of_process(job, growth, memory));
     if (!worst) return std::nullopt;
 
-    Finding finding{.cause = "memory", .text = worst->text, .ended_job = worst->was_killed};
+    Finding finding{
+        .cause = "memory", .text = worst->text, .ended_job = worst->was_killed, .scope = {{worst->memory.thread}}};
     const auto held = analysis::metric_of(job.profile, analysis::Amount::held_bytes);
     if (const auto holder = held ? largest_holder(job, worst->memory, *held) : std::nullopt) {
         finding.place = holder->first;

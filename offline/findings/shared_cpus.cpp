@@ -13,6 +13,13 @@ namespace {
 
 using Lanes = std::vector<const Lane*>;
 
+Scope scope_of(const Lanes& lanes) {
+    Scope scope{.whole_ranks = std::ranges::any_of(lanes, [](const Lane* lane) { return lane->rank.has_value(); })};
+    for (const Lane* lane : lanes)
+        scope.threads.insert(scope.threads.end(), lane->threads.begin(), lane->threads.end());
+    return scope;
+}
+
 /// Lanes of one host that competed for the same CPUs.
 struct Sharers {
     std::string_view host;
@@ -83,7 +90,7 @@ std::optional<Finding> too_few_cpus(const Job& job, const Crew& crew, const Shar
     const size_t cpus = group.cpus.size();
     const std::string who = who_shares(group.lanes);
     const std::string queued = analysis::seconds_label(group.most_queued());
-    Finding finding{.cause = "shared-cpus"};
+    Finding finding{.cause = "shared-cpus", .scope = scope_of(group.lanes)};
     if (host.cpu_quota && *host.cpu_quota < static_cast<double>(std::min(group.lanes.size(), cpus))) {
         finding.text = fmt::format("{} queued for {}: the cgroup's quota is {:g} CPUs.", who, queued, *host.cpu_quota);
         finding.advice = "Start no more ranks or threads than the quota has CPUs, or raise the quota.";
@@ -135,11 +142,15 @@ std::optional<Finding> busy_neighbours(const Job& job, const Crew& crew, const s
                              [&](const Lane* lane) { return lane->queued >= lost / 2; });
     }
     return Finding{
-        "shared-cpus", lost, std::nullopt,
+        "shared-cpus",
+        lost,
+        std::nullopt,
         fmt::format("{} queued for {}{}, while something else used CPU{} {}{}.", who_shares(held_up.lanes),
                     held_up.lanes.size() > 1 ? "up to " : "", analysis::seconds_label(held_up.most_queued()),
                     held_up.cpus.size() == 1 ? "" : "s", profile::list_of_cpus(held_up.cpus), of_host(job, held_up)),
-        "Run where no other program uses these CPUs, or bind each rank or thread to a free one."};
+        "Run where no other program uses these CPUs, or bind each rank or thread to a free one.",
+        false,
+        scope_of(held_up.lanes)};
 }
 
 }  // namespace

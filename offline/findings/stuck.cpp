@@ -79,7 +79,8 @@ std::optional<Finding> stuck(const Job& job) {
         std::ranges::find_if(places, [&](auto& place) { return job.hangs_in_io(place.threads.front()); });
     const ThreadsAtPlace& odd = in_io != places.end() ? *in_io : places.front();
     Finding finding{.cause = "stuck",
-                    .text = analysis::last_place_sentence(profile, odd) + ", and no other thread is working."};
+                    .text = analysis::last_place_sentence(profile, odd) + ", and no other thread is working.",
+                    .scope = {odd.threads, is_in_mpi, odd.since}};
     if (odd.own_caller) finding.place = Place::of_call(profile, *odd.own_caller);
     const auto is_only_sampled = [&](const ThreadsAtPlace& place) {
         return profile.threads[place.threads.front()].last_place->state == profile::LastPlace::State::spinning;

@@ -52,8 +52,12 @@ Unevenness unevenness_in(const Job& job, const Crew& crew, const Group& group) {
             : of_ranks                      ? "Divide that work among the ranks by its cost, not by its count."
                                             : "Let the threads take small pieces of that work from one queue.");
     };
-    return {delay_by(job, found.alone, found.all, serial_words),
-            delay_by(job, found.uneven, found.all, imbalance_words), found.explained_wait, found.wait_by_turns};
+    Unevenness uneven{delay_by(job, found.alone, found.all, serial_words),
+                      delay_by(job, found.uneven, found.all, imbalance_words), found.explained_wait,
+                      found.wait_by_turns};
+    uneven.serial.scope = {found.slowest->threads, of_ranks};
+    if (!found.takes_turns) uneven.imbalance.scope = uneven.serial.scope;
+    return uneven;
 }
 
 Unevenness among_ranks(const Job& job, const Crew& crew) {
@@ -277,7 +281,7 @@ std::optional<Finding> worst_delay(const Job& job, const std::vector<Delay>& by_
     const std::string others = crews > 1 ? fmt::format(" The same goes for {}.",
                                                        analysis::counted(crews - 1, "other launch", "other launches"))
                                          : "";
-    return Finding{cause, seconds, worst->place, worst->text + others, worst->advice};
+    return Finding{cause, seconds, worst->place, worst->text + others, worst->advice, false, worst->scope};
 }
 
 }  // namespace strobo::findings

@@ -11,6 +11,7 @@ struct Delay {
     double seconds = 0;  ///< What mending it could save the crew.
     std::optional<Place> place;
     std::string text, advice;
+    Scope scope;
 };
 
 struct Unevenness {

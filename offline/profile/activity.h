@@ -43,6 +43,12 @@ constexpr std::string_view kIoName = "io", kGpuWaitName = "gpu-wait", kCpuQueueN
 /// Only a profile that has such a wait has this.
 constexpr std::string_view kGilWaitName = "gil-wait";
 
+/// What reports call all time off the CPU together with these activities' time on it.
+constexpr std::string_view kWaitingName = "waiting";
+inline bool waits_on_cpu(const Activity& activity) {
+    return activity.role == Activity::Role::waiting || activity.name == kGpuWaitName;
+}
+
 inline std::optional<ActivityId> activity_named(std::span<const Activity> activities, std::string_view name) {
     const auto found = std::ranges::find(activities, name, &Activity::name);
     return found != activities.end() ? std::optional(static_cast<ActivityId>(found - activities.begin()))

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <fstream>
+#include <span>
 #include <sstream>
 
 #include "offline/archive/archive.h"
@@ -13,6 +14,16 @@
 
 namespace strobo::read {
 namespace {
+
+Options fitted_to(std::span<const std::filesystem::path> files, Options options) {
+    constexpr uintmax_t kSmallBytes = 8 << 20;
+    if (!options.addresses_if_small) return options;
+    uintmax_t bytes = 0;
+    std::error_code not_a_file;
+    for (const auto& file : files) bytes += std::min(std::filesystem::file_size(file, not_a_file), kSmallBytes);
+    options.addresses = options.addresses || bytes < kSmallBytes;
+    return options;
+}
 
 profile::Profile load_archive(const std::filesystem::path& path, const Options& options) {
     std::ifstream file(path, std::ios::binary);
@@ -35,7 +46,7 @@ profile::Profile load_archive(const std::filesystem::path& path, const Options& 
 
 profile::Profile load_directory(const std::filesystem::path& path, const Options& options) {
     const RunFiles files = find_run(path);
-    return finish(read_part(files.processes, files.binaries, options), files);
+    return finish(read_part(files.processes, files.binaries, fitted_to(files.processes, options)), files);
 }
 
 }  // namespace
@@ -43,8 +54,9 @@ profile::Profile load_directory(const std::filesystem::path& path, const Options
 profile::Profile load(const std::filesystem::path& path, const Options& options) {
     try {
         std::error_code missing;
-        profile::Profile profile =
-            std::filesystem::is_directory(path, missing) ? load_directory(path, options) : load_archive(path, options);
+        profile::Profile profile = std::filesystem::is_directory(path, missing)
+                                       ? load_directory(path, options)
+                                       : load_archive(path, fitted_to({&path, 1}, options));
         call_tree::adopt_application_libraries(profile);
         return profile;
     } catch (const std::bad_alloc&) {

@@ -33,6 +33,7 @@ struct Options {
     /// The machine code of every sampled function, which `addresses` implies. Otherwise, only that of the few hottest
     /// that the user built.
     bool machine_code = false;
+    bool addresses_if_small = false;  ///< Turns `addresses` on for a run whose files take only a few megabytes.
 };
 
 /// Reads an output directory (its newest run), one run's folder, or an archive from `strobo pack`.

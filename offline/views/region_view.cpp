@@ -146,8 +146,8 @@ View region_view(const Subject& subject) {
                            ? "The program marked no regions: strobo_region_begin() and strobo_region_end() do that."
                            : "Calls, seconds and counts are exact, and include inner regions. Shares are sampled.");
     const analysis::Filters& filters = selection.filters();
-    if (!(filters.function + filters.module + filters.time_range).empty()) {
-        sheet.add_footnote("Filters by function, module and time apply to the shares alone.");
+    if (!(filters.function + filters.module + filters.activities + filters.time_range).empty()) {
+        sheet.add_footnote("Filters by function, module, activity and time apply to the shares alone.");
     }
     return std::move(sheet).finish();
 }

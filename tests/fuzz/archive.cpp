@@ -48,7 +48,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         views::report(selection, {.by = names[choice / 2 % names.size()], .format = choice % 7 < 4 ? "text" : "json"},
                       {});
         std::ostringstream out;
-        exports::kFormats[choice / 64 % exports::kFormats.size()].write(selection, out);
+        exports::kFormats[choice / 64 % exports::kFormats.size()].write(selection, {}, out);
     } catch (const archive::NotAnArchive&) {
         return 0;
     } catch (const std::runtime_error&) {

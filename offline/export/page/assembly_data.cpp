@@ -7,6 +7,7 @@
 #include <set>
 
 #include "offline/analysis/assembly.h"
+#include "offline/analysis/breakdown.h"
 #include "offline/analysis/loop_frames.h"
 #include "offline/export/page/page_data.h"
 #include "offline/table/text.h"
@@ -32,8 +33,7 @@ std::map<const profile::FunctionCode*, AddressTimes> times_in_code(const Context
         }
         return times;
     }
-    const auto costs =
-        analysis::costs_by_node(context.selection.as_recorded(), profile::kCpuTime, analysis::Stacks::as_recorded);
+    const auto costs = analysis::costs_by_node(context.selection, profile::kCpuTime, analysis::Stacks::as_recorded);
     for (profile::NodeId node = profile::Node::kFirst; node < costs.size(); ++node) {
         const uint64_t address = profile.frame_at(node).address;
         const profile::FunctionCode* code = index.at(profile.function_at(node).module, address);
@@ -49,7 +49,7 @@ double time_between(const AddressTimes& times, uint64_t start, uint64_t end) {
 }
 
 /// Where a function is too long, only the instructions around its samples are kept.
-Json listing_data(Context& context, const profile::FunctionCode& code, profile::ModuleId module,
+Json listing_data(const Context& context, const profile::FunctionCode& code, profile::ModuleId module,
                   const AddressTimes& times, size_t room) {
     constexpr uint64_t kBytesAround = 64;
     std::vector<analysis::ListedInstruction> listing = analysis::assembly_of(code);
@@ -67,8 +67,8 @@ Json listing_data(Context& context, const profile::FunctionCode& code, profile::
     std::map<std::string_view, size_t> listed;
     for (profile::FunctionId id = 0; id < context.profile.functions.size(); ++id) {
         const profile::Function& function = context.profile.functions[id];
-        if (function.module == module && names.contains(function.name) && prominence(context.function_sums, id) > 0)
-            listed[function.name] = context.list(id);
+        const std::optional<size_t> index = function.module == module ? context.index_of(id) : std::nullopt;
+        if (index && names.contains(function.name)) listed[function.name] = *index;
     }
     const auto listed_as = [&](std::string_view name) { return listed.contains(name) ? Json(listed[name]) : Json(-1); };
 
@@ -92,6 +92,29 @@ Json listing_data(Context& context, const profile::FunctionCode& code, profile::
             {"rows", std::move(rows)}};
 }
 
+/// The keys of a listing's rows.
+using RowsByAddress = std::map<uint64_t, uint32_t>;
+
+/// A key is 1 plus the number of a row, or 0 for what is not listed. It lets the shares follow the selection.
+Json instruction_cube(Context& context, const profile::CodeIndex& index,
+                      const std::map<const profile::FunctionCode*, RowsByAddress>& rows) {
+    const profile::Profile& profile = context.profile;
+    if (!profile.has_addresses) return nullptr;
+    std::vector<uint32_t> keys(profile.nodes.size());
+    for (profile::NodeId node = profile::Node::kFirst; node < keys.size(); ++node) {
+        const uint64_t address = profile.frame_at(node).address;
+        const auto listed = rows.find(index.at(profile.function_at(node).module, address));
+        if (listed == rows.end()) continue;
+        if (const auto row = listed->second.find(address); row != listed->second.end()) keys[node] = row->second;
+    }
+    const auto cells_of = [&](const Owner& owner, std::vector<Cell>& cells) {
+        context.selection.visit_own_charges(owner.threads, profile::kCpuTime, [&](const analysis::Charge& charge) {
+            if (keys[charge.node] != 0) cells.push_back(context.cell_of(charge, keys[charge.node]));
+        });
+    };
+    return context.minor_cube({.cells_of = cells_of, .rest_of = [](uint32_t) { return 0U; }, .in_seconds = true});
+}
+
 }  // namespace
 
 Json assembly_data(Context& context) {
@@ -110,16 +133,20 @@ Json assembly_data(Context& context) {
     std::multimap<double, const profile::FunctionCode*, std::greater<>> ranked;
     for (const auto& [code, by_address] : times) ranked.emplace(time_between(by_address, 0, UINT64_MAX), code);
     size_t room = kMostInstructions;
+    std::map<const profile::FunctionCode*, RowsByAddress> rows;
     for (const auto& [time, code] : ranked) {
         if (listings.size() == kMostListings || room == 0 || time <= 0) break;
         const std::optional<profile::ModuleId> module = index.module_of(*code);
         if (!module) continue;
         Json listing = listing_data(context, *code, *module, times.at(code), room);
         if (listing["functions"].empty() || listing["rows"].empty()) continue;
-        room -= listing["rows"].size();
+        listing["firstKey"] = kMostInstructions - room + 1;
+        for (const Json& row : listing["rows"]) rows[code][row[0].get<uint64_t>()] = kMostInstructions - --room;
         listings.push_back(std::move(listing));
     }
-    return {{"listings", std::move(listings)}, {"note", analysis::kSkidNote}};
+    return {{"listings", std::move(listings)},
+            {"note", analysis::kSkidNote},
+            {"cube", instruction_cube(context, index, rows)}};
 }
 
 }  // namespace strobo::exports::page

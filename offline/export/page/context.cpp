@@ -1,33 +1,48 @@
-#include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
-#include <numeric>
 
 #include "offline/analysis/inlining.h"
 #include "offline/export/page/page_data.h"
 #include "offline/table/text.h"
 
 namespace strobo::exports::page {
+namespace {
 
-Context::Context(const analysis::Selection& selected)
-    : selection(selected),
+// A name made by templates can run to many kilobytes.
+constexpr size_t kLongestName = 500;
+constexpr size_t kMostBytesOfNames = 1'500'000;
+constexpr size_t kMostMinorCells = 150'000;
+
+}  // namespace
+
+Context::Context(const analysis::Selection& selected, const analysis::Summary& summarised, double room)
+    : selection(selected.as_recorded()),
       profile(selected.profile()),
-      summary(analysis::summarise(selected)),
-      metrics(selected.metrics()),
-      function_sums(analysis::all_sums(selected, analysis::by_function(selected), analysis::Stacks::as_recorded)),
-      names(selected.profile()) {}
+      summary(summarised),
+      names(selected.profile()),
+      axes(selected),
+      room_(room) {}
 
 size_t Context::list(profile::FunctionId function) {
-    const auto [entry, added] = indexes_.try_emplace(function, listed_.size());
-    if (added) listed_.push_back(function);
+    const auto [entry, added] = indexes_.try_emplace(function, listed_.size() + 1);
+    if (added) {
+        constexpr size_t kBytesOfSyntax = 80;
+        listed_.push_back(function);
+        bytes_of_names_ += std::min(profile.functions[function].name.size(), kLongestName) + kBytesOfSyntax;
+    }
     return entry->second;
 }
 
+std::optional<size_t> Context::index_of(profile::FunctionId function) const {
+    const auto entry = indexes_.find(function);
+    return entry != indexes_.end() ? std::optional(entry->second) : std::nullopt;
+}
+
+bool Context::has_room_for_functions() const { return bytes_of_names_ < budget(kMostBytesOfNames); }
+
 Json Context::listed_functions() const {
-    // A name made by templates can run to many kilobytes.
-    constexpr size_t kLongestName = 500;
     const std::vector<profile::FrameKind> frame_kinds = analysis::frame_kinds_by_function(profile);
     Json functions = Json::array();
+    functions.push_back({{"name", "[left out]"}, {"module", ""}, {"frame", "marker"}, {"kind", "other"}});
     for (const profile::FunctionId id : listed_) {
         const std::string& full_name = names.function(id).name;
         const std::string name = table::without_template_arguments(full_name);
@@ -38,41 +53,14 @@ Json Context::listed_functions() const {
                                         {"frame", traits_of(frame_kinds[id]).name},
                                         {"kind", name_of(profile.functions[id].kind)}});
         if (name != full_name) function["fullName"] = table::cut_end(full_name, kLongestName);
+        if (profile.functions[id].marker == profile::Marker::unknown_callers) function["hidesCallers"] = true;
     }
     return functions;
 }
 
-std::vector<profile::FunctionId> Context::costliest(profile::MetricId metric, size_t count) const {
-    const auto& self = std::ranges::find(function_sums, metric, &analysis::Sums::metric)->self;
-    std::vector<profile::FunctionId> functions;
-    for (profile::FunctionId id = 0; id < self.size(); ++id) {
-        if (self[id].value > 0) functions.push_back(id);
-    }
-    std::ranges::stable_sort(functions, std::greater{}, [&](profile::FunctionId id) { return self[id].value; });
-    functions.resize(std::min(count, functions.size()));
-    return functions;
-}
-
-int64_t Context::amount_of(double value, profile::MetricId metric) const {
-    return std::llround(value * analysis::style_of(selection.about(metric)).amounts_per_unit);
-}
-
-std::vector<bool> greatest(const std::vector<double>& weights, size_t count) {
-    std::vector<size_t> order(weights.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater{}, [&](size_t index) { return weights[index]; });
-    std::vector<bool> marked(weights.size());
-    for (size_t place = 0; place < std::min(count, order.size()); ++place) marked[order[place]] = true;
-    return marked;
-}
-
-double prominence(std::span<const analysis::Sums> all_sums, uint32_t group) {
-    double share = 0;
-    for (const analysis::Sums& sums : all_sums) {
-        if (sums.selected.value <= 0) continue;
-        share = std::max(share, std::max(sums.self[group].value, sums.total[group].value) / sums.selected.value);
-    }
-    return share;
+Json Context::minor_cube(Cube cube) {
+    cube.most_cells = budget(kMostMinorCells);
+    return cube_data(cube, axes, packer);
 }
 
 }  // namespace strobo::exports::page

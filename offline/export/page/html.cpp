@@ -1,11 +1,8 @@
-#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <ostream>
 
-#include "offline/export/exports.h"
 #include "offline/export/page/page_data.h"
 #include "offline/table/formats.h"
-#include "offline/table/text.h"
 
 namespace strobo::exports {
 namespace {
@@ -14,56 +11,53 @@ const char* const kPageTemplate =
 #include "page_template.inc"
     ;
 
-page::Json metrics_data(const page::Context& context) {
-    page::Json metrics = page::Json::array();
-    for (const profile::MetricId metric : context.metrics) {
-        const profile::Metric& about = context.selection.about(metric);
-        metrics.push_back({{"name", table::printable(about.name)},
-                           {"unit", analysis::style_of(about).name},
-                           {"combine", analysis::combine_name(about)},
-                           {"byDeltas", about.by_deltas},
-                           {"callersEstimated", context.selection.estimates_stacks(metric)}});
-    }
-    return metrics;
-}
-
-page::Json page_data(const analysis::Selection& selection) {
-    page::Context context(selection);
-    const page::Lanes lanes = page::lanes_of(selection);
-    page::Json data = {{"metrics", metrics_data(context)},
-                       {"metric", std::ranges::find(context.metrics, selection.metric()) - context.metrics.begin()},
-                       {"summary", page::summary_data(context)},
-                       {"table", page::table_data(context)},
-                       {"tree", page::tree_data(context)},
-                       {"source", page::source_data(context)},
-                       {"assembly", page::assembly_data(context)},
-                       {"lanes", page::lanes_data(context, lanes)},
-                       {"heat", page::heat_data(context, lanes)},
-                       {"timeline", page::timeline_data(context, lanes)},
-                       {"matrix", page::matrix_data(context)}};
-    data["functions"] = context.listed_functions();
-    return data;
-}
+constexpr double kMostPageBytes = 9'500'000;
 
 /// Only a "<" can end a script element, or change how the browser looks for its end.
-void write_within_script(std::string_view json, std::ostream& out) {
+std::string within_script(std::string_view json) {
+    std::string text;
     for (size_t at = json.find('<'); at != std::string_view::npos; at = json.find('<')) {
-        out << json.substr(0, at) << "\\u003c";
+        text.append(json.substr(0, at)).append("\\u003c");
         json.remove_prefix(at + 1);
     }
-    out << json;
+    return text.append(json);
+}
+
+/// Adds what has a budget to `data`.
+std::string page_text(page::Json data, const analysis::Selection& selection, const analysis::Summary& summary,
+                      double room) {
+    page::Context context(selection, summary, room);
+    data.update(page::costs_data(context));
+    data["owners"] = page::owners_data(selection, context.axes);
+    data["edges"] = context.axes.edges();
+    data["joinsSlices"] = context.axes.joins_slices();
+    data["derived"] = page::derived_data(context, selection);
+    data["assembly"] = page::assembly_data(context);
+    data["loops"] = page::loops_data(context);
+    data["files"] = page::files_data(context);
+    data["memory"] = page::memory_data(context);
+    data["matrix"] = page::matrix_data(context);
+    data["functions"] = context.listed_functions();
+    data["packed"] = context.packer.text();
+
+    constexpr std::string_view kPlaceOfData = "PROFILE_DATA";
+    std::string text = kPageTemplate;
+    return text.replace(text.find(kPlaceOfData), kPlaceOfData.size(), within_script(table::json_text(data, -1)));
 }
 
 }  // namespace
 
-void write_html(const analysis::Selection& selection, std::ostream& out) {
-    constexpr std::string_view kPlaceOfData = "PROFILE_DATA";
-    const std::string json = table::json_text(page_data(selection), -1);
-    const std::string_view page = kPageTemplate;
-    const size_t place = page.find(kPlaceOfData);
-    out << page.substr(0, place);
-    write_within_script(json, out);
-    out << page.substr(place + kPlaceOfData.size());
+void write_html(const analysis::Selection& selection, const Invocation& invocation, std::ostream& out) {
+    const analysis::Summary summary = analysis::summarise(selection);
+    const page::Json fixed = {{"summary", page::summary_data(selection, summary)},
+                              {"command", page::command_data(selection, summary, invocation)}};
+    // Below this, a job's size is in its number of ranks, and less room would only lose more.
+    constexpr double kLeastRoom = 0.3;
+    std::string text;
+    for (double room = 1; text.empty() || (static_cast<double>(text.size()) > kMostPageBytes && room > kLeastRoom);
+         room *= 0.8 * kMostPageBytes / static_cast<double>(text.size()))
+        text = page_text(fixed, selection, summary, room);
+    out << text;
 }
 
 }  // namespace strobo::exports

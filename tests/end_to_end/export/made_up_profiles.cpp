@@ -187,7 +187,7 @@ void save(const Sandbox& sandbox, profile::Profile profile, std::string_view for
           const std::string& name) {
     std::ostringstream out;
     std::ranges::find(exports::kFormats, format, &exports::Format::name)
-        ->write(analysis::Selection(std::move(profile), filters), out);
+        ->write(analysis::Selection(std::move(profile), filters), {}, out);
     sandbox.write(name.empty() ? "profile." + std::string(format) : name, out.str());
 }
 

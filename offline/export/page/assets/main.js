@@ -1,55 +1,51 @@
-"use strict";
-// Starts each section, and handles the keys that work everywhere.
+// Starts each section. One that has nothing to say stays out.
 
-function startSearch() {
-  const search = /** @type {HTMLInputElement} */ (byId("search"));
-  const update = () => searchWords.set(search.value.toLowerCase().split(/\s+/).filter(Boolean));
-  const goToResults = () => goTo("functions");
-  search.addEventListener("input", update);
-  onKeys(search, {
-    Enter: goToResults,
-    ArrowDown: goToResults,
-    Escape: () => {
-      search.value = "";
-      update();
-      search.blur();
-    },
-  });
-}
+import { chosenLanes } from "model/lanes.js";
+import { measureNamed } from "model/measures.js";
+import { profile } from "model/profile.js";
+import { keyCount } from "model/stacks.js";
+import { followHistory } from "model/state.js";
+import { startAssembly } from "sections/assembly.js";
+import { startBar, startNavigation } from "sections/bar.js";
+import { startCalls } from "sections/calls.js";
+import { startFiles } from "sections/files.js";
+import { FlameGraph } from "sections/flame.js";
+import { startFunctions } from "sections/functions.js";
+import { startHeatMap } from "sections/heat_map.js";
+import { startLoops } from "sections/loops.js";
+import { startMatrix } from "sections/matrix.js";
+import { startMemory } from "sections/memory.js";
+import { startSource } from "sections/source.js";
+import { showSummary } from "sections/summary.js";
+import { startTimeline } from "sections/timeline.js";
+import { byId } from "widgets/elements.js";
+import { startKeys } from "widgets/keys.js";
+import { startTheme } from "widgets/theme.js";
 
-function startKeys() {
-  const dialog = /** @type {HTMLDialogElement} */ (byId("keys"));
-  const showKeys = () => dialog.open || dialog.showModal();
-  byId("show-keys").addEventListener("click", showKeys);
-  byId("last-section-key").textContent = `${allWithin(document, "section").length}`;
-  onKeys(document.documentElement, {
-    ...Object.fromEntries(allWithin(document, "section").map(({ id }, at) => [at + 1, () => goTo(id)])),
-    "/": () => byId("search").focus(),
-    "?": showKeys,
-    t: switchTheme,
-  });
-}
+const { time, loops, files, memory, matrix } = profile;
+const hasCosts = keyCount > 0 && time !== null;
+const resident = measureNamed("resident");
 
-/** @type {(id: string, hasData: boolean, start: () => unknown) => void} */
-function startSection(id, hasData, start) {
-  if (hasData) {
-    start();
-    return;
-  }
-  const note = element("p", {}, "Nothing was sampled.");
-  byId(id).replaceChildren(element("div", { className: "heading" }, ...allWithin(byId(id), "h2"), note));
-}
+/** @type {Record<string, false | null | undefined | (() => unknown)>} */
+const sections = {
+  timeline: hasCosts && chosenLanes().length > 0 && startTimeline,
+  functions: hasCosts && startFunctions,
+  flame: hasCosts && (() => new FlameGraph()),
+  heat: hasCosts && chosenLanes().length > 1 && startHeatMap,
+  source: hasCosts && (() => [startCalls, startSource, startAssembly].forEach((start) => start())),
+  loops: loops && (() => startLoops(loops)),
+  memory: memory && resident && (() => startMemory(memory, resident.cube)),
+  files: files && (() => startFiles(files)),
+  messages: matrix && (() => startMatrix(matrix)),
+};
 
 startTheme();
+for (const [id, start] of Object.entries(sections)) if (!start) byId(id).remove();
+byId("nothing").hidden = hasCosts;
+document.body.classList.remove("loading");
 showSummary();
-startLanes();
-startSection("functions", profile.table.rows.length > 0, () => new FunctionTable());
-startSection("flame", profile.tree.parents.length > 1, () => new FlameGraph());
-startSection("heat", profile.heat.length > 0, () => new HeatMap());
-startSection("timeline", profile.timeline.columns > 0, () => new Timeline());
-startSection("source", profile.table.rows.length > 0, startSource);
-if (profile.matrix) new RankMatrix(profile.matrix);
-else for (const part of allWithin(document, '#messages, nav [href="#messages"]')) part.remove();
-if (profile.table.rows.length > 0) startAssembly();
-startSearch();
+startBar();
+for (const start of Object.values(sections)) if (start) start();
+startNavigation();
 startKeys();
+followHistory();

@@ -1,0 +1,87 @@
+// A metric by owner, column of time and key, as cube.cpp wrote it.
+
+import { lazy } from "model/numbers.js";
+import { columnCount, isAllTime, unpack } from "model/profile.js";
+
+/** @param {LayerData} layer */
+function cellsOf(layer) {
+  const counts = unpack(layer.counts);
+  const amounts = unpack(layer.amounts);
+  const squares = unpack(layer.weights);
+  const keyGaps = unpack(layer.keys);
+  const keys = new Int32Array(keyGaps.length);
+  const starts = new Int32Array(counts.length + 1);
+  let weightCode = 0;
+  let weight = 1;
+  for (let run = 0, cell = 0; run < counts.length; ++run) {
+    starts[run + 1] = cell + counts[run];
+    for (let key = 0; cell < starts[run + 1]; ++cell) {
+      keys[cell] = key += keyGaps[cell];
+      amounts[cell] *= layer.unit;
+      if (squares[cell] !== 0) weight = Math.exp((weightCode += squares[cell]) / 200);
+      squares[cell] = amounts[cell] * weight;
+    }
+  }
+  return { starts, keys, amounts, squares };
+}
+
+export class Cube {
+  /** @param {CubeData} data */
+  constructor(data) {
+    this.layers = (data ?? []).map((layer) => ({ ...layer, cells: lazy(() => cellsOf(layer)) }));
+    this.isExact = this.layers.length <= 1 && !this.layers[0]?.trimmed;
+  }
+
+  /** @param {Part} part */
+  layerFor(part) {
+    return this.layers.find(({ byOwner, byColumn }) => (byOwner || part.groups) && (byColumn || isAllTime(part)));
+  }
+
+  /**
+   * False where the page had no room for it by owner and by time at once.
+   * @param {Part} part
+   */
+  has(part) {
+    return this.layers.length === 0 || Boolean(this.layerFor(part));
+  }
+
+  /**
+   * An amount that was measured without sampling has squares that mean nothing.
+   * @param {Part} part
+   * @param {Visit} visit
+   * @param {Uint8Array} [kept] By key.
+   */
+  visit(part, visit, kept) {
+    const layer = this.layerFor(part);
+    if (!layer) return;
+    const { starts, keys, amounts, squares } = layer.cells();
+    const columns = layer.byColumn ? columnCount : 1;
+    const first = layer.byColumn ? part.first : 0;
+    const end = layer.byColumn ? part.end : 1;
+    for (const holder of layer.byOwner ? part.owners : (part.groups ?? [])) {
+      for (let cell = starts[holder * columns + first], stop = starts[holder * columns + end]; cell < stop; ++cell) {
+        if (!kept || kept[keys[cell]]) visit(keys[cell], amounts[cell], squares[cell]);
+      }
+    }
+  }
+
+  /** @type {(part: Part, keyCount: number) => Float64Array} */
+  sums(part, keyCount) {
+    const sums = new Float64Array(keyCount);
+    this.visit(part, (key, amount) => (sums[key] += amount));
+    return sums;
+  }
+
+  /**
+   * For a cube of levels, which has one layer.
+   * @type {(owner: number, column: number) => number}
+   */
+  levelAt(owner, column) {
+    if (this.layers.length === 0) return 0;
+    const { starts, amounts } = this.layers[0].cells();
+    const run = owner * columnCount + column;
+    let level = 0;
+    for (let cell = starts[run]; cell < starts[run + 1]; ++cell) level += amounts[cell];
+    return level;
+  }
+}

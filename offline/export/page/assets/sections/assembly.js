@@ -1,0 +1,74 @@
+// The chosen function's instructions, beside its source. A click on a line marks the instructions made from it.
+
+import { Cube } from "model/cube.js";
+import { formatCount, formatShare, sentences } from "model/format.js";
+import { chosenFunction, withRegions } from "model/functions.js";
+import { largest, sum } from "model/numbers.js";
+import { profile } from "model/profile.js";
+import { FIGURE_KEYS, isAllSelected, selectedPart } from "model/selection.js";
+import { state, watch } from "model/state.js";
+import { scrollToRow } from "sections/source.js";
+import { allWithin, barCell, byId, element } from "widgets/elements.js";
+
+const { listings, note } = profile.assembly;
+const cube = profile.assembly.cube ? new Cube(profile.assembly.cube) : undefined;
+const keyCount = largest(listings.map(({ firstKey, rows }) => firstKey + rows.length));
+
+/** Missing where the page knows them only for the whole run. */
+function selectedShares(/** @type {Listing} */ { firstKey, rows }) {
+  if (!cube?.has(selectedPart()) || cube.layerFor(selectedPart())?.trimmed) return undefined;
+  const seconds = cube.sums(selectedPart(), keyCount).subarray(firstKey, firstKey + rows.length);
+  const whole = sum(seconds);
+  return seconds.map((some) => some / whole || 0);
+}
+
+/** @type {(listing: Listing, shares: ArrayLike<number>, chosen: Set<number>) => HTMLElement[]} */
+function instructionRows({ rows, holder }, shares, chosen) {
+  const most = largest(shares);
+  const isLoop = profile.functions[chosenFunction()].frame === "loop";
+  return rows.map(([address, , line, inlined, inlinedLine, loop, text], at) => {
+    const ownLine = chosen.has(inlined) ? inlinedLine : chosen.has(holder) || (isLoop && inlined < 0) ? line : 0;
+    const row = element(
+      "tr",
+      {},
+      barCell(shares[at] ? formatShare(shares[at]) : "", shares[at] / most),
+      element("td", { className: "muted" }, `0x${address.toString(16)}`),
+      element("td", { className: "muted" }, `${ownLine || ""}`),
+      element("td", { className: "muted loop" }, loop),
+      element("td", { className: "text" }, text),
+    );
+    row.dataset.line = `${ownLine}`;
+    row.classList.toggle("costliest", most > 0 && shares[at] === most);
+    return row;
+  });
+}
+
+function markInstructions() {
+  const pane = byId("assembly-window");
+  for (const row of allWithin(pane, "tbody tr")) row.classList.toggle("chosen", row.dataset.line === state.line);
+  scrollToRow(pane, ".chosen, .costliest");
+}
+
+function showInstructions() {
+  const chosen = chosenFunction() < 0 ? new Set() : withRegions(chosenFunction());
+  const listing = listings.find(({ functions }) => functions.some((id) => chosen.has(id)));
+  const shares = listing && selectedShares(listing);
+  byId("assembly-window").hidden = !listing;
+  byId("assembly-note").textContent = sentences(
+    (listing || listings.length === 0) && note,
+    listing &&
+      !shares &&
+      !isAllSelected() &&
+      "These shares are of the whole run: the page has no room for them by rank and time.",
+    listing?.problem && `It is shown without loops: ${listing.problem}.`,
+    listing?.leftOut && `${formatCount(listing.leftOut)} instructions are left out; --assembly lists all.`,
+  );
+  const rows = listing ? instructionRows(listing, shares ?? listing.rows.map(([, share]) => share), chosen) : [];
+  allWithin(byId("assembly-window"), "tbody")[0].replaceChildren(...rows);
+  markInstructions();
+}
+
+export function startAssembly() {
+  watch([...FIGURE_KEYS, "function"], showInstructions);
+  watch(["line"], markInstructions);
+}
