@@ -153,6 +153,13 @@ std::string reasons_for_lost_names(const Profile& profile) {
 }
 
 [[noreturn]] void refuse_function(const Profile& profile, const std::string& name) {
+    const size_t colon = name.rfind(':');
+    const auto is_loop = [](const profile::Frame& frame) { return frame.kind == profile::FrameKind::loop; };
+    if (colon != std::string::npos && name.find_first_of("123456789", colon) == colon + 1 &&
+        std::ranges::none_of(profile.frames, is_loop)) {
+        throw std::runtime_error(table::printable(
+            fmt::format("no sample was taken in a function '{}'. To name a loop, add --loops.", name)));
+    }
     const std::string reasons = reasons_for_lost_names(profile);
     throw std::runtime_error(table::printable(
         reasons.empty()

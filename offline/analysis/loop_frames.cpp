@@ -139,12 +139,27 @@ std::string loop_owner(const profile::Loop& loop, const std::string& holder) {
 std::string loop_suffix(const profile::FunctionCode& code, uint32_t id) {
     const profile::Loop& loop = code.loops[id];
     if (loop.line == 0) return fmt::format("{:+#x}", static_cast<int64_t>(loop.address - code.parts.front().start));
+    const auto shares_line = [&](const profile::Loop& other) {
+        return other.line == loop.line && other.function == loop.function;
+    };
     // A nest can be written on one line.
-    int on_this_line = 1;
-    for (uint32_t outer = loop.parent; outer != profile::kNoLoop; outer = code.loops[outer].parent) {
-        if (code.loops[outer].line == loop.line && code.loops[outer].function == loop.function) ++on_this_line;
-    }
-    return on_this_line == 1 ? fmt::format(":{}", loop.line) : fmt::format(":{}#{}", loop.line, on_this_line);
+    const auto level_of = [&](const profile::Loop& inner) {
+        int level = 1;
+        for (uint32_t outer = inner.parent; outer != profile::kNoLoop; outer = code.loops[outer].parent)
+            level += shares_line(code.loops[outer]) ? 1 : 0;
+        return level;
+    };
+    const auto line_around = [&](const profile::Loop& inner) {
+        return inner.parent != profile::kNoLoop ? code.loops[inner.parent].line : 0;
+    };
+    const int level = level_of(loop);
+    // So can several loops in a row, and a loop can be inlined twice. One that is peeled out of its nest is the same.
+    const auto earlier = std::ranges::count_if(std::span(code.loops).first(id), [&](const profile::Loop& other) {
+        return shares_line(other) && level_of(other) == level &&
+               (loop.inline_depth > 0 || line_around(other) == line_around(loop));
+    });
+    return fmt::format(":{}{}{}", loop.line, level > 1 ? fmt::format("#{}", level) : "",
+                       earlier > 0 ? fmt::format("/{}", earlier + 1) : "");
 }
 
 void add_loop_frames(profile::Profile& profile) {

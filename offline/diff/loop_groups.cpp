@@ -22,7 +22,7 @@ Groups loop_groups_of(const analysis::Selection& selection, Groups functions) {
         if (loop.line == 0) continue;
         const std::string suffix = analysis::loop_suffix(*found.code, found.loop);
         name.key = fmt::format("{} {} {}", found.owner, int64_t{loop.line} - loop.function_line,
-                               suffix.substr(std::min(suffix.find('#'), suffix.size())));
+                               suffix.substr(std::min(suffix.find_first_of("#/"), suffix.size())));
     }
     functions.of_charge = [groups = std::move(group_of_node)](const analysis::Charge& charge) {
         return groups[charge.node];

@@ -23,9 +23,9 @@ public:
     /// Those that bear on vectors. Empty if none were recorded.
     [[nodiscard]] const std::string& options() const { return options_; }
     [[nodiscard]] bool has(std::string_view option) const { return options_.find(option) != std::string::npos; }
-    [[nodiscard]] bool is_fortran() const { return producer_.find("Fortran") != std::string::npos; }
+    [[nodiscard]] bool is_gcc() const { return producer_.starts_with("GNU"); }
     [[nodiscard]] std::string report_option() const {
-        if (producer_.starts_with("GNU")) return "-fopt-info-vec-missed";
+        if (is_gcc()) return "-fopt-info-vec-missed";
         if (producer_.find("Intel") != std::string::npos) return "-qopt-report";
         if (producer_.find("clang") != std::string::npos) return "-Rpass-analysis=loop-vectorize";
         return "GCC's -fopt-info-vec-missed or Clang's -Rpass-analysis=loop-vectorize";
@@ -41,12 +41,27 @@ private:
 
 struct Remedy {
     std::string obstacle;  ///< The likeliest, as a sentence after a space. Empty if the code shows none.
-    std::string step;
+    std::string step;      ///< Empty if none is sure to help.
 };
+
+bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
+    return std::ranges::find(names, name) != names.end();
+}
 
 /// `build` are the options that let the compiler use all of the CPU.
 Remedy remedy_for(const SlowLoop& loop, const Compiler& compiler, const std::string& build) {
     const profile::LoopCopy& copy = loop.copy;
+    if (is_among(copy.other_callee, {"__muldc3", "__mulsc3", "__divdc3", "__divsc3"})) {
+        return {" Its complex arithmetic has to allow for infinities and NaNs.",
+                fmt::format("Build it with {} {}, which can change results.", build,
+                            compiler.is_gcc() ? "-fcx-limited-range" : "-ffast-math")};
+    }
+    // A call that seldom runs, such as one that reports an error, is not there to be inlined.
+    if (!copy.other_callee.empty() && loop.mix.calls == 0) return {};
+    // These have instructions, and what lets a compiler use them in vectors depends on it and on the CPU.
+    if (is_among(copy.math_callee, {"floor", "floorf", "ceil", "ceilf", "trunc", "truncf", "round", "roundf", "fmin",
+                                    "fminf", "fmax", "fmaxf", "fmod", "fmodf"}))
+        return {fmt::format(" It calls {} for one value at a time.", copy.math_callee), ""};
     if (!copy.other_callee.empty()) {
         return {fmt::format(" It calls {}.", copy.other_callee),
                 fmt::format("Let the compiler inline that call, as -flto does, and build with {}.", build)};
@@ -73,10 +88,9 @@ Remedy remedy_for(const SlowLoop& loop, const Compiler& compiler, const std::str
     if (copy.sets_errno) return {errno_obstacle, fmt::format("Build it with {}.", options)};
     if (compiler.has("-fno-tree-vect") || compiler.has("-fno-tree-loop-vect") || compiler.has("-fno-vectorize"))
         return {"", fmt::format("Build it with {}, and without the option that turns vectors off.", build)};
-    const std::string obstacle = copy.branches ? " It branches." : "";
-    if (!compiler.has("-O3") && !compiler.has("-Ofast")) return {obstacle, fmt::format("Build it with {}.", build)};
-    return {obstacle, fmt::format("If its iterations are independent, say so with {} or 'omp simd', and build with {}.",
-                                  compiler.is_fortran() ? "'do concurrent'" : "restrict", build)};
+    // A branch may be the compiler's own, as in floor. And what -O3 has left scalar has a reason that we can't see.
+    if (copy.branches || compiler.has("-O3") || compiler.has("-Ofast")) return {};
+    return {"", fmt::format("Build it with {}.", build)};
 }
 
 std::string verdict_on(const profile::Mix& mix) {
@@ -97,9 +111,9 @@ VectorAdvice vector_advice(const SlowLoop& loop) {
         fmt::format("{}{}.{}{}", verdict_on(loop.mix),
                     loop.cpu_bits ? fmt::format(", on a CPU with {}-bit vectors", *loop.cpu_bits) : "", remedy.obstacle,
                     compiler.options().empty() ? "" : fmt::format(" It was built with {}.", compiler.options())),
-        fmt::format("{}{} {} makes the compiler explain itself.", remedy.step,
+        fmt::format("{}{}{}{} makes the compiler explain itself.", remedy.step,
                     starts_fusing ? " Fused multiply-adds may then change the last digits of results." : "",
-                    compiler.report_option())};
+                    remedy.step.empty() ? "" : " ", compiler.report_option())};
 }
 
 }  // namespace strobo::findings

@@ -132,6 +132,7 @@ bool Image::never_returns(const Instruction& call) {
     if (is_known_not_to_return(symbols::stem_of(symbol))) return true;
     if (call.target && !binary.linkage.stub_at(*call.target)) return !has_way_out(*call.target);
     // A library calls its own exported functions through the PLT too.
+    if (!binary.symbols.exports(symbols::stem_of(symbol))) return false;
     if (exported_.empty()) {
         for (const symbols::Symbol* one : binary.symbols.all()) {
             if (one->exported) exported_.emplace(one->name, one->address);

@@ -26,6 +26,8 @@ void Iteration::run(const Meaning& instruction) {
     const bool on_stack = instruction.address && function_.is_stack_slot(*instruction.address);
     const std::string slot =
         on_stack ? instruction.address->terms.begin()->first + std::to_string(instruction.address->constant) : "";
+    if (on_stack) slots_.insert(slot);
+    if (has(instruction.operation, "cmp") || has(instruction.operation, "comi")) compares_floats_ = true;
     if (on_stack && instruction.loads) reads.push_back(slot);
     if (on_stack && instruction.stores) writes.push_back(slot);
     if (instruction.address && !on_stack) inputs.push_back(evaluated(*instruction.address));
@@ -41,6 +43,10 @@ void Iteration::run(const Meaning& instruction) {
     }
     if (!inputs.empty() && instruction.touches_vectors)
         accesses_.push_back({inputs.front(), instruction.bytes, instruction.stores, origins});
+    if (!inputs.empty() && !instruction.touches_vectors) {
+        if (instruction.loads) integer_loads_.push_back(inputs.front());
+        if (instruction.stores) integer_stores_.push_back(inputs.front());
+    }
 
     for (const std::string& place : reads) inputs.push_back(evaluated(Linear::of(place)));
     Linear result = Linear::of("#" + std::to_string(opaque_.size()));
@@ -76,11 +82,34 @@ void Iteration::find_steps() {
     for (const auto& [place, value] : integers_) {
         const Linear change = value.plus(Linear::of(place), -1);
         steps_[place] = change.terms.empty() ? std::optional<int64_t>(change.constant) : std::nullopt;
+        // No element is smaller than this.
+        if (change.terms.size() == 1 && registers_.element_strides.contains(change.terms.begin()->first))
+            steps_[place] = sizeof(float);
+        if (steps_[place] != 0 && registers_.sometimes_written.contains(place)) steps_[place] = std::nullopt;
     }
     for (const auto& [name, inputs] : opaque_) {
         const bool is_fixed = std::ranges::all_of(inputs, [&](const Linear& input) { return step_of(input) == 0; });
         steps_[name] = is_fixed ? std::optional<int64_t>(0) : std::nullopt;
     }
+}
+
+bool Iteration::has_integer_recurrence() const {
+    for (const auto& [place, value] : integers_) {
+        if (place.starts_with('v') || slots_.contains(place)) continue;
+        std::set<std::string> derived{place};
+        const auto is_derived = [&](const Linear& one) {
+            return std::ranges::any_of(one.terms, [&](const auto& term) { return derived.contains(term.first); });
+        };
+        for (const auto& [name, inputs] : opaque_) {
+            if (std::ranges::any_of(inputs, is_derived)) derived.insert(name);
+        }
+        if (is_derived(value) && is_derived(value.plus(Linear::of(place), -1))) return true;
+    }
+    return std::ranges::any_of(integer_stores_, [&](const Linear& stored) {
+        return step_of(stored) == 0 && std::ranges::any_of(integer_loads_, [&](const Linear& loaded) {
+                   return loaded.terms == stored.terms && loaded.constant == stored.constant;
+               });
+    });
 }
 
 void Iteration::describe_accesses(const std::set<std::string>& carried, profile::LoopCopy& copy) const {
@@ -106,7 +135,12 @@ void Iteration::describe_accesses(const std::set<std::string>& carried, profile:
             std::ranges::any_of(access.stored, [&](const auto& origin) { return carried.contains(origin.first); }))
             copy.recurrence = true;
     }
-    copy.contiguous = moves && !is_scattered;
+    // A sum over a counter needs no array, unless a value decides when it ends or it is kept in memory.
+    const bool sums_over_counter =
+        !carried.empty() && !compares_floats_ && slots_.empty() && integer_loads_.empty() &&
+        copy.other_callee.empty() && copy.math_callee.empty() && std::ranges::none_of(accesses_, &Access::stores) &&
+        std::ranges::any_of(steps_, [](const auto& step) { return step.second.value_or(0) != 0; });
+    copy.contiguous = (moves || sums_over_counter) && !is_scattered;
 }
 
 void Iteration::describe(profile::LoopCopy& copy) {
@@ -121,7 +155,9 @@ void Iteration::describe(profile::LoopCopy& copy) {
         carried.insert(place);
         (own->second ? copy.reduction : copy.recurrence) = true;
     }
-    if (accesses_.size() <= kMostAccesses) describe_accesses(carried, copy);
+    if (accesses_.size() > kMostAccesses) return;
+    describe_accesses(carried, copy);
+    if (copy.contiguous && has_integer_recurrence()) copy.recurrence = true;
 }
 
 }  // namespace strobo::machine_code

@@ -10,7 +10,13 @@ namespace strobo::machine_code {
 /// register or a slot of the stack, and every value is told in terms of what the places held at the iteration's start.
 class Iteration {
 public:
-    explicit Iteration(const Function& function) : function_(function) {}
+    /// What the code around the instructions says of the registers.
+    struct Registers {
+        std::set<std::string> sometimes_written;  ///< An iteration can take a way that leaves them alone.
+        std::set<std::string> element_strides;    ///< They hold the distance between the elements of an array.
+    };
+
+    Iteration(const Function& function, Registers registers) : function_(function), registers_(std::move(registers)) {}
 
     void run(const Meaning& instruction);
     /// Sets `contiguous`, `reduction` and `recurrence`.
@@ -32,9 +38,15 @@ private:
     /// By how much the value changes from one iteration to the next, if that is a constant.
     [[nodiscard]] std::optional<int64_t> step_of(const Linear& value) const;
     void find_steps();
+    /// Whether an integer is made from its last value by more than adding to it, as a random number is.
+    [[nodiscard]] bool has_integer_recurrence() const;
     void describe_accesses(const std::set<std::string>& carried, profile::LoopCopy& copy) const;
 
     const Function& function_;
+    Registers registers_;
+    std::set<std::string> slots_;
+    bool compares_floats_ = false;
+    std::vector<Linear> integer_loads_, integer_stores_;  ///< Their addresses, outside the stack.
     std::map<std::string, Linear> integers_;
     std::map<std::string, Origins> floats_;
     /// Each value that is not linear gets a name, and is listed with its inputs.

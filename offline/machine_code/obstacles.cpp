@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "offline/machine_code/iteration.h"
+#include "offline/symbols/debug_info.h"
 
 namespace strobo::machine_code {
 namespace {
@@ -29,6 +30,54 @@ void find_callees(Function& function, const Cycle& cycle, profile::LoopCopy& cop
     }
 }
 
+std::set<std::string> sometimes_written(Function& function, const Cycle& cycle) {
+    std::set<std::string> all;
+    std::map<uint32_t, std::set<std::string>> surely_before;
+    for (const uint32_t id : in_running_order(function.graph, cycle)) {
+        const Block& block = function.graph.blocks[id];
+        std::set<std::string> written = id == cycle.header ? std::set<std::string>() : surely_before[id];
+        for (size_t at = block.first; at < block.end; ++at) {
+            const Meaning& meaning = function.meaning(at);
+            written.insert(meaning.writes.begin(), meaning.writes.end());
+            if (meaning.base_step) written.insert(meaning.base_step->first);
+        }
+        all.insert(written.begin(), written.end());
+        for (const uint32_t next : block.successors) {
+            std::erase_if(surely_before.try_emplace(next, written).first->second,
+                          [&](const std::string& name) { return !written.contains(name); });
+        }
+    }
+    for (const std::string& name : surely_before[cycle.header]) all.erase(name);
+    return all;
+}
+
+/// gfortran takes the first stride of an assumed-shape array from its descriptor, and replaces 0 by 1. That stride is
+/// nearly always 1, and -O3 makes a version of the loop for it. What still runs with a stride under -O3 has another.
+std::set<std::string> assumed_shape_strides(Function& function, const Cycle& cycle) {
+    constexpr uint64_t kOffsetOfFirstStride = 40;
+    symbols::DebugInfo* debug_info = function.image.binary.debug_info;
+    const std::string_view producer =
+        debug_info != nullptr ? debug_info->producer_at(function.body.parts.front().start) : "";
+    if (!producer.starts_with("GNU Fortran") || has(producer, "-O3") || has(producer, "-Ofast")) return {};
+    std::set<std::string> loaded, strides;
+    for (size_t at = 0; at < function.graph.blocks[cycle.header].first; ++at) {
+        const Meaning& one = function.meaning(at);
+        const bool loads = one.moves && one.loads && one.address && one.address->constant == kOffsetOfFirstStride &&
+                           !function.is_stack_slot(*one.address);
+        const bool replaces = starts_with_one_of(function.body.code[at].mnemonic(), "cmov csel csinc") &&
+                              std::ranges::any_of(one.reads, [&](const auto& name) { return loaded.contains(name); });
+        const bool scales =
+            one.result && one.result->terms.size() == 1 && strides.contains(one.result->terms.begin()->first);
+        for (const std::string& name : one.writes) {
+            loaded.erase(name);
+            strides.erase(name);
+            if (loads) loaded.insert(name);
+            if (replaces || scales) strides.insert(name);
+        }
+    }
+    return strides;
+}
+
 }  // namespace
 
 profile::LoopCopy obstacles_in(Function& function, const Cycle& cycle) {
@@ -50,7 +99,7 @@ profile::LoopCopy obstacles_in(Function& function, const Cycle& cycle) {
     copy.branches = forks > errno_calls.size();
     copy.exits_early = other_exits + std::min<size_t>(exits_at_end, 1) > 1;
 
-    Iteration iteration(function);
+    Iteration iteration(function, {sometimes_written(function, cycle), assumed_shape_strides(function, cycle)});
     for (const uint32_t id : in_running_order(function.graph, cycle)) {
         const Block& block = function.graph.blocks[id];
         if (std::ranges::any_of(errno_calls, [&](size_t call) { return block.first <= call && call < block.end; }))

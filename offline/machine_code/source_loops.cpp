@@ -1,7 +1,12 @@
 #include "offline/machine_code/source_loops.h"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
+
+#include "offline/machine_code/cycle_relations.h"
+#include "offline/machine_code/obstacles.h"
+#include "offline/symbols/symbol_table.h"
 
 namespace strobo::machine_code {
 namespace {
@@ -23,8 +28,14 @@ struct Likeness {
     Frames place;                           ///< Its last frame is the loop's own. Empty without debug information.
     std::set<uint32_t> lines, float_lines;  ///< In that frame.
     std::set<std::string> operations, bases;
+    std::set<std::map<std::string, uint64_t>> streams;  ///< The registers of each address.
     uint16_t bits = 0;
     bool stores = false;
+
+    /// Only then can it share its line with another loop.
+    [[nodiscard]] bool is_on_one_line() const {
+        return !place.empty() && float_lines.size() == float_lines.count(place.back().line.number);
+    }
 };
 
 bool is_float_work(const Meaning& meaning) {
@@ -91,6 +102,7 @@ Likeness likeness_of(Function& function, uint32_t cycle) {
         if (meaning.work == Meaning::Work::vector_float) likeness.bits = std::max(likeness.bits, meaning.bits);
         if (!meaning.address || function.is_stack_slot(*meaning.address)) continue;
         likeness.stores = likeness.stores || meaning.stores;
+        if (!meaning.address->terms.empty()) likeness.streams.insert(meaning.address->terms);
         for (const auto& [name, multiple] : meaning.address->terms) {
             if (multiple == 1) likeness.bases.insert(name);
         }
@@ -120,22 +132,84 @@ public:
     explicit LoopFinder(Function& function) : function_(function) {}
 
     SourceLoops find() && {
+        for (uint32_t cycle = 0; cycle < function_.cycles.size(); ++cycle)
+            likenesses_.push_back(likeness_of(function_, cycle));
+        mend_lines_of_region();
         for (uint32_t cycle = 0; cycle < function_.cycles.size(); ++cycle) add(cycle);
         for (uint32_t cycle = 0; cycle < function_.cycles.size(); ++cycle) {
             if (likenesses_[cycle].bits != 0 && function_.cycles[cycle].is_innermost) add_remainder_of(cycle);
         }
+        order_by_source();
         return std::move(found_);
     }
 
 private:
+    /// GCC gives no line to the test of an OpenMP loop, which then has one of an inner loop's. Its directive has one.
+    void mend_lines_of_region() {
+        const uint64_t entry = function_.body.parts.front().start;
+        const symbols::Symbol* symbol = function_.image.binary.symbols.covering(entry);
+        if (symbol == nullptr || !has(symbol->name, "._omp_fn.")) return;
+        for (auto id = static_cast<uint32_t>(likenesses_.size()); id-- > 0;) {
+            Likeness& outer = likenesses_[id];
+            if (outer.place.size() != 1) continue;
+            uint32_t inner = UINT32_MAX;
+            for (uint32_t other = id + 1; other < likenesses_.size(); ++other) {
+                if (function_.cycles[other].parent != id) continue;
+                if (const uint32_t line = line_within(outer.place, likenesses_[other].place))
+                    inner = std::min(inner, line);
+            }
+            if (outer.place.back().line.number < inner) continue;
+            uint32_t first = outer.lines.empty() ? inner : *outer.lines.begin();
+            if (first >= inner && function_.cycles[id].parent == kNoLoop)
+                first = line_within(outer.place, function_.frames(function_.graph.blocks[function_.graph.entry].first));
+            if (first != 0 && first < inner) outer.place.back().line.number = first;
+        }
+    }
+
+    /// Namesakes are numbered in this order, so it should not depend on how a build lays out its code.
+    void order_by_source() {
+        std::vector<std::pair<size_t, std::vector<uint32_t>>> keys(found_.loops.size());
+        for (uint32_t cycle = 0; cycle < found_.of_cycle.size(); ++cycle) {
+            auto& [depth, lines] = keys[found_.of_cycle[cycle]];
+            if (depth != 0) continue;
+            const uint32_t parent = found_.loops[found_.of_cycle[cycle]].parent;
+            depth = parent == kNoLoop ? 1 : keys[parent].first + 1;
+            for (const symbols::SourceFrame& frame : likenesses_[cycle].place) lines.push_back(frame.line.number);
+        }
+        std::vector<uint32_t> order(keys.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::stable_sort(order, [&](uint32_t one, uint32_t other) { return keys[one] < keys[other]; });
+        std::vector<uint32_t> new_id(order.size());
+        std::vector<profile::Loop> loops;
+        for (const uint32_t id : order) {
+            new_id[id] = loops.size();
+            profile::Loop& loop = loops.emplace_back(std::move(found_.loops[id]));
+            if (loop.parent != kNoLoop) loop.parent = new_id[loop.parent];
+        }
+        found_.loops = std::move(loops);
+        for (uint32_t& loop : found_.of_cycle) loop = new_id[loop];
+        for (auto& [block, loop] : found_.remainders) loop = new_id[loop];
+    }
+
+    [[nodiscard]] uint32_t loop_of(uint32_t cycle) const { return cycle == kNoLoop ? kNoLoop : found_.of_cycle[cycle]; }
+
+    /// Two loops on one line run one after the other, and do different work. Versions of one loop exclude each other.
+    [[nodiscard]] bool are_neighbours(uint32_t first, uint32_t second) const {
+        return likenesses_[first].is_on_one_line() && likenesses_[second].is_on_one_line() &&
+               do_different_work(function_, first, second) &&
+               (runs_before(function_, first, second) || runs_before(function_, second, first));
+    }
+
     /// Without lines, a remainder is known by doing the same arithmetic on the same arrays, right after wider code.
     [[nodiscard]] bool is_remainder(uint32_t narrow, uint32_t wide) const {
         const Likeness& rest = likenesses_[narrow];
         const Likeness& main = likenesses_[wide];
         return function_.cycles[narrow].is_innermost && function_.cycles[wide].is_innermost && rest.bits < main.bits &&
                rest.operations == main.operations && rest.stores == main.stores &&
+               rest.streams.size() == main.streams.size() &&
                std::ranges::any_of(rest.bases, [&](const std::string& base) { return main.bases.contains(base); }) &&
-               leads_straight_to(function_, wide, narrow);
+               leads_straight_to(function_, wide, narrow) &&
+               !obstacles_in(function_, function_.cycles[narrow]).recurrence;
     }
 
     [[nodiscard]] bool are_copies(uint32_t first, uint32_t second) const {
@@ -154,8 +228,15 @@ private:
 
     void add(uint32_t id) {
         const Cycle& cycle = function_.cycles[id];
-        const Frames& place = likenesses_.emplace_back(likeness_of(function_, id)).place;
-        profile::Loop loop{cycle.parent == kNoLoop ? kNoLoop : found_.of_cycle[cycle.parent],
+        const Frames& place = likenesses_[id].place;
+        if (repeats_test_of_parent(function_, id)) {
+            const Frames& outer = likenesses_[cycle.parent].place;
+            if (place.empty() || outer.empty() || place == outer) {
+                found_.of_cycle.push_back(loop_of(cycle.parent));
+                return;
+            }
+        }
+        profile::Loop loop{loop_of(cycle.parent),
                            function_.body.code[function_.graph.blocks[cycle.header].first].address};
         if (!place.empty()) {
             const symbols::SourceFrame& frame = place.back();
@@ -170,6 +251,10 @@ private:
         for (uint32_t other = 0; other < id; ++other) {
             profile::Loop& known = found_.loops[found_.of_cycle[other]];
             if (known.parent != loop.parent || !are_copies(other, id)) continue;
+            bool is_apart = false;
+            for (uint32_t copy = 0; copy < id && !is_apart; ++copy)
+                is_apart = loop_of(copy) == loop_of(other) && are_neighbours(copy, id);
+            if (is_apart) continue;
             if (loop.line != 0 && (known.line == 0 || loop.line < known.line)) known = loop;
             found_.of_cycle.push_back(found_.of_cycle[other]);
             return;
@@ -183,13 +268,14 @@ private:
         constexpr size_t kMostBlocksAfter = 64;
         const Likeness& loop = likenesses_[id];
         const Cycle& cycle = function_.cycles[id];
+        const uint32_t around = found_.loops[loop_of(id)].parent;
+        const Work work = work_of(function_, cycle.blocks);
         std::vector<uint32_t> queue = cycle.blocks;
         for (size_t done = 0; done < std::min(queue.size(), cycle.blocks.size() + kMostBlocksAfter); ++done) {
             for (const uint32_t next : function_.graph.blocks[queue[done]].successors) {
-                const bool is_next_round = cycle.parent != kNoLoop && next == function_.cycles[cycle.parent].header;
-                if (function_.cycle_of_block[next] != cycle.parent || is_next_round ||
-                    std::ranges::count(queue, next) > 0)
-                    continue;
+                const uint32_t holder = function_.cycle_of_block[next];
+                const bool is_next_round = holder != kNoLoop && next == function_.cycles[holder].header;
+                if (loop_of(holder) != around || is_next_round || std::ranges::count(queue, next) > 0) continue;
                 size_t alike = 0;
                 size_t all = 0;
                 for (size_t at = function_.graph.blocks[next].first; at < function_.graph.blocks[next].end; ++at) {
@@ -197,9 +283,9 @@ private:
                     ++all;
                     alike += loop.float_lines.count(line_within(loop.place, function_.frames(at)));
                 }
-                if (alike < all) continue;
+                if (alike < all || (loop.is_on_one_line() && !work.includes(work_of(function_, {next})))) continue;
                 queue.push_back(next);
-                if (all > 0) found_.remainders.try_emplace(next, found_.of_cycle[id]);
+                if (all > 0) found_.remainders.insert_or_assign(next, found_.of_cycle[id]);
             }
         }
     }

@@ -20,6 +20,13 @@ struct LoopRow {
     std::optional<analysis::LoopMix::Result> mix;
 };
 
+/// The loop that is shown with the time of a library's loop under --own. Missing if that time is in no loop.
+std::optional<profile::NodeId> loop_that_holds(const analysis::Selection& selection,
+                                               const std::vector<analysis::LoopOfNode>& loops, profile::NodeId node) {
+    const analysis::LoopOfNode& holder = loops[selection.filters().own ? selection.holder_of(node) : node];
+    return holder.code != nullptr ? std::optional(holder.node) : std::nullopt;
+}
+
 /// By the loop's function.
 std::vector<LoopRow> loop_rows(const analysis::Selection& selection, const std::vector<analysis::LoopOfNode>& loops) {
     const profile::Profile& profile = selection.profile();
@@ -27,15 +34,23 @@ std::vector<LoopRow> loop_rows(const analysis::Selection& selection, const std::
         analysis::costs_by_node(selection.as_recorded(), profile::kCpuTime, analysis::Stacks::as_recorded);
     std::vector<LoopRow> rows(profile.functions.size());
     std::map<profile::FunctionId, analysis::LoopMix> mixes;
+    // The time below a node that a hidden loop has already added to the mix of the loop that holds it.
+    std::vector<double> counted(times.size());
     for (auto node = static_cast<profile::NodeId>(times.size()); node-- > profile::Node::kFirst;) {
         times[profile.nodes[node].parent] += times[node];
         const analysis::LoopOfNode& loop = loops[node];
-        if (loop.code == nullptr || loop.node != node) continue;
+        const bool is_hidden = selection.filters().own && selection.holder_of(node) != node;
+        const bool is_loop = loop.code != nullptr && loop.node == node;
+        if (is_hidden) counted[profile.nodes[node].parent] += is_loop ? times[node].value : counted[node];
+        if (!is_loop) continue;
         const profile::Frame& frame = profile.frame_at(node);
         if (LoopRow& row = rows[frame.function]; times[node].value > row.most_time) row = {loop, times[node].value};
         const profile::LoopBlock& block = *loop.code->block_at(frame.address);
-        if (loop.code->copies[block.copy].loop == loop.loop)
-            mixes[frame.function].add(*loop.code, block, times[node].value);
+        const std::optional<profile::NodeId> holder = loop_that_holds(selection, loops, node);
+        // A subtraction can leave a trace of time where there is none.
+        const double time = times[node].value - counted[node];
+        if (holder && loop.code->copies[block.copy].loop == loop.loop && time > 1e-9 * times[node].value)
+            mixes[profile.frame_at(*holder).function].add(*loop.code, block, time);
     }
     for (const auto& [function, mix] : mixes) rows[function].mix = mix.result();
     return rows;

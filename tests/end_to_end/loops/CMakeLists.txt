@@ -1,1 +1,1 @@
-strobo_test_suite(loop_tests strobo_analysis strobo_machine_code strobo_symbols)
+strobo_test_suite(loop_tests strobo_analysis strobo_findings strobo_machine_code strobo_symbols)

@@ -150,6 +150,18 @@ TEST_F(LoopReports, AFindingInALibraryTemplateNamesTheUsersFunction) {
     box.output_of("g++ -O2 -g app.cpp -o app && strobo run -o p ./app");
     EXPECT_EQ(finding()["function"], "damp");
     EXPECT_THAT(finding()["text"].dump(), HasSubstr("a loop of std::transform"));
+    EXPECT_THAT(box.run("strobo report p --function damp:4").err, HasSubstr("add --loops"));
+}
+
+TEST_F(LoopReports, ALibrarysVectorsCountForTheLoopThatTakesItsTime) {
+    box.write("app.cpp",
+              "#include <algorithm>\n#include <ctime>\n#include <functional>\ndouble a[40000], b[40000];\n"
+              "int main(int count, char**) {\nwhile (clock() < 0.2 * CLOCKS_PER_SEC)\n"
+              "std::fill(a, a + 40000 * count, 1.5 * count);\nreturn a[count] < 0; }\n");
+    box.output_of("g++ -O3 -g app.cpp -o app && strobo run -o p ./app");
+    const Json row = box.report("p --by loop --own")["rows"][0];
+    EXPECT_EQ(row["function"], "main");
+    EXPECT_EQ(row["vector_bits"], 128);
 }
 
 #ifdef __x86_64__

@@ -28,7 +28,7 @@ inline std::map<std::string, uint32_t> marked_lines(const std::string& program) 
     return lines;
 }
 
-/// Analyses the exported functions of a file without running it, so it may be for another architecture.
+/// Analyses the exported functions and OpenMP regions of a file without running it, so any architecture will do.
 inline std::map<std::string, profile::FunctionCode> functions_in(const std::filesystem::path& path) {
     symbols::Binaries binaries(path.parent_path() / "none", {.inlined = true, .lines = true});
     std::map<std::string, profile::FunctionCode> functions;
@@ -36,7 +36,7 @@ inline std::map<std::string, profile::FunctionCode> functions_in(const std::file
     binaries.get({path, build_id}).inspect([&](const symbols::Binary::Insides& insides) {
         machine_code::Image image(insides);
         for (const symbols::Symbol* symbol : insides.symbols.all()) {
-            if (!symbol->exported || symbol->size == 0) continue;
+            if ((!symbol->exported && !machine_code::has(symbol->name, "._omp_fn.")) || symbol->size == 0) continue;
             functions[std::string(symbol->name)] =
                 describe(image, image.body_at(*image.extent_at(symbol->address)), true);
         }
