@@ -27,7 +27,6 @@ void Iteration::run(const Meaning& instruction) {
     const std::string slot =
         on_stack ? instruction.address->terms.begin()->first + std::to_string(instruction.address->constant) : "";
     if (on_stack) slots_.insert(slot);
-    if (has(instruction.operation, "cmp") || has(instruction.operation, "comi")) compares_floats_ = true;
     if (on_stack && instruction.loads) reads.push_back(slot);
     if (on_stack && instruction.stores) writes.push_back(slot);
     if (instruction.address && !on_stack) inputs.push_back(evaluated(*instruction.address));
@@ -40,6 +39,9 @@ void Iteration::run(const Meaning& instruction) {
             bool& added = origins.try_emplace(origin, true).first->second;
             added = added && only_added && is_added;
         }
+    }
+    if (has(instruction.operation, "cmp") || has(instruction.operation, "comi")) {
+        for (const auto& [origin, only_added] : origins) compared_.insert(origin);
     }
     if (!inputs.empty() && instruction.touches_vectors)
         accesses_.push_back({inputs.front(), instruction.bytes, instruction.stores, origins});
@@ -112,6 +114,14 @@ bool Iteration::has_integer_recurrence() const {
     });
 }
 
+bool Iteration::keeps_place_of_extreme() const {
+    const std::set<std::string>& kept = registers_.sometimes_written;
+    return std::ranges::any_of(kept, [&](const std::string& place) { return compared_.contains(place); }) &&
+           std::ranges::any_of(kept, [&](const std::string& place) {
+               return !place.starts_with('v') && step_of(evaluated(Linear::of(place))) != 0;
+           });
+}
+
 void Iteration::describe_accesses(const std::set<std::string>& carried, profile::LoopCopy& copy) const {
     bool moves = false;
     bool is_scattered = false;
@@ -137,7 +147,7 @@ void Iteration::describe_accesses(const std::set<std::string>& carried, profile:
     }
     // A sum over a counter needs no array, unless a value decides when it ends or it is kept in memory.
     const bool sums_over_counter =
-        !carried.empty() && !compares_floats_ && slots_.empty() && integer_loads_.empty() &&
+        !carried.empty() && compared_.empty() && slots_.empty() && integer_loads_.empty() &&
         copy.other_callee.empty() && copy.math_callee.empty() && std::ranges::none_of(accesses_, &Access::stores) &&
         std::ranges::any_of(steps_, [](const auto& step) { return step.second.value_or(0) != 0; });
     copy.contiguous = (moves || sums_over_counter) && !is_scattered;
@@ -157,7 +167,7 @@ void Iteration::describe(profile::LoopCopy& copy) {
     }
     if (accesses_.size() > kMostAccesses) return;
     describe_accesses(carried, copy);
-    if (copy.contiguous && has_integer_recurrence()) copy.recurrence = true;
+    if (copy.contiguous && (has_integer_recurrence() || keeps_place_of_extreme())) copy.recurrence = true;
 }
 
 }  // namespace strobo::machine_code

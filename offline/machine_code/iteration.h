@@ -40,12 +40,14 @@ private:
     void find_steps();
     /// Whether an integer is made from its last value by more than adding to it, as a random number is.
     [[nodiscard]] bool has_integer_recurrence() const;
+    /// Whether a branch keeps the least or the greatest value so far, and with it the counter.
+    [[nodiscard]] bool keeps_place_of_extreme() const;
     void describe_accesses(const std::set<std::string>& carried, profile::LoopCopy& copy) const;
 
     const Function& function_;
     Registers registers_;
     std::set<std::string> slots_;
-    bool compares_floats_ = false;
+    std::set<std::string> compared_;  ///< The origins of the floating-point values that it compares.
     std::vector<Linear> integer_loads_, integer_stores_;  ///< Their addresses, outside the stack.
     std::map<std::string, Linear> integers_;
     std::map<std::string, Origins> floats_;
