@@ -9,6 +9,8 @@
 #include <cstring>
 #include <span>
 
+#include "collector/memory/sanitizer.h"
+
 namespace strobo::memory {
 namespace {
 
@@ -87,7 +89,7 @@ bool find_allocator() noexcept {
     look_up(next_allocator.posix_memalign, "posix_memalign");
     look_up(next_allocator.valloc, "valloc");
     look_up(next_allocator.pvalloc, "pvalloc");
-    find_allocator_modules();
+    if (!has_sanitizer()) find_allocator_modules();
     errno = saved_errno;
     return allocator_is_found = true;
 }

@@ -4,6 +4,7 @@
 
 #include "collector/memory/allocator.h"
 #include "collector/memory/blocks.h"
+#include "collector/memory/sanitizer.h"
 
 namespace strobo::memory {
 
@@ -22,11 +23,17 @@ template <auto& kNext, typename... Arguments>
     return block;
 }
 
+template <auto& kNext, typename... Arguments>
+[[gnu::noinline]] void* allocate_by_sanitizer(Arguments... arguments) {
+    return find_allocator() ? kNext()(arguments...) : nullptr;
+}
+
 /// `kNext` gives the function to call.
 template <auto& kNext, typename... Arguments>
 [[gnu::always_inline]] inline void* allocate(size_t bytes, Arguments... arguments) {
     if (passes_unsampled(bytes)) [[likely]]
         return kNext()(arguments...);
+    if (has_sanitizer()) return allocate_by_sanitizer<kNext, Arguments...>(arguments...);
     return allocate_sampled<kNext, Arguments...>(arguments..., bytes, __builtin_return_address(0));
 }
 

@@ -42,6 +42,7 @@ STROBO_MEMORY_EXPORT(void*, calloc, size_t count, size_t size) {
 STROBO_MEMORY_EXPORT(void*, realloc, void* block, size_t bytes) {
     if (!may_be_sampled(block) && passes_unsampled(bytes)) [[likely]]
         return next_allocator.realloc(block, bytes);
+    if (has_sanitizer()) return allocate_by_sanitizer<next_function<&NextAllocator::realloc>>(block, bytes);
     return reallocate_sampled(block, bytes, __builtin_return_address(0));
 }
 
@@ -65,6 +66,7 @@ STROBO_MEMORY_EXPORT(int, posix_memalign, void** block, size_t alignment, size_t
     if (passes_unsampled(bytes)) [[likely]]
         return next_allocator.posix_memalign(block, alignment, bytes);
     if (!find_allocator()) return ENOMEM;
+    if (has_sanitizer()) return next_allocator.posix_memalign(block, alignment, bytes);
     const Choice choice = choose_block(bytes);
     const int error = next_allocator.posix_memalign(block, alignment, bytes);
     if (error == 0) count_block(*block, choice, next_allocator.posix_memalign, __builtin_return_address(0));

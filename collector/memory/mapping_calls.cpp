@@ -9,6 +9,7 @@
 #include "collector/memory/allocator.h"
 #include "collector/memory/hooks.h"
 #include "collector/memory/mappings.h"
+#include "collector/memory/sanitizer.h"
 #include "runtime/safe/kernel/raw_call.h"
 
 // libc's other name for sbrk.
@@ -76,6 +77,14 @@ void look_up_next(std::atomic<Function*>& function, const char* name) noexcept {
     function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
 }
 
+/// A sanitizer must see even the calls that come before this library has started. It makes none of them itself.
+template <typename Function>
+Function* beside_sanitizer(const std::atomic<Function*>& function) noexcept {
+    static constinit std::atomic<bool> has_searched{false};
+    if (!has_searched.exchange(true)) find_mapping_functions();
+    return function.load();
+}
+
 uintptr_t map(uintptr_t wanted, size_t bytes, int protection, int flags, int file, off_t offset,
               const void* caller) noexcept {
     const uintptr_t start = next_mmap.load()(wanted, bytes, protection, flags, file, offset);
@@ -92,15 +101,18 @@ uintptr_t map(uintptr_t wanted, size_t bytes, int protection, int flags, int fil
 
 STROBO_MEMORY_EXPORT(uintptr_t, mmap, uintptr_t wanted, size_t bytes, int protection, int flags, int file,
                      off_t offset) {
+    if (has_sanitizer()) return beside_sanitizer(next_mmap)(wanted, bytes, protection, flags, file, offset);
     return map(wanted, bytes, protection, flags, file, offset, __builtin_return_address(0));
 }
 
 STROBO_MEMORY_EXPORT(uintptr_t, mmap64, uintptr_t wanted, size_t bytes, int protection, int flags, int file,
                      off_t offset) {
+    if (has_sanitizer()) return beside_sanitizer(next_mmap)(wanted, bytes, protection, flags, file, offset);
     return map(wanted, bytes, protection, flags, file, offset, __builtin_return_address(0));
 }
 
 STROBO_MEMORY_EXPORT(int, munmap, uintptr_t start, size_t bytes) {
+    if (has_sanitizer()) return beside_sanitizer(next_munmap)(start, bytes);
     // First, since another thread may be given these addresses at once.
     if (is_valid_range(start, bytes)) release_range(start, start + in_whole_pages(bytes));
     return next_munmap.load()(start, bytes);
@@ -109,6 +121,7 @@ STROBO_MEMORY_EXPORT(int, munmap, uintptr_t start, size_t bytes) {
 // The last argument is optional, and passes as any other does.
 STROBO_MEMORY_EXPORT(uintptr_t, mremap, uintptr_t old_start, size_t old_bytes, size_t bytes, int flags,
                      uintptr_t wanted) {
+    if (has_sanitizer()) return beside_sanitizer(next_mremap)(old_start, old_bytes, bytes, flags, wanted);
     // The kernel joins neighbouring mappings, so the range can have several pieces here. The first stands for them all.
     Mapping whole{};
     const uintptr_t old_end = old_start + in_whole_pages(old_bytes);
@@ -131,6 +144,7 @@ STROBO_MEMORY_EXPORT(uintptr_t, mremap, uintptr_t old_start, size_t old_bytes, s
 
 // An allocator can reserve addresses first, and make them writable as it needs them.
 STROBO_MEMORY_EXPORT(int, mprotect, uintptr_t start, size_t bytes, int protection) {
+    if (has_sanitizer()) return beside_sanitizer(next_mprotect)(start, bytes, protection);
     const int result = next_mprotect.load()(start, bytes, protection);
     if (result != 0 || (protection & PROT_WRITE) == 0) return result;
     for (Mapping piece{}; release_piece(start, start + in_whole_pages(bytes), Which::reserved, piece);)
@@ -139,6 +153,7 @@ STROBO_MEMORY_EXPORT(int, mprotect, uintptr_t start, size_t bytes, int protectio
 }
 
 STROBO_MEMORY_EXPORT(uintptr_t, sbrk, intptr_t bytes) {
+    if (has_sanitizer()) return beside_sanitizer(next_sbrk)(bytes);
     const uintptr_t old_break = next_sbrk.load()(bytes);
     if (old_break != kFailed && follows_calls_of(__builtin_return_address(0)))
         follow_break(old_break, old_break + bytes, next_sbrk);
@@ -146,6 +161,7 @@ STROBO_MEMORY_EXPORT(uintptr_t, sbrk, intptr_t bytes) {
 }
 
 STROBO_MEMORY_EXPORT(int, brk, uintptr_t new_break) {
+    if (has_sanitizer()) return beside_sanitizer(next_brk)(new_break);
     const uintptr_t old_break = plain_sbrk(0);
     const int result = next_brk.load()(new_break);
     if (result == 0 && follows_calls_of(__builtin_return_address(0))) follow_break(old_break, plain_sbrk(0), next_brk);

@@ -10,7 +10,9 @@
 #include "collector/memory/hooks.h"
 #include "collector/memory/mapping_calls.h"
 #include "collector/memory/operator_calls.h"
+#include "collector/memory/own_exports.h"
 #include "collector/memory/peak.h"
+#include "collector/memory/sanitizer.h"
 
 namespace strobo::memory {
 namespace {
@@ -36,6 +38,11 @@ void connect_to(const AmountHooks& hooks) noexcept {
         hooks.add_note("A program has its own malloc, so --memory sees only what that asks the system for.");
 }
 
+void step_aside(const AmountHooks* hooks) noexcept {
+    withdraw_exports("");
+    if (hooks != nullptr) hooks->add_note("A program has a sanitizer's allocator, so --memory has no figures for it.");
+}
+
 [[gnu::constructor]] void on_load() noexcept {
     const int saved_errno = errno;
     find_allocator();
@@ -43,8 +50,12 @@ void connect_to(const AmountHooks& hooks) noexcept {
     find_mapping_functions();
     settle_operators();
     const AmountHooks* hooks = get_hooks != nullptr ? get_hooks() : nullptr;
-    if (hooks != nullptr) connect_to(*hooks);
-    is_switched_off = hooks == nullptr;
+    if (has_sanitizer()) {
+        step_aside(hooks);
+    } else if (hooks != nullptr) {
+        connect_to(*hooks);
+    }
+    is_switched_off = collector_hooks == nullptr;
     errno = saved_errno;
 }
 

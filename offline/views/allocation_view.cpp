@@ -56,7 +56,9 @@ View allocation_view(const Subject& subject) {
     const analysis::Selection& selection = subject.selection;
     const profile::Profile& profile = selection.profile();
     const std::optional<Allocations> found = analysis::allocations_of(selection);
-    if (!found) throw std::runtime_error("this profile has no allocations. Run the program again with --memory.");
+    if (!found)
+        throw std::runtime_error(
+            "this profile has no allocations. Run the program again with --memory, and with no sanitizer.");
     const Allocations& all = *found;
     const auto resident = resident_beside(selection, all);
     const auto rest = static_cast<uint32_t>(profile.functions.size());
