@@ -5,6 +5,7 @@
 
 #include <atomic>
 
+#include "collector/files/standard_streams.h"
 #include "collector/system/clocks.h"
 #include "runtime/safe/format/amounts.h"
 
@@ -49,6 +50,7 @@ inline void forget_descriptor(long descriptor) noexcept {
 /// or ask about it just before it is closed, so they are forgotten on both sides.
 template <typename Call>
 auto closing_descriptors(unsigned first, unsigned last, Call call) {
+    remember_standard_files(first, last);
     forget_descriptors(first, last);
     const auto result = call();
     forget_descriptors(first, last);

@@ -66,7 +66,11 @@ format::Label label_for_target(const OwnStack& /*context*/, std::string_view tar
     }
     if (target.ends_with(kMarkOfRemovedFile) && !some_name_looks_removed)
         target.remove_suffix(kMarkOfRemovedFile.size());
-    format::Label label = find_or_name(target, kMostNamedFiles);
+    // "FOLDER/*" stands for several files, so one that has this name is given by another path to it.
+    format::Label label =
+        target.ends_with("/*")
+            ? find_or_name(Text<PATH_MAX + 2>(target.substr(0, target.size() - 1), "./*").view(), kMostNamedFiles)
+            : find_or_name(target, kMostNamedFiles);
     for (uint32_t level = 1; !label && level <= kLevelsOfFolders; ++level) {
         target = folder_of(target);
         label = find_or_name(Text<PATH_MAX + 2>(target, "/*").view(), kMostNamedFiles + level * kMostFoldersOfALevel);

@@ -115,6 +115,7 @@ void restart_files_after_fork() noexcept {
     }
     forget_descriptors(0, ~0U);
     forget_file_names();
+    forget_standard_files();
     may_be_brief_command = is_system_program;
 }
 
@@ -135,11 +136,21 @@ void record_rest_of_io(const FileAccess& access) noexcept {
     const std::optional<IoFigures> rest = rest_of_io(access, *thread);
     if (rest && std::ranges::max(*rest) <= 0) return;
     // Where the kernel doesn't tell, only a lower bound is known: the loader has read something.
-    const IoFigures figures = rest.value_or(IoFigures{1});
+    IoFigures figures = rest.value_or(IoFigures{1});
     const format::Label label =
         rest ? format::Label{}
              : format::Label::of(format::LabelKind::file_bytes_unknown, label_for_rest(access).number());
+    constexpr auto kWritten = static_cast<size_t>(format::Amount::written_bytes);
+    const auto doubtful = !rest || figures[kWritten] > 0 ? files_of_unseen_writes(access) : StandardFiles{};
     Recorder recorder(access, *thread, this_process.age());
+    for (const format::Label file : doubtful) {
+        if (!file) continue;
+        // One byte of the rest carries the mark. A report gives it back to the rest, so the column still adds up.
+        recorder.add_amount(kStackOfNoCall, format::Amount::written_bytes,
+                            format::Label::of(format::LabelKind::file_bytes_unknown, file.number()), 0, {0, 1});
+        --figures[kWritten];
+        ++thread->files.on_files[kWritten];
+    }
     for (size_t i = 0; i < figures.size(); ++i) {
         if (figures[i] <= 0) continue;
         recorder.add_amount(kStackOfNoCall, static_cast<format::Amount>(i), label, 0, {0, figures[i]});

@@ -23,15 +23,18 @@ template <typename Call>
         });
 }
 
-/// Flushes the streams one by one, in libc's order, which leaves libc only those that have no descriptor or are wide.
-int flush_all(Flush next) {
+/// Flushes the streams that have all of `flags`, in libc's order. That leaves libc only those that have no descriptor
+/// or are wide.
+int flush_one_by_one(Flush next, int flags = 0) {
     struct Progress {
         Flush next;
+        int flags;
         int result;
-    } progress{next, 0};
+    } progress{next, flags, 0};
     const auto flush_one = [](FILE& stream, void* argument) {
         const Flush function = static_cast<Progress*>(argument)->next;
         int& result = static_cast<Progress*>(argument)->result;
+        if ((static_cast<Progress*>(argument)->flags & ~stream._flags) != 0) return;
         const auto has_output = [&] { return !is_wide(stream) && stream._IO_write_ptr > stream._IO_write_base; };
         SampledThread* thread = thread_that_watches(code_of(function), &stream);
         if (thread == nullptr || !has_output()) return;
@@ -39,7 +42,28 @@ int flush_all(Flush next) {
         if (watch_flush(*thread, function, stream, Locking::by_libc, call) == EOF) result = EOF;
     };
     if (thread_that_counts() != nullptr) for_each_stream(flush_one, &progress);
-    return next(nullptr) == EOF ? EOF : progress.result;
+    return progress.result;
+}
+
+int flush_all(Flush next) {
+    const int result = flush_one_by_one(next);
+    return next(nullptr) == EOF ? EOF : result;
+}
+
+using SetBuffer = int (*)(FILE*, long, long, long);
+
+/// libc writes out the old buffer if it replaces it.
+[[gnu::noinline]] int set_buffer(FILE* stream, long a, long b, long c, SetBuffer next) {
+    SampledThread* thread = thread_that_watches(code_of(next), stream);
+    if (thread == nullptr) return next(stream, a, b, c);
+    return watch_stream(
+        *thread, code_of(next), *stream, Locking::by_libc,
+        [](const StreamBuffer& before) { return before.unwritten > 0 ? Timing::within_budget : Timing::never; },
+        [&] { return next(stream, a, b, c); },
+        [](const StreamBuffer& before, const StreamBuffer& after, int /*result*/) {
+            return StreamTransfers{
+                .out = flushed(before.unwritten - after.unwritten, after.has(StreamBuffer::kHasFailed))};
+        });
 }
 
 [[gnu::noinline]] int flush_stream(FILE* stream, Flush next, Locking locking) {
@@ -88,6 +112,23 @@ STROBO_WRAP(int, fflush_unlocked, FILE* stream) {
     return flush_stream(stream, next_fflush_unlocked(), Locking::by_caller);
 }
 
+STROBO_WRAP(int, fcloseall, void) {
+    const int result = code_of_libc.holds(address_of(code_of(next_fcloseall()))) ? flush_one_by_one(next_fflush()) : 0;
+    return next_fcloseall()() == EOF ? EOF : result;
+}
+STROBO_WRAP(void, _flushlbf, void) {
+    if (code_of_libc.holds(address_of(code_of(next__flushlbf()))))
+        flush_one_by_one(next_fflush(), StreamBuffer::kLineBuffered);
+    next__flushlbf()();
+}
+
+#define STROBO_SET_BUFFER(name) \
+    STROBO_WRAP(int, name, FILE* stream, long a, long b, long c) { return set_buffer(stream, a, b, c, next_##name()); }
+
+STROBO_SET_BUFFER(setvbuf)
+STROBO_SET_BUFFER(setbuf)
+STROBO_SET_BUFFER(setbuffer)
+
 #define STROBO_SEEK(name, has_origin)                                \
     STROBO_WRAP(int, name, FILE* stream, long a, long b) {           \
         return seek_stream(stream, a, b, next_##name(), has_origin); \
@@ -116,6 +157,7 @@ STROBO_SEEK(rewind, false)
 
 STROBO_CLOSE_STREAM(fclose, true)
 STROBO_CLOSE_STREAM(pclose, false)
+STROBO_CLOSE_STREAM(endmntent, false)
 STROBO_REOPEN(freopen)
 STROBO_REOPEN(freopen64)
 

@@ -150,4 +150,14 @@ STROBO_SCAN(__isoc99_)
 STROBO_SCAN(__isoc23_)
 #endif
 
+// libc's getw is this fread, and its result doesn't tell how much of a last word it took.
+STROBO_WRAP(int, getw, FILE* stream) {
+    const void* function = code_of(next_getw());
+    if (thread_that_watches(function, stream) == nullptr || !code_of_libc.holds(address_of(code_of(next_fread()))))
+        return next_getw()(stream);
+    int word = 0;
+    const auto call = [&](size_t size, size_t count) { return next_fread()(&word, size, count, stream); };
+    return get_items(function, stream, Locking::by_libc, sizeof word, 1, call) == 1 ? word : EOF;
+}
+
 }  // namespace strobo::collector

@@ -115,6 +115,12 @@ STROBO_PUT_TEXT(puts, by_libc, stream = stdout, true)
 STROBO_PUT_ITEMS(fwrite, by_libc)
 STROBO_PUT_ITEMS(fwrite_unlocked, by_caller)
 
+STROBO_WRAP(int, putw, int word, FILE* stream) {
+    return put_known_size(
+        code_of(next_putw()), stream, Locking::by_libc, Pieces::one, [] { return int64_t{sizeof(int)}; },
+        [&] { return next_putw()(word, stream); }, is_not_eof);
+}
+
 STROBO_WRAP(int, __overflow, FILE* stream, int character) {
     const auto next = next___overflow();
     SampledThread* thread = thread_that_watches(code_of(next), stream);

@@ -11,11 +11,12 @@ constexpr std::string_view kNameOfRest = "[unattributed]";
 
 void add_file_amount(FileUse& use, Amount amount, const profile::Label& label, double value) {
     use[amount].seen += value;
-    if (label.kind != profile::Label::Kind::file || (amount != Amount::reads && amount != Amount::writes)) return;
-    // A transfer that is not wholly known still counts as one call, so the calls tell of the bytes too.
-    const Amount bytes = amount == Amount::reads ? Amount::read_bytes : Amount::written_bytes;
-    if (label.number >= profile::Label::kCallsUnknown) use[amount].is_whole = false;
-    if (label.number >= profile::Label::kBytesUnknown) use[bytes].is_whole = false;
+    if (label.kind != profile::Label::Kind::file || amount == Amount::syncs) return;
+    // A transfer that is not wholly known can have only a call, or only a byte, so either tells of the other too.
+    const bool is_input = amount == Amount::reads || amount == Amount::read_bytes;
+    if (label.number >= profile::Label::kCallsUnknown) use[is_input ? Amount::reads : Amount::writes].is_whole = false;
+    if (label.number >= profile::Label::kBytesUnknown)
+        use[is_input ? Amount::read_bytes : Amount::written_bytes].is_whole = false;
 }
 
 /// Only a process that was seen to end has read the kernel's totals.

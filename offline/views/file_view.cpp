@@ -64,7 +64,10 @@ void add_file_footnotes(Sheet& sheet, const std::vector<FileUse>& rows) {
                            : "[unattributed] is not known: a process was not seen to end, or could not read /proc.");
     if (std::any_of(rows.begin(), rows.end() - 1, lacks_a_figure))
         sheet.add_footnote("A figure is blank where the calls that libc made for a stream could not be counted.");
-    if (std::ranges::any_of(rows, [](const FileUse& file) { return file.name.ends_with('*'); }))
+    const auto is_folded = [](const FileUse& file) {
+        return file.name == "*" || (file.name.ends_with("/*") && !file.name.ends_with("/./*"));
+    };
+    if (std::ranges::any_of(rows, is_folded))
         sheet.add_footnote("There are too many files to list: FOLDER/* stands for the others in and below a folder.");
 }
 

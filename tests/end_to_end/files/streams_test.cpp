@@ -70,6 +70,43 @@ TEST_F(FileStreams, FiguresThatTheBufferDoesNotTellAreMissing) {
     EXPECT_EQ(row("[unattributed]")["written_bytes"], 2);
 }
 
+TEST_F(FileStreams, WordsAndRareWaysToFlushAreCounted) {
+    profile("libc_calls measurable");
+    EXPECT_EQ(row("words")["read_bytes"], 20'001);
+    EXPECT_EQ(row("words")["written_bytes"], 20'001);
+    EXPECT_EQ(figures("setvbuf"), Json({0, 0, 2, 7}));
+    EXPECT_EQ(figures("setbuf"), Json({0, 0, 1, 2}));
+    EXPECT_EQ(figures("setbuffer"), Json({0, 0, 1, 1}));
+    EXPECT_EQ(figures("lines"), Json({0, 0, 1, 4}));
+    EXPECT_EQ(figures("all"), Json({0, 0, 1, 5}));
+    EXPECT_EQ(row("[unattributed]")["written_bytes"], 0);
+    EXPECT_EQ(sandbox.output_of("cat dropped"), "");
+}
+
+TEST_F(FileStreams, FiguresOfEntriesThatLibcParsesOrPrintsAreMissing) {
+    profile("libc_calls entries");
+    EXPECT_EQ(figures("users"), Json({nullptr, nullptr, 1, 19}));
+    EXPECT_EQ(figures("copy"), Json({0, 0, nullptr, nullptr}));
+    EXPECT_EQ(figures("mounts"), Json({0, 0, 1, 3}));
+}
+
+TEST_F(FileStreams, FiguresOfFilesThatLibcComplainsToAreMissing) {
+    const Json missing = {0, 0, nullptr, nullptr};
+    for (const std::string how : {"error", "error closes", "warn", "psignal closes", "perror", "getopt", "silent"}) {
+        SCOPED_TRACE(how);
+        // perror goes around the stream if the file can be read too.
+        profile("libc_calls " + how + " >out 2<>err");
+        EXPECT_EQ(figures("out"), how.starts_with("error") ? missing : Json({0, 0, 1, 4}));
+        EXPECT_EQ(figures("err"), how == "silent" ? Json({0, 0, 1, 2}) : missing);
+    }
+}
+
+TEST_F(FileStreams, AFileNamedWithAStarIsNotAFolder) {
+    profile("libc_calls silent >'*'");
+    EXPECT_EQ(row("./*")["written_bytes"], 4);
+    EXPECT_THAT(sandbox.output_of("strobo report p --by file"), testing::Not(testing::HasSubstr("too many files")));
+}
+
 TEST_F(FileStreams, ArgumentsReachLibcsPrintfOrALibrarysOwn) {
     EXPECT_EQ(profile("stream_io arguments"), "1 2 3 4 5 6 7 8.5 9.5 ten\n");
     const std::string with_library =
