@@ -5,6 +5,7 @@
 #include "offline/analysis/amounts.h"
 #include "offline/analysis/poisson_interval.h"
 #include "offline/symbols/libraries.h"
+#include "offline/symbols/rust_runtime.h"
 
 namespace strobo::analysis {
 namespace {
@@ -18,7 +19,8 @@ bool allocates_for_caller(const profile::Profile& profile, const profile::Functi
     return function.kind == profile::CodeKind::allocator || function.name == "_start" ||
            function.marker == profile::Marker::elided || symbols::library_named(module) == symbols::Library::c ||
            starts_with_any(module, {"libstdc++.", "libc++.", "libc++abi.", "libgfortran.", "libifcore", "libflang"}) ||
-           starts_with_any(function.name, {"std::", "__gnu_cxx::"});
+           starts_with_any(function.name, {"std::", "__gnu_cxx::"}) ||
+           symbols::is_of_rust_runtime(function.name, function.file ? profile.files[*function.file].path : "");
 }
 
 /// By node. An interpreter's code counts only where there is no other.

@@ -6,6 +6,7 @@
 
 #include "offline/symbols/libraries.h"
 #include "offline/symbols/names.h"
+#include "offline/symbols/rust_runtime.h"
 
 namespace strobo::call_tree {
 namespace {
@@ -36,7 +37,7 @@ constexpr KindRule kLibraryRules[] = {
      "libamdhip* libhsa libhipblas* libhipfft librocblas librocfft librocsolver librccl libze_* libOpenCL libpocl "
      "libsycl libomptarget libigdrcl libamdocl64 libintelocl libMesaOpenCL libRusticlOpenCL "},
     {CodeKind::interpreter,
-     "libpython* libpypy* libperl libruby liblua* libR libtcl* libjvm libnode libjulia liboctinterp "},
+     "libpython* libpypy* libperl libruby liblua* libR libtcl* libjvm libjli libnode libjulia liboctinterp "},
     {CodeKind::mpi, "libucp libucs libuct* libucm libucc libfabric libpsm2 libpmix libpmi libpmi2 libhcoll "},
     {CodeKind::other,
      "libstdc++ libc++ libc++abi libgcc_s libgfortran libflang* libifcore* libintlc libirc libunwind libz libzstd "
@@ -129,6 +130,8 @@ CodeKind kind_of_function(const profile::Function& function, const profile::Prof
     if (name.starts_with("operator new") || name.starts_with("operator delete")) return CodeKind::allocator;
     if (const auto kind = kind_by(kReservedNameRules, name)) return *kind;
     if (name.ends_with("@plt")) return CodeKind::other;
+    if (symbols::is_of_rust_runtime(name, function.file ? profile.files[*function.file].path : ""))
+        return CodeKind::other;
     if (!function.file) return module.kind;
     // Code from the system's headers is compiled into the user's modules. A system program's own sources may lie among
     // the system's files too.

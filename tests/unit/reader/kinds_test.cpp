@@ -71,6 +71,16 @@ TEST(CodeKinds, InTheUsersProgramAreTheirsUnlessALibraryReservesTheName) {
     EXPECT_EQ(code_kind("/usr/lib/libopenblas.so.0", "malloc"), "blas");
 }
 
+TEST(CodeKinds, RustsLibraryAndJavasLauncherAreNotTheUsers) {
+    const char* grow = "<alloc::raw_vec::RawVecInner>::try_allocate_in";
+    EXPECT_EQ(code_kind("/opt/app", grow, "/rustc/5980/library/alloc/src/raw_vec/mod.rs"), "other");
+    EXPECT_EQ(code_kind("/opt/app", grow, ""), "other");
+    EXPECT_EQ(code_kind("/opt/app", "__rustc::__rust_alloc", "main.rs"), "other");
+    EXPECT_EQ(code_kind("/opt/app", "<alloc::string::String as app::Show>::show", "main.rs"), "own");
+    EXPECT_EQ(code_kind("/opt/app", "core::Mesh::refine", ""), "own");
+    EXPECT_EQ(code_kind("/opt/jdk/lib/libjli.so", "JavaMain"), "interpreter");
+}
+
 TEST(Functions, SayWhetherTheyAreUnnamedFoldedOrARegion) {
     const auto flags = [](const std::string& name) {
         const profile::Function function = classified("/opt/app", name);
