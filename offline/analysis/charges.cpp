@@ -66,8 +66,11 @@ std::optional<Selection::Moment> Selection::peak_of(std::span<const uint32_t> th
     if (about(metric).combine != profile::Combine::peak) return std::nullopt;
     std::map<Moment, double> levels;
     for (const uint32_t id : threads) {
-        for (const Charge& charge : charges_at(std::nullopt, id, metric, Stacks::as_recorded)) {
-            levels[{profile_.threads[id].process, charge.slice}] += charge.tally.value;
+        const Thread& thread = profile_.threads[id];
+        // A filter of places doesn't move the peak, or a part could exceed its figure in the unfiltered report.
+        for (const Cost& cost : costs_of(thread, metric)) {
+            if (!filter_.by_time() || filter_.share_in_time_range(thread, cost) > 0)
+                levels[{thread.process, cost.slice}] += cost.value;
         }
     }
     const auto highest = std::ranges::max_element(levels, {}, [](const auto& level) { return level.second; });

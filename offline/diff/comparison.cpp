@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "offline/analysis/units.h"
+#include "offline/profile/high_water_mark.h"
 #include "offline/table/text.h"
 
 namespace strobo::diff {
@@ -188,7 +189,9 @@ Comparison compare(std::vector<RunCosts> before, std::vector<RunCosts> after, co
         if (index == 0 && comparison.sizes_differ()) add_scaling(comparison, matches, standard);
         auto changes = judge(family_of(comparison, runs, matches.row_numbers, metric), standard);
         // By the wall clock, it is real sleep in calls that aren't timed.
-        if (!metric.is_clock() || !runs.front()->wall_clock) allow_for_unattributed(comparison.functions, changes);
+        const bool is_sleep = metric.is_clock() && runs.front()->wall_clock;
+        // Resident memory is no function's in any run, so sampling has missed none of it.
+        if (!is_sleep && !profile::is_resident_memory(metric)) allow_for_unattributed(comparison.functions, changes);
         if (comparison.measures[index].total_only)
             std::fill(changes.begin(), changes.end() - 1, Change{.known = false});
         if (!comparison.measures[index].has_total) changes.back() = {.known = false};

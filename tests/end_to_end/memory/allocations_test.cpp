@@ -170,6 +170,19 @@ TEST_F(Allocations, IntervalsCoverWhatASteadyHeapHolds) {
     EXPECT_NEAR(allocated, 20e6, 1.2e6);
 }
 
+TEST_F(Allocations, AFunctionFilterKeepsTheProcessThatHeldTheMost) {
+    EXPECT_EQ(row_named(profile("two_holders"), "shared_code")["peak_bytes"], 4 * kMiB);
+    EXPECT_EQ(row_named(box.report("p --by allocation --function shared_code"), "shared_code")["peak_bytes"], 4 * kMiB);
+}
+
+TEST_F(Allocations, TheDiffOfResidentMemoryHasOneVerdict) {
+    box.output_of("strobo run -o a -- dd if=/dev/zero of=/dev/null count=1 bs=32M");
+    box.output_of("strobo run -o b -- dd if=/dev/zero of=/dev/null count=1 bs=96M");
+    const Json diff = Json::parse(box.output_of("strobo diff a b -e resident --format json"));
+    EXPECT_EQ(diff["totals"]["event_verdicts"]["resident_bytes"], "more");
+    EXPECT_EQ(row_named(diff, "[unattributed]")["event_verdicts"]["resident_bytes"], "more");
+}
+
 TEST_F(Allocations, NeedTheOption) {
     const Outcome outcome = box.run("strobo run -o p -- true; strobo report p --by allocation");
     EXPECT_EQ(outcome.status, 2);

@@ -1,5 +1,5 @@
-# The tests build allocates.f90 themselves.
-foreach(source IN ITEMS known_blocks.c known_mappings.c steady_heap.c grows.c own_malloc.c opens_own_new.c)
+# The tests build allocates.f90 and leaks_evenly.c themselves.
+foreach(source IN ITEMS known_blocks.c known_mappings.c steady_heap.c grows.c own_malloc.c opens_own_new.c two_holders.c)
   strobo_test_program(${source} -fno-builtin)
 endforeach()
 strobo_test_plugin(own_new.cpp -fsized-deallocation)
