@@ -16,7 +16,9 @@ bool Objects::has_type(uintptr_t object, Type& type) noexcept {
     if (found == 0) return false;
     if (found == type.address.load(std::memory_order_relaxed)) return true;
     const uintptr_t name = read(found + layout_.object_size + sizeof(size_t));
-    if (name > UINTPTR_MAX - type.name.size() || content_at(name, type.name.size()) != type.name) return false;
+    // With the zero at its end, or else "str" would match "struct".
+    const std::string_view whole(type.name.data(), type.name.size() + 1);
+    if (name > UINTPTR_MAX - whole.size() || content_at(name, whole.size()) != whole) return false;
     type.address.store(found, std::memory_order_relaxed);
     return true;
 }

@@ -61,7 +61,7 @@ private:
         std::string_view name;
         std::atomic<uintptr_t> address;
     };
-    static inline constinit Type code_type{{"code", 5}}, text_type{{"str", 4}}, bytes_type{{"bytes", 6}};
+    static inline constinit Type code_type{"code"}, text_type{"str"}, bytes_type{"bytes"};
 
     bool is_mapped(uintptr_t address) noexcept {
         const uintptr_t page = address / kSmallestPage;

@@ -1,13 +1,25 @@
-// Opens pages in the Chromium that is on PATH, or that CHROMIUM names.
+// Starts the Chromium or the Firefox that is on PATH, or that CHROMIUM or FIREFOX names.
 
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
+import puppeteer from "puppeteer-core";
 
-export function startBrowser() {
+const PROGRAMS = { chromium: ["chromium", "chromium-browser"], firefox: ["firefox-esr", "firefox"] };
+
+/** @param {string} name */
+export function startBrowser(name) {
+  const programs = name === "firefox" ? PROGRAMS.firefox : PROGRAMS.chromium;
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const candidates = folders.flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)));
-  const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
-  if (!executablePath) throw new Error("there is no chromium on PATH. Install it, or name it in CHROMIUM.");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  const candidates = folders.flatMap((folder) => programs.map((program) => join(folder, program)));
+  const executablePath = process.env[name.toUpperCase()] ?? candidates.find(existsSync);
+  if (!executablePath) throw new Error(`there is no ${name} on PATH. Install it, or name it in ${name.toUpperCase()}.`);
+  const options = { executablePath, timeout: 120_000, defaultViewport: { width: 1280, height: 720 } };
+  if (name === "firefox") {
+    // Its own services, such as updates, then reach nothing.
+    const extraPrefsFirefox = { "network.dns.disabled": true, "ui.prefersReducedMotion": 1 };
+    return puppeteer.launch({ ...options, browser: "firefox", extraPrefsFirefox });
+  }
+  // Chromium's sandbox refuses to run as root, which CI is.
+  const args = ["--no-sandbox", "--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"];
+  return puppeteer.launch({ ...options, args, ignoreDefaultArgs: ["--hide-scrollbars"] });
 }
