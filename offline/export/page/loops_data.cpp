@@ -23,7 +23,7 @@ analysis::Selection with_loop_frames(const analysis::Selection& selection) {
     filters.own = false;
     filters.event.clear();
     filters.clock = "cpu";
-    return analysis::Selection(std::move(copy), filters).as_recorded();
+    return analysis::Selection(std::move(copy), filters);
 }
 
 std::string text_in(const table::Table& table, const table::Row& row, std::string_view name) {
@@ -38,10 +38,12 @@ class LoopKeys {
 public:
     using RowsByName = std::map<std::pair<std::string, std::string>, int>;
 
-    LoopKeys(const profile::Profile& profile, const RowsByName& rows) : of_node_(profile.nodes.size()) {
+    LoopKeys(const analysis::Selection& selection, const RowsByName& rows)
+        : of_node_(selection.profile().nodes.size()) {
+        const profile::Profile& profile = selection.profile();
         const std::vector<analysis::LoopOfNode> loops = analysis::loops_of_nodes(profile);
         for (profile::NodeId node = profile::Node::kFirst; node < loops.size(); ++node) {
-            std::vector<int> key = keys_[of_node_[profile.nodes[node].parent]];
+            std::vector<int> key = keys_[of_node_[selection.parent_of(node)]];
             key[0] = -1;
             if (loops[node].code != nullptr) {
                 const profile::Function& loop = profile.function_at(loops[node].node);
@@ -61,19 +63,11 @@ public:
 
 private:
     std::vector<std::vector<int>> keys_{std::vector<int>(1, -1)};
-    std::map<std::vector<int>, uint32_t> indexes_;
+    std::map<std::vector<int>, uint32_t> indexes_{{keys_[0], 0}};
     std::vector<uint32_t> of_node_;
 };
 
-}  // namespace
-
-Json loops_data(Context& context) {
-    const analysis::Filters& filters = context.selection.filters();
-    // Among loops, a part of a function's name can mean something else.
-    if (!context.profile.has_addresses || !context.profile.machine_code ||
-        (!filters.function.empty() && !filters.loops))
-        return nullptr;
-    const analysis::Selection selection = with_loop_frames(context.selection);
+Json loop_table(Context& context, const analysis::Selection& selection) {
     const table::Table table = views::loop_view({selection, context.summary}).table;
     Json rows = Json::array();
     LoopKeys::RowsByName rows_by_name;
@@ -88,7 +82,7 @@ Json loops_data(Context& context) {
     }
     if (rows.empty()) return nullptr;
 
-    const LoopKeys keys(selection.profile(), rows_by_name);
+    const LoopKeys keys(selection, rows_by_name);
     const auto cells_of = [&](const Owner& owner, std::vector<Cell>& cells) {
         selection.visit_own_charges(owner.threads, profile::kCpuTime, [&](const analysis::Charge& charge) {
             cells.push_back(context.cell_of(charge, keys[charge.node]));
@@ -98,6 +92,20 @@ Json loops_data(Context& context) {
             {"keys", keys.keys()},
             {"cube",
              context.minor_cube({.cells_of = cells_of, .rest_of = [](uint32_t) { return 0U; }, .in_seconds = true})}};
+}
+
+}  // namespace
+
+Json loops_data(Context& context) {
+    const analysis::Filters& filters = context.selection.filters();
+    // Among loops, a part of a function's name can mean something else.
+    if (!context.profile.has_addresses || !context.profile.machine_code ||
+        (!filters.function.empty() && !filters.loops))
+        return nullptr;
+    const analysis::Selection selection = with_loop_frames(context.selection);
+    const Json all = loop_table(context, selection.as_recorded());
+    if (all.is_null()) return nullptr;
+    return {{"all", all}, {"own", loop_table(context, selection.by_own_code())}};
 }
 
 }  // namespace strobo::exports::page

@@ -1,5 +1,5 @@
 // Metrics, an activity and a kind of frame that no view knows of come out right everywhere. Each test goes through an
-// archive and the real command. made_up_profiles.h has the figures.
+// archive and the real command. made_up_profiles.h has the figures, and tests/browser tries them on the page.
 
 #include <gmock/gmock.h>
 
@@ -15,7 +15,6 @@ using testing::ContainsRegex;
 using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::UnorderedElementsAre;
 
 constexpr double kMebibyte = 1 << 20;
 
@@ -172,26 +171,6 @@ TEST_F(OpenModel, TheDiffComparesBytesAndPeaks) {
                       ContainsRegex("6.00 MiB 3.00 MiB -50.0% [^\n]+ less step")));
     EXPECT_THAT(printed("strobo diff p q --per-rank"),
                 AllOf(HasSubstr("copied a rank 4.00 MiB to"), HasSubstr("held at the peak 10.0 MiB to 10.0 MiB")));
-}
-
-TEST_F(OpenModel, ThePagesDataHasThemAll) {
-    const std::string page = box_.output_of("strobo report p -e held --format html");
-    const size_t start = page.find("{\"metrics\":");
-    const auto data = nlohmann::json::parse(page.substr(start, page.find("</script>", start) - start));
-    const nlohmann::json& held = data.at("metrics").at(data.at("metric").get<size_t>());
-    EXPECT_EQ(held.at("unit"), "bytes");
-    EXPECT_EQ(held.at("combine"), "peak");
-    std::vector<double> totals;
-    for (const nlohmann::json& frames : data.at("tree").at("totals")) totals.push_back(frames.at(0));
-    EXPECT_THAT(totals, ElementsAre(2'800'000, 8 * kMebibyte, 10 * kMebibyte, 500'000));
-    const nlohmann::json& hottest = data.at("heat").at(0);
-    EXPECT_THAT(hottest.at("amounts"), ElementsAre(1 * kMebibyte, 8 * kMebibyte));
-    EXPECT_EQ(data.at("functions").at(hottest.at("function").get<size_t>()).at("frame"), "interpreted");
-    for (const char* section : {"summary", "timeline"}) {
-        std::vector<std::string> names;
-        for (const nlohmann::json& activity : data.at(section).at("activities")) names.push_back(activity.at("name"));
-        EXPECT_THAT(names, UnorderedElementsAre("compute", "mpi", "tape")) << section;
-    }
 }
 
 }  // namespace

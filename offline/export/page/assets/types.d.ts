@@ -19,7 +19,7 @@ interface Profile {
   sourceFiles: { path: string; text: [line: number, text: string][] }[];
   derived: Record<Frames, { heading: string; cells: [id: number, value: number, text: string][] }[]>;
   assembly: { listings: Listing[]; note: string; cube?: CubeData };
-  loops: { rows: LoopRow[]; keys: number[][]; cube: CubeData } | null;
+  loops: { all: LoopTable; own: LoopTable | null } | null;
   files: { names: string[]; knowsRest: boolean; cubes: Record<string, CubeData> } | null;
   memory: { limit: { bytes: number; label: string } | null } | null;
   matrix: { steps: MatrixStep[]; cube: CubeData } | null;
@@ -150,6 +150,13 @@ interface Listing {
 }
 
 type LoopRow = Record<"name" | "function" | "module" | "in" | "line" | "depth" | "vector" | "bits" | "holds", string>;
+
+interface LoopTable {
+  rows: LoopRow[];
+  /** The loop that an instruction is in, or -1, and then all that its stack passes through. */
+  keys: number[][];
+  cube: CubeData;
+}
 
 interface MatrixStep {
   step: number | null;

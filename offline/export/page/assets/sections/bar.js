@@ -72,7 +72,8 @@ function showSelection() {
   const { measure, whole, isKnown } = figures();
   const amount = formatAmount(measure.unit, whole);
   const words = measure.event ? `${measure.name}${measure.event.isLevel ? " at the peak" : ""}` : `of ${measure.label}`;
-  byId("selected").textContent = isKnown ? `${amount} ${words}` : "";
+  const isSummed = !measure.event && selectedPart().owners.length > 1;
+  byId("selected").textContent = isKnown ? `${amount} ${words}${isSummed ? ", summed" : ""}` : "";
   byId("command").textContent = byId("command").title = tableCommand();
   showRemark("");
 }

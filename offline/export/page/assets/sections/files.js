@@ -6,7 +6,7 @@ import { formatCount } from "model/format.js";
 import { sum, upTo } from "model/numbers.js";
 import { PART_KEYS, selectedPart } from "model/selection.js";
 import { watch } from "model/state.js";
-import { figureColumn, textColumn } from "sections/functions.js";
+import { figureColumn, textColumn } from "widgets/columns.js";
 import { byId, element, fittedName } from "widgets/elements.js";
 import { Table } from "widgets/table.js";
 

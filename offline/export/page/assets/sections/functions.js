@@ -1,7 +1,7 @@
 // The table of functions.
 
 import { figures, selvesOf } from "model/figures.js";
-import { counted, formatCount, formatFigure, formatShare, sentences, withUnit } from "model/format.js";
+import { counted, formatCount, sentences } from "model/format.js";
 import { choosing, chosenFunction, matches } from "model/functions.js";
 import { laneKind } from "model/lanes.js";
 import { elapsed, cpu, eventMeasures, offCpu } from "model/measures.js";
@@ -12,34 +12,14 @@ import { FIGURE_KEYS, isAllSelected, selectedPart } from "model/selection.js";
 import { spread } from "model/spread.js";
 import { trees } from "model/stacks.js";
 import { amend, change, derived, watch } from "model/state.js";
-import { barCell, byId, element, styled } from "widgets/elements.js";
+import { figureColumn, shareColumn, textColumn } from "widgets/columns.js";
+import { byId, styled } from "widgets/elements.js";
 import { functionLink, goTo, laneLink, link } from "widgets/links.js";
 import { Table } from "widgets/table.js";
 
 /** @typedef {import("widgets/table.js").Column} Column */
 
 const { functions } = profile;
-
-/** @type {(id: string, heading: string, unit: Unit, value: (row: number) => number) => Column} */
-export function figureColumn(id, heading, unit, value) {
-  /** @param {number} amount */
-  const cell = (amount) =>
-    element("td", { className: amount ? "" : "muted" }, Number.isNaN(amount) ? "" : formatFigure(unit, amount));
-  return { id, heading: withUnit(unit, heading), value, cell: (row) => cell(value(row)) };
-}
-
-/** @type {(id: string, heading: string, value: (row: number) => number) => Column} */
-export function shareColumn(id, heading, value) {
-  return {
-    id,
-    heading,
-    value,
-    cell: (row) => (Number.isNaN(value(row)) ? "" : barCell(formatShare(value(row)), value(row))),
-  };
-}
-
-/** @type {(id: string, value: (row: number) => string) => Column} */
-export const textColumn = (id, value) => ({ id, heading: id, isText: true, value, cell: value });
 
 /** "blas 46%, fft 34%" */
 function kindsLabel(/** @type {Float64Array} */ amounts) {

@@ -3,7 +3,7 @@
 import { formatAmount, formatShare } from "model/format.js";
 import { choosing } from "model/functions.js";
 import { rangeOf } from "model/lists.js";
-import { chosenMeasure, visitMeasure } from "model/measures.js";
+import { chosenMeasure, elapsed, visitMeasure } from "model/measures.js";
 import { greatest, largest, sum } from "model/numbers.js";
 import { profile } from "model/profile.js";
 import { OWNER_KEYS, selectedPart } from "model/selection.js";
@@ -65,7 +65,8 @@ function paint(context, bands, [{ size: height }]) {
     measure.event ? Infinity : 1.3 * heights[Math.floor(0.9 * (heights.length - 1))] || Infinity,
   );
   stacks.forEach((rates, at) => {
-    const scale = height / Math.max(top, sum(rates));
+    // Threads' elapsed time differs from one column to the next mostly by the chance of sampling.
+    const scale = height / (measure === elapsed ? sum(rates) : Math.max(top, sum(rates)));
     let below = 0;
     rates.forEach((rate, index) => {
       const [from, to] = [below, (below += rate)].map((edge) => Math.round(edge * scale));

@@ -53,12 +53,15 @@ export function showSummary() {
   document.title = `${program} · strobo`;
   byId("program").textContent = program;
   byId("findings").append(...findings.map(findingCard));
-  if (whyNoFindings) byId("findings").append(element("li", { className: "none" }, `Findings: ${whyNoFindings}.`));
+  if (whyNoFindings)
+    byId("findings").append(element("li", { className: "none" }, `${whyNoFindings.replace(/^none/, "No findings")}.`));
   for (const [label, text] of figures)
     byId("figures").append(element("div", {}, element("dt", {}, label), element("dd", {}, text)));
   showActivities();
   lines.forEach(({ kind, label, text }, at) => {
-    const list = byId(kind === "warning" ? "warnings" : kind === "insight" ? "insights" : "facts");
+    const list = byId(
+      kind === "warning" ? "warnings" : kind === "insight" && label !== "Activity" ? "insights" : "facts",
+    );
     if (label !== lines[at - 1]?.label || kind !== lines[at - 1].kind) list.append(element("dt", {}, label));
     list.append(element("dd", { className: kind }, ...withLinks(text)));
   });
