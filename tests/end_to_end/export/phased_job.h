@@ -46,6 +46,7 @@ inline profile::Profile phased_job(uint32_t ranks, uint32_t slow, uint32_t noise
         job.processes.push_back({.host = "node" + std::to_string(rank / 64), .pid = 100, .rank = rank, .end = 2});
         profile::Thread& thread = job.threads.emplace_back(
             profile::Thread{.process = rank, .tid = 100, .name = "grid", .main = true, .end = 2, .cpu_seconds = 1.8});
+        thread.totals.resize(job.metrics.size());
         for (uint16_t slice = 0; slice < 40; ++slice) {
             NodeId node = slice < 8    ? reading
                           : slice < 10 ? preparing
