@@ -17,7 +17,7 @@ export function startBrowser(name) {
   if (name === "firefox") {
     // Its own services, such as updates, then reach nothing.
     const extraPrefsFirefox = { "network.dns.disabled": true, "ui.prefersReducedMotion": 1 };
-    return puppeteer.launch({ ...options, browser: "firefox", extraPrefsFirefox });
+    return puppeteer.launch({ ...options, browser: "firefox", networkEnabled: false, extraPrefsFirefox });
   }
   // Chromium's sandbox refuses to run as root, which CI is.
   const args = ["--no-sandbox", "--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"];

@@ -14,15 +14,15 @@ const RELAX = "physics::Grid<…>::relax";
 export const controlChecks = [
   [
     "it opens on its findings, and a click selects what one is about",
-    "phased.html",
+    "idle.html",
     async (page) => {
-      assert.match(await page.text("#findings h3"), /^serial, could save 0\.30 s/);
+      assert.match(await page.text("#findings h3"), /^serial, could save 0\.60 s/);
       assert((await page.box("#findings h3")).y < 200);
-      assert.deepEqual(await page.texts("#findings li:first-child p a"), ["rebin", "rank 1"]);
+      assert.deepEqual(await page.texts("#findings li:first-child p a"), ["rebin", "rank 1234"]);
       await page.click("#findings .advice");
       assert.equal(
         await page.text("#command"),
-        "strobo report phased.strobo --rank 1 --time 1.2:1.8 --clock wall --own",
+        "strobo report idle.strobo --rank 1234 --time 1.2:1.8 --clock wall --own",
       );
       assert.match(await page.text("#source-name"), /^rebin · grid · total 0\.60 s \(100\.0%\)/);
       assert((await scrolled(page)) > 500);
@@ -49,9 +49,9 @@ export const controlChecks = [
       assert((await page.texts("#phase-legend a")).includes("read_input"));
       assert.doesNotMatch(await page.text("#timeline"), /compare/);
       assert.equal(await page.frameShare("pause"), 10);
-      await page.page.select("#frames", "all");
+      await page.select("#frames", "all");
       assert.match(await page.text("#phase-legend"), /compare/);
-      await page.page.select("#measure", "waiting");
+      await page.select("#measure", "waiting");
       assert.deepEqual([await page.frameShare("MPI_Wait"), await page.frameShare("nanosleep")], [60, 40]);
       await page.pointAt("#heat-cells", 0.2, await page.heatRow("total"));
       assert.match(await page.text("#heat-readout"), /^total · rank 0 · 0\.80 s/);
@@ -77,7 +77,7 @@ export const controlChecks = [
     async (page) => {
       const [time] = await page.texts("#figures div:nth-child(2) dd");
       assert.doesNotMatch(await page.text("#summary"), / s of CPU time/);
-      await page.page.select("#measure", "cpu");
+      await page.select("#measure", "cpu");
       assert((await page.text("#selected")).startsWith(`${time} of CPU time`));
     },
   ],
@@ -125,7 +125,7 @@ export const controlChecks = [
     "the table fits, and a column that is sorted by stays in view",
     "real.html",
     async (page) => {
-      const overflow = () => page.page.$eval("#table", (node) => node.scrollWidth - node.clientWidth);
+      const overflow = () => page.one("#table", (node) => node.scrollWidth - node.clientWidth);
       assert.equal(await overflow(), 0);
       await page.click('#table [data-column="total"] button');
       assert.equal((await tableNames(page))[0], "main");
@@ -133,10 +133,7 @@ export const controlChecks = [
       assert((await overflow()) > 100);
       for (const order of ["ascending", "descending"]) {
         await page.click("#table th:last-child button");
-        const right = await page.page.$eval(
-          `#table [aria-sort="${order}"]`,
-          (node) => node.getBoundingClientRect().right,
-        );
+        const right = await page.one(`#table [aria-sort="${order}"]`, (node) => node.getBoundingClientRect().right);
         assert(right <= 700, `${right}`);
       }
     },
@@ -206,13 +203,15 @@ export const controlChecks = [
     async (page) => {
       await page.resize(640, 720);
       const row = await page.heatRow("stencil");
-      const [slow, usual] = [
-        await page.pointAt("#heat-cells", 1234.5 / 2000, row),
-        await page.pointAt("#heat-cells", 0.2, row),
-      ];
-      assert(usual[0] >= usual[2] && slow[2] < usual[2] - 15, `${slow} against ${usual}`);
-      await page.pointAt("#heat-cells", 1234.5 / 2000, row);
-      assert.match(await page.text("#heat-readout"), /^stencil · rank 1234 on node19 · 0\.90 s/);
+      const usual = await page.pointAt("#heat-cells", 0.2, row);
+      const near = [];
+      for (const rank of [1230, 1234, 1238]) {
+        const [, , blue] = await page.pointAt("#heat-cells", rank / 2000, row);
+        near.push({ blue, readout: await page.text("#heat-readout") });
+      }
+      const [slow] = near.sort((a, b) => a.blue - b.blue);
+      assert(usual[0] >= usual[2] && slow.blue < usual[2] - 30, `${slow.blue} against ${usual}`);
+      assert.match(slow.readout, /^stencil · rank 1234 on node19 · 0\.90 s/);
     },
   ],
 
@@ -225,7 +224,7 @@ export const controlChecks = [
       await page.resize(330, 400);
       assert((await labelled()) < all);
       await page.pointAt("#timeline-cells", 0.3, 0.2);
-      const cut = await page.page.$$eval(".readout, #heat-functions .scope + *, html", (nodes) =>
+      const cut = await page.all(".readout, #heat-functions .scope + *, html", (nodes) =>
         nodes
           .filter(
             (node) =>
@@ -236,9 +235,7 @@ export const controlChecks = [
       );
       assert.deepEqual(cut, []);
       assert.equal(await page.text("#heat-functions .scope + *"), "relax");
-      assert(
-        await page.page.$eval("#timeline-readout", (node) => node.getBoundingClientRect().bottom <= innerHeight + 1),
-      );
+      assert(await page.one("#timeline-readout", (node) => node.getBoundingClientRect().bottom <= innerHeight + 1));
       await page.resize(1280, 720);
       assert.equal(await labelled(), all);
     },
@@ -259,13 +256,13 @@ export const controlChecks = [
       await page.press("Escape");
       assert.equal(await page.frameShare("MPI_Wait"), 20);
       await page.press("5", "ArrowRight", "ArrowDown");
-      assert.match(await page.text("#heat-readout"), /^total without waiting · rank 1 · 2\.00 s/);
+      assert.match(await page.text("#heat-readout"), /^without waiting · rank 1 · 2\.00 s/);
       await page.press("2", "Shift+ArrowRight", "ArrowDown");
       assert.match(
         await page.text("#timeline-readout"),
         /^rank 1 · 0\.5 to 0\.55 s · compute 100\.0% · most in kernel/,
       );
-      await page.press("Space", "ArrowRight", "Enter");
+      await page.press(" ", "ArrowRight", "Enter");
       assert.equal(await page.value("#time"), "0.5:0.6");
       await page.press("Escape", "?");
       assert.equal(await page.value("#time"), "");
@@ -291,7 +288,7 @@ export const controlChecks = [
     "names stay text",
     "hostile.html",
     async (page) => {
-      const names = await page.page.$$eval("#table tbody td:first-child a", (all) => all.map(({ title }) => title));
+      const names = await page.all("#table tbody td:first-child a", (all) => all.map(({ title }) => title));
       assert((await tableNames(page)).includes(`<img src=x onerror="document.title='run'">`));
       assert.equal(names.length, 12);
       for (const name of ["<!--<script>", "two\\nfn=lines 7", "bad\\xff\\xfe utf-8", "PROFILE_DATA π"])
@@ -359,7 +356,7 @@ export const controlChecks = [
       assert.equal(await page.text("#matrix-readout"), "rank 1 to rank 2 · 1.00 MiB · 33.3% of all");
       await page.press("ArrowDown");
       assert.equal(await page.text("#matrix-readout"), "rank 2 to rank 2 · not measured");
-      await page.page.select("#matrix-scale", "logarithmic");
+      await page.select("#matrix-scale", "logarithmic");
       assert.equal(await page.text("#matrix-low"), "1.00 KiB");
     },
   ],

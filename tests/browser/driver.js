@@ -7,13 +7,18 @@ export class Driver {
   /** @type {string[]} Errors, and requests for anything but the page itself. */
   complaints = [];
 
-  /** @param {import("puppeteer-core").Page} page */
-  constructor(page) {
+  /**
+   * @param {import("puppeteer-core").Page} page
+   * @param {boolean} isFirefox
+   */
+  constructor(page, isFirefox) {
     this.page = page;
     page.setDefaultTimeout(60_000);
     page.on("pageerror", (error) => this.complaints.push(`${/** @type {Error} */ (error).stack}`));
     page.on("console", (message) => this.complaints.push(message.text()));
-    page.on("request", (request) => /^(file|data|about):/.test(request.url()) || this.complaints.push(request.url()));
+    // Firefox takes long to tell of requests, and would tell the console of any that the page's policy refused.
+    if (!isFirefox)
+      page.on("request", (request) => /^(file|data|about):/.test(request.url()) || this.complaints.push(request.url()));
   }
 
   /** @param {string} address A file, with or without a fragment. */
@@ -44,9 +49,29 @@ export class Driver {
     await this.settle();
   }
 
+  /**
+   * Runs `read` in the page. Puppeteer's own $$eval takes a round trip for each element in Firefox.
+   * @type {<Result, Given>(selector: string, read: (all: any[], given: Given) => Result, given?: Given) => Promise<Result>}
+   */
+  all(selector, read, given) {
+    const script = `(${read})([...document.querySelectorAll(${JSON.stringify(selector)})], ${JSON.stringify(given)})`;
+    return /** @type {any} */ (this.page.evaluate(script));
+  }
+
+  /** @type {<Result, Given>(selector: string, read: (node: any, given: Given) => Result, given?: Given) => Promise<Result>} */
+  one(selector, read, given) {
+    const script = `(${read})(document.querySelector(${JSON.stringify(selector)}), ${JSON.stringify(given)})`;
+    return /** @type {any} */ (this.page.evaluate(script));
+  }
+
+  /** @type {(selector: string, value: string) => Promise<void>} */
+  async select(selector, value) {
+    assert.deepEqual(await this.page.select(selector, value), [value]);
+  }
+
   /** @type {(selector: string) => Promise<string[]>} */
   texts(selector) {
-    return this.page.$$eval(selector, (all) => all.map((node) => (node.textContent ?? "").replace(/\s+/g, " ").trim()));
+    return this.all(selector, (all) => all.map((node) => (node.textContent ?? "").replace(/\s+/g, " ").trim()));
   }
 
   /** @type {(selector: string) => Promise<string>} */
@@ -56,14 +81,12 @@ export class Driver {
 
   /** @type {(selector: string) => Promise<string>} */
   value(selector) {
-    return this.page.$eval(selector, (node) => /** @type {HTMLInputElement} */ (node).value);
+    return this.one(selector, (node) => /** @type {HTMLInputElement} */ (node).value);
   }
 
   /** @type {(selector: string) => Promise<string[][]>} */
   cells(selector) {
-    return this.page.$$eval(selector, (rows) =>
-      rows.map((row) => [...row.children].map((cell) => cell.textContent ?? "")),
-    );
+    return this.all(selector, (rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent ?? "")));
   }
 
   /**
@@ -71,7 +94,7 @@ export class Driver {
    * @type {(selector: string) => Promise<Record<string, string>[]>}
    */
   async rows(selector) {
-    const ids = await this.page.$$eval(`${selector} th`, (all) => all.map((cell) => cell.dataset.column));
+    const ids = await this.all(`${selector} th`, (all) => all.map((cell) => cell.dataset.column));
     return (await this.cells(`${selector} tbody tr`)).map((row) =>
       Object.fromEntries(row.map((cell, at) => [ids[at], cell])),
     );
@@ -82,12 +105,12 @@ export class Driver {
    * @type {(selector: string, text?: string) => Promise<{x: number, y: number, width: number, height: number}>}
    */
   async box(selector, text) {
-    const box = await this.page.$$eval(
+    const box = await this.all(
       selector,
       (all, wanted) => {
         const node = all.find((one) => !wanted || one.textContent === wanted || one.ariaLabel === wanted);
         if (!node) return undefined;
-        const boxNow = () => node.getClientRects()[0];
+        const boxNow = () => [...node.getClientRects()].sort((a, b) => b.width * b.height - a.width * a.height)[0];
         const isReached = [0.02, 0.98].every((share) => {
           const { x, y, width, height } = boxNow();
           return node.contains(document.elementFromPoint(x + width / 2, y + height * share));
@@ -121,7 +144,7 @@ export class Driver {
   /** @type {(selector: string, text: string) => Promise<void>} */
   async enter(selector, text) {
     await this.click(selector);
-    await this.page.$eval(selector, (node) => /** @type {HTMLInputElement} */ (node).select());
+    await this.one(selector, (node) => /** @type {HTMLInputElement} */ (node).select());
     await this.press("Backspace");
     await this.page.keyboard.type(text);
     await this.press("Enter");
@@ -133,7 +156,7 @@ export class Driver {
    */
   async pointAt(selector, x, y) {
     const box = await this.box(selector);
-    const colour = await this.page.$eval(
+    const colour = await this.one(
       selector,
       (node, place) => {
         const canvas = /** @type {HTMLCanvasElement} */ (node);
@@ -143,7 +166,10 @@ export class Driver {
       },
       { x, y },
     );
-    await this.page.mouse.move(Math.floor(box.x + x * box.width), Math.floor(box.y + y * box.height));
+    await this.page.mouse.move(
+      Math.ceil(box.x) + Math.floor(x * box.width),
+      Math.ceil(box.y) + Math.floor(y * box.height),
+    );
     return colour;
   }
 
@@ -166,7 +192,7 @@ export class Driver {
 
   /** @type {(name: string) => Promise<number>} In per cent of the flame graph's width. */
   frameShare(name) {
-    return this.page.$$eval(
+    return this.all(
       ".frame",
       (all, wanted) => {
         const frame = all.find((one) => one.ariaLabel === wanted);

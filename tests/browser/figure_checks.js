@@ -83,7 +83,7 @@ export const figureChecks = [
     "ranks are chosen by a drag, by a label and by their numbers",
     "idle.html",
     async (page) => {
-      await page.drag("#timeline-cells", [0.5, 0.001], [0.5, 0.497]);
+      await page.drag("#timeline-cells", [0.5, 0.005], [0.5, 0.497]);
       assert.match(await page.text("#command"), / --rank 0-(99\d|100\d) --clock/);
       await page.press("r");
       await page.page.keyboard.type(" Ranks 1234 , 7 - 9\n");
@@ -113,7 +113,7 @@ export const figureChecks = [
     "a real run has the command's figures in every measure and selection",
     "real.html",
     async (page) => {
-      const measures = await page.page.$$eval("#measure option", (all) => all.map(({ value }) => value));
+      const measures = await page.all("#measure option", (all) => all.map(({ value }) => value));
       for (const measure of [
         "elapsed",
         "cpu",
@@ -128,14 +128,14 @@ export const figureChecks = [
         "resident",
       ]) {
         assert(measures.includes(measure), `${measure} is not among ${measures}`);
-        await page.page.select("#measure", measure);
+        await page.select("#measure", measure);
         await assertTableEqualsCommand(page);
       }
       await page.enter("#time", "0.1:");
       await page.enter("#ranks", "1");
-      await page.page.select("#frames", "all");
+      await page.select("#frames", "all");
       for (const measure of ["resident", "page-faults", "elapsed"]) {
-        await page.page.select("#measure", measure);
+        await page.select("#measure", measure);
         await assertTableEqualsCommand(page);
       }
       await page.enter("#ranks", "");
@@ -150,10 +150,10 @@ export const figureChecks = [
     "real.html#function=read_input&ranks=0",
     async (page) => {
       await assertFunctionEqualsCommand(page);
-      await page.page.select("#measure", "page-faults");
+      await page.select("#measure", "page-faults");
       await assertFunctionEqualsCommand(page);
-      await page.page.select("#frames", "all");
-      await page.page.select("#measure", "elapsed");
+      await page.select("#frames", "all");
+      await page.select("#measure", "elapsed");
       await assertFunctionEqualsCommand(page);
     },
   ],
@@ -234,7 +234,7 @@ export const figureChecks = [
       assert(Math.abs(red - blue) < 30);
       await page.pointAt("#heat-cells", 0.6, row);
       assert.match(await page.text("#heat-readout"), /^solve · rank 0 of step 1 · not measured/);
-      await page.page.select("#step", "1");
+      await page.select("#step", "1");
       assert.match(await page.text("#command"), / --step 1 /);
       await assertTableEqualsCommand(page);
     },
@@ -253,7 +253,7 @@ export const figureChecks = [
       assert.match(await page.text("#timeline-readout"), /^rank 0 .* tape 100\.0%/);
       assert(red > green + 50 && opacity === 255);
       for (const measure of ["held", "copied", "stalled", "tape"]) {
-        await page.page.select("#measure", measure);
+        await page.select("#measure", measure);
         await assertTableEqualsCommand(page);
       }
       // The peak lies in the slice that ends at this moment.

@@ -12,7 +12,7 @@ for (const name of process.argv.slice(2)) {
   await test(name, async (context) => {
     const browser = await startBrowser(name);
     context.after(() => browser.close());
-    const driver = new Driver(await browser.newPage());
+    const driver = new Driver(await browser.newPage(), name === "firefox");
     for (const [behaviour, address, body] of [...figureChecks, ...controlChecks]) {
       await context.test(behaviour, async () => {
         driver.complaints.length = 0;

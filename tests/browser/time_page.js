@@ -16,7 +16,7 @@ const selections = [
 
 const browser = await startBrowser(process.argv[2]);
 for (let round = 0; round < 5; ++round) {
-  const driver = new Driver(await browser.newPage());
+  const driver = new Driver(await browser.newPage(), process.argv[2] === "firefox");
   await driver.open(process.argv[3]);
   const milliseconds = [await driver.page.evaluate(() => performance.now())];
   await driver.page.evaluate(() => {

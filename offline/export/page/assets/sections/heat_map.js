@@ -5,7 +5,7 @@ import { formatAmount, sentences } from "model/format.js";
 import { choosing, chosenFunction } from "model/functions.js";
 import { describeLane, laneKind, selecting } from "model/lanes.js";
 import { cpu, elapsed } from "model/measures.js";
-import { largest, sum } from "model/numbers.js";
+import { clamp, largest, sum } from "model/numbers.js";
 import { profile } from "model/profile.js";
 import { FIGURE_KEYS } from "model/selection.js";
 import { spread } from "model/spread.js";
@@ -44,7 +44,7 @@ const heat = derived(KEYS, () => {
   const row = (id, name, amounts) => ({ function: id, name, amounts, means: meansOfSteps(amounts) });
   // All ranks of a step last about as long, so the slowest is the one that waits least.
   const waits = (measure === elapsed || measure === cpu) && working.some((amount, at) => amount < 0.99 * totals[at]);
-  const sums = [row(-1, "total", totals), ...(waits ? [row(-1, "total without waiting", working)] : [])];
+  const sums = [row(-1, "total", totals), ...(waits ? [row(-1, "without waiting", working)] : [])];
   const rows = [...sums, ...heatFunctions.map((id, at) => row(id, profile.functions[id].name, heatRows[at]))];
   // The floor keeps a balanced job pale, where its noise would otherwise fill the scale.
   const floor = 0.2 * largest(rows[sums.length]?.means ?? []) || 1;
@@ -52,7 +52,9 @@ const heat = derived(KEYS, () => {
   const furthest = (sign) =>
     Math.max(
       floor,
-      ...rows.map(({ amounts, means }) => largest(amounts.map((amount, at) => sign * (amount - means[at])))),
+      ...rows
+        .slice(sums.length)
+        .map(({ amounts, means }) => largest(amounts.map((amount, at) => sign * (amount - means[at])))),
     );
   const canCompare = lanes.some((lane, at) => at > 0 && lane.first.step === lanes[at - 1].first.step);
   return { rows, above: furthest(1), below: furthest(-1), most: largest(totals) || 1, canCompare };
@@ -74,12 +76,22 @@ function extremeOf({ amounts, means }, { first, end }, sign = 1) {
   return found;
 }
 
+/**
+ * The lane that the reader means. A row's largest can be hit from a band to either side, since it may be two pixels wide.
+ * @type {(row: Row, band: Span) => number}
+ */
+function laneMeant(row, band) {
+  const [largestLane, lanes] = [extremeOf(row, laneAxis.shown()), band.end - band.first];
+  const isNear = lanes > 1 && largestLane >= band.first - lanes && largestLane < band.end + lanes;
+  return isNear ? largestLane : extremeOf(row, band);
+}
+
 /** @type {(row: Row, lane: number) => string} */
 function fillOf({ amounts, means }, lane) {
   if (Number.isNaN(amounts[lane])) return solid("card");
   const { above, below, most } = heat();
   const excess = amounts[lane] - means[lane];
-  const strength = showsAmounts() ? amounts[lane] / most : excess / (excess > 0 ? above : below);
+  const strength = showsAmounts() ? amounts[lane] / most : clamp(excess / (excess > 0 ? above : below), -1, 1);
   return blend([strength < 0 ? "below" : "above", "level"], [Math.abs(strength), 1 - Math.abs(strength)]);
 }
 
@@ -146,7 +158,7 @@ function markChosen() {
 /** @type {(lanes: Span, rows: Span) => void} */
 function read(lanes, { first }) {
   const row = heat().rows[first];
-  const at = extremeOf(row, lanes);
+  const at = laneMeant(row, lanes);
   const [lane, amount, mean] = [spread().lanes[at], row.amounts[at], row.means[at]];
   const { unit } = figures().measure;
   const whose = spread().isOneStep ? "the" : "its step's";
@@ -184,7 +196,7 @@ export function startHeatMap() {
     choose: (lanes) => lanes && choose(lanes),
     click: (lanes, { first }) => {
       const row = heat().rows[first];
-      const lane = extremeOf(row, lanes);
+      const lane = laneMeant(row, lanes);
       choose({ first: lane, end: lane + 1 }, row.function < 0 ? {} : choosing(row.function));
     },
   });
