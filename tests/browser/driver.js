@@ -121,6 +121,8 @@ export class Driver {
       },
       text,
     );
+    // A browser finds what the pointer is on in the frame that it drew last.
+    await this.settle();
     assert(box, `there is no ${selector} ${text ?? ""}`);
     return box;
   }
