@@ -46,29 +46,64 @@ export class Cube {
   }
 
   /**
+   * A holder's cells in a span of columns are neighbours.
+   * @type {(part: Part, take: (cells: ReturnType<typeof cellsOf>, first: number, end: number) => void) => void}
+   */
+  #eachRun(part, take) {
+    const layer = this.layerFor(part);
+    if (!layer) return;
+    const cells = layer.cells();
+    const columns = layer.byColumn ? columnCount : 1;
+    const first = layer.byColumn ? part.first : 0;
+    const end = layer.byColumn ? part.end : 1;
+    for (const holder of layer.byOwner ? part.owners : (part.groups ?? []))
+      take(cells, cells.starts[holder * columns + first], cells.starts[holder * columns + end]);
+  }
+
+  /**
    * An amount that was measured without sampling has squares that mean nothing.
    * @param {Part} part
    * @param {Visit} visit
    * @param {Uint8Array} [kept] By key.
    */
   visit(part, visit, kept) {
-    const layer = this.layerFor(part);
-    if (!layer) return;
-    const { starts, keys, amounts, squares } = layer.cells();
-    const columns = layer.byColumn ? columnCount : 1;
-    const first = layer.byColumn ? part.first : 0;
-    const end = layer.byColumn ? part.end : 1;
-    for (const holder of layer.byOwner ? part.owners : (part.groups ?? [])) {
-      for (let cell = starts[holder * columns + first], stop = starts[holder * columns + end]; cell < stop; ++cell) {
+    this.#eachRun(part, ({ keys, amounts, squares }, first, end) => {
+      for (let cell = first; cell < end; ++cell)
         if (!kept || kept[keys[cell]]) visit(keys[cell], amounts[cell], squares[cell]);
+    });
+  }
+
+  /**
+   * By key. It is several times as fast as a visit of each cell.
+   * @type {(part: Part, keyCount: number) => {amounts: Float64Array, squares: Float64Array}}
+   */
+  tallies(part, keyCount) {
+    const [amountSums, squareSums] = [new Float64Array(keyCount), new Float64Array(keyCount)];
+    this.#eachRun(part, ({ keys, amounts, squares }, first, end) => {
+      for (let cell = first; cell < end; ++cell) {
+        amountSums[keys[cell]] += amounts[cell];
+        squareSums[keys[cell]] += squares[cell];
       }
-    }
+    });
+    return { amounts: amountSums, squares: squareSums };
   }
 
   /** @type {(part: Part, keyCount: number) => Float64Array} */
   sums(part, keyCount) {
-    const sums = new Float64Array(keyCount);
-    this.visit(part, (key, amount) => (sums[key] += amount));
+    return this.tallies(part, keyCount).amounts;
+  }
+
+  /**
+   * Adds each amount to `sums`, at its key's class. A key whose class is -1 is left out.
+   * @type {(part: Part, classOfKey: Int32Array, sums: Float64Array) => Float64Array}
+   */
+  addByClass(part, classOfKey, sums) {
+    this.#eachRun(part, ({ keys, amounts }, first, end) => {
+      for (let cell = first; cell < end; ++cell) {
+        const at = classOfKey[keys[cell]];
+        if (at >= 0) sums[at] += amounts[cell];
+      }
+    });
     return sums;
   }
 

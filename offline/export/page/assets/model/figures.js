@@ -1,11 +1,11 @@
 // The chosen measure's figures in the selection, by node and by function.
 
 import { marginOf } from "model/interval.js";
-import { chosenMeasure, visitMeasure } from "model/measures.js";
+import { chosenMeasure, timeCube, visitMeasure } from "model/measures.js";
 import { sum } from "model/numbers.js";
 import { owners } from "model/owners.js";
 import { profile } from "model/profile.js";
-import { FIGURE_KEYS, selectedPart } from "model/selection.js";
+import { FIGURE_KEYS, PART_KEYS, selectedPart } from "model/selection.js";
 import { FLAG, chosenTree, keyCount, keyFlags, keyKinds, sumsByGroup } from "model/stacks.js";
 import { derived } from "model/state.js";
 
@@ -13,9 +13,15 @@ import { derived } from "model/state.js";
 /** @typedef {import("model/stacks.js").Tree} Tree */
 
 const functionCount = profile.functions.length;
+const timeByKey = derived(PART_KEYS, () => timeCube.tallies(selectedPart(), keyCount));
 
 /** @type {(measure: Measure, needs: Frames | "callers") => {amounts: Float64Array, squares: Float64Array}} */
 function sumsByKey(measure, needs) {
+  const kept = measure.kept(selectedPart().helpers);
+  if (kept) {
+    const { amounts, squares } = timeByKey();
+    return { amounts: amounts.map((one, key) => one * kept[key]), squares: squares.map((one, key) => one * kept[key]) };
+  }
   const amounts = new Float64Array(keyCount);
   const squares = new Float64Array(keyCount);
   visitMeasure(measure, selectedPart(), needs, (key, amount, square) => {

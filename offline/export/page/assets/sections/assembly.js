@@ -8,7 +8,7 @@ import { profile } from "model/profile.js";
 import { FIGURE_KEYS, isAllSelected, selectedPart } from "model/selection.js";
 import { state, watch } from "model/state.js";
 import { scrollToRow } from "sections/source.js";
-import { allWithin, barCell, byId, element } from "widgets/elements.js";
+import { allWithin, barCell, byId, element, styled } from "widgets/elements.js";
 
 const { listings, note } = profile.assembly;
 const cube = profile.assembly.cube ? new Cube(profile.assembly.cube) : undefined;
@@ -22,24 +22,38 @@ function selectedShares(/** @type {Listing} */ { firstKey, rows }) {
   return seconds.map((some) => some / whole || 0);
 }
 
-/** @type {(listing: Listing, shares: ArrayLike<number>, chosen: Set<number>) => HTMLElement[]} */
-function instructionRows({ rows, holder }, shares, chosen) {
-  const most = largest(shares);
+/** @type {(listing: Listing, chosen: Set<number>) => HTMLElement[]} */
+function instructionRows({ rows, holder }, chosen) {
   const isLoop = profile.functions[chosenFunction()].frame === "loop";
-  return rows.map(([address, , line, inlined, inlinedLine, loop, text], at) => {
+  return rows.map(([address, , line, inlined, inlinedLine, loop, text]) => {
     const ownLine = chosen.has(inlined) ? inlinedLine : chosen.has(holder) || (isLoop && inlined < 0) ? line : 0;
     const row = element(
       "tr",
       {},
-      barCell(shares[at] ? formatShare(shares[at]) : "", shares[at] / most),
+      barCell("", 0),
       element("td", { className: "muted" }, `0x${address.toString(16)}`),
       element("td", { className: "muted" }, `${ownLine || ""}`),
       element("td", { className: "muted loop" }, loop),
       element("td", { className: "text" }, text),
     );
     row.dataset.line = `${ownLine}`;
-    row.classList.toggle("costliest", most > 0 && shares[at] === most);
     return row;
+  });
+}
+
+/**
+ * A listing can have thousands of rows, so only those that change are touched.
+ * @param {ArrayLike<number>} shares
+ */
+function showShares(shares) {
+  const most = largest(shares);
+  allWithin(byId("assembly-window"), "tbody tr").forEach((row, at) => {
+    const cell = /** @type {HTMLElement} */ (row.firstChild);
+    const text = shares[at] ? formatShare(shares[at]) : "";
+    if (text !== cell.textContent) cell.textContent = text;
+    if (text || cell.style.getPropertyValue("--share") !== "0")
+      styled(cell, { "--share": `${shares[at] / most || 0}` });
+    row.classList.toggle("costliest", most > 0 && shares[at] === most);
   });
 }
 
@@ -48,6 +62,8 @@ function markInstructions() {
   for (const row of allWithin(pane, "tbody tr")) row.classList.toggle("chosen", row.dataset.line === state.line);
   scrollToRow(pane, ".chosen, .costliest");
 }
+
+let listedFunction = NaN;
 
 function showInstructions() {
   const chosen = chosenFunction() < 0 ? new Set() : withRegions(chosenFunction());
@@ -63,9 +79,13 @@ function showInstructions() {
     listing?.problem && `It is shown without loops: ${listing.problem}.`,
     listing?.leftOut && `${formatCount(listing.leftOut)} instructions are left out; --assembly lists all.`,
   );
-  const rows = listing ? instructionRows(listing, shares ?? listing.rows.map(([, share]) => share), chosen) : [];
-  allWithin(byId("assembly-window"), "tbody")[0].replaceChildren(...rows);
-  markInstructions();
+  const isNew = listedFunction !== (listedFunction = chosenFunction());
+  if (isNew)
+    allWithin(byId("assembly-window"), "tbody")[0].replaceChildren(
+      ...(listing ? instructionRows(listing, chosen) : []),
+    );
+  if (listing) showShares(shares ?? listing.rows.map(([, share]) => share));
+  if (isNew) markInstructions();
 }
 
 export function startAssembly() {

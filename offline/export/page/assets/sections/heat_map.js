@@ -5,7 +5,7 @@ import { formatAmount, sentences } from "model/format.js";
 import { choosing, chosenFunction } from "model/functions.js";
 import { describeLane, laneKind, selecting } from "model/lanes.js";
 import { cpu, elapsed } from "model/measures.js";
-import { clamp, largest, sum } from "model/numbers.js";
+import { clamp, largest } from "model/numbers.js";
 import { profile } from "model/profile.js";
 import { FIGURE_KEYS } from "model/selection.js";
 import { spread } from "model/spread.js";
@@ -15,7 +15,7 @@ import { bindReset, bindSelect } from "widgets/controls.js";
 import { allWithin, byId, element, fittedName, showReadout } from "widgets/elements.js";
 import { Grid } from "widgets/grid.js";
 import { functionLink, laneLink } from "widgets/links.js";
-import { blend, solid } from "widgets/theme.js";
+import { heatColour, solid } from "widgets/theme.js";
 
 /** @typedef {import("widgets/axis.js").Band} Band */
 /** @typedef {{function: number, name: string, amounts: Float64Array, means: Float64Array}} Row By lane. */
@@ -30,9 +30,13 @@ function meansOfSteps(/** @type {Float64Array} */ amounts) {
   const { lanes } = spread();
   const means = new Float64Array(lanes.length);
   for (let first = 0, end = 0; first < lanes.length; first = end) {
-    while (end < lanes.length && lanes[end].first.step === lanes[first].first.step) ++end;
-    const measured = amounts.subarray(first, end).filter((amount) => !Number.isNaN(amount));
-    means.fill(sum(measured) / (measured.length || 1), first, end);
+    let [all, measured] = [0, 0];
+    for (; end < lanes.length && lanes[end].first.step === lanes[first].first.step; ++end) {
+      if (Number.isNaN(amounts[end])) continue;
+      all += amounts[end];
+      ++measured;
+    }
+    means.fill(all / (measured || 1), first, end);
   }
   return means;
 }
@@ -92,7 +96,7 @@ function fillOf({ amounts, means }, lane) {
   const { above, below, most } = heat();
   const excess = amounts[lane] - means[lane];
   const strength = showsAmounts() ? amounts[lane] / most : clamp(excess / (excess > 0 ? above : below), -1, 1);
-  return blend([strength < 0 ? "below" : "above", "level"], [Math.abs(strength), 1 - Math.abs(strength)]);
+  return heatColour(strength);
 }
 
 /** @type {(context: CanvasRenderingContext2D, row: Row, bands: Band[], top: number) => void} */

@@ -12,7 +12,7 @@ import { bindReset, bindSelect } from "widgets/controls.js";
 import { byId, element, showReadout, styled } from "widgets/elements.js";
 import { Grid } from "widgets/grid.js";
 import { withLinks } from "widgets/links.js";
-import { blend, solid } from "widgets/theme.js";
+import { heatColour, solid } from "widgets/theme.js";
 
 /** @typedef {import("widgets/axis.js").Band} Band */
 
@@ -100,7 +100,7 @@ export function startMatrix({ steps, cube: cubeData }) {
         // Any traffic at all is visible, so that a faint pattern is not taken for none.
         const share = 0.1 + 0.9 * (logarithmic ? Math.log(amount / least) / Math.log(most / least) : amount / most);
         const blank = measured[row.first] && selected[row.first] ? "level" : "card";
-        context.fillStyle = amount > 0 ? blend(["above", "level"], [share, 1 - share]) : solid(blank);
+        context.fillStyle = amount > 0 ? heatColour(share) : solid(blank);
         context.fillRect(column.from, row.from, column.size - gap, row.size - gap);
         if (amount <= 0 || column.size < NARROWEST_LABELLED_CELL) continue;
         context.fillStyle = solid("text");

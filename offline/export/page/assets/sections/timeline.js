@@ -3,11 +3,11 @@
 import { formatShare, sentences } from "model/format.js";
 import { chosenLanes, describeLane, hasRanksAndThreads, laneKind, selecting } from "model/lanes.js";
 import { rangeOf } from "model/lists.js";
-import { elapsed, isOffCpu, visitMeasure } from "model/measures.js";
+import { isOffCpu, timeCube } from "model/measures.js";
 import { clamp, greatest, sum } from "model/numbers.js";
 import { profile } from "model/profile.js";
 import { OWNER_KEYS, PART_KEYS, selectedOwners } from "model/selection.js";
-import { LEFT_OUT_FUNCTION, chosenTree, keyActivities } from "model/stacks.js";
+import { FLAG, LEFT_OUT_FUNCTION, chosenTree, keyActivities, keyFlags } from "model/stacks.js";
 import { amend, change, derived, state, watch } from "model/state.js";
 import { isSelectedTime, startPhases } from "sections/phases.js";
 import { Axis, describePeriod, timeAxis, timeLabels } from "widgets/axis.js";
@@ -24,11 +24,15 @@ import { activityColour, blend, solid } from "widgets/theme.js";
 const ROOMY_LANES = 16;
 const laneAxis = new Axis({ count: () => chosenLanes().length, zoomKey: "laneZoom" });
 
+/** @type {(classOf: (key: number) => number) => Int32Array} */
+const classified = (classOf) => keyFlags.map((flags, key) => (flags & FLAG.ofHelper ? -1 : classOf(key)));
+const functionOfKey = derived(["frames"], () => classified((key) => chosenTree().functionOfKey[key]));
+
 // Format 1 doesn't say why a thread was off the CPU.
 const activityNames = [...profile.activities.map(({ name }) => name), "off-cpu"];
 /** @type {Colouring} */
 const byActivity = {
-  classOfKey: keyActivities.map((id, key) => (id === 0 && isOffCpu(key) ? profile.activities.length : id)),
+  classOfKey: classified((key) => keyActivities[key] || (isOffCpu(key) ? profile.activities.length : 0)),
   colours: [...profile.activities.map((_, id) => activityColour(id)), "off-cpu"],
   labelOf: (at) => activityNames[at],
 };
@@ -38,14 +42,12 @@ function secondsIn(lanes, { first, end }, classOfKey, classes) {
   const owners = chosenLanes()
     .slice(lanes.first, lanes.end)
     .flatMap((lane) => lane.owners);
-  const seconds = new Float64Array(classes);
-  visitMeasure(elapsed, { owners, first, end }, "all", (key, amount) => (seconds[classOfKey[key]] += amount));
-  return seconds;
+  return timeCube.addByClass({ owners, first, end }, classOfKey, new Float64Array(classes));
 }
 
 /** @type {(lanes: Span, columns: Span, count: number) => number[]} */
 function busiestIn(lanes, columns, count) {
-  const seconds = secondsIn(lanes, columns, chosenTree().functionOfKey, profile.functions.length);
+  const seconds = secondsIn(lanes, columns, functionOfKey(), profile.functions.length);
   seconds[LEFT_OUT_FUNCTION] = 0;
   return greatest(seconds, count);
 }
@@ -55,8 +57,8 @@ const colouring = derived(["colour", "frames", "lanes", "timeZoom", "laneZoom"],
   if (state.colour !== "function") return byActivity;
   const coloured = busiestIn(laneAxis.shown(), timeAxis.shown(), 9);
   return {
-    classOfKey: chosenTree().functionOfKey.map((id) =>
-      coloured.includes(id) ? coloured.indexOf(id) : coloured.length,
+    classOfKey: functionOfKey().map((id) =>
+      id < 0 ? id : coloured.includes(id) ? coloured.indexOf(id) : coloured.length,
     ),
     colours: [...coloured.map((_, at) => `series-${at}`), "series-other"],
     labelOf: (at) => (at < coloured.length ? functionLink(coloured[at]) : "other functions"),

@@ -14,18 +14,26 @@ const charts = [];
 /** @param {ZoomableChart} chart */
 export const addChart = (chart) => charts.push(chart);
 
+/** @type {[x: number, y: number]} */
+let pointer = [-1, -1];
+
+/** After a scroll, :hover can still be on what the pointer has left. */
 const chartAtHand = () =>
-  charts.find(({ node }) => node.matches(":hover")) ?? charts.find(({ node }) => node.matches(":focus-within"));
+  charts.find(({ node }) => node.contains(document.elementFromPoint(...pointer))) ??
+  charts.find(({ node }) => node.contains(document.activeElement));
 
 /** Undoes the lightest thing that is in effect. */
 function escape() {
-  const zoomed = [chartAtHand(), ...charts].find((chart) => chart?.zoomKeys.some((key) => state[key]));
+  const [ofThis, ofAll] = [[chartAtHand()], charts].map((some) =>
+    some.flatMap((chart) => chart?.zoomKeys.filter((key) => state[key]) ?? []),
+  );
   if (state.search) change({ search: "" });
-  else if (zoomed) change(Object.fromEntries(zoomed.zoomKeys.map((key) => [key, ""])));
+  else if (ofAll.length > 0) change(Object.fromEntries((ofThis.length > 0 ? ofThis : ofAll).map((key) => [key, ""])));
   else change(EVERYTHING);
 }
 
 export function startKeys() {
+  addEventListener("pointermove", ({ clientX, clientY }) => (pointer = [clientX, clientY]));
   const dialog = /** @type {HTMLDialogElement} */ (byId("keys"));
   const showKeys = () => dialog.open || dialog.showModal();
   byId("show-keys").addEventListener("click", showKeys);

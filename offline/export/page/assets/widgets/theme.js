@@ -37,6 +37,20 @@ export function blend(names, weights) {
 /** @type {(name: string) => string} */
 export const solid = (name) => `rgb(${colour(name)})`;
 
+/** @type {Map<number, string>} */
+const heatColours = new Map();
+
+/**
+ * From -1, which is blue, to 1, which is red.
+ * @type {(strength: number) => string}
+ */
+export function heatColour(strength) {
+  const step = Math.round(100 * strength);
+  if (!heatColours.has(step))
+    heatColours.set(step, blend([step < 0 ? "below" : "above", "level"], [Math.abs(step), 100 - Math.abs(step)]));
+  return heatColours.get(step) ?? "";
+}
+
 const ACTIVITY_COLOURS = 10;
 /** @type {(id: number) => string} */
 export const activityColour = (id) => `activity-${id % ACTIVITY_COLOURS}`;
@@ -49,6 +63,7 @@ function setTheme(dark) {
   root.dataset.theme = dark ? "dark" : "light";
   byId("theme").textContent = dark ? "Light" : "Dark";
   colours.clear();
+  heatColours.clear();
   root.dispatchEvent(new Event("newtheme"));
 }
 
