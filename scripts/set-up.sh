@@ -106,7 +106,7 @@ install_open_mpi_5() {
 install_pythons() {
     local version
     for version in 3.9 3.14; do
-        has micromamba && [[ ! -e build/python/$version/bin/python ]] || continue
+        if ! has micromamba || [[ -e build/python/$version/bin/python ]]; then continue; fi
         say "installing conda-forge's Python $version into build/python"
         micromamba create --yes --quiet --prefix "$PWD/build/python/$version" --no-deps --no-pyc \
             --override-channels --channel conda-forge "python=$version.*=*[0-9n]" libffi >/dev/null

@@ -46,7 +46,7 @@ TEST(ThreadLife, CallsThatNeverBlockAreNeitherSleepNorIoOnASharedCpu) {
     EXPECT_GT(queued, 0.2);
     EXPECT_LT(totals["activity"]["sleep"], queued / 4);
     EXPECT_LT(totals["activity"]["io"], 0.02);
-    EXPECT_GT(totals["accounted_share"], 0.75);
+    EXPECT_GT(totals["accounted_share"], 0.85);
 }
 
 TEST(ThreadLife, TheProfileKnowsItsCpusAndOnlyTheListedVariables) {

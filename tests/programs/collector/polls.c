@@ -10,7 +10,8 @@ int main(void) {
     struct rusage usage = {0};
     while (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec == 0 &&
            usage.ru_utime.tv_usec + usage.ru_stime.tv_usec < 400000) {
-        for (int i = 0; i < 1000; i++) {
+        // Asking for its CPU time can end its turn on a shared CPU before any tick has seen it, so it asks seldom.
+        for (int i = 0; i < 100000; i++) {
             char text[32];
             CHECK(poll(&(struct pollfd){ends[1], POLLOUT}, 1, 10) == 1 &&
                   snprintf(text, sizeof text, "%g", 0.1 * i) > 0);
