@@ -3,7 +3,8 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <cstring>
+
+#include "collector/system/export_tables.h"
 
 namespace strobo::messages {
 namespace {
@@ -32,42 +33,21 @@ size_t objects_at_start = SIZE_MAX;
     objects_at_start = count;
 }
 
-/// The indexes of the symbols that may have this name, as [first, end).
-std::pair<uint32_t, uint32_t> candidates_for(const LoadedObject& object, std::string_view name) noexcept {
-    const auto* table = object.dynamic_table<uint32_t>(DT_GNU_HASH);
-    if (table == nullptr) {
-        const auto* old_table = object.dynamic_table<uint32_t>(DT_HASH);
-        return {0, old_table != nullptr ? old_table[1] : 0};
-    }
-    const uint32_t bucket_count = table[0];
-    const uint32_t first_hashed = table[1];
-    const uint32_t* buckets = table + 4 + table[2] * sizeof(Word) / sizeof(uint32_t);
-    uint32_t hash = 5381;
-    for (const char letter : name) hash = hash * 33 + static_cast<uint8_t>(letter);
-    const uint32_t first = bucket_count != 0 ? buckets[hash % bucket_count] : 0;
-    if (first == 0) return {};
-    uint32_t last = first;
-    while ((buckets[bucket_count + last - first_hashed] & 1) == 0) ++last;
-    return {first, last + 1};
+const ElfW(Dyn) * dynamic_section_of(const LoadedObject& object) noexcept {
+    const auto dynamic = std::ranges::find(object.segments, Word{PT_DYNAMIC}, &ElfW(Phdr)::p_type);
+    return dynamic != object.segments.end() ? reinterpret_cast<const ElfW(Dyn)*>(object.bias + dynamic->p_vaddr)
+                                            : nullptr;
 }
 
 void* definition_in(const LoadedObject& object, const char* name) noexcept {
-    const auto* symbols = object.dynamic_table<ElfW(Sym)>(DT_SYMTAB);
-    const auto* names = object.dynamic_table<char>(DT_STRTAB);
-    for (auto [index, end] = candidates_for(object, name); index < end; ++index) {
-        const ElfW(Sym)& symbol = symbols[index];
-        if (symbol.st_shndx != SHN_UNDEF && std::strcmp(names + symbol.st_name, name) == 0)
-            return reinterpret_cast<void*>(object.bias + symbol.st_value);
-    }
-    return nullptr;
+    const auto symbol = collector::ExportTables(object.bias, dynamic_section_of(object)).find(name);
+    return symbol ? reinterpret_cast<void*>(object.bias + symbol->st_value) : nullptr;
 }
 
 }  // namespace
 
 Word LoadedObject::dynamic_value(int tag) const noexcept {
-    const auto dynamic = std::ranges::find(segments, Word{PT_DYNAMIC}, &ElfW(Phdr)::p_type);
-    if (dynamic == segments.end()) return 0;
-    for (auto* entry = reinterpret_cast<const ElfW(Dyn)*>(bias + dynamic->p_vaddr); entry->d_tag != DT_NULL; ++entry) {
+    for (auto* entry = dynamic_section_of(*this); entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
         if (entry->d_tag == tag) return entry->d_un.d_val;
     }
     return 0;

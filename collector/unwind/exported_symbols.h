@@ -1,8 +1,18 @@
 #pragma once
 
+#include "collector/system/export_tables.h"
 #include "collector/unwind/image.h"
 
 namespace strobo::collector {
+
+/// For a module that may be unloaded at any moment.
+struct CheckedMemory {
+    template <typename Value>
+    static Value read(uintptr_t address) noexcept {
+        return read_or_zero<Value>(address);
+    }
+    static bool has_name(uintptr_t address, std::string_view name) noexcept;
+};
 
 /// What a loaded module exports, read from its memory. Unlike dlsym this is signal-safe, leaves dlerror alone, and
 /// sees a library that was opened locally.
@@ -14,12 +24,8 @@ public:
     [[nodiscard]] AddressRange find(std::string_view name) const noexcept;
 
 private:
-    [[nodiscard]] AddressRange symbol_if_named(uint32_t index, std::string_view name) const noexcept;
-    [[nodiscard]] AddressRange find_by_gnu_hash(std::string_view name) const noexcept;
-    [[nodiscard]] AddressRange find_by_old_hash(std::string_view name) const noexcept;
-
     uintptr_t bias_;
-    uintptr_t symbols_ = 0, names_ = 0, gnu_hash_ = 0, old_hash_ = 0;
+    ExportTables<CheckedMemory> tables_;
 };
 
 }  // namespace strobo::collector
