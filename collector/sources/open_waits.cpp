@@ -10,6 +10,7 @@
 #include "collector/store/writer.h"
 #include "collector/system/calibration.h"
 #include "collector/system/this_process.h"
+#include "collector/unwind/rule_cache.h"
 
 namespace strobo::collector {
 namespace {
@@ -71,11 +72,24 @@ bool needs_writer(const Posting& posting) noexcept {
     return host_file_is_local() ? !posting.board->wants_live_file : !unwritten_is_at_risk();
 }
 
+/// A walk gives up where a preempted thread is learning a rule, and a wait that never ends would keep that cut. The
+/// thread is about to sleep anyway, so it leaves its CPU to that one for a moment.
+bool write_row_patiently(SampledThread& thread, const OpenWait& wait) noexcept {
+    constexpr int kMostTries = 8;
+    const timespec nap = timespec_of(400 * kMicrosecond);
+    for (int tries = 1;; ++tries) {
+        const uint32_t put_off = rules_put_off;
+        const bool has_callers = write_row(thread, wait, true);
+        if (put_off == rules_put_off || wait.kind == WaitKind::io || tries == kMostTries) return has_callers;
+        raw_call(SYS_nanosleep, &nap, nullptr);
+    }
+}
+
 void post_slowly(const OwnStack& context, SampledThread& thread, const OpenWait& wait) noexcept {
     const Nanoseconds now = this_process.age();
     const Uncounted uncounted(context, thread, now);
     Posting& posting = thread.posting;
-    if (!write_row(thread, wait, true)) return;
+    if (!write_row_patiently(thread, wait)) return;
     if (program_has_threads && lent.claim.try_take()) {
         lent.unwinder.learn_from(thread.own_unwinder);
         lent.claim.release();

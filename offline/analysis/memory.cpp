@@ -149,6 +149,7 @@ void fill_in_resident_memory(profile::Profile& profile, profile::MetricId reside
                 if (fills_all || cost.slice == slice_at_seconds(from)) thread.costs.push_back(cost);
             }
         }
+        if (!rises.empty()) std::ranges::stable_sort(thread.costs, {}, &profile::Cost::metric);
     }
 }
 

@@ -14,7 +14,7 @@ using profile::NodeId;
 /// frames that may have been the user's.
 bool is_caused_by_caller(Marker marker) {
     return marker == Marker::none || marker == Marker::mpi_call || marker == Marker::gpu_call ||
-           marker == Marker::openmp_barrier || marker == Marker::openmp_lock;
+           marker == Marker::openmp_barrier || marker == Marker::openmp_lock || marker == Marker::gil_wait;
 }
 
 }  // namespace

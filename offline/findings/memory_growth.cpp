@@ -9,7 +9,7 @@ namespace strobo::findings {
 
 MemoryGrowth::MemoryGrowth(const Job& job) : profile_(job.profile), at_work_(job.profile.processes.size()) {
     for (const profile::Process& process : profile_.processes) {
-        if (process.rank && process.is_gone) killed_steps_.insert(process.step);
+        if (process.rank && process.was_killed) killed_steps_.insert(process.step);
     }
     for (const profile::Thread& thread : profile_.threads) {
         if (!at_work_[thread.process] && was_at_work(thread)) at_work_[thread.process] = true;
@@ -33,7 +33,7 @@ bool MemoryGrowth::was_killed(uint32_t id) const {
     const profile::Process& process = profile_.processes[id];
     // A launcher ends all ranks when one dies, and only those of this host can be seen to be gone at once.
     return process.ending == profile::Process::Ending::killed_or_running &&
-           (process.is_gone || (process.rank && killed_steps_.contains(process.step)));
+           (process.was_killed || (process.rank && killed_steps_.contains(process.step)));
 }
 
 bool MemoryGrowth::was_killed_while_growing(const analysis::ProcessMemory& memory) const {

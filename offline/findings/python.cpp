@@ -154,7 +154,7 @@ std::optional<Finding> python_gil(const Job& job) {
     if (!waiting) return std::nullopt;
     double saving = 0, waited = 0;
     size_t waiters = 0;
-    SecondsByPath running;
+    std::map<Place, double> running;
     for (const Crew& crew : job.crews()) {
         double most_saved = 0;
         for (const std::span<const Lane> lanes : crew.by_process()) {
@@ -173,8 +173,9 @@ std::optional<Finding> python_gil(const Job& job) {
                 work += lane.on_cpu.value;
                 busiest = std::max(busiest, lane.on_cpu.value);
                 job.visit_work(lane, [&](const analysis::Charge& charge) {
-                    if (charge.kind == profile::CodeKind::interpreter)
-                        running[job.stacks[charge.node].path] += charge.tally.value;
+                    const profile::NodeId own = job.stacks[charge.node].own;
+                    if (charge.kind == profile::CodeKind::interpreter && own != 0)
+                        running[Place::of_function(job.profile, own)] += charge.tally.value;
                 });
             }
             if (held_up.size() < 2) continue;
@@ -186,10 +187,10 @@ std::optional<Finding> python_gil(const Job& job) {
         saving += crew.weight() * most_saved;
     }
     if (!job.is_worth(saving)) return std::nullopt;
-    const auto culprit = job.stacks.culprit(running, running);
-    return Finding{"interpreter", saving, culprit ? std::optional(culprit->place) : std::nullopt,
+    const auto holder = running.empty() ? std::nullopt : std::optional(largest_of(running));
+    return Finding{"interpreter", saving, holder,
                    fmt::format("{} threads waited for the GIL for {} in all, and so took turns{}.", waiters,
-                               analysis::seconds_label(waited), culprit ? " at " + culprit->label : ""),
+                               analysis::seconds_label(waited), holder ? " at " + holder->label() : ""),
                    "Use processes in place of threads, as multiprocessing and mpi4py do, or a free-threaded Python."};
 }
 

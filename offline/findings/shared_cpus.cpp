@@ -6,6 +6,7 @@
 #include <map>
 
 #include "offline/analysis/labels.h"
+#include "offline/analysis/steps.h"
 #include "offline/findings/rules.h"
 
 namespace strobo::findings {
@@ -88,7 +89,8 @@ std::string of_host(const Job& job, const Sharers& group) {
 /// Nothing unless the job itself wants more CPUs than it has.
 std::optional<Finding> too_few_cpus(const Job& job, const Crew& crew, const Sharers& group, const profile::Host& host) {
     const size_t cpus = group.cpus.size();
-    const std::string who = who_shares(group.lanes);
+    const bool needs_step = crew.step && analysis::has_several_steps(job.profile);
+    const std::string who = who_shares(group.lanes) + (needs_step ? fmt::format(" of step {}", *crew.step) : "");
     const std::string queued = analysis::seconds_label(group.most_queued());
     Finding finding{.cause = "shared-cpus", .scope = scope_of(group.lanes)};
     if (host.cpu_quota && *host.cpu_quota < static_cast<double>(std::min(group.lanes.size(), cpus))) {
@@ -100,7 +102,8 @@ std::optional<Finding> too_few_cpus(const Job& job, const Crew& crew, const Shar
     const size_t on_offer = profile::cpus_in(host.cpuset.empty() ? host.online_cpus : host.cpuset).size();
     const std::string where =
         cpus == 1 ? fmt::format("share CPU {}", *group.cpus.begin()) : fmt::format("on {} CPUs", cpus);
-    finding.text = fmt::format("{} {}{}, and queued for {}.", who, where, of_host(job, group), queued);
+    finding.text = fmt::format("{} {}{}{} queued for {}.", who, where, of_host(job, group), cpus == 1 ? ", and" : "",
+                               (cpus == 1 ? "" : "up to ") + queued);
     const auto on_this_host = std::ranges::count_if(crew.lanes, [&](const Lane& lane) {
         return job.profile.processes[lane.process].host == group.host && lane.on_cpu.value > kLeastSeconds;
     });

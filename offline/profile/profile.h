@@ -169,7 +169,8 @@ struct Process {
     uint64_t lost_samples = 0;
     double lost_seconds = 0;
     std::optional<uint32_t> step;  ///< Indexes the run's steps. Missing for a process that is no rank.
-    bool is_gone = false;          ///< It has no end, and was surely not running when it was read.
+    /// It has no end, was surely not running when it was read, and is no program that always ends unseen.
+    bool was_killed = false;
 };
 
 /// Exact figures of a region on one thread, its inner regions included.

@@ -147,7 +147,8 @@ View line_view(const Subject& subject) {
     const analysis::Sums& ranking = ranking_sums(subject.selection, sums);
     std::map<profile::ModuleId, double> without_lines;
     for (uint32_t group = 0; group < lines.size(); ++group) {
-        if (path(group).empty()) without_lines[function(group).module] += ranking.self[group].value;
+        if (path(group).empty() && function(group).marker == profile::Marker::none)
+            without_lines[function(group).module] += ranking.self[group].value;
     }
     explain_missing_lines(sheet, profile, without_lines, ranking.selected.value);
     return std::move(sheet).finish();

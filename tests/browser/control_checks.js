@@ -26,6 +26,8 @@ export const controlChecks = [
       );
       assert.match(await page.text("#source-name"), /^rebin · grid · total 0\.60 s \(100\.0%\)/);
       assert((await scrolled(page)) > 500);
+      await page.goInHistory(-1);
+      assert.deepEqual([await scrolled(page), await page.value("#ranks")], [0, ""]);
     },
   ],
 
@@ -49,6 +51,14 @@ export const controlChecks = [
       assert((await page.texts("#phase-legend a")).includes("read_input"));
       assert.doesNotMatch(await page.text("#timeline"), /compare/);
       assert.equal(await page.frameShare("pause"), 10);
+      const colourOfPause = async () => {
+        const at = (await page.texts("#phase-legend li")).indexOf("pause");
+        return page.one(`#phase-legend li:nth-child(${at + 1}) i`, (swatch) => swatch.style.background);
+      };
+      const colour = await colourOfPause();
+      await page.select("#measure", "waiting");
+      assert.equal(await colourOfPause(), colour);
+      await page.select("#measure", "elapsed");
       await page.select("#frames", "all");
       assert.match(await page.text("#phase-legend"), /compare/);
       await page.select("#measure", "waiting");
@@ -256,7 +266,7 @@ export const controlChecks = [
       await page.press("Escape");
       assert.equal(await page.frameShare("MPI_Wait"), 20);
       await page.press("5", "ArrowRight", "ArrowDown");
-      assert.match(await page.text("#heat-readout"), /^without waiting · rank 1 · 2\.00 s/);
+      assert.match(await page.text("#heat-readout"), /^working · rank 1 · 2\.00 s/);
       await page.press("2", "Shift+ArrowRight", "ArrowDown");
       assert.match(
         await page.text("#timeline-readout"),

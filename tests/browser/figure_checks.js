@@ -176,6 +176,8 @@ export const figureChecks = [
       const peak = reportOf("strobo report real --rank 1").totals.peak_memory_bytes;
       assertShows((await page.text("#memory-readout")).split(" · ")[1], peak, "the peak");
       assert.equal(await page.text("#matrix-readout"), "rank 1 to rank 0 · 93.8 KiB · 100.0% of all");
+      await page.enter("#time", "0:0.1");
+      assert.match(await page.text("#memory-readout"), /^0 to 0\.1 s/);
       await page.pointAt("#matrix-cells", 0.75, 0.25);
       assert.equal(await page.text("#matrix-readout"), "rank 0 to rank 1 · not selected");
     },
@@ -234,6 +236,8 @@ export const figureChecks = [
       assert(Math.abs(red - blue) < 30);
       await page.pointAt("#heat-cells", 0.6, row);
       assert.match(await page.text("#heat-readout"), /^solve · rank 0 of step 1 · not measured/);
+      await page.drag("#timeline-cells", [0.5, 0.1], [0.5, 0.6]);
+      assert.match(await page.text("#command"), / --step 0 --rank 0-1 /);
       await page.select("#step", "1");
       assert.match(await page.text("#command"), / --step 1 /);
       await assertTableEqualsCommand(page);
@@ -260,6 +264,8 @@ export const figureChecks = [
       await page.open("unheard_of.html#time=0.15:");
       await assertTableEqualsCommand(page);
       assert.equal(await page.text("#selected"), "7.00 MiB held at the peak");
+      await page.open("part_of_peak.html");
+      await assertTableEqualsCommand(page);
     },
   ],
 

@@ -47,6 +47,7 @@ Json command_data(const analysis::Selection& selection, const analysis::Summary&
             {"ranks", table::printable(filters.ranks)},
             {"threads", table::printable(filters.threads)},
             {"time", table::printable(filters.time_range)},
+            {"filtersPlaces", selection.filters_places()},
             {"hasActivities", !filters.activities.empty()},
             {"wallByDefault", selection.profile().run.wall_clock || !filters.activities.empty()},
             {"measure", first_measure(selection, summary)},

@@ -60,6 +60,22 @@ std::vector<Charge> high_water_marks(const Context& context, uint32_t id, Metric
     return marks;
 }
 
+/// What filters of places leave out of each of the thread's levels, on the root.
+std::vector<Charge> with_filtered_rest(const Context& context, uint32_t thread, MetricId metric) {
+    std::vector<Charge> charges = context.selection.levels(thread, metric);
+    if (!context.selection.filters_places()) return charges;
+    std::map<uint16_t, double> rest;
+    for (const profile::Cost& cost : context.profile.threads[thread].costs) {
+        const bool is_in_range =
+            cost.slice >= context.axes.first_slice_of(0) && cost.slice <= context.axes.last_slice();
+        if (cost.metric == metric && is_in_range) rest[cost.slice] += cost.value;
+    }
+    for (const Charge& charge : charges) rest[charge.slice] -= charge.tally.value;
+    for (const auto& [slice, level] : rest)
+        charges.push_back({analysis::Tally::of(level, 0), profile::Node::kWholeRoot, slice, 0, profile::kCompute});
+    return charges;
+}
+
 /// Of each column, a level's cube holds the one moment at which the owner's family had the most.
 Json level_cube(Context& context, StackKeys& keys, MetricId metric) {
     using Moment = std::pair<uint32_t, uint16_t>;
@@ -67,7 +83,7 @@ Json level_cube(Context& context, StackKeys& keys, MetricId metric) {
         for (const uint32_t thread : owner.threads) {
             for (const Charge& charge : profile::is_resident_memory(context.selection.about(metric))
                                             ? high_water_marks(context, thread, metric)
-                                            : context.selection.levels(thread, metric))
+                                            : with_filtered_rest(context, thread, metric))
                 visit(Moment(context.profile.threads[thread].process, charge.slice), charge);
         }
     };
@@ -84,8 +100,9 @@ Json level_cube(Context& context, StackKeys& keys, MetricId metric) {
             if (level > peak.first) peak = {level, moment};
         }
         visit_levels(owner, [&](Moment moment, const Charge& charge) {
+            const uint16_t flags = charge.node == profile::Node::kWholeRoot ? StackKeys::filtered_out : 0;
             if (peaks[context.axes.column_of(charge.slice)].second == moment)
-                cells.push_back(context.cell_of(charge, keys.key_of(charge, 0)));
+                cells.push_back(context.cell_of(charge, keys.key_of(charge, flags)));
         });
     };
     cube.is_level = true;
@@ -151,6 +168,7 @@ Json activities_data(const Context& context) {
         activities.push_back(
             {{"name", table::printable(time.name)},
              {"waits", profile::waits_on_cpu(context.profile.activities[id])},
+             {"works", context.profile.activities[id].role == profile::Activity::Role::work},
              {"share", time.shown && time.seconds > 0 ? time.seconds / context.summary.activity_seconds : 0}});
     }
     return activities;

@@ -20,9 +20,10 @@ constexpr uint32_t kKeysOfAFile = 3;
 /// The rows before those of files.
 enum SpecialRow : uint8_t { unattributed_row, other_files_row };
 
-/// Every program reads a few small files and prints a few lines.
+/// Every program reads a few small files and prints a few lines, and MPI asks the kernel about the machine.
 bool is_worth_a_section(const FileUse& file) {
     constexpr double kManyBytes = 256 << 10, kManyCalls = 1000, kLongSeconds = 0.05;
+    if (file.name.starts_with("/sys/") || file.name.starts_with("/proc/")) return false;
     return file.bytes() >= kManyBytes || file[Amount::reads].seen + file[Amount::writes].seen >= kManyCalls ||
            file.seconds.value >= kLongSeconds;
 }

@@ -67,7 +67,23 @@ private:
     std::vector<uint32_t> of_node_;
 };
 
+/// The interpreter's own loops are nothing that its user can change.
+bool has_notable_loops(const analysis::Selection& selection) {
+    constexpr double kNotable = 0.02;
+    const std::vector<analysis::LoopOfNode> loops = analysis::loops_of_nodes(selection.profile());
+    const auto times = analysis::costs_by_node(selection, profile::kCpuTime, analysis::Stacks::as_recorded);
+    double all = 0;
+    double in_loops = 0;
+    for (profile::NodeId node = 0; node < times.size(); ++node) {
+        all += times[node].value;
+        if (loops[node].code != nullptr && selection.kind_of(node) != profile::CodeKind::interpreter)
+            in_loops += times[node].value;
+    }
+    return in_loops > kNotable * all;
+}
+
 Json loop_table(Context& context, const analysis::Selection& selection) {
+    if (!has_notable_loops(selection)) return nullptr;
     const table::Table table = views::loop_view({selection, context.summary}).table;
     Json rows = Json::array();
     LoopKeys::RowsByName rows_by_name;
@@ -77,6 +93,7 @@ Json loop_table(Context& context, const analysis::Selection& selection) {
         Json& loop = rows.emplace_back();
         for (const char* name : {"module", "line", "depth", "bits", "holds", "in"}) loop[name] = text(name);
         loop["name"] = table::without_template_arguments(text("name"));
+        if (loop["name"] != text("name")) loop["fullName"] = text("name");
         loop["function"] = text("function");
         loop["vector"] = text("vector_share");
     }

@@ -48,6 +48,7 @@ public:
         stackless = 32,
         lacks_holder = 64,
         lacks_own_holder = 128,
+        filtered_out = 256,  ///< The part of a level that the page's filters leave out. It still decides the peak.
     };
 
     /// Takes the stacks that have the greatest share of any of these metrics, while there is room.

@@ -3,6 +3,7 @@
 #include "offline/read/parallel.h"
 #include "offline/records/rare_stacks.h"
 #include "offline/symbols/elf_file.h"
+#include "offline/symbols/elf_sections.h"
 #include "offline/symbols/names.h"
 
 namespace strobo::read {
@@ -34,6 +35,20 @@ void FrameNamer::begin_process(const records::Recording& recording) {
         modules_[id] = {&binary, &known_[&binary]};
     }
     name_new_binaries(recording);
+}
+
+bool FrameNamer::runs_go() {
+    return std::ranges::any_of(modules_, [&](const Mapped& module) {
+        if (module.binary == nullptr || module.binary->module().is_library()) return false;
+        const auto [known, is_new] = is_go_.try_emplace(module.binary);
+        bool& is_go = known->second;
+        if (is_new) {
+            module.binary->inspect([&](const symbols::Binary::Insides& insides) {
+                is_go = symbols::ElfSections(insides.file.elf()).count(".go.buildinfo") > 0;
+            });
+        }
+        return is_go;
+    });
 }
 
 /// Reading a binary's symbols is the slow part, so new binaries are read side by side.

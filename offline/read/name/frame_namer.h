@@ -17,6 +17,8 @@ public:
     /// Makes `call_of` speak of this process, which must last until the next.
     void begin_process(const records::Recording& recording);
     call_tree::CallTree::CallId call_of(format::Frame frame);
+    /// Whether the process's program is written in Go, whose runtime ends it without libc.
+    bool runs_go();
 
 private:
     using CallsByOffset = std::unordered_map<uint64_t, call_tree::CallTree::CallId>;
@@ -33,6 +35,7 @@ private:
     call_tree::CallTree& tree_;
     symbols::Binaries& binaries_;
     std::unordered_map<const symbols::Binary*, CallsByOffset> known_;
+    std::unordered_map<const symbols::Binary*, bool> is_go_;
     std::set<symbols::Site> generated_sites_;
     std::vector<Mapped> modules_;  ///< The process's, by id.
     std::optional<symbols::JitMap> jit_map_, jit_symbols_;

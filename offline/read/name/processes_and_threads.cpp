@@ -53,7 +53,7 @@ void ProcessAdder::add_process(const records::Recording& recording) {
     profile::Process process{header.host, header.pid, header.rank, header.command};
     process.ending = ending_of(recording);
     process.end = last_sign_of_life(recording) * kNanosecond;
-    process.is_gone = is_known_to_be_gone(recording, last_sign_of_life(recording));
+    process.was_killed = is_known_to_be_gone(recording, last_sign_of_life(recording));
     process.lost_samples = recording.loss.samples;
     process.lost_seconds = recording.loss.cpu * kNanosecond;
     part_.profile.processes.push_back(std::move(process));

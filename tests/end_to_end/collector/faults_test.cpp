@@ -106,9 +106,10 @@ TEST(Faults, UnseenChildrenAreALossThoughTheirParentIsKilled) {
 TEST(Faults, ProcessesThatAreKilledBeforeTheirFirstSampleStillCount) {
     const Sandbox sandbox;
     sandbox.output_of("strobo run -r 1 -o p -- dash -c 'for i in 1 2 3 4 5; do yes | head -n 1; done'");
-    const auto totals = sandbox.report("p")["totals"];
-    EXPECT_EQ(totals["processes"], 11);
-    EXPECT_EQ(totals["unfinished_processes"], 5);
+    // A child that has a sample before its exec has a row for each of its programs.
+    EXPECT_EQ(sandbox.output_of("strobo report p --by process --format json | jq '[.rows[].pid] | unique | length'"),
+              "11\n");
+    EXPECT_EQ(sandbox.report("p")["totals"]["unfinished_processes"], 5);
 }
 
 TEST(Faults, OnlyOneOfAScriptsProcessesSaysThatItCannotWrite) {

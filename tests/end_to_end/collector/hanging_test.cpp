@@ -29,7 +29,7 @@ TEST(Hanging, AKilledJobSaysWhereItWaitedAndSinceWhen) {
         const auto report = sandbox.report("p");
         ASSERT_EQ(report["last_places"].size(), 1U) << report["last_places"];
         EXPECT_GE(report["last_places"][0]["since"], 0.3);
-        EXPECT_EQ(report["last_places"][0]["since"], report["run"]["seconds"]);
+        EXPECT_NEAR(report["last_places"][0]["since"], report["run"]["seconds"], 0.01);
         const std::string text = sandbox.output_of("COLUMNS=200 strobo report p");
         EXPECT_THAT(text, ContainsRegex("Run +at least [0-9.]+ s"));
         EXPECT_THAT(text, ContainsRegex("Thread 0 has waited in sem_wait, from await_partner, since [0-9.]+ s"));

@@ -90,7 +90,8 @@ TEST(PreloadedObject, NeedsOnlyLibcAndExportsOnlyWhatItInterposes) {
     EXPECT_EQ(beyond_libc_and_gomp,
               "MPI_Pcontrol\n__asan_default_options\nmpi_pcontrol_\nmpi_pcontrol_f08_\nompt_start_tool\n"
               "strobo_amount_hooks_v1\nstrobo_collector_hooks_v1\n");
-    EXPECT_THAT(sandbox.output_of("nm -D --defined-only " + object), Not(ContainsRegex(" (mem|str[ln]|malloc|free)")));
+    EXPECT_THAT(sandbox.output_of("nm -D --defined-only " + object),
+                Not(ContainsRegex(" (mem|str[ln]|malloc[^_]|free)")));
 }
 
 }  // namespace

@@ -80,12 +80,28 @@ TEST_F(OpenModel, EachOwnerHasItsOwnPeak) {
     EXPECT_EQ(ranks.at("max"), 6 * kMebibyte);
 }
 
-TEST_F(OpenModel, AFilterFindsThePeakOfWhatItKeeps) {
+TEST_F(OpenModel, RanksAndTimeMoveThePeakAndAFunctionHasItsPartOfIt) {
     EXPECT_THAT(figures("--rank 0", "load"), ElementsAre(0, 6, 0.25));
-    EXPECT_THAT(figures("--function load", "load"), ElementsAre(0, 6, 0.5));
+    EXPECT_THAT(figures("--function load", "load"), ElementsAre(0, 2, 0.5));
     // The range holds a fifth of the slice at 1.5 s.
     EXPECT_THAT(figures("--time 1.54:", "load"), ElementsAre(0, 6, 0));
     EXPECT_EQ(box_.report("p --time 1.54:").at("totals").at("events").at("held_bytes"), 7 * kMebibyte);
+}
+
+TEST_F(OpenModel, ResidentMemoryStaysBetweenItsRisesWhateverMetricsFollowIt) {
+    profile::Profile job = unheard_of_job();
+    const auto held = std::ranges::find(job.metrics, "held", &profile::Metric::name);
+    held->name = "resident";
+    held->on_request = true;
+    box_.write("q", archive::pack(job));
+    EXPECT_GT(box_.report("q -e resident --time 0.5:1").at("totals").at("events").at("resident_bytes"), 0);
+}
+
+TEST_F(OpenModel, ActivitiesAreAFilter) {
+    EXPECT_NEAR(self_seconds(box_.report("p --activity ' Tape, mpi'"), "load"), 1.2, 1e-9);
+    const auto waiting = box_.report("p --activity waiting --clock cpu");
+    EXPECT_NEAR(row_named(waiting, "main").at("total_seconds"), 0.8, 1e-9);
+    EXPECT_THAT(box_.run("strobo report p --activity nap").err, HasSubstr("no activity 'nap'"));
 }
 
 TEST_F(OpenModel, ANewActivityHasARowAndAColumn) {

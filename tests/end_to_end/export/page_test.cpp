@@ -48,6 +48,7 @@ void write_pages(const Sandbox& sandbox) {
     write("large", phased_job(10'000, 9999, 3));
     write("steps", job_of_two_steps());
     write("unheard_of", unheard_of_job(), "-e held");
+    write("part_of_peak", unheard_of_job(), "-e held --function load");
     save(sandbox, hostile_job(), "html", {}, "hostile.html");
     save(sandbox, sprawling_job(), "html", {}, "sprawling.html");
     save(sandbox, job_with_messages(4), "html", {}, "messages.html");

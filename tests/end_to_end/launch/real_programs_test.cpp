@@ -74,6 +74,14 @@ TEST_F(RealPrograms, GoWithCgoRunsAsUsualAndBothLanguagesAreNamed) {
     const Json report = profile("./busy", 3);
     EXPECT_THAT(self_seconds(report, "hot_spot"), about_seconds(0.3));
     EXPECT_GT(self_seconds(report, "main.crunch"), 0.6 * (report["totals"]["cpu_seconds"].get<double>() - 0.3));
+
+    box.output_of(
+        fmt::format("cp {} . && GOCACHE=$PWD/cache GOPATH=$PWD/go GOPROXY=off go build -o grows grows.go && "
+                    "strobo run -o grown -- ./grows",
+                    launch_file("grows.go")));
+    const Json grown = box.report("grown");
+    EXPECT_GT(grown["totals"]["peak_memory_bytes"], 150e6);
+    EXPECT_THAT(grown["findings"].dump(), testing::Not(testing::HasSubstr("killed")));
 }
 
 TEST_F(RealPrograms, ParallelMakeBuildsTheSameProgramAndTheCompilerGetsTheTime) {

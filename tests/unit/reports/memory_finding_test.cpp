@@ -89,14 +89,14 @@ TEST_F(MemoryFinding, OneRankThatIsSeenToBeGoneTellsOfTheOthers) {
     add_rank({{10, 100}, {30, 200}, {55, 300}, {80, 400}, {99, 500}});
     kill_ranks();
     EXPECT_EQ(finding(), "");
-    job.profile.processes[0].is_gone = true;
+    job.profile.processes[0].was_killed = true;
     EXPECT_EQ(finding(), "rank 1 grew by 5.33 MiB a second until it was killed at 500 MiB.");
 }
 
 TEST_F(MemoryFinding, ALateJumpIsNoSteadyGrowthButCanFillTheLimit) {
     add_rank({{2, 100}, {99, 500}});
     kill_ranks();
-    job.profile.processes[0].is_gone = true;
+    job.profile.processes[0].was_killed = true;
     EXPECT_EQ(finding(), "");
     add_rank({{2, 400}});
     EXPECT_THAT(finding(), HasSubstr("were killed at 900 MiB together"));

@@ -8,7 +8,7 @@ interface Profile {
   summary: Summary;
   command: CommandData;
   functions: ProfiledFunction[];
-  activities: { name: string; waits: boolean; share: number }[];
+  activities: { name: string; waits: boolean; works: boolean; share: number }[];
   owners: { rows: OwnerRow[]; hosts: string[]; severalSteps: boolean };
   /** The seconds at which the columns of time begin, and at which the last ends. */
   edges: number[];
@@ -58,6 +58,7 @@ interface CommandData {
   ranks: string;
   threads: string;
   time: string;
+  filtersPlaces: boolean;
   hasActivities: boolean;
   wallByDefault: boolean;
   measure: string;
@@ -67,6 +68,8 @@ interface CommandData {
 interface ProfiledFunction {
   name: string;
   fullName?: string;
+  /** Set where the name has been made the full one, to tell it from another's. */
+  shortName?: string;
   module: string;
   frame: string;
   kind: string;
@@ -149,7 +152,8 @@ interface Listing {
   problem: string;
 }
 
-type LoopRow = Record<"name" | "function" | "module" | "in" | "line" | "depth" | "vector" | "bits" | "holds", string>;
+type LoopRow = Record<"name" | "function" | "module" | "in" | "line" | "depth" | "vector" | "bits" | "holds", string> &
+  Pick<ProfiledFunction, "fullName" | "shortName">;
 
 interface LoopTable {
   rows: LoopRow[];

@@ -18,7 +18,7 @@ const timeByKey = derived(PART_KEYS, () => timeCube.tallies(selectedPart(), keyC
 /** @type {(measure: Measure, needs: Frames | "callers") => {amounts: Float64Array, squares: Float64Array}} */
 function sumsByKey(measure, needs) {
   const kept = measure.kept(selectedPart().helpers);
-  if (kept) {
+  if (kept && !measure.event) {
     const { amounts, squares } = timeByKey();
     return { amounts: amounts.map((one, key) => one * kept[key]), squares: squares.map((one, key) => one * kept[key]) };
   }

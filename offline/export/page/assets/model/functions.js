@@ -46,8 +46,8 @@ export function functionNamed(name, module) {
   /** @type {((id: number) => boolean)[]} */
   const tests = [
     (id) => fullNameOf(id) === name && functions[id].kind === "own",
-    (id) => fullNameOf(id) === name || functions[id].name === name,
-    (id) => withoutRegion(fullNameOf(id)) === name,
+    (id) => fullNameOf(id) === name || (functions[id].shortName ?? functions[id].name) === name,
+    (id) => [fullNameOf(id), functions[id].shortName ?? functions[id].name].map(withoutRegion).includes(name),
   ];
   const found = tests.map((test) => functions.findIndex((one, id) => (!module || one.module === module) && test(id)));
   return found.find((id) => id >= 0) ?? -1;
@@ -100,7 +100,7 @@ let searchedTexts;
 export const matches = derived(["search"], () => {
   const words = withoutMarks(state.search).toLowerCase().split(/\s+/).filter(Boolean);
   if (words.length === 0) return undefined;
-  searchedTexts ??= functions.map(({ name, fullName = "", module }) =>
+  searchedTexts ??= functions.map(({ name: shown, shortName: name = shown, fullName = "", module }) =>
     [withoutMarks(name), withoutMarks(name).replace(/\([^()]*\)/g, ""), fullName, module].map(squeezed).join(" "),
   );
   return Uint8Array.from(searchedTexts, (text) =>

@@ -38,11 +38,15 @@ export const describeLane = ({ name, first }) => (first.host && hasSeveralHosts 
 const hasSeveralHosts = owners.some(({ host }) => host && host !== owners[0].host);
 
 /**
- * The changes to the state that select these lanes. Of several steps, they select the lanes' ranks in each.
+ * The changes to the state that select these lanes. A selection has one step or all, so of parts of several steps
+ * they take the step that has most.
  * @type {(lanes: Lane[]) => Partial<import("model/state.js").State>}
  */
 export function selecting(lanes) {
-  const chosen = lanes.map(({ first }) => first);
+  /** @type {Map<number | null, Owner[]>} */
+  const byStep = new Map();
+  for (const { first } of lanes) byStep.get(first.step)?.push(first) ?? byStep.set(first.step, [first]);
+  const [chosen] = [...byStep.values()].sort((a, b) => b.length - a.length);
   const changes = { step: "", ranks: "", threads: "", heatZoom: "" };
   if (lanes.length === chosenLanes().length) return changes;
   if (steps.length > 1 && chosen.every(({ step }) => step !== null && step === chosen[0].step))

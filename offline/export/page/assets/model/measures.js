@@ -44,6 +44,8 @@ const activityMeasures = profile.activities.flatMap(({ name, share }, id) =>
   share > 0 ? timeMeasure(name, `time in ${name}`, ["--activity", name], (key) => keyActivities[key] === id) : [],
 );
 
+const unfilteredKeys = lazy(() => Uint8Array.from(keyFlags, (flags) => (flags & FLAG.filteredOut ? 0 : 1)));
+
 /** @type {Measure[]} */
 export const eventMeasures = profile.events.map((event) => ({
   name: event.name,
@@ -51,7 +53,7 @@ export const eventMeasures = profile.events.map((event) => ({
   unit: event.unit,
   arguments: ["--event", event.name],
   cube: new Cube(event.cube),
-  kept: () => undefined,
+  kept: event.isLevel ? unfilteredKeys : () => undefined,
   event,
 }));
 
@@ -63,6 +65,15 @@ export const measures = [
     : [timeMeasure("waiting", "waiting", ["--activity", "waiting"], isWaiting), ...activityMeasures]),
   ...eventMeasures,
 ];
+
+/**
+ * The events that stand beside a measure in tables. The page has none by activity.
+ * @type {(measure: Measure, part: Part) => Measure[]}
+ */
+export const eventsBeside = (measure, part) =>
+  measure.arguments.includes("--activity")
+    ? []
+    : eventMeasures.filter((other) => other.event?.inTable && other !== measure && other.cube.has(part));
 
 /** @type {(name: string) => Measure | undefined} */
 export const measureNamed = (name) => measures.find((measure) => measure.name === name);

@@ -3,6 +3,24 @@
 /** @type {Profile} */
 export const profile = JSON.parse(document.getElementById("profile")?.textContent ?? "");
 
+/**
+ * Instances of one template keep their arguments, unless those are too long to read.
+ * @param {Pick<ProfiledFunction, "name" | "fullName" | "shortName">[]} named
+ */
+function tellInstancesApart(named) {
+  const LONGEST_NAME = 120;
+  /** @type {Map<string, number>} */
+  const bearers = new Map();
+  for (const { name } of named) bearers.set(name, (bearers.get(name) ?? 0) + 1);
+  for (const one of named) {
+    if (bearers.get(one.name) !== 1 && one.fullName && one.fullName.length <= LONGEST_NAME)
+      Object.assign(one, { name: one.fullName, shortName: one.name });
+  }
+}
+
+for (const named of [profile.functions, profile.loops?.all.rows, profile.loops?.own?.rows])
+  tellInstancesApart(named ?? []);
+
 /** @type {(base64: string) => Promise<Uint8Array>} */
 async function inflate(base64) {
   const text = atob(base64);

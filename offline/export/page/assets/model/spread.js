@@ -6,13 +6,13 @@ import { isWaiting, visitMeasure } from "model/measures.js";
 import { greatest } from "model/numbers.js";
 import { profile } from "model/profile.js";
 import { FIGURE_KEYS, selectedOwners, selectedPart } from "model/selection.js";
-import { keyFlags } from "model/stacks.js";
+import { keyActivities } from "model/stacks.js";
 import { derived, state } from "model/state.js";
 
 /** @typedef {import("model/lanes.js").Lane} Lane */
 
 const HEAT_FUNCTIONS = 16;
-const waitingKeys = keyFlags.map((_, key) => (isWaiting(key) ? 1 : 0));
+const workingKeys = keyActivities.map((id, key) => (profile.activities[id].works && !isWaiting(key) ? 1 : 0));
 
 /** A thread that only starts the others would be every function's least. */
 function comparedLanes() {
@@ -48,7 +48,7 @@ export const spread = derived([...FIGURE_KEYS, "lanes"], () => {
     lastSeenOn[id] = at;
     amounts[id] += amount;
     totals[at] += amount;
-    if (!waitingKeys[key]) working[at] += amount;
+    if (workingKeys[key]) working[at] += amount;
   };
   let measured = 0;
   for (; at < lanes.length; ++at) {

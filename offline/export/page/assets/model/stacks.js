@@ -5,7 +5,17 @@ import { profile, unpackIndexes } from "model/profile.js";
 import { state } from "model/state.js";
 
 /** As stack_keys.h has them. */
-export const FLAG = { offCpu: 1, ofHelper: 2, sampled: 4, exposed: 8, unseen: 16, stackless: 32, all: 64, own: 128 };
+export const FLAG = {
+  offCpu: 1,
+  ofHelper: 2,
+  sampled: 4,
+  exposed: 8,
+  unseen: 16,
+  stackless: 32,
+  all: 64,
+  own: 128,
+  filteredOut: 256,
+};
 
 export const keyFlags = unpackIndexes(profile.stacks.flags);
 export const keyActivities = unpackIndexes(profile.stacks.activities);

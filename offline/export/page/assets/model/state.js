@@ -43,16 +43,16 @@ function stateInAddress() {
 /** @type {Readonly<State>} */
 export let state = stateInAddress();
 
-/** @type {{keys: StateKey[], show: () => void}[]} */
+/** @type {{keys: StateKey[], show: (isReadersDoing: boolean) => void}[]} */
 const watchers = [];
 
 /**
- * Calls `show` now, and after each change to one of `keys`.
- * @type {(keys: StateKey[], show: () => void) => void}
+ * Calls `show` now, and after each change to one of `keys`. It gets false for a state that comes from the address.
+ * @type {(keys: StateKey[], show: (isReadersDoing: boolean) => void) => void}
  */
 export function watch(keys, show) {
   watchers.push({ keys, show });
-  show();
+  show(false);
 }
 
 /**
@@ -68,11 +68,11 @@ export function derived(keys, make) {
   };
 }
 
-/** @param {State} next */
-function enter(next) {
+/** @type {(next: State, isReadersDoing?: boolean) => void} */
+function enter(next, isReadersDoing = true) {
   const before = state;
   state = next;
-  for (const { keys, show } of watchers) if (keys.some((key) => before[key] !== next[key])) show();
+  for (const { keys, show } of watchers) if (keys.some((key) => before[key] !== next[key])) show(isReadersDoing);
 }
 
 /** @type {(changes?: Partial<State>) => string} */
@@ -133,7 +133,7 @@ export function followHistory() {
   });
   addEventListener("popstate", () => {
     clearTimeout(pendingSave);
-    enter(stateInAddress());
+    enter(stateInAddress(), false);
     restorePlace();
   });
 }

@@ -71,6 +71,10 @@ function showInstructions() {
   const shares = listing && selectedShares(listing);
   byId("assembly-window").hidden = !listing;
   byId("assembly-note").textContent = sentences(
+    listing &&
+      listing.holder >= 0 &&
+      listing.holder !== chosenFunction() &&
+      `These are the instructions of ${profile.functions[listing.holder].name}.`,
     (listing || listings.length === 0) && note,
     listing &&
       !shares &&

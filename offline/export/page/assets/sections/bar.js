@@ -48,6 +48,7 @@ function bindFilter(key) {
 function coarseness() {
   const { measure, whole, selves, isKnown } = figures();
   if (!isKnown) return `The page has no room for ${measure.label} by rank and by time at once. The command gives it.`;
+  if (whole === 0 && profile.time) return `The selection has no ${measure.label}.`;
   const layer = measure.cube.layerFor(selectedPart());
   const leftOut = selves[LEFT_OUT_FUNCTION] / whole;
   const share = leftOut < 0.0005 ? "Under 0.1%" : formatShare(leftOut);
@@ -105,9 +106,11 @@ export function startNavigation() {
 export function startBar() {
   byId("step").append(...steps.map((step) => new Option(`${step}`)));
   byId("measure").append(...measures.map(({ name, label }) => new Option(label, name)));
-  bindSelect("step", "step", undefined, { ranks: "", threads: "", heatZoom: "" });
+  bindSelect("step", "step", undefined, (step) =>
+    selectionWith({ step }).problem ? { ranks: "", threads: "", heatZoom: "" } : { heatZoom: "" },
+  );
   bindSelect("measure", "measure", () => chosenMeasure().name);
-  bindSelect("frames", "frames", chosenFrames, { frame: "" });
+  bindSelect("frames", "frames", chosenFrames, () => ({ frame: "" }));
   for (const key of /** @type {const} */ (["ranks", "threads", "time"])) bindFilter(key);
   keepControlIf("step", steps.length > 1);
   keepControlIf("ranks", hasRanks && owners.some(({ rank }) => rank !== owners[0].rank));

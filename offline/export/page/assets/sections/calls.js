@@ -42,7 +42,7 @@ function showCalls() {
   showRelatives(
     "callees",
     (node) => (isChosen(parents[node]) && !isChosen(node) ? functions[node] : -1),
-    "None in this selection",
+    "No other function in this selection",
   );
 }
 

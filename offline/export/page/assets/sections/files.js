@@ -14,13 +14,13 @@ import { Table } from "widgets/table.js";
 const KEYS_OF_A_FILE = 3;
 const UNATTRIBUTED = 0;
 
-/** @type {{name: string, unit: Unit, calls?: string, unknownFrom?: number}[]} */
+/** @type {{name: string, unit: Unit, way?: string, unknownFrom?: number}[]} */
 const FIGURES = [
   { name: "seconds", unit: "seconds" },
-  { name: "reads", unit: "count", calls: "reads", unknownFrom: 1 },
-  { name: "read", unit: "bytes", calls: "reads", unknownFrom: 2 },
-  { name: "writes", unit: "count", calls: "writes", unknownFrom: 1 },
-  { name: "written", unit: "bytes", calls: "writes", unknownFrom: 2 },
+  { name: "reads", unit: "count", way: "in", unknownFrom: 1 },
+  { name: "read", unit: "bytes", way: "in", unknownFrom: 2 },
+  { name: "writes", unit: "count", way: "out", unknownFrom: 1 },
+  { name: "written", unit: "bytes", way: "out", unknownFrom: 2 },
   { name: "syncs", unit: "count" },
 ];
 
@@ -35,14 +35,14 @@ export function startFiles({ names, knowsRest, cubes: cubeData }) {
     /** @type {(figure: number, row: number, firstKey?: number) => number} */
     const seen = (figure, row, firstKey = 0) =>
       sum(byKey[figure].subarray(row * KEYS_OF_A_FILE + firstKey, (row + 1) * KEYS_OF_A_FILE));
-    const byRow = FIGURES.map(({ calls, unknownFrom }, figure) => {
-      const callsFigure = FIGURES.findIndex(({ name }) => name === calls);
-      const amounts = names.map((_, row) =>
-        calls && seen(callsFigure, row, unknownFrom) > 0 ? NaN : seen(figure, row),
-      );
+    const byRow = FIGURES.map(({ way, unknownFrom }, figure) => {
+      /** @param {number} row A call or a byte that is in doubt tells of the other too. */
+      const isUnknown = (row) =>
+        FIGURES.some((other, at) => way && other.way === way && seen(at, row, unknownFrom) > 0);
+      const amounts = names.map((_, row) => (isUnknown(row) ? NaN : seen(figure, row)));
       // The rest takes what the missing figures would hide, so that each column adds up.
       const known = sum(amounts.slice(1).map((amount) => amount || 0));
-      amounts[UNATTRIBUTED] = calls && knowsRest ? sum(byKey[figure]) - known : NaN;
+      amounts[UNATTRIBUTED] = way && knowsRest ? sum(byKey[figure]) - known : NaN;
       return cubes[figure].has(part) ? amounts : amounts.fill(NaN);
     });
     const columns = FIGURES.map(({ name, unit }, figure) => {
@@ -59,7 +59,7 @@ export function startFiles({ names, knowsRest, cubes: cubeData }) {
     rows.sort((a, b) => seen(0, b) - seen(0, a) || seen(2, b) + seen(4, b) - seen(2, a) - seen(4, a));
     table.show(
       [{ ...textColumn("file", (row) => names[row]), cell: nameCell }, ...columns],
-      knowsRest ? [...rows, UNATTRIBUTED] : rows,
+      byRow.some((amounts) => amounts[UNATTRIBUTED] >= 0.5) ? [...rows, UNATTRIBUTED] : rows,
     );
     const isCoarse = cubes.some(
       (cube) => !cube.has(part) || cube.layerFor(part)?.trimmed || cube.layerFor(part)?.rounded,

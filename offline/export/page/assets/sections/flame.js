@@ -4,10 +4,12 @@ import { branchFigures, branches } from "model/branches.js";
 import { figures } from "model/figures.js";
 import { formatAmount, formatShare, sentences } from "model/format.js";
 import { choosing, chosenFunction, fullNameOf, matches } from "model/functions.js";
+import { elapsed, visitMeasure } from "model/measures.js";
 import { largest, sum } from "model/numbers.js";
 import { profile } from "model/profile.js";
-import { FIGURE_KEYS } from "model/selection.js";
-import { change, state, watch } from "model/state.js";
+import { FIGURE_KEYS, wholePart } from "model/selection.js";
+import { chosenTree } from "model/stacks.js";
+import { change, derived, state, watch } from "model/state.js";
 import { bindReset } from "widgets/controls.js";
 import {
   byId,
@@ -30,14 +32,26 @@ const NARROWEST_FRAME = 1.5;
 const NARROWEST_LABELLED_FRAME = 26;
 const MODULE_HUES = [28, 205, 150, 280, 52, 340, 180, 95];
 
-/** @type {Map<string, number>} The page lists the costliest stacks' functions first, and so their modules. */
-const hues = new Map();
-for (const { module } of [...profile.functions.filter(({ kind }) => kind === "own"), ...profile.functions])
-  if (module && !hues.has(module) && hues.size < MODULE_HUES.length) hues.set(module, MODULE_HUES[hues.size]);
+/** The modules that take the most room in the whole page get a colour each. */
+const hues = derived(["frames"], () => {
+  const tree = chosenTree();
+  const seconds = new Float64Array(tree.size);
+  visitMeasure(elapsed, wholePart, "callers", (key, amount) => (seconds[tree.nodeOfKey[key]] += amount));
+  /** @type {Map<string, number>} */
+  const room = new Map();
+  tree.withCallees(seconds).forEach((total, node) => {
+    const { module } = profile.functions[tree.functions[node]];
+    if (module) room.set(module, (room.get(module) ?? 0) + total);
+  });
+  const modules = [...room].sort((a, b) => b[1] - a[1]).slice(0, MODULE_HUES.length);
+  return new Map(modules.map(([module], at) => [module, MODULE_HUES[at]]));
+});
 
 /** @type {(module: string) => string} */
 const fillOf = (module) =>
-  hues.has(module) ? `hsl(${hues.get(module)} var(--frame-saturation) var(--frame-lightness))` : "var(--frame-plain)";
+  hues().has(module)
+    ? `hsl(${hues().get(module)} var(--frame-saturation) var(--frame-lightness))`
+    : "var(--frame-plain)";
 
 /** @type {(amount: number) => string} */
 function withShare(amount) {
@@ -189,7 +203,7 @@ export class FlameGraph {
 
   #showLegend() {
     const drawn = new Set([...this.#buttons.keys()].map((branch) => profile.functions[branch.function]?.module));
-    const modules = [...hues.keys()].filter((module) => drawn.has(module)).slice(0, 5);
+    const modules = [...hues().keys()].filter((module) => drawn.has(module)).slice(0, 5);
     /** @type {[string, string][]} */
     const waiting =
       branchFigures().waits[0] > 0

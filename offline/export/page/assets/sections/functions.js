@@ -4,7 +4,7 @@ import { figures, selvesOf } from "model/figures.js";
 import { counted, formatCount, sentences } from "model/format.js";
 import { choosing, chosenFunction, matches } from "model/functions.js";
 import { laneKind } from "model/lanes.js";
-import { elapsed, cpu, eventMeasures, offCpu } from "model/measures.js";
+import { elapsed, cpu, eventMeasures, eventsBeside, offCpu } from "model/measures.js";
 import { greatest, sum, upTo } from "model/numbers.js";
 import { numberOfThread } from "model/owners.js";
 import { profile } from "model/profile.js";
@@ -62,16 +62,16 @@ function otherMeasureColumns() {
   const columns = [];
   const asleep = measure === elapsed || measure === cpu ? selvesOf(offCpu, "function") : [];
   if (sum(asleep) > 0.05 * whole) columns.push(figureColumn("off-cpu", "off-CPU", "seconds", (id) => asleep[id]));
-  for (const other of [cpu, ...eventMeasures]) {
-    const belongs = other.event ? other.event.inTable && other !== measure : measure.event;
-    if (!belongs || !other.cube.has(selectedPart())) continue;
+  for (const other of [...(measure.event ? [cpu] : []), ...eventsBeside(measure, selectedPart())]) {
     const selves = selvesOf(other, "function");
     const heading = other.event ? other.name + (other.event.byDeltas ? "*" : "") : "CPU";
     // Most counts can't be had for the time before sampling began.
     const value = (/** @type {number} */ id) => selves[id] || (functions[id].name === "[start-up]" ? NaN : 0);
     columns.push(figureColumn(`of-${other.name}`, heading, other.unit, value));
   }
-  for (const { heading, cells } of isAllSelected() && !measure.event ? profile.derived[tree.frames] : []) {
+  for (const { heading, cells } of isAllSelected() && (measure === cpu || measure === elapsed)
+    ? profile.derived[tree.frames]
+    : []) {
     const byFunction = new Map(cells.map((cell) => [cell[0], cell]));
     columns.push({
       id: heading,

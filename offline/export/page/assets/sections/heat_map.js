@@ -47,8 +47,11 @@ const heat = derived(KEYS, () => {
   /** @type {(id: number, name: string, amounts: Float64Array) => Row} */
   const row = (id, name, amounts) => ({ function: id, name, amounts, means: meansOfSteps(amounts) });
   // All ranks of a step last about as long, so the slowest is the one that waits least.
-  const waits = (measure === elapsed || measure === cpu) && working.some((amount, at) => amount < 0.99 * totals[at]);
-  const sums = [row(-1, "total", totals), ...(waits ? [row(-1, "without waiting", working)] : [])];
+  const waits =
+    (measure === elapsed || measure === cpu) &&
+    largest(working) > 0 &&
+    working.some((amount, at) => amount < 0.99 * totals[at]);
+  const sums = [row(-1, "total", totals), ...(waits ? [row(-1, "working", working)] : [])];
   const rows = [...sums, ...heatFunctions.map((id, at) => row(id, profile.functions[id].name, heatRows[at]))];
   // The floor keeps a balanced job pale, where its noise would otherwise fill the scale.
   const floor = 0.2 * largest(rows[sums.length]?.means ?? []) || 1;
@@ -141,13 +144,14 @@ function showLabels(lanesShareBands) {
   byId("heat-axis").replaceChildren(...labels);
   byId("heat-low").textContent = showsAmounts() ? "0" : `−${formatAmount(unit, below)}`;
   byId("heat-high").textContent = showsAmounts() ? formatAmount(unit, most) : `+${formatAmount(unit, above)}`;
+  byId("heat-colour").closest("label")?.toggleAttribute("hidden", !heat().canCompare);
   byId("heat-ramp").classList.toggle("both-ways", !showsAmounts());
   byId("heat-status").textContent = sentences(
     rows[0].amounts.every(Number.isNaN)
       ? `The page has no ${label} for each ${laneKind()} here.`
       : `Self ${label} of each selected ${laneKind()}.`,
     lanesShareBands &&
-      `Where ${laneKind()}s share a cell it shows the largest, with the least along its foot. ▾ marks a row's largest.`,
+      `Where ${laneKind()}s share a cell it shows the largest, with the least along its foot. ▾ marks one that stands out.`,
     isCoarse && `To fit the page, a ${laneKind()}'s smallest stacks are in its total only.`,
   );
   markChosen();

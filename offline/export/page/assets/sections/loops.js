@@ -6,7 +6,7 @@ import { sentences } from "model/format.js";
 import { choosing, functionNamed } from "model/functions.js";
 import { cpu } from "model/measures.js";
 import { sum, upTo } from "model/numbers.js";
-import { PART_KEYS, selectedPart } from "model/selection.js";
+import { PART_KEYS, isAllSelected, selectedPart } from "model/selection.js";
 import { chosenFrames } from "model/stacks.js";
 import { watch } from "model/state.js";
 import { figureColumn, shareColumn, textColumn } from "widgets/columns.js";
@@ -18,8 +18,8 @@ import { Table } from "widgets/table.js";
  * The changes to the state that show its source. With --loops, a loop is a function of its own.
  * @param {LoopRow} loop
  */
-function opening({ name, function: owner, module, line }) {
-  const id = [name, owner].map((one) => functionNamed(one, module)).find((found) => found >= 0);
+function opening({ name, fullName, function: owner, module, line }) {
+  const id = [fullName ?? name, owner].map((one) => functionNamed(one, module)).find((found) => found >= 0);
   return id === undefined ? undefined : { ...choosing(id, Number(line)), at: "source" };
 }
 
@@ -38,7 +38,7 @@ function showLoops(table, { rows: loops, keys }, cube) {
     for (const loop of around) totals[loop] += seconds[key];
   });
   const whole = sum(seconds);
-  /** @type {(key: keyof LoopRow, title?: string) => import("widgets/table.js").Column} */
+  /** @type {(key: "vector" | "bits" | "holds" | "depth" | "in", title?: string) => import("widgets/table.js").Column} */
   const words = (key, title) => ({ ...textColumn(key, (row) => loops[row][key]), title });
   const columns = [
     { ...textColumn("loop", (row) => loops[row].name), cell: (/** @type {number} */ row) => nameCell(loops[row]) },
@@ -67,7 +67,9 @@ export function startLoops({ all, own }) {
     const cube = /** @type {Cube} */ (cubes.get(shown()));
     showLoops(table, shown(), cube);
     const status = sentences(
-      own ? "CPU time in each loop." : "CPU time in each loop. None is in your own code.",
+      "CPU time in each loop.",
+      !own && "Little of it is in your own code.",
+      !isAllSelected() && "What a loop is made of is as in the whole page.",
       !cube.has(selectedPart()) && "The page has no room for this selection.",
       cube.layerFor(selectedPart())?.trimmed && "The page leaves out the smallest.",
     );

@@ -20,10 +20,9 @@ const LONGEST_SIDE = 512;
 const WIDEST_CELL = 96;
 const NARROWEST_LABELLED_CELL = 64;
 
-/** @type {(steps: MatrixStep[], cube: Cube) => MatrixStep & {bytes: Float64Array, size: number, part: Part, selected: boolean[]}} */
-function matrixIn(steps, cube) {
+/** @type {(step: MatrixStep, cube: Cube) => MatrixStep & {bytes: Float64Array, size: number, part: Part, selected: boolean[]}} */
+function matrixIn(step, cube) {
   const all = selectedPart();
-  const step = steps.find((one) => all.owners.some((owner) => owners[owner].step === one.step)) ?? steps[0];
   const inStep = owners.filter((owner) => owner.step === step.step);
   const part = { ...all, owners: all.owners.filter((owner) => owners[owner].step === step.step) };
   part.groups = part.owners.length === inStep.length ? [inStep[0].group] : undefined;
@@ -37,7 +36,10 @@ function matrixIn(steps, cube) {
 /** @param {NonNullable<Profile["matrix"]>} data */
 export function startMatrix({ steps, cube: cubeData }) {
   const cube = new Cube(cubeData);
-  const matrix = derived(PART_KEYS, () => matrixIn(steps, cube));
+  const matrix = derived(PART_KEYS, () => {
+    const all = steps.map((step) => matrixIn(step, cube));
+    return all.sort((a, b) => sum(b.bytes) - sum(a.bytes) || b.part.owners.length - a.part.owners.length)[0];
+  });
   const [receivers, senders] = /** @type {const} */ (["toZoom", "fromZoom"]).map(
     (zoomKey) => new Axis({ count: () => matrix().size, zoomKey, leastPixels: 0 }),
   );
@@ -78,7 +80,7 @@ export function startMatrix({ steps, cube: cubeData }) {
     byId("matrix-receivers").replaceChildren(...receivers.labels(side / 64, "left", (at) => `to ${at * width}`));
     const status = sentences(
       `Bytes from each ${width > 1 ? `group of ${width} ranks` : "rank"}, in rows, to each other.`,
-      steps.length > 1 && `This is step ${step}.`,
+      steps.length > 1 && `This is step ${step}, which sent most in the selection.`,
       isAllSelected() && unpaired > 0 && `${formatBytes(unpaired)} more had no one receiver, as in MPI_Allreduce.`,
       !cube.has(part)
         ? "The page has no room for this selection."

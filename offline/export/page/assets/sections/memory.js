@@ -6,8 +6,8 @@ import { measureNamed } from "model/measures.js";
 import { largest, sum, upTo } from "model/numbers.js";
 import { nameOfRank, nameOfThread, owners } from "model/owners.js";
 import { columnCount } from "model/profile.js";
-import { OWNER_KEYS, selectedPart } from "model/selection.js";
-import { change, derived } from "model/state.js";
+import { OWNER_KEYS, PART_KEYS, selectedPart } from "model/selection.js";
+import { change, derived, watch } from "model/state.js";
 import { isSelectedTime } from "sections/phases.js";
 import { Axis, describePeriod, timeAxis, timeLabels } from "widgets/axis.js";
 import { byId, element, showLegend, showReadout, styled } from "widgets/elements.js";
@@ -80,8 +80,6 @@ export function startMemory({ limit }, cube) {
     /** @type {[string, string][]} */
     const entries = names.map((name, at) => [name, `var(--memory-${at})`]);
     showLegend(byId("memory-legend"), nearLimit ? [...entries, [nearLimit.label, "var(--above)"]] : entries);
-    const shown = timeAxis.shown();
-    read(shown, highestIn(course(), shown));
   }
 
   byId("memory-status").append(
@@ -99,4 +97,5 @@ export function startMemory({ limit }, cube) {
     choose: (columns) => columns && change({ time: rangeOf(columns) }),
     selection: { keys: ["time"], isSelected: [isSelectedTime] },
   });
+  watch(PART_KEYS, () => read(selectedPart(), highestIn(course(), selectedPart())));
 }

@@ -13,11 +13,10 @@ import { Axis, describePeriod, timeAxis } from "widgets/axis.js";
 import { byId, showLegend, showReadout } from "widgets/elements.js";
 import { Grid } from "widgets/grid.js";
 import { functionLink } from "widgets/links.js";
+import { SERIES_COUNT, seriesColours } from "widgets/series.js";
 import { solid } from "widgets/theme.js";
 
 /** @typedef {import("widgets/axis.js").Band} Band */
-
-const COLOURED_FUNCTIONS = 9;
 
 /** @type {(columns: Span) => boolean} */
 export const isSelectedTime = ({ first, end }) => first < selectedPart().end && end > selectedPart().first;
@@ -44,7 +43,7 @@ function mostTelling(/** @type {Band[]} */ bands, /** @type {Map<number, number>
     for (const [id, amount] of amounts) merits[id] += bands[at].size * (amount / whole) ** 2 || 0;
   });
   merits[LEFT_OUT_FUNCTION] = 0;
-  return greatest(merits, COLOURED_FUNCTIONS);
+  return greatest(merits, SERIES_COUNT);
 }
 
 /** @type {(context: CanvasRenderingContext2D, bands: Band[], rows: Band[]) => void} */
@@ -52,7 +51,7 @@ function paint(context, bands, [{ size: height }]) {
   const measure = chosenMeasure();
   const selves = bands.map(selvesIn);
   const coloured = mostTelling(bands, selves);
-  const colours = [...coloured.map((_, at) => `series-${at}`), "series-other"];
+  const colours = seriesColours(coloured);
   const stacks = selves.map((amounts, at) => {
     const seconds = measure.event?.isLevel ? 1 : profile.edges[bands[at].end] - profile.edges[bands[at].first];
     const named = coloured.map((id) => amounts.get(id) ?? 0);
@@ -66,7 +65,8 @@ function paint(context, bands, [{ size: height }]) {
   );
   stacks.forEach((rates, at) => {
     // Threads' elapsed time differs from one column to the next mostly by the chance of sampling.
-    const scale = height / (measure === elapsed ? sum(rates) : Math.max(top, sum(rates)));
+    const scale =
+      height / (measure === elapsed && !profile.command.filtersPlaces ? sum(rates) : Math.max(top, sum(rates)));
     let below = 0;
     rates.forEach((rate, index) => {
       const [from, to] = [below, (below += rate)].map((edge) => Math.round(edge * scale));

@@ -3,7 +3,7 @@
 import { figures, selvesOf } from "model/figures.js";
 import { formatAmount, formatFigure, formatShare, sentences, withUnit } from "model/format.js";
 import { chosenFunction, fullNameOf, withRegions } from "model/functions.js";
-import { eventMeasures } from "model/measures.js";
+import { eventsBeside } from "model/measures.js";
 import { greatest, largest, sum } from "model/numbers.js";
 import { profile } from "model/profile.js";
 import { FIGURE_KEYS, selectedPart } from "model/selection.js";
@@ -27,9 +27,10 @@ function costedLines() {
     if (!groups.has(key)) groups.set(key, places.push(place) - 1);
     return groups.get(key) ?? -1;
   });
-  const others = eventMeasures
-    .filter((other) => other.event?.inTable && other !== measure && other.cube.has(selectedPart()))
-    .map((other) => ({ ...other, selves: sumsByGroup(all, selvesOf(other, "node"), places.length) }));
+  const others = eventsBeside(measure, selectedPart()).map((other) => ({
+    ...other,
+    selves: sumsByGroup(all, selvesOf(other, "node"), places.length),
+  }));
   const selves = sumsByGroup(all, nodeSelves, places.length);
   const weights = sumsByGroup(outermost, nodeTotals, places.length).map((total, group) =>
     Math.max(total, selves[group]),

@@ -15,6 +15,7 @@ import { bindReset, bindSelect } from "widgets/controls.js";
 import { byId, fittedName, showLegend, showReadout } from "widgets/elements.js";
 import { Grid } from "widgets/grid.js";
 import { functionLink, laneLink } from "widgets/links.js";
+import { SERIES_COUNT, seriesColours } from "widgets/series.js";
 import { activityColour, blend, solid } from "widgets/theme.js";
 
 /** @typedef {import("widgets/axis.js").Band} Band */
@@ -55,12 +56,12 @@ function busiestIn(lanes, columns, count) {
 /** @type {() => Colouring} */
 const colouring = derived(["colour", "frames", "lanes", "timeZoom", "laneZoom"], () => {
   if (state.colour !== "function") return byActivity;
-  const coloured = busiestIn(laneAxis.shown(), timeAxis.shown(), 9);
+  const coloured = busiestIn(laneAxis.shown(), timeAxis.shown(), SERIES_COUNT);
   return {
     classOfKey: functionOfKey().map((id) =>
       id < 0 ? id : coloured.includes(id) ? coloured.indexOf(id) : coloured.length,
     ),
-    colours: [...coloured.map((_, at) => `series-${at}`), "series-other"],
+    colours: seriesColours(coloured),
     labelOf: (at) => (at < coloured.length ? functionLink(coloured[at]) : "other functions"),
   };
 });
@@ -70,11 +71,13 @@ const colouring = derived(["colour", "frames", "lanes", "timeZoom", "laneZoom"],
  * @type {(context: CanvasRenderingContext2D, column: Band, row: Band, colours: string[], weights: Float64Array) => void}
  */
 function paintCell(context, column, row, colours, weights) {
-  const whole = sum(weights);
+  // What the page's own filters leave out stays blank.
+  const room = (profile.edges[column.end] - profile.edges[column.first]) * (row.end - row.first);
+  const whole = Math.max(sum(weights), profile.command.filtersPlaces ? room : 0);
   const height = row.size > 12 ? row.size - 3 : row.size;
-  if (whole <= 0) return;
+  if (sum(weights) <= 0) return;
   if (height < 8) {
-    context.fillStyle = blend(colours, weights);
+    context.fillStyle = blend([...colours, "card"], [...weights, whole - sum(weights)]);
     return context.fillRect(column.from, row.from, column.size, height);
   }
   let below = 0;
@@ -178,11 +181,9 @@ export function startTimeline() {
     selection: { keys: PART_KEYS, isSelected: [isSelectedTime, hasSelectedLane] },
   });
   bindSelect("timeline-colour", "colour");
-  bindSelect("lanes", "lanes", undefined, { laneZoom: "", heatZoom: "" });
+  bindSelect("lanes", "lanes", undefined, () => ({ laneZoom: "", heatZoom: "" }));
   byId("lanes").closest("label")?.toggleAttribute("hidden", !hasRanksAndThreads);
   bindReset("timeline-reset", ["timeZoom", "laneZoom"]);
   watch(["lanes"], showStatus);
-  let hasStarted = false;
-  watch(OWNER_KEYS, () => hasStarted && zoomToFewLanes());
-  hasStarted = true;
+  watch(OWNER_KEYS, (isReadersDoing) => isReadersDoing && zoomToFewLanes());
 }

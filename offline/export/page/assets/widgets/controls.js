@@ -7,11 +7,11 @@ import { byId } from "widgets/elements.js";
  * @param {string} id Of a select element.
  * @param {import("model/state.js").StateKey} key
  * @param {() => string} [current] The value in effect. By default, the state's, or else the first option.
- * @param {Partial<import("model/state.js").State>} [alsoChanges]
+ * @param {(value: string) => Partial<import("model/state.js").State>} [alsoChanges]
  */
-export function bindSelect(id, key, current = () => state[key], alsoChanges = {}) {
+export function bindSelect(id, key, current = () => state[key], alsoChanges = () => ({})) {
   const select = /** @type {HTMLSelectElement} */ (byId(id));
-  select.addEventListener("change", () => change({ [key]: select.value, ...alsoChanges }));
+  select.addEventListener("change", () => change({ [key]: select.value, ...alsoChanges(select.value) }));
   watch([key], () => {
     select.value = current();
     select.selectedIndex = Math.max(select.selectedIndex, 0);

@@ -32,17 +32,28 @@ export function styled(node, style) {
 export const barCell = (text, share) =>
   styled(element("td", { className: "bar" }, text), { "--share": `${share || 0}` });
 
+/** Where a function's own name begins after its scope, or a file's after its folder. */
+function startOfOwnName(/** @type {string} */ name) {
+  if (name.startsWith("/")) return name.lastIndexOf("/") + 1;
+  let masked = name;
+  const blank = (/** @type {string} */ text) => "_".repeat(text.length);
+  while (masked !== (masked = masked.replace(/<[^<>]*>|\(anonymous namespace\)/g, blank)));
+  const head = masked.replace(/(?<!^)[ (].*|(?<=operator).*/s, "");
+  return /^.*(::|\.(?=[A-Za-z_]\w*$))/s.exec(head)?.[0].length ?? 0;
+}
+
 /**
- * A name or a path that loses its front first where there is no room, since it ends in what matters.
+ * A name ends in what matters. Where there is no room it loses its scope from the front, and then its middle.
  * @type {(name: string) => HTMLElement}
  */
 export function fittedName(name) {
-  const head = name.replace(/(?<!^)(?<!::|operator)[ (].*|(?<=operator).*/s, "");
-  const start = name.startsWith("/")
-    ? name.lastIndexOf("/") + 1
-    : (/^.*(::|\.(?=[A-Za-z_<]\w*>?$))/s.exec(head)?.[0].length ?? 0);
+  const [LONG, TELLING_END] = [16, 7];
+  const start = startOfOwnName(name);
+  const own = name.slice(start);
+  const pieces = own.length > LONG && !/[ (]/.test(own) ? [own.slice(0, -TELLING_END), own.slice(-TELLING_END)] : [own];
   const scope = start > 0 ? [element("span", { className: "scope" }, element("bdi", {}, name.slice(0, start)))] : [];
-  return element("span", { className: "name" }, ...scope, element("span", {}, name.slice(start)));
+  const ownName = element("span", { className: "own" }, ...pieces.map((piece) => element("span", {}, piece)));
+  return element("span", { className: "name" }, ...scope, ownName);
 }
 
 /**

@@ -77,8 +77,11 @@ function mentionedOwners(text) {
  * @type {(text: string) => Mention[]}
  */
 function mentionedFunctions(text) {
-  const names = new Set(profile.functions.flatMap(({ name }) => (text.includes(name) ? name : [])));
-  for (const { name } of profile.functions) if (name.includes(" [OpenMP region")) names.add(name.split(" [")[0]);
+  const names = new Set();
+  for (const { name, shortName = name } of profile.functions) {
+    // A sentence names the function that holds an OpenMP region, which may have no sample itself.
+    for (const one of [shortName, shortName.split(" [OpenMP region")[0]]) if (text.includes(one)) names.add(one);
+  }
   return [...names].flatMap((name) => {
     /** @type {Mention[]} */
     const mentions = [];
