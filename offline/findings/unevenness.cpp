@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "offline/analysis/labels.h"
 #include "offline/analysis/team_work.h"
 #include "offline/findings/comparison.h"
+#include "runtime/safe/format/schema.h"
 
 namespace strobo::findings {
 namespace {
@@ -188,6 +190,30 @@ bool queuing_explains_shortfall(const std::vector<const Lane*>& lanes) {
     return explained >= kNearlyAll * shortfall;
 }
 
+/// A runtime such as Go's moves one task from thread to thread, which leaves them uneven though none waits for another.
+bool worked_side_by_side(const Job& job, const std::vector<const Lane*>& lanes) {
+    std::map<uint16_t, double> by_slice;
+    double all = 0;
+    double most = 0;
+    for (const Lane* lane : lanes) {
+        all += lane->work.value;
+        most = std::max(most, lane->work.value);
+        for (const uint32_t thread : lane->threads) {
+            for (const analysis::Charge& charge : job.selection.charges(thread, profile::kWallTime)) {
+                const profile::Activity& activity = job.profile.activities[charge.activity];
+                if (charge.tally.samples > 0 || activity.role == profile::Activity::Role::queuing)
+                    by_slice[charge.slice] += charge.tally.value;
+            }
+        }
+    }
+    double together = 0;
+    for (const auto& [slice, seconds] : by_slice) {
+        const uint64_t width = format::Slices::start_of(slice + 1U) - format::Slices::start_of(slice);
+        together += std::max(seconds - static_cast<double>(width) / 1e9, 0.0);
+    }
+    return together >= (all - most) / 2;
+}
+
 /// Plain threads may have different tasks, and nothing says whom they wait for. So they are compared only if each has
 /// most of its work in the same function of the user's.
 Delay in_pool(const Job& job, const Crew& crew) {
@@ -215,7 +241,7 @@ Delay in_pool(const Job& job, const Crew& crew) {
     const auto start_of = [&](const Lane* lane) { return job.profile.threads[lane->threads.front()].start; };
     const auto [first, last] = std::ranges::minmax(pool.lanes, {}, start_of);
     if (start_of(last) - start_of(first) > kTogether * most) return {};
-    if (queuing_explains_shortfall(pool.lanes)) return {};
+    if (queuing_explains_shortfall(pool.lanes) || !worked_side_by_side(job, pool.lanes)) return {};
     return unevenness_in(job, crew, pool).imbalance;
 }
 

@@ -86,8 +86,6 @@ size_t ProcessAdder::most_stacks() const { return tree_.path_count() > kMostStac
 
 records::FrameRoles ProcessAdder::frame_roles(const records::Recording& recording) {
     namer_.begin_process(recording);
-    if (bool& was_killed = part_.profile.processes.back().was_killed; was_killed && namer_.runs_go())
-        was_killed = false;
     // Stacks are cut at a call to a GPU's runtime, as they are at one to MPI.
     std::set<uint32_t> gpu_runtimes;
     for (const auto& [id, module] : recording.modules) {
@@ -129,6 +127,8 @@ void ProcessAdder::take(records::Recording recording) {
 
     unnamed_.add(recording);
     namer_.begin_process(recording);
+    if (bool& was_killed = part_.profile.processes.back().was_killed; was_killed && namer_.runs_go())
+        was_killed = false;
     paths_ = {profile::Node::kWholeRoot, profile::Node::kCutRoot};
     for (const records::Node& node : std::span(recording.nodes).subspan(format::kFirstNode)) {
         paths_.push_back(tree_.extend(paths_[node.parent], namer_.call_of(node.frame)));

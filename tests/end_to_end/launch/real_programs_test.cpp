@@ -81,7 +81,7 @@ TEST_F(RealPrograms, GoWithCgoRunsAsUsualAndBothLanguagesAreNamed) {
                     launch_file("grows.go")));
     const Json grown = box.report("grown");
     EXPECT_GT(grown["totals"]["peak_memory_bytes"], 150e6);
-    EXPECT_THAT(grown["findings"].dump(), testing::Not(testing::HasSubstr("killed")));
+    EXPECT_THAT(grown["findings"].dump(), testing::Not(testing::ContainsRegex("killed|imbalance")));
 }
 
 TEST_F(RealPrograms, ParallelMakeBuildsTheSameProgramAndTheCompilerGetsTheTime) {
