@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """What Python's frames cost: the time taken at 250 Hz and 30 frames, and a whole script's slowdown beside py-spy."""
+import re
 import shutil
 from pathlib import Path
 
@@ -27,12 +28,14 @@ def find_py_spy() -> str:
 meter = shutil.which("plugin_stolen_time.so")
 write_script("meter.py", f"    import ctypes\n    ctypes.CDLL('{meter}').watch_here()")
 # A library that can be unloaded costs each sample a check in any language, and the native stack has none.
-loaded_for_good = f"{meter}:{run([PYTHON, '-c', 'import _ctypes; print(_ctypes.__file__)']).strip()}"
+ctypes_module = run([PYTHON, "-c", "import _ctypes; print(_ctypes.__file__)"]).strip()
+libffi = re.findall(r"libffi\.so\S*", run(["ldd", ctypes_module]))[0]
+loaded_for_good = f"{meter}:{ctypes_module}:{libffi}"
 taken = in_turn({
     "30 native frames": lambda: float(run([*STROBO, "stolen_time"])),
     "30 Python frames": lambda: float(run(
         [*STROBO, "sh", "-c", f"LD_PRELOAD=$LD_PRELOAD:{loaded_for_good} exec {PYTHON} meter.py"])),
-}, rounds=9)
+}, rounds=21)
 native = taken["30 native frames"]
 print_table([["stack", "% of time taken", "ratio"]] + [
     [name, f"{estimate(values):.3f}", f"{ratio(values, native):.2f}"] for name, values in taken.items()])
