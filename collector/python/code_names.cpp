@@ -12,8 +12,15 @@ namespace {
 
 constexpr size_t kLongestName = 1024, kLongestFile = 4096, kLongestLineTable = size_t{40} * 1024;
 
-/// The hashes of the contents. An id is a place here, plus one.
-using CodeIds = std::array<std::atomic<uint64_t>, size_t{1} << 18>;
+struct CodeIds {
+    static constexpr uint64_t kMostTries = 64;
+
+    /// Of the contents. An id is a place here, plus one.
+    std::array<std::atomic<uint64_t>, size_t{1} << 18> hashes;
+    /// Each of those lies on a page of its own, which is cold by the next sample. This one page has the latest ones.
+    /// A hash's low bits choose its slot, so they are free to hold how many places were tried for it.
+    std::array<std::atomic<uint64_t>, 512> recent;
+};
 std::atomic<CodeIds*> code_ids;
 
 /// Starts an item of the journal. Its three texts follow.
@@ -51,12 +58,20 @@ struct Id {
 Id id_of_hash(uint64_t hash) noexcept {
     if (CodeIds* none = nullptr; code_ids == nullptr) code_ids.compare_exchange_strong(none, map_own<CodeIds>());
     CodeIds* ids = code_ids;
-    constexpr size_t kMostTries = 64;
-    for (size_t tried = 0; ids != nullptr && tried < kMostTries; ++tried) {
-        const auto place = static_cast<uint32_t>(((hash >> 32) + tried) % ids->size());
-        uint64_t found = (*ids)[place].load(std::memory_order_relaxed);
-        const bool is_new = found == 0 && (*ids)[place].compare_exchange_strong(found, hash);
-        if (is_new || found == hash) return {place + 1, is_new};
+    if (ids == nullptr) return {};
+    const auto place_after = [&](uint64_t tried) {
+        return static_cast<uint32_t>(((hash >> 32) + tried) % ids->hashes.size());
+    };
+    std::atomic<uint64_t>& recent = ids->recent[hash % ids->recent.size()];
+    if (const uint64_t tried = recent.load(std::memory_order_relaxed) ^ hash; tried < CodeIds::kMostTries)
+        return {place_after(tried) + 1, false};
+    for (uint64_t tried = 0; tried < CodeIds::kMostTries; ++tried) {
+        const uint32_t place = place_after(tried);
+        uint64_t found = ids->hashes[place].load(std::memory_order_relaxed);
+        const bool is_new = found == 0 && ids->hashes[place].compare_exchange_strong(found, hash);
+        if (!is_new && found != hash) continue;
+        recent.store(hash ^ tried, std::memory_order_relaxed);
+        return {place + 1, is_new};
     }
     return {};
 }
@@ -101,7 +116,9 @@ std::optional<uint32_t> CodeNames::id_of(uintptr_t code) noexcept {
     if (!name || !lines) return std::nullopt;
     objects_.watch(name->bytes);
 
-    const Id id = id_of_hash(hash_of_content(*lines, hash_of_content(name->bytes, file_hash_ + first_line)) | 1);
+    constexpr uint64_t kNotEmpty = uint64_t{1} << 63;
+    const uint64_t hash = hash_of_content(*lines, hash_of_content(name->bytes, file_hash_ + first_line));
+    const Id id = id_of_hash(hash | kNotEmpty);
     if (id.is_new) {
         const MetCode met{id.number,
                           first_line,

@@ -11,10 +11,15 @@ PYTHON = "/usr/bin/python3"
 STROBO = ["strobo", "run", "-r", "250", "-o", "p", "--"]
 
 
-def write_script(name: str, innermost: str) -> None:
+def write_chain(name: str, innermost: str) -> None:
     """Thirty different functions, each of which calls the next."""
     levels = [f"def level_{depth}():\n    return level_{depth + 1}() + 1\n" for depth in range(1, 29)]
     Path(name).write_text("".join(levels) + f"def level_29():\n{innermost}\n    return 0\nlevel_1()\n")
+
+
+def write_recursion(name: str, innermost: str) -> None:
+    Path(name).write_text(f"def level(n):\n    if n > 1:\n        return level(n - 1) + 1\n{innermost}\n    return 0\n"
+                          "level(29)\n")
 
 
 def find_py_spy() -> str:
@@ -26,25 +31,39 @@ def find_py_spy() -> str:
 
 
 meter = shutil.which("plugin_stolen_time.so")
-write_script("meter.py", f"    import ctypes\n    ctypes.CDLL('{meter}').watch_here()")
+call_of_meter = f"    import ctypes\n    ctypes.CDLL('{meter}').watch_here()"
+write_chain("chain.py", call_of_meter)
+write_recursion("recursion.py", call_of_meter)
 # A library that can be unloaded costs each sample a check in any language, and the native stack has none.
 ctypes_module = run([PYTHON, "-c", "import _ctypes; print(_ctypes.__file__)"]).strip()
 libffi = re.findall(r"libffi\.so\S*", run(["ldd", ctypes_module]))[0]
 loaded_for_good = f"{meter}:{ctypes_module}:{libffi}"
+
+
+def percent_taken(*command: str) -> float:
+    return float(run([*STROBO, *command]))
+
+
+def percent_taken_from(script: str) -> float:
+    return percent_taken("sh", "-c", f"LD_PRELOAD=$LD_PRELOAD:{loaded_for_good} exec {PYTHON} {script}")
+
+
+# In either language, each further function is further memory to fetch, so like is compared with like.
 taken = in_turn({
-    "30 native frames": lambda: float(run([*STROBO, "stolen_time"])),
-    "30 Python frames": lambda: float(run(
-        [*STROBO, "sh", "-c", f"LD_PRELOAD=$LD_PRELOAD:{loaded_for_good} exec {PYTHON} meter.py"])),
+    "native, a recursion": lambda: percent_taken("stolen_time"),
+    "Python, a recursion": lambda: percent_taken_from("recursion.py"),
+    "native, 30 functions": lambda: percent_taken("stolen_time_in_chain"),
+    "Python, 30 functions": lambda: percent_taken_from("chain.py"),
 }, rounds=21)
-native = taken["30 native frames"]
-print_table([["stack", "% of time taken", "ratio"]] + [
-    [name, f"{estimate(values):.3f}", f"{ratio(values, native):.2f}"] for name, values in taken.items()])
-print(f"Target: at most 1.5 times, {verdict(ratio(taken['30 Python frames'], native).median <= 1.5)}\n")
+ratios = {name: ratio(values, taken[name.replace("Python", "native")]) for name, values in taken.items()}
+print_table([["30 frames", "% of time taken", "ratio to native"]] + [
+    [name, f"{estimate(values):.3f}", f"{ratios[name]:.2f}"] for name, values in taken.items()])
+print(f"Target: at most 1.5 times, {verdict(all(one.median <= 1.5 for one in ratios.values()))}\n")
 
 # The script times its own loop, so that no tool's start counts.
-write_script("loop.py", "    import time\n    start = time.perf_counter()\n    total = 0\n"
-             "    for i in range(20_000_000):\n        total += i * i % 7\n"
-             "    open('seconds', 'w').write(str(time.perf_counter() - start))")
+write_chain("loop.py", "    import time\n    start = time.perf_counter()\n    total = 0\n"
+            "    for i in range(20_000_000):\n        total += i * i % 7\n"
+            "    open('seconds', 'w').write(str(time.perf_counter() - start))")
 
 
 def loop_seconds(*tool: str) -> float:
