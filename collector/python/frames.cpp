@@ -115,7 +115,9 @@ private:
 
 }  // namespace
 
-void read_frames(const Layout& layout, uintptr_t thread_state, Objects& objects, Frames& frames) noexcept {
+// Flattened, since a frame takes some twenty reads, and each is cheaper than a call.
+[[gnu::flatten]] void read_frames(const Layout& layout, uintptr_t thread_state, Objects& objects,
+                                  Frames& frames) noexcept {
     frames.count = frames.group_count = 0;
     frames.whole = false;
     FrameReader(layout, objects, frames).read(thread_state);

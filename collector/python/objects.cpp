@@ -4,6 +4,13 @@
 
 namespace strobo::collector::python {
 
+bool Objects::try_page(uintptr_t address) noexcept {
+    if (!own_stack_.holds(address) && !is_readable(address)) return false;
+    const uintptr_t page = address / kSmallestPage;
+    mapped_pages_[page % std::size(mapped_pages_)] = page;
+    return true;
+}
+
 std::optional<std::string_view> Objects::content_at(uintptr_t start, size_t bytes) noexcept {
     for (uintptr_t at = start; at < start + bytes; at = (at | (kSmallestPage - 1)) + 1) {
         if (!is_mapped(at)) return std::nullopt;

@@ -65,17 +65,16 @@ private:
 
     bool is_mapped(uintptr_t address) noexcept {
         const uintptr_t page = address / kSmallestPage;
-        uintptr_t& known = mapped_pages_[page * 0x9e3779b97f4a7c15 >> 58];
-        if (known != page && (own_stack_.holds(address) || is_readable(address))) known = page;
-        return known == page && page != 0;
+        return (mapped_pages_[page % std::size(mapped_pages_)] == page && page != 0) || try_page(address);
     }
+    [[gnu::noinline]] bool try_page(uintptr_t address) noexcept;
     std::optional<std::string_view> content_at(uintptr_t start, size_t bytes) noexcept;
     bool has_type(uintptr_t object, Type& type) noexcept;
 
     const Layout& layout_;
     AddressRange own_stack_;
     Witnesses* witnesses_;
-    uintptr_t mapped_pages_[64] = {};
+    uintptr_t mapped_pages_[256] = {};
 };
 
 }  // namespace strobo::collector::python
