@@ -1,6 +1,6 @@
 // A metric by owner, column of time and key, as cube.cpp wrote it.
 
-import { lazy } from "model/numbers.js";
+import { largest, lazy } from "model/numbers.js";
 import { columnCount, isAllTime, unpack } from "model/profile.js";
 
 /** @param {LayerData} layer */
@@ -22,7 +22,27 @@ function cellsOf(layer) {
       squares[cell] = amounts[cell] * weight;
     }
   }
-  return { starts, keys, amounts, squares };
+  return { starts, keys, amounts, squares, tally: emptyTally(largest(keys) + 1) };
+}
+
+/**
+ * Sums by key, and the first `count` of `keys` have one. It is reused, since each of 10,000 ranks needs one in turn.
+ * @param {number} size
+ */
+function emptyTally(size) {
+  const [amounts, squares] = [new Float64Array(size), new Float64Array(size)];
+  return { count: 0, keys: new Int32Array(size), has: new Uint8Array(size), amounts, squares };
+}
+
+/** @type {(cells: ReturnType<typeof cellsOf>, first: number, end: number) => void} */
+function addToTally({ keys, amounts, squares, tally }, first, end) {
+  for (let cell = first; cell < end; ++cell) {
+    const key = keys[cell];
+    if (!tally.has[key]) tally.keys[tally.count++] = key;
+    tally.has[key] = 1;
+    tally.amounts[key] += amounts[cell];
+    tally.squares[key] += squares[cell];
+  }
 }
 
 export class Cube {
@@ -61,31 +81,31 @@ export class Cube {
   }
 
   /**
-   * An amount that was measured without sampling has squares that mean nothing.
+   * Visits each key once, with its sums. An amount that was measured without sampling has squares that mean nothing.
    * @param {Part} part
-   * @param {Visit} visit
+   * @param {Visit} visit It must not visit this cube.
    * @param {Uint8Array} [kept] By key.
    */
   visit(part, visit, kept) {
-    this.#eachRun(part, ({ keys, amounts, squares }, first, end) => {
-      for (let cell = first; cell < end; ++cell)
-        if (!kept || kept[keys[cell]]) visit(keys[cell], amounts[cell], squares[cell]);
-    });
+    const tally = this.layerFor(part)?.cells().tally;
+    if (!tally) return;
+    this.#eachRun(part, addToTally);
+    for (let at = 0; at < tally.count; ++at) {
+      const key = tally.keys[at];
+      if (!kept || kept[key]) visit(key, tally.amounts[key], tally.squares[key]);
+      tally.has[key] = tally.amounts[key] = tally.squares[key] = 0;
+    }
+    tally.count = 0;
   }
 
-  /**
-   * By key. It is several times as fast as a visit of each cell.
-   * @type {(part: Part, keyCount: number) => {amounts: Float64Array, squares: Float64Array}}
-   */
+  /** @type {(part: Part, keyCount: number) => {amounts: Float64Array, squares: Float64Array}} */
   tallies(part, keyCount) {
-    const [amountSums, squareSums] = [new Float64Array(keyCount), new Float64Array(keyCount)];
-    this.#eachRun(part, ({ keys, amounts, squares }, first, end) => {
-      for (let cell = first; cell < end; ++cell) {
-        amountSums[keys[cell]] += amounts[cell];
-        squareSums[keys[cell]] += squares[cell];
-      }
+    const [amounts, squares] = [new Float64Array(keyCount), new Float64Array(keyCount)];
+    this.visit(part, (key, amount, square) => {
+      amounts[key] = amount;
+      squares[key] = square;
     });
-    return { amounts: amountSums, squares: squareSums };
+    return { amounts, squares };
   }
 
   /** @type {(part: Part, keyCount: number) => Float64Array} */

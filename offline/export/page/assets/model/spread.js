@@ -17,10 +17,11 @@ const workingKeys = keyActivities.map((id, key) => (profile.activities[id].works
 /** A thread that only starts the others would be every function's least. */
 function comparedLanes() {
   const selected = selectedOwners();
-  const lanes = chosenLanes().flatMap((lane) => {
-    const owners = lane.owners.filter((owner) => selected[owner]);
-    return owners.length === lane.owners.length ? lane : owners.length > 0 ? { ...lane, owners } : [];
-  });
+  /** @param {number} owner */
+  const isSelected = (owner) => selected[owner];
+  const lanes = chosenLanes()
+    .filter(({ owners }) => owners.some(isSelected))
+    .map((lane) => (lane.owners.every(isSelected) ? lane : { ...lane, owners: lane.owners.filter(isSelected) }));
   const workers = lanes.filter(({ isRank, first }) => isRank || first.thread?.worker);
   return state.threads || workers.length < 2 ? lanes : workers;
 }

@@ -63,7 +63,9 @@ export function derived(keys, make) {
   /** @type {{from: State, value: ReturnType<typeof make>} | undefined} */
   let known;
   return () => {
+    if (known?.from === state) return known.value;
     if (!known || keys.some((key) => known?.from[key] !== state[key])) known = { from: state, value: make() };
+    known.from = state;
     return known.value;
   };
 }

@@ -55,16 +55,16 @@ const heat = derived(KEYS, () => {
   const rows = [...sums, ...heatFunctions.map((id, at) => row(id, profile.functions[id].name, heatRows[at]))];
   // The floor keeps a balanced job pale, where its noise would otherwise fill the scale.
   const floor = 0.2 * largest(rows[sums.length]?.means ?? []) || 1;
-  /** @param {number} sign */
-  const furthest = (sign) =>
-    Math.max(
-      floor,
-      ...rows
-        .slice(sums.length)
-        .map(({ amounts, means }) => largest(amounts.map((amount, at) => sign * (amount - means[at])))),
-    );
+  let [above, below] = [floor, floor];
+  for (const { amounts, means } of rows.slice(sums.length)) {
+    for (let lane = 0; lane < lanes.length; ++lane) {
+      const excess = amounts[lane] - means[lane];
+      if (excess > above) above = excess;
+      if (-excess > below) below = -excess;
+    }
+  }
   const canCompare = lanes.some((lane, at) => at > 0 && lane.first.step === lanes[at - 1].first.step);
-  return { rows, above: furthest(1), below: furthest(-1), most: largest(totals) || 1, canCompare };
+  return { rows, above, below, most: largest(totals) || 1, canCompare };
 });
 
 const showsAmounts = () => state.heatColour === "amount" || !heat().canCompare;
@@ -108,10 +108,11 @@ function paintRow(context, row, bands, top) {
   for (const band of bands) {
     const lane = extremeOf(row, band);
     const width = band.size > 8 ? band.size - 2 : band.size;
-    context.fillStyle = fillOf(row, lane);
+    const [fill, footFill] = [fillOf(row, lane), fillOf(row, extremeOf(row, band, -1))];
+    context.fillStyle = fill;
     context.fillRect(band.from, top, width, height);
-    context.fillStyle = fillOf(row, extremeOf(row, band, -1));
-    context.fillRect(band.from, top + height - 4, width, 4);
+    if (footFill !== fill)
+      Object.assign(context, { fillStyle: footFill }).fillRect(band.from, top + height - 4, width, 4);
     if (band.size < NARROWEST_LABELLED_CELL) continue;
     context.fillStyle = solid("text");
     const label = Number.isNaN(row.amounts[lane]) ? "–" : formatAmount(figures().measure.unit, row.amounts[lane]);

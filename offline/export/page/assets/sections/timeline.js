@@ -4,7 +4,7 @@ import { formatShare, sentences } from "model/format.js";
 import { chosenLanes, describeLane, hasRanksAndThreads, laneKind, selecting } from "model/lanes.js";
 import { rangeOf } from "model/lists.js";
 import { isOffCpu, timeCube } from "model/measures.js";
-import { clamp, greatest, sum } from "model/numbers.js";
+import { clamp, greatest, sum, upTo } from "model/numbers.js";
 import { profile } from "model/profile.js";
 import { OWNER_KEYS, PART_KEYS, selectedOwners } from "model/selection.js";
 import { FLAG, LEFT_OUT_FUNCTION, chosenTree, keyActivities, keyFlags } from "model/stacks.js";
@@ -38,17 +38,20 @@ const byActivity = {
   labelOf: (at) => activityNames[at],
 };
 
-/** @type {(lanes: Span, columns: Span, classOfKey: Int32Array, classes: number) => Float64Array} */
-function secondsIn(lanes, { first, end }, classOfKey, classes) {
-  const owners = chosenLanes()
-    .slice(lanes.first, lanes.end)
+/** @type {(lanes: Span) => number[]} */
+const ownersIn = ({ first, end }) =>
+  chosenLanes()
+    .slice(first, end)
     .flatMap((lane) => lane.owners);
+
+/** @type {(owners: number[], columns: Span, classOfKey: Int32Array, classes: number) => Float64Array} */
+function secondsIn(owners, { first, end }, classOfKey, classes) {
   return timeCube.addByClass({ owners, first, end }, classOfKey, new Float64Array(classes));
 }
 
 /** @type {(lanes: Span, columns: Span, count: number) => number[]} */
 function busiestIn(lanes, columns, count) {
-  const seconds = secondsIn(lanes, columns, functionOfKey(), profile.functions.length);
+  const seconds = secondsIn(ownersIn(lanes), columns, functionOfKey(), profile.functions.length);
   seconds[LEFT_OUT_FUNCTION] = 0;
   return greatest(seconds, count);
 }
@@ -94,8 +97,9 @@ function paint(context, columns, rows) {
   const { classOfKey, colours, labelOf } = colouring();
   const all = new Float64Array(colours.length);
   for (const row of rows) {
+    const owners = ownersIn(row);
     for (const column of columns) {
-      const seconds = secondsIn(row, column, classOfKey, colours.length);
+      const seconds = secondsIn(owners, column, classOfKey, colours.length);
       seconds.forEach((some, at) => (all[at] += some));
       paintCell(context, column, row, colours, seconds);
     }
@@ -116,7 +120,7 @@ function paint(context, columns, rows) {
 /** @type {(columns: Band, lanes: Band) => void} */
 function read(columns, lanes) {
   const [first, last] = [lanes.first, lanes.end - 1].map((at) => chosenLanes()[at]);
-  const seconds = secondsIn(lanes, columns, byActivity.classOfKey, activityNames.length);
+  const seconds = secondsIn(ownersIn(lanes), columns, byActivity.classOfKey, activityNames.length);
   const shares = greatest(seconds, 4).map((at) => `${activityNames[at]} ${formatShare(seconds[at] / sum(seconds))}`);
   const busiest = busiestIn(lanes, columns, 1).map((id) => functionLink(id, `most in ${profile.functions[id].name}`));
   const subject = first === last ? laneLink(first, describeLane(first)) : `${first.name} to ${last.name}`;
@@ -137,14 +141,15 @@ function choose(columns, lanes) {
 }
 
 /** @type {(lanes: Span) => boolean} */
-const hasSelectedLane = ({ first, end }) =>
-  chosenLanes()
-    .slice(first, end)
-    .some(({ owners }) => owners.some((owner) => selectedOwners()[owner]));
+function hasSelectedLane({ first, end }) {
+  const [lanes, selected] = [chosenLanes(), selectedOwners()];
+  for (let at = first; at < end; ++at) for (const owner of lanes[at].owners) if (selected[owner]) return true;
+  return false;
+}
 
 /** A few ranks among thousands would be a line one pixel high. */
 function zoomToFewLanes() {
-  const selected = chosenLanes().flatMap((_, first) => (hasSelectedLane({ first, end: first + 1 }) ? first : []));
+  const selected = upTo(laneAxis.count()).filter((first) => hasSelectedLane({ first, end: first + 1 }));
   const size = (selected.at(-1) ?? 0) - selected[0] + 1;
   const { first, end } = laneAxis.shown();
   const isHardToSee = selected[0] < first || selected[0] + size > end || end - first > 4 * ROOMY_LANES;

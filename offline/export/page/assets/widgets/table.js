@@ -15,7 +15,7 @@ import { allWithin, byId, element, makeTabStop, onKeys } from "widgets/elements.
  * @property {string} [title]
  */
 
-const ROW_BATCH = 50;
+const ROW_BATCH = 30;
 
 export class Table {
   #window;
@@ -30,6 +30,8 @@ export class Table {
   /** @type {number[]} */
   #rows = [];
   #chosen = -1;
+  /** To ask the browser would make it lay out the page in the middle of a change. */
+  #isScrolled = false;
 
   /**
    * @param {string} id Of the element that it scrolls in.
@@ -42,7 +44,8 @@ export class Table {
     this.#actions = actions;
     this.#window.append(element("table", { role: "grid" }, element("thead", {}, this.#head), this.#body));
     this.#window.addEventListener("scroll", () => {
-      const { scrollTop, clientHeight, scrollHeight } = this.#window;
+      const { scrollTop, scrollLeft, clientHeight, scrollHeight } = this.#window;
+      this.#isScrolled = scrollTop > 0 || scrollLeft > 0;
       if (scrollTop + 2 * clientHeight > scrollHeight) this.#makeRows(this.#body.children.length + ROW_BATCH);
     });
     const current = () => [...this.#body.children].findIndex((row) => row.contains(document.activeElement));
@@ -92,7 +95,7 @@ export class Table {
       });
     }
     // A table without rows is narrower for a moment, which would lose the place.
-    const { scrollLeft } = this.#window;
+    const scrollLeft = this.#isScrolled ? this.#window.scrollLeft : undefined;
     const focused = [...this.#head.children].findIndex((cell) => cell.contains(document.activeElement));
     const hadFocus = this.#body.contains(document.activeElement);
     this.#head.replaceChildren(...this.#columns.map((column) => this.#heading(column, column === sorting, descends)));
@@ -101,13 +104,14 @@ export class Table {
     const [firstRow] = allWithin(this.#body, "tr");
     makeTabStop(this.#body, firstRow);
     (hadFocus ? firstRow : allWithin(this.#head, "button")[focused])?.focus({ preventScroll: true });
-    this.#window.scrollTo(scrollLeft, 0);
+    if (scrollLeft !== undefined) this.#window.scrollTo(scrollLeft, 0);
     this.#keepInView(allWithin(this.#head, "[aria-sort]")[0]);
   }
 
   /** @param {HTMLElement | undefined} heading */
   #keepInView(heading) {
-    const overhang = heading ? heading.offsetLeft + heading.offsetWidth - this.#window.clientWidth : 0;
+    if (!heading) return;
+    const overhang = heading.offsetLeft + heading.offsetWidth - this.#window.clientWidth;
     if (overhang > this.#window.scrollLeft) this.#window.scrollLeft = overhang + 1;
   }
 
