@@ -132,6 +132,23 @@ void drop_attendants(const profile::Profile& profile, std::vector<Owner>& worker
     });
 }
 
+bool runs_own_code(const profile::Profile& profile, const profile::Thread& thread) {
+    for (const profile::Cost& cost : thread.costs) {
+        if (cost.metric != profile::kCpuTime || cost.samples == 0) continue;
+        for (profile::NodeId node = cost.node; node >= profile::Node::kFirst; node = profile.nodes[node].parent) {
+            if (profile.function_at(node).kind == profile::CodeKind::own) return true;
+        }
+    }
+    return false;
+}
+
+/// A library's pool, such as that of NumPy's BLAS, can't take over any of the user's code.
+void drop_caller_of_pool(const profile::Profile& profile, std::vector<Owner>& workers) {
+    const auto is_users = [&](const Owner& worker) { return runs_own_code(profile, profile.threads[worker.id]); };
+    if (std::ranges::count_if(workers, is_users) != 1) return;
+    std::erase_if(workers, [&](const Owner& worker) { return profile.threads[worker.id].main && is_users(worker); });
+}
+
 /// Threads that come and go have nothing to balance.
 bool work_steadily(const profile::Profile& profile, const std::vector<Owner>& workers, double all_work) {
     constexpr double kLongLived = 0.5;
@@ -175,6 +192,7 @@ std::vector<Peers> threads_by_process(const Selection& selection) {
         keep_busiest_pool(profile, workers);
         if (!work_steadily(profile, workers, profile.processes[process].rank ? work[process] : all_work)) continue;
         drop_attendants(profile, workers);
+        drop_caller_of_pool(profile, workers);
         all.push_back({Peers::Kind::threads, std::move(workers)});
     }
     return all;

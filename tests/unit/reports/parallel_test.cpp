@@ -139,6 +139,20 @@ TEST(Threads, WhatTheMainOneDoesBeforeTheOthersStartIsNoImbalance) {
     EXPECT_EQ(run.json()["imbalance"]["seconds_to_save"], 0);
 }
 
+TEST(Threads, ALibrarysPoolIsNotComparedWithItsCaller) {
+    const auto report_with_worker_in = [](const std::string& outermost) {
+        MadeUp run;
+        run.add_thread();
+        run.sample({"main", "parse"}, 500).slice = 20;
+        run.sample({"main", "libopenblas.so.0!dgemm_kernel"}, 200).slice = 20;
+        run.add_thread({}, false);
+        run.sample({outermost, "libopenblas.so.0!dgemm_kernel"}, 200).slice = 20;
+        return run.text();
+    };
+    EXPECT_THAT(report_with_worker_in("libopenblas.so.0!blas_thread_server"), Not(HasSubstr("Imbalance")));
+    EXPECT_THAT(report_with_worker_in("worker"), HasSubstr("balancing could save"));
+}
+
 /// The main thread works for 6 s, and a worker for 4 s.
 MadeUp uneven_pair() {
     MadeUp run;
