@@ -4,8 +4,8 @@
 #include <stdexcept>
 
 #include "offline/analysis/lookup.h"
+#include "offline/analysis/slices.h"
 #include "offline/analysis/steps.h"
-#include "runtime/safe/format/schema.h"
 
 namespace strobo::analysis {
 
@@ -61,8 +61,8 @@ CostFilter::CostFilter(const profile::Profile& profile, const Filters& filters)
 double CostFilter::share_in_time_range(const profile::Thread& thread, const profile::Cost& cost) const {
     if (!seconds_) return 1;
     // Division gives the very number that a slice's start is when typed, so no sliver of its neighbour is kept.
-    const double from = static_cast<double>(format::Slices::start_of(cost.slice)) / 1e9;
-    const double to = static_cast<double>(format::Slices::start_of(cost.slice + 1U)) / 1e9;
+    const double from = seconds_at_slice(cost.slice);
+    const double to = seconds_at_slice(cost.slice + 1U);
     // A thread's first and last slices hold only the time for which it lived.
     const bool lived = thread.start < to && thread.end > from && thread.end > thread.start;
     const table::Interval span =

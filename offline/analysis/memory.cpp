@@ -13,8 +13,6 @@
 namespace strobo::analysis {
 namespace {
 
-double seconds_at_slice(uint32_t slice) { return static_cast<double>(format::Slices::start_of(slice)) / 1e9; }
-
 uint32_t slice_at_seconds(double seconds) {
     return format::Slices::at(
         static_cast<uint64_t>(1e9 * std::clamp(seconds, 0.0, seconds_at_slice(format::Slices::kLast))));

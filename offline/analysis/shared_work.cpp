@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "runtime/safe/format/schema.h"
+#include "offline/analysis/slices.h"
 
 namespace strobo::analysis {
 namespace {
@@ -87,9 +87,8 @@ double SharedWork::shared_part(uint32_t id, const Charge& charge) const {
     }
     const profile::Thread& thread = selection_.profile().threads[id];
     if (peers_.kind != Peers::Kind::threads || !thread.main) return 1;
-    const auto start_of = [](uint32_t slice) { return static_cast<double>(format::Slices::start_of(slice)) * 1e-9; };
-    const double from = std::max(start_of(charge.slice), thread.start);
-    const double to = std::min(start_of(charge.slice + 1U), thread.end);
+    const double from = std::max(seconds_at_slice(charge.slice), thread.start);
+    const double to = std::min(seconds_at_slice(charge.slice + 1U), thread.end);
     return to > from ? std::max(std::min(to, company_.high) - std::max(from, company_.low), 0.0) / (to - from) : 1;
 }
 

@@ -6,9 +6,9 @@
 #include <map>
 
 #include "offline/analysis/labels.h"
+#include "offline/analysis/slices.h"
 #include "offline/analysis/team_work.h"
 #include "offline/findings/comparison.h"
-#include "runtime/safe/format/schema.h"
 
 namespace strobo::findings {
 namespace {
@@ -208,8 +208,8 @@ bool worked_side_by_side(const Job& job, const std::vector<const Lane*>& lanes) 
     }
     double together = 0;
     for (const auto& [slice, seconds] : by_slice) {
-        const uint64_t width = format::Slices::start_of(slice + 1U) - format::Slices::start_of(slice);
-        together += std::max(seconds - static_cast<double>(width) / 1e9, 0.0);
+        const double width = analysis::seconds_at_slice(slice + 1U) - analysis::seconds_at_slice(slice);
+        together += std::max(seconds - width, 0.0);
     }
     return together >= (all - most) / 2;
 }
