@@ -7,6 +7,7 @@
 
 #include "offline/analysis/amounts.h"
 #include "offline/analysis/labels.h"
+#include "offline/analysis/slices.h"
 #include "offline/profile/high_water_mark.h"
 #include "offline/table/formats.h"
 

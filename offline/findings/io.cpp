@@ -1,6 +1,7 @@
 // Time spent reading and writing, on the CPU and off it.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <cmath>
 

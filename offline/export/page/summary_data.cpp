@@ -86,7 +86,7 @@ Json summary_data(const analysis::Selection& selection, const analysis::Summary&
         const std::string text =
             table::printable(line.label == "Run" ? without_kernels_cpu_time(line.text, summary) : line.text);
         if (line.kind == Kind::finding && diagnosis.findings.empty()) data["whyNoFindings"] = text;
-        if (line.kind == Kind::finding || line.kind == Kind::advice || text == data["program"]) continue;
+        if (line.kind == Kind::finding || line.kind == Kind::advice || data["program"] == Json(text)) continue;
         data["lines"].push_back(
             {{"kind", kKindNames.at(static_cast<size_t>(line.kind))}, {"label", line.label}, {"text", text}});
     }
