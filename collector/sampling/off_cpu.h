@@ -24,6 +24,7 @@ struct OpenWait {
     Nanoseconds began;
     Nanoseconds unplaced_before;
     WaitKind kind;
+    long sleeps_before;  ///< Its own count, since a signal's handler can wait inside it.
 };
 
 struct Switches {
@@ -58,6 +59,7 @@ public:
     void begin(OpenWait& opened, Nanoseconds now) noexcept {
         if (now - read_at_ > kFreshEnough) read(now, 0, false);
         opened.began = now;
+        opened.sleeps_before = switches_.sleeps;
         opened.unplaced_before = total_ - placed_.load(std::memory_order_relaxed);
     }
 
@@ -79,6 +81,7 @@ public:
     /// For a call that was not timed, but has lasted for `length`. Little else can have slept since the last reading.
     void begin_late(OpenWait& opened, Nanoseconds now, Nanoseconds length) const noexcept {
         opened.began = std::max(now - length, read_at_);
+        opened.sleeps_before = switches_.sleeps;
         opened.unplaced_before = total_ - placed_.load(std::memory_order_relaxed);
     }
 
@@ -90,6 +93,7 @@ public:
         if (now - opened.began < (opened.kind == WaitKind::skipped_if_brief ? kBrief : kTooShortToSleep) ||
             !read(now, tid, opened.kind != WaitKind::io))
             return 0;
+        has_slept_ = has_slept_ || switches_.sleeps != opened.sleeps_before;
         const Nanoseconds unplaced = total_ - placed_.load(std::memory_order_relaxed);
         const Nanoseconds asleep = std::clamp<Nanoseconds>(unplaced - opened.unplaced_before, 0, now - opened.began);
         place(asleep);

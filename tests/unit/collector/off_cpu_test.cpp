@@ -106,6 +106,16 @@ TEST_F(OffCpu, AnInnerWaitsSleepIsNotCountedAgainByTheOuterOne) {
     EXPECT_EQ(account_.end(outer, now_), 4 * kMillisecond);
 }
 
+TEST_F(OffCpu, ASleepThatAHandlersCallEndsIsNotTakenForQueuing) {
+    OpenWait outer{};
+    account_.begin(outer, now_);
+    now_ += kSecond;
+    ++made_up_switches.sleeps;
+    EXPECT_EQ(wait(10 * kMicrosecond, 0), 0);
+    EXPECT_EQ(account_.end(outer, now_), kSecond);
+    EXPECT_FALSE(account_.was_queuing());
+}
+
 TEST_F(OffCpu, ALoopOfYieldsGetsTheTurnsThatItLosesBetweenCallsButNoSleepAndNoTurnLostAtWork) {
     const auto yield_after = [&](Nanoseconds work, Nanoseconds off_cpu, long sleeps) {
         compute(work);
