@@ -6,6 +6,9 @@
 #include <map>
 #include <set>
 
+#include "offline/analysis/slices.h"
+#include "offline/symbols/jit_map.h"
+
 namespace strobo::analysis {
 namespace {
 
@@ -132,11 +135,34 @@ void drop_attendants(const profile::Profile& profile, std::vector<Owner>& worker
     });
 }
 
+/// What a main thread does before the others start and after they end doesn't make it one of them.
+void drop_joining_main_thread(const profile::Profile& profile, std::vector<Owner>& workers) {
+    constexpr double kNextToNothing = 0.02;
+    const auto main = std::ranges::find_if(workers, [&](const Owner& one) { return profile.threads[one.id].main; });
+    if (main == workers.end()) return;
+    Owner others;
+    double most = 0;
+    for (const Owner& worker : workers) {
+        if (worker.id == main->id) continue;
+        others.threads.push_back(worker.id);
+        most = std::max(most, profile.threads[worker.id].cpu_seconds);
+    }
+    const Interval life = life_of(profile, others);
+    double beside = 0;
+    for (const profile::Cost& cost : profile.threads[main->id].costs) {
+        const bool is_inside =
+            seconds_at_slice(cost.slice) >= life.low && seconds_at_slice(cost.slice + 1U) <= life.high;
+        if (cost.metric == profile::kCpuTime && cost.samples > 0 && is_inside) beside += cost.value;
+    }
+    if (beside < kNextToNothing * most) workers.erase(main);
+}
+
 bool runs_own_code(const profile::Profile& profile, const profile::Thread& thread) {
     for (const profile::Cost& cost : thread.costs) {
         if (cost.metric != profile::kCpuTime || cost.samples == 0) continue;
         for (profile::NodeId node = cost.node; node >= profile::Node::kFirst; node = profile.nodes[node].parent) {
-            if (profile.function_at(node).kind == profile::CodeKind::own) return true;
+            const profile::Function& function = profile.function_at(node);
+            if (function.kind == profile::CodeKind::own || function.name == symbols::JitMap::kAnonymous) return true;
         }
     }
     return false;
@@ -192,6 +218,7 @@ std::vector<Peers> threads_by_process(const Selection& selection) {
         keep_busiest_pool(profile, workers);
         if (!work_steadily(profile, workers, profile.processes[process].rank ? work[process] : all_work)) continue;
         drop_attendants(profile, workers);
+        drop_joining_main_thread(profile, workers);
         drop_caller_of_pool(profile, workers);
         all.push_back({Peers::Kind::threads, std::move(workers)});
     }

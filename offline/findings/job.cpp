@@ -51,6 +51,10 @@ bool Job::is_work(uint32_t thread, const analysis::Charge& charge, profile::Metr
 }
 
 void Job::add_charge(Lane& lane, uint32_t thread, const analysis::Charge& charge, profile::MetricId clock) const {
+    // The collector's own threads are listed under the main one, but take none of its time.
+    if (profile.activities[charge.activity].role == profile::Activity::Role::overhead &&
+        profile.nodes[charge.node].parent == profile::Node::kStacklessRoot)
+        return;
     const double seconds = charge.tally.value;
     const bool off_cpu = clock == profile::kOffCpuTime;
     const Stack& stack = stacks[charge.node];

@@ -86,6 +86,24 @@ std::string of_host(const Job& job, const Sharers& group) {
     return job.profile.run.hosts.size() > 1 ? " of " + std::string(group.host) : "";
 }
 
+bool is_throttled(const Sharers& group, const profile::Host& host) {
+    return host.cpu_quota && *host.cpu_quota < static_cast<double>(std::min(group.lanes.size(), group.cpus.size()));
+}
+
+/// A pool whose tasks also sleep needs more threads than CPUs to keep those busy.
+bool fills_gaps_of_sleep(const Sharers& group) {
+    constexpr double kMostlyAwake = 0.75, kCrowded = 2;
+    double awake = 0;
+    double all = 0;
+    for (const Lane* lane : group.lanes) {
+        if (lane->rank || lane->openmp_number) return false;
+        awake += lane->on_cpu.value + lane->queued;
+        all += lane->all;
+    }
+    const double threads_per_cpu = static_cast<double>(group.lanes.size()) / static_cast<double>(group.cpus.size());
+    return awake < kMostlyAwake * all && threads_per_cpu * awake < kCrowded * all;
+}
+
 /// Nothing unless the job itself wants more CPUs than it has.
 std::optional<Finding> too_few_cpus(const Job& job, const Crew& crew, const Sharers& group, const profile::Host& host) {
     const size_t cpus = group.cpus.size();
@@ -93,7 +111,7 @@ std::optional<Finding> too_few_cpus(const Job& job, const Crew& crew, const Shar
     const std::string who = who_shares(group.lanes) + (needs_step ? fmt::format(" of step {}", *crew.step) : "");
     const std::string queued = analysis::seconds_label(group.most_queued());
     Finding finding{.cause = "shared-cpus", .scope = scope_of(group.lanes)};
-    if (host.cpu_quota && *host.cpu_quota < static_cast<double>(std::min(group.lanes.size(), cpus))) {
+    if (is_throttled(group, host)) {
         finding.text = fmt::format("{} queued for {}: the cgroup's quota is {:g} CPUs.", who, queued, *host.cpu_quota);
         finding.advice = "Start no more ranks or threads than the quota has CPUs, or raise the quota.";
         return finding;
@@ -169,7 +187,7 @@ std::optional<Finding> shared_cpus(const Job& job) {
             if (host == nullptr || !job.is_worth(lost)) continue;
             if (auto finding = too_few_cpus(job, crew, group, *host); !finding) {
                 with_enough_cpus.push_back(std::move(group));
-            } else if (lost > most) {
+            } else if (lost > most && (finding->seconds || is_throttled(group, *host) || !fills_gaps_of_sleep(group))) {
                 worst = std::move(finding), most = lost;
             }
         }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <utility>
 
 #include "offline/analysis/steps.h"
 #include "offline/analysis/units.h"
@@ -75,8 +76,13 @@ void add_spreads(Sheet& sheet, const Subject& subject, const analysis::Grouping&
     };
     const auto workers = analysis::workers_of(selection);
     const bool asked_for = selection.filters().over_threads && workers.size() > 1;
-    add_spread_columns(sheet, over(workers), "thread", thread_cell, unit,
-                       !over_ranks && (asked_for || subject.summary.imbalance));
+    const bool shown = !over_ranks && (asked_for || subject.summary.imbalance);
+    add_spread_columns(sheet, over(workers), "thread", thread_cell, unit, shown);
+    // The others have next to no CPU time, but can have most of the elapsed time.
+    const auto is_timed = [&](uint32_t id) { return !selection.profile().threads[id].helper; };
+    if (shown && selection.metric() != profile::kCpuTime &&
+        std::cmp_greater(std::ranges::count_if(selection.threads(), is_timed), workers.size()))
+        sheet.add_footnote(fmt::format("The thread columns cover only the {} threads that work.", workers.size()));
 }
 
 }  // namespace strobo::views

@@ -88,6 +88,19 @@ TEST(SharedCpus, OnlyThreadsThatTakeTheWorkersCpusAreTooMany) {
     EXPECT_THAT(with_third(3, 3), HasSubstr("3 threads on 2 CPUs"));
 }
 
+TEST(SharedCpus, APoolWhoseTasksAlsoSleepIsNotTooLarge) {
+    const auto with_sleep_of = [](double asleep) {
+        Scene job;
+        for (int worker = 0; worker < 6; ++worker) {
+            job.add_worker({}, "compress", 3, 7 - asleep);
+            job.sleep({"fetch", "libc.so.6!poll"}, asleep);
+        }
+        return job.findings();
+    };
+    EXPECT_THAT(with_sleep_of(4.5), Not(HasSubstr("shared-cpus")));
+    EXPECT_THAT(with_sleep_of(0.5), HasSubstr("6 threads on 2 CPUs"));
+}
+
 TEST(SharedCpus, ARankThatGotLessDoneBeforeAKillWasNotGivenLess) {
     Scene job;
     job.add_worker(0, "loop", 8, 0, "0"), job.spin("MPI_Init", 2, 0);

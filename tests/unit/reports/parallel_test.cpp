@@ -119,7 +119,7 @@ TEST(Threads, ASleepingBarrierIsShownThoughItUsesNoCpu) {
 TEST(Threads, ThoseThatComeAndGoAreNoImbalance) {
     MadeUp run;
     run.add_thread().end = 2;
-    run.sample({"first"}, 200);
+    run.sample({"first"}, 200).slice = 20;
     run.add_thread({}, false).start = 2.5;
     run.sample({"second"}, 700);
     EXPECT_THAT(run.text(), Not(HasSubstr("Imbalance")));
@@ -137,6 +137,28 @@ TEST(Threads, WhatTheMainOneDoesBeforeTheOthersStartIsNoImbalance) {
     run.add_thread({}, false).start = 4;
     run.sample({"work"}, 600).slice = 100;
     EXPECT_EQ(run.json()["imbalance"]["seconds_to_save"], 0);
+}
+
+TEST(Threads, AMainThreadThatOnlyJoinsIsNotOneOfThem) {
+    MadeUp run;
+    run.add_thread();
+    run.sample({"work"}, 150).slice = 20;
+    for (const uint32_t samples : {600, 600}) {
+        run.add_thread({}, false).start = 2;
+        run.sample({"work"}, samples).slice = 100;
+    }
+    EXPECT_EQ(run.json()["imbalance"]["seconds_to_save"], 0);
+}
+
+TEST(Threads, TheirColumnsSayWhenTheyLeaveOutOneThatOnlyWaits) {
+    MadeUp run;
+    run.sleep({"main", "libc.so.6!pthread_join"}, 10);
+    for (const uint32_t samples : {900, 600}) {
+        run.add_thread({}, false);
+        run.sample({"work"}, samples);
+    }
+    EXPECT_THAT(run.text({}, {.clock = "wall"}), HasSubstr("cover only the 2 threads that work"));
+    EXPECT_THAT(run.text(), Not(HasSubstr("cover only")));
 }
 
 TEST(Threads, ALibrarysPoolIsNotComparedWithItsCaller) {

@@ -23,13 +23,14 @@ function comparedLanes() {
     .filter(({ owners }) => owners.some(isSelected))
     .map((lane) => (lane.owners.every(isSelected) ? lane : { ...lane, owners: lane.owners.filter(isSelected) }));
   const workers = lanes.filter(({ isRank, first }) => isRank || first.thread?.worker);
-  return state.threads || workers.length < 2 ? lanes : workers;
+  const compared = state.threads || workers.length < 2 ? lanes : workers;
+  return { lanes: compared, isOfWorkers: compared.length < lanes.length };
 }
 
 export const spread = derived([...FIGURE_KEYS, "lanes"], () => {
   const { measure, tree, selves } = figures();
   const { first, end, helpers } = selectedPart();
-  const lanes = comparedLanes();
+  const { lanes, isOfWorkers } = comparedLanes();
   const unmeasured = new Set(measure.event?.unmeasured);
   const heatFunctions = greatest(selves, HEAT_FUNCTIONS);
   /** By lane, and NaN where it was not measured. */
@@ -76,6 +77,8 @@ export const spread = derived([...FIGURE_KEYS, "lanes"], () => {
     working,
     heatFunctions,
     heatRows,
+    /** Whether some selected threads are left out, since they hardly work. */
+    isOfWorkers,
     /** Whether a lane's small stacks may be left out. */
     isCoarse: Boolean(layer?.trimmed || layer?.rounded),
     /** Lanes are compared only within a step. */

@@ -135,6 +135,9 @@ function showStatus(shown, all) {
     measure.event?.estimated && "~ Estimated: a function's count is shared among its callers as its time is.",
     eventMeasures.some(({ event }) => event?.byDeltas && event.inTable) &&
       "* Placed by timer samples: right only for functions that outlast a period.",
+    spread().isOneStep &&
+      spread().isOfWorkers &&
+      `The thread columns cover only the ${spread().lanes.length} threads that work.`,
     measure.event?.isLevel && "A level is taken at the moment when it was highest in one process.",
   );
 }

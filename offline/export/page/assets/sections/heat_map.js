@@ -131,7 +131,7 @@ const laneAxis = new Axis({ count: () => spread().lanes.length, zoomKey: "heatZo
 /** @param {boolean} lanesShareBands */
 function showLabels(lanesShareBands) {
   const { rows, above, below, most } = heat();
-  const { lanes, isCoarse } = spread();
+  const { lanes, isCoarse, isOfWorkers } = spread();
   const { unit, label } = figures().measure;
   byId("heat-functions").replaceChildren(
     ...rows.map((row) =>
@@ -150,7 +150,7 @@ function showLabels(lanesShareBands) {
   byId("heat-status").textContent = sentences(
     rows[0].amounts.every(Number.isNaN)
       ? `The page has no ${label} for each ${laneKind()} here.`
-      : `Self ${label} of each selected ${laneKind()}.`,
+      : `Self ${label} of each selected ${laneKind()}${isOfWorkers ? " that works" : ""}.`,
     lanesShareBands &&
       `Where ${laneKind()}s share a cell it shows the largest, with the least along its foot. ▾ marks one that stands out.`,
     isCoarse && `To fit the page, a ${laneKind()}'s smallest stacks are in its total only.`,
