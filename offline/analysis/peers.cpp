@@ -12,6 +12,8 @@
 namespace strobo::analysis {
 namespace {
 
+bool is_cpu_sample(const profile::Cost& cost) { return cost.metric == profile::kCpuTime && cost.samples > 0; }
+
 Interval life_of(const profile::Profile& profile, const Owner& owner) {
     Interval life{std::numeric_limits<double>::infinity(), 0};
     for (const uint32_t id : owner.threads) {
@@ -76,7 +78,7 @@ double share_of_work_in(const profile::Thread& thread, const std::set<int>& slic
     double inside = 0;
     double all = 0;
     for (const profile::Cost& cost : thread.costs) {
-        if (cost.metric != profile::kCpuTime || cost.samples == 0) continue;
+        if (!is_cpu_sample(cost)) continue;
         const auto nearest = slices.lower_bound(cost.slice - 1);
         if (nearest != slices.end() && *nearest <= cost.slice + 1) inside += cost.value;
         all += cost.value;
@@ -95,7 +97,7 @@ void keep_busiest_pool(const profile::Profile& profile, std::vector<Owner>& work
     const profile::Thread& busiest = profile.threads[std::ranges::max_element(workers, {}, work_unless_main)->id];
     std::set<int> busy_slices;
     for (const profile::Cost& cost : busiest.costs) {
-        if (cost.metric == profile::kCpuTime && cost.samples > 0) busy_slices.insert(cost.slice);
+        if (is_cpu_sample(cost)) busy_slices.insert(cost.slice);
     }
     std::erase_if(workers, [&](const Owner& worker) {
         const profile::Thread& thread = profile.threads[worker.id];
@@ -111,7 +113,7 @@ std::map<std::pair<profile::FunctionId, profile::FunctionId>, double> sampled_co
                                                                                       const profile::Thread& thread) {
     std::map<std::pair<profile::FunctionId, profile::FunctionId>, double> seconds;
     for (const profile::Cost& cost : thread.costs) {
-        if (cost.metric != profile::kCpuTime || cost.samples == 0) continue;
+        if (!is_cpu_sample(cost)) continue;
         const bool is_own = profile.function_at(cost.node).kind == profile::CodeKind::own;
         const profile::NodeId caller = is_own ? cost.node : profile.nodes[cost.node].parent;
         seconds[{profile.frame_at(cost.node).function, profile.frame_at(caller).function}] += cost.value;
@@ -152,14 +154,14 @@ void drop_joining_main_thread(const profile::Profile& profile, std::vector<Owner
     for (const profile::Cost& cost : profile.threads[main->id].costs) {
         const bool is_inside =
             seconds_at_slice(cost.slice) >= life.low && seconds_at_slice(cost.slice + 1U) <= life.high;
-        if (cost.metric == profile::kCpuTime && cost.samples > 0 && is_inside) beside += cost.value;
+        if (is_cpu_sample(cost) && is_inside) beside += cost.value;
     }
     if (beside < kNextToNothing * most) workers.erase(main);
 }
 
 bool runs_own_code(const profile::Profile& profile, const profile::Thread& thread) {
     for (const profile::Cost& cost : thread.costs) {
-        if (cost.metric != profile::kCpuTime || cost.samples == 0) continue;
+        if (!is_cpu_sample(cost)) continue;
         for (profile::NodeId node = cost.node; node >= profile::Node::kFirst; node = profile.nodes[node].parent) {
             const profile::Function& function = profile.function_at(node);
             if (function.kind == profile::CodeKind::own || function.name == symbols::JitMap::kAnonymous) return true;

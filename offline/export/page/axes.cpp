@@ -6,6 +6,7 @@
 #include <set>
 
 #include "offline/analysis/lookup.h"
+#include "offline/analysis/slices.h"
 #include "offline/analysis/spread.h"
 #include "offline/analysis/steps.h"
 #include "offline/table/text.h"
@@ -78,7 +79,7 @@ table::Interval seconds_of(const analysis::Selection& selection) {
         seconds = {std::max(seconds.low, range.low), std::min(seconds.high, range.high)};
     }
     constexpr double kShortest = 0.001;
-    const double latest = static_cast<double>(Slices::start_of(Slices::kLast)) / 1e9;
+    const double latest = analysis::seconds_at_slice(Slices::kLast);
     seconds.low = std::clamp(seconds.low, 0.0, latest - 1);
     seconds.high = std::clamp(seconds.high, seconds.low + kShortest, latest);
     return seconds;
@@ -112,7 +113,6 @@ Axes::Axes(const analysis::Selection& selection) : owners_(owners_in(selection))
 
 void Axes::choose_columns(const analysis::Selection& selection) {
     const table::Interval seconds = seconds_of(selection);
-    const auto start_of = [](uint32_t slice) { return static_cast<double>(Slices::start_of(slice)) / 1e9; };
     const size_t most = std::max(kMostOwnerColumns / std::max<size_t>(owners_.size(), 1), kFewestColumns);
     // Slices double in width, so each lies wholly between two multiples of such a step.
     uint64_t step = std::max(Slices::kNarrowest, selection.profile().joined_slice_nanoseconds);
@@ -120,10 +120,10 @@ void Axes::choose_columns(const analysis::Selection& selection) {
         first_slices_ = {static_cast<uint16_t>(Slices::at(static_cast<uint64_t>(1e9 * seconds.low)))};
         edges_ = {seconds.low};
         columns_.clear();
-        for (uint32_t slice = 0; start_of(slice) < seconds.high; ++slice) {
-            if (start_of(slice) > seconds.low && Slices::start_of(slice) % step == 0) {
+        for (uint32_t slice = 0; analysis::seconds_at_slice(slice) < seconds.high; ++slice) {
+            if (analysis::seconds_at_slice(slice) > seconds.low && Slices::start_of(slice) % step == 0) {
                 first_slices_.push_back(slice);
-                edges_.push_back(start_of(slice));
+                edges_.push_back(analysis::seconds_at_slice(slice));
             }
             columns_.push_back(first_slices_.size() - 1);
         }

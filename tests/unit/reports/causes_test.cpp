@@ -118,6 +118,15 @@ TEST(SharedCpus, AThreadThatTookFewerPiecesOfWorkWasNotGivenFewer) {
     EXPECT_THAT(job.findings(), AllOf(HasSubstr("shared-cpus"), Not(HasSubstr("imbalance"))));
 }
 
+TEST(Efficiency, IsNotLoweredByTheCollectorsOwnThread) {
+    Scene job;
+    for (uint32_t rank = 0; rank < 2; ++rank)
+        job.add_worker(rank, "solve", 8, 0, std::to_string(rank)), job.spin("MPI_Send", 2, 0);
+    job.add({.node = job.node({"![strobo]"}, profile::Node::kStacklessRoot), .value = 5});
+    job.profile.threads.back().collector_seconds = 5;
+    EXPECT_NEAR(job.json()["totals"]["efficiency"]["load_balance"], 1, 0.001);
+}
+
 TEST(ImbalanceLine, LeavesOutAThreadThatOnlyServesTheWorkers) {
     const auto saving_if_third_runs = [](const std::string& function) {
         Scene job;

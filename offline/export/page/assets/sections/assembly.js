@@ -83,7 +83,8 @@ function showInstructions() {
     listing?.problem && `It is shown without loops: ${listing.problem}.`,
     listing?.leftOut && `${formatCount(listing.leftOut)} instructions are left out; --assembly lists all.`,
   );
-  const isNew = listedFunction !== (listedFunction = chosenFunction());
+  const isNew = listedFunction !== chosenFunction();
+  listedFunction = chosenFunction();
   if (isNew)
     allWithin(byId("assembly-window"), "tbody")[0].replaceChildren(
       ...(listing ? instructionRows(listing, chosen) : []),

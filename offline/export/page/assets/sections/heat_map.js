@@ -111,8 +111,10 @@ function paintRow(context, row, bands, top) {
     const [fill, footFill] = [fillOf(row, lane), fillOf(row, extremeOf(row, band, -1))];
     context.fillStyle = fill;
     context.fillRect(band.from, top, width, height);
-    if (footFill !== fill)
-      Object.assign(context, { fillStyle: footFill }).fillRect(band.from, top + height - 4, width, 4);
+    if (footFill !== fill) {
+      context.fillStyle = footFill;
+      context.fillRect(band.from, top + height - 4, width, 4);
+    }
     if (band.size < NARROWEST_LABELLED_CELL) continue;
     context.fillStyle = solid("text");
     const label = Number.isNaN(row.amounts[lane]) ? "–" : formatAmount(figures().measure.unit, row.amounts[lane]);
