@@ -15,11 +15,12 @@ namespace {
 
 using State = perf::PageReading::State;
 
-// Primes, so that no loop keeps step with them for long. With 13, a ring holds 10 ms of the fastest faulting.
-constexpr uint64_t kFixedPeriods[] = {0, 1, 13, 53, 211, 853, 3407, 13627, 54517};
+// Primes, so that no loop keeps step with them for long. With 23, a ring holds 20 ms of the fastest faulting, since
+// samples at 100 Hz can be 16 ms apart.
+constexpr uint64_t kFixedPeriods[] = {0, 1, 23, 53, 211, 853, 3407, 13627, 54517};
 constexpr size_t kFaultRingSize = 16384;
 
-/// At lower rates the ring must hold more than 10 ms.
+/// At lower rates the ring must hold more than that.
 uint8_t first_step(uint8_t lowest) noexcept {
     uint8_t step = lowest;
     for (uint32_t rate = std::max(process_plan.sampling_rate, 1U); rate < 50; rate *= 4) ++step;
