@@ -162,6 +162,17 @@ void SampleClock::change_task_clock(const OwnStack& /*context*/, SampleSchedule:
     schedule_.use_task_clock(wanted, cpu);
 }
 
+/// The old one is kept until there is a new one, since the program may have given up the right to open any.
+void SampleClock::change_period_if_due(const OwnStack& /*context*/, Nanoseconds cpu) noexcept {
+    const Nanoseconds period = schedule_.take_next_period(cpu);
+    if (period == 0 || !process_plan.perf_event_allowed) return;
+    void* opened = nullptr;
+    run_errand([&] { opened = open_task_clock(tid_, period); });
+    if (opened == nullptr) return;
+    unmap_pages(std::exchange(task_clock_, opened), page_bytes);
+    schedule_.use_next_period(period, cpu);
+}
+
 bool SampleClock::start_off_tick(const OwnStack& context, Nanoseconds cpu, uint64_t random) noexcept {
     schedule_.start(clock_rates, cpu, false, true, random);
     change_task_clock(context, schedule_.wanted_task_clock(cpu), cpu);
@@ -264,6 +275,7 @@ void SampleClock::review(const OwnStack& context, Nanoseconds cpu, const SwitchB
     }
     const bool can_change = wanted.role == Role::none || (cpu >= refused_until_ && (!has_timer_ || perf_is_warm()));
     if (wanted != schedule_.task_clock() && can_change) change_task_clock(context, wanted, cpu);
+    change_period_if_due(context, cpu);
     if (const bool every_tick = schedule_.wants_every_tick(cpu);
         has_timer_ && every_tick != schedule_.fires_every_tick())
         arm_timer(every_tick, cpu);

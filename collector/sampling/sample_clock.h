@@ -93,6 +93,7 @@ private:
     void delete_timer() noexcept;
     void arm_timer(bool every_tick, Nanoseconds cpu) noexcept;
     void change_task_clock(const OwnStack& context, SampleSchedule::TaskClock wanted, Nanoseconds cpu) noexcept;
+    void change_period_if_due(const OwnStack& context, Nanoseconds cpu) noexcept;
     void close_task_clock() noexcept;
     bool tick_was_in_kernel() noexcept;
     [[nodiscard]] Nanoseconds new_step_doubt() const noexcept;

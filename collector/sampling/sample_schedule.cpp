@@ -22,6 +22,12 @@ constexpr int kMostTicksInASample = 2;
 constexpr Nanoseconds off_beat(Nanoseconds period) noexcept { return period - period * 61'803 / 1'000'000; }
 constexpr Nanoseconds far_off_beat(Nanoseconds period) noexcept { return period + period * 138'197 / 1'000'000; }
 
+/// Each lasts a sample longer than the last. So it has about the square root of all samples so far, and one unlucky
+/// period does no more harm than chance does anyway. A change takes a new opening, which must stay a small cost.
+constexpr Nanoseconds life_of_main_period(Nanoseconds period, uint32_t changes) noexcept {
+    return std::max(60 * kMillisecond, (6 + changes) * period);
+}
+
 /// An audit's power lies in its number of samples, so it is dense at first and then grows sparse.
 constexpr Nanoseconds audit_period(Nanoseconds period, Nanoseconds age) noexcept {
     const int thinning = age < 500 * kMillisecond ? 1 : age < 2500 * kMillisecond ? 4 : 12;
@@ -38,6 +44,8 @@ void SampleSchedule::start(ClockRates rates, Nanoseconds cpu, bool has_timer, bo
     every_tick_ = true;
     started_ = weighed_ = last_timer_ = cpu;
     phase_ = 1 + static_cast<Nanoseconds>(random % rates.period);
+    main_period_ = off_beat(rates.period);
+    period_choice_ = static_cast<uint32_t>(random);
 }
 
 bool SampleSchedule::finds_timer_late(Nanoseconds cpu) noexcept {
@@ -135,7 +143,7 @@ bool SampleSchedule::starts_at_random() const noexcept {
 }
 
 SampleSchedule::TaskClock SampleSchedule::wanted_task_clock(Nanoseconds cpu) const noexcept {
-    const TaskClock main{Role::main, off_beat(rates_.period)};
+    const TaskClock main{Role::main, main_period_};
     if (!has_sampled_ && starts_at_random()) return {Role::main, std::max(phase_, 20 * kMicrosecond)};
     if (!has_timer_) return main;
     const Nanoseconds age = cpu - started_;
@@ -151,12 +159,29 @@ void SampleSchedule::use_task_clock(TaskClock clock, Nanoseconds cpu) noexcept {
         // The timer's samples reach as far ahead as its first did, and that time must not count twice.
         weighed_ += std::exchange(advance_, 0);
         owed_ = last_task_clock_ - weighed_;
+        main_period_until_ = cpu + life_of_main_period(rates_.period, period_changes_);
     }
     if (clock.role != Role::main && before.role == Role::main) {
         // System time that no tick has taken is not the next sample's.
         weighed_ = std::max(weighed_, cpu - before.period);
         owed_ = 0;
     }
+}
+
+Nanoseconds SampleSchedule::take_next_period(Nanoseconds cpu) noexcept {
+    if (task_clock_ != TaskClock{Role::main, main_period_} || cpu != last_task_clock_ || cpu < main_period_until_)
+        return 0;
+    main_period_until_ = cpu + life_of_main_period(rates_.period, ++period_changes_);
+    // From two thirds of the rate to four: in a narrow range, every choice would nearly fit a loop that one fits. Steps
+    // of the golden ratio cover the range evenly, so the mean stays close to the rate that was asked for.
+    period_choice_ += 0x9e3779b9;
+    constexpr int64_t kWholeRange = 1 << 16;
+    return rates_.period * 3 * kWholeRange / (2 * (kWholeRange + (period_choice_ >> 16)));
+}
+
+void SampleSchedule::use_next_period(Nanoseconds period, Nanoseconds cpu) noexcept {
+    main_period_ = period;
+    use_task_clock({Role::main, period}, cpu);
 }
 
 bool SampleSchedule::wants_every_tick(Nanoseconds cpu) const noexcept {

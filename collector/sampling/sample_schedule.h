@@ -64,6 +64,12 @@ public:
     /// Takes note of what the thread has from now on.
     void use_task_clock(TaskClock clock, Nanoseconds cpu) noexcept;
 
+    /// A loop whose length divides the main task-clock's period shows it the same phase every time. So that period
+    /// changes now and then, just after a sample. This gives the next one when it is due, and otherwise 0.
+    [[nodiscard]] Nanoseconds take_next_period(Nanoseconds cpu) noexcept;
+    /// Takes note that the main task-clock has that period from now on.
+    void use_next_period(Nanoseconds period, Nanoseconds cpu) noexcept;
+
     /// The timer should fire at every tick, or else after `time_to_next_sample` and once a period from then on.
     [[nodiscard]] bool wants_every_tick(Nanoseconds cpu) const noexcept;
     [[nodiscard]] bool fires_every_tick() const noexcept { return every_tick_; }
@@ -89,6 +95,9 @@ private:
     Nanoseconds early_by_;  ///< How far the task-clock's last signals fell short of their periods.
     int64_t kernel_ticks_;  ///< That found the program in the kernel, beside a main task-clock.
     Nanoseconds distrust_until_, in_step_until_;
+    Nanoseconds main_period_, main_period_until_;
+    uint32_t period_changes_;
+    uint32_t period_choice_;  ///< Its place in the range of periods, in 2^32nds.
 };
 
 }  // namespace strobo::collector

@@ -55,6 +55,11 @@ TEST_P(FairClock, KeepsItsRateBesideANeighbourThatWakesThousandsOfTimesASecond) 
     EXPECT_GT(run.samples(), 0.6 * GetParam() * run.truth());
 }
 
+TEST(PeriodicLoop, ThatIsAsLongAsTheFirstPeriodOfTheTaskClockHasEveryPhaseSeen) {
+    if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here";
+    expect_right_or_missing(measure_workload(500, "seconds=2 pace=0.001876394 wait=phases"));
+}
+
 TEST(SharedCpu, SamplesDoNotEndTurnsAndSoKeepStepWithTheTick) {
     if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here";
     const std::string plan = "seconds=4 lanes=2 pace=0.001 wait=phases meter=count first=0.25 second=0.35";
