@@ -73,15 +73,15 @@ bool needs_writer(const Posting& posting) noexcept {
 }
 
 /// A walk gives up where a preempted thread is learning a rule, and a wait that never ends would keep that cut. The
-/// thread is about to sleep anyway, so it leaves its CPU to that one for a moment.
+/// thread is about to sleep anyway, so it leaves its CPU to that one. The naps double, so that it sleeps at most twice
+/// as long as the scheduler keeps the other away, and a crowd of waiters doesn't keep it away itself.
 bool write_row_patiently(SampledThread& thread, const OpenWait& wait) noexcept {
-    constexpr int kMostTries = 8;
-    const timespec nap = timespec_of(400 * kMicrosecond);
+    constexpr int kMostTries = 10;
     for (int tries = 1;; ++tries) {
         const uint32_t put_off = rules_put_off;
         const bool has_callers = write_row(thread, wait, true);
         if (put_off == rules_put_off || wait.kind == WaitKind::io || tries == kMostTries) return has_callers;
-        raw_call(SYS_nanosleep, &nap, nullptr);
+        sleep_for(100 * kMicrosecond << tries);
     }
 }
 
