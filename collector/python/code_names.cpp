@@ -55,7 +55,7 @@ struct Id {
     bool is_new;
 };
 
-Id id_of_hash(uint64_t hash) noexcept {
+Id id_of_hash(uint64_t hash, Footprint& footprint) noexcept {
     if (CodeIds* none = nullptr; code_ids == nullptr) code_ids.compare_exchange_strong(none, map_own<CodeIds>());
     CodeIds* ids = code_ids;
     if (ids == nullptr) return {};
@@ -63,6 +63,7 @@ Id id_of_hash(uint64_t hash) noexcept {
         return static_cast<uint32_t>(((hash >> 32) + tried) % ids->hashes.size());
     };
     std::atomic<uint64_t>& recent = ids->recent[hash % ids->recent.size()];
+    footprint.add(address_of(&recent), sizeof recent);
     if (const uint64_t tried = recent.load(std::memory_order_relaxed) ^ hash; tried < CodeIds::kMostTries)
         return {place_after(tried) + 1, false};
     for (uint64_t tried = 0; tried < CodeIds::kMostTries; ++tried) {
@@ -103,6 +104,7 @@ void encode_code(std::string_view item, format::Message& message) noexcept {
 std::optional<uint32_t> CodeNames::id_of(uintptr_t code) noexcept {
     if (code != 0 && code == last_code_) return last_id_;
     if (!objects_.is_code(code)) return std::nullopt;
+    objects_.footprint.add(code, layout_.code_line_table + sizeof(uintptr_t));
     if (const uintptr_t file = objects_.read_witness(code + layout_.code_file); file != last_file_ || file == 0) {
         const auto text = objects_.text_of(file, kLongestFile);
         if (!text) return std::nullopt;
@@ -118,7 +120,7 @@ std::optional<uint32_t> CodeNames::id_of(uintptr_t code) noexcept {
 
     constexpr uint64_t kNotEmpty = uint64_t{1} << 63;
     const uint64_t hash = hash_of_content(*lines, hash_of_content(name->bytes, file_hash_ + first_line));
-    const Id id = id_of_hash(hash | kNotEmpty);
+    const Id id = id_of_hash(hash | kNotEmpty, objects_.footprint);
     if (id.is_new) {
         const MetCode met{id.number,
                           first_line,

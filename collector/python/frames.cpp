@@ -23,6 +23,8 @@ public:
         }
         // An entry frame adds nothing, so the count of frames would not end a cycle of those.
         for (size_t passed = 0; frame != 0; ++passed) {
+            // A half-built frame can still lead to the caller of the last one in its place, which may be dead.
+            if (frames_.count >= 2) objects_.pass_half_built_frames();
             frame = objects_.read_witness(frame + layout_.frame_previous);
             if (frame != 0 && (passed > 2 * Frames::kMostFrames || !add(frame))) return;
         }
@@ -72,17 +74,23 @@ private:
     bool only_passes_exception(uintptr_t frame) noexcept {
         const bool starts_group =
             frames_.group_count > 0 && frames_.groups[frames_.group_count - 1].end == frames_.count;
-        if (!starts_group || layout_.frame_saved_stack == 0) return false;
+        if (!starts_group) return false;
         const uintptr_t saved = frame + layout_.frame_saved_stack, generator = frame + layout_.frame_generator;
+        constexpr uint8_t kOwnedByGenerator = 1;
+        if (layout_.minor_version >= 14) {
+            const uintptr_t next = objects_.read(frame + layout_.frame_instruction);
+            return objects_.read<uint8_t>(generator) == kOwnedByGenerator &&
+                   objects_.read<uint16_t>(next - kInstructionBytes) == layout_.yield_from;
+        }
         if (layout_.minor_version == 9) return objects_.read(saved) != 0 && objects_.read(generator) != 0;
         if (objects_.read<int32_t>(saved) < 0) return false;
-        constexpr uint8_t kOwnedByGenerator = 1;
         return layout_.minor_version == 10 ? objects_.read(generator) != 0
                                            : objects_.read<uint8_t>(generator) == kOwnedByGenerator;
     }
 
     bool add(uintptr_t frame) noexcept {
         if (frames_.count == Frames::kMostFrames || frames_.group_count == Frames::kMostGroups) return false;
+        objects_.footprint.add(frame, layout_.frame_instruction + 2 * sizeof(uintptr_t));
         const int version = layout_.minor_version;
         const auto mark = version < 11 ? 0 : objects_.read<uint8_t>(frame + layout_.frame_entry_mark);
         // Such a frame is no function's. It lies on the native stack, and is the last of its group.

@@ -32,11 +32,12 @@ constexpr Layout kFixedLayouts[] = {
 struct PublishedPlaces {
     uint16_t minor_version;
     uint16_t current_frame, frame, code, object_type, bytes, text;
+    uint8_t yield_value;  ///< That opcode.
 };
 constexpr PublishedPlaces kPublishedPlaces[] = {
-    {13, 184, 232, 280, 360, 520, 544},
-    {14, 208, 256, 320, 408, 600, 624},
-    {15, 208, 320, 384, 472, 696, 720},
+    {13, 184, 232, 280, 360, 520, 544, 0},
+    {14, 208, 256, 320, 408, 600, 624, 120},
+    {15, 208, 320, 384, 472, 696, 720, 119},
 };
 
 }  // namespace
@@ -69,6 +70,7 @@ std::optional<Layout> published_layout(uint32_t minor_version, uintptr_t runtime
                       .frame_entry_mark = at(places.frame, 4),
                       .frame_saved_stack = static_cast<uint16_t>(minor_version == 13 ? 64 : 0),
                       .frame_generator = at(places.frame, 4),
+                      .yield_from = static_cast<uint16_t>(1 << 8 | places.yield_value),
                       .code_name = at(places.code, 2),
                       .code_file = at(places.code),
                       .code_first_line = at(places.code, 4),

@@ -22,6 +22,8 @@ struct Layout {
 
     /// Up to 3.13: what is set while a frame is not being evaluated, and what says that it is a generator's.
     uint16_t frame_saved_stack, frame_generator;
+    /// From 3.14, no offset: the instruction after which a generator rests while it delegates to another.
+    uint16_t yield_from;
 
     uint16_t code_name, code_file, code_first_line, code_line_table, code_instructions;
     /// Only in free-threaded builds from 3.14, where each thread can run a copy of the instructions.

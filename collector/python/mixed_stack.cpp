@@ -105,6 +105,7 @@ Walk interleave(const Interpreter& python, const NativeFrames& native, const Fra
 
 [[gnu::noinline]] Walk walk_with_python(const Interpreter& python, Unwinder& unwinder, const Registers& registers,
                                         std::span<Frame> room, Evidence* evidence) noexcept {
+    Footprint::prefetch_last();
     NativeFrames native;
     native.walk = unwinder.walk(registers, native.frames, native.stack_pointers);
     const bool is_loaded =

@@ -3,10 +3,23 @@
 #include <algorithm>
 
 namespace strobo::collector::python {
+namespace {
+
+/// Each holds a page's number and an epoch.
+std::atomic<uintptr_t> lately_readable[512];
+
+}  // namespace
 
 bool Objects::try_page(uintptr_t address) noexcept {
-    if (!own_stack_.holds(address) && !is_readable(address)) return false;
     const uintptr_t page = address / kSmallestPage;
+    std::atomic<uintptr_t>& lately = lately_readable[page % std::size(lately_readable)];
+    footprint.add(address_of(&lately), sizeof lately);
+    const bool is_known = own_stack_.holds(address) ||
+                          (are_alive_ && page != 0 && lately.load(std::memory_order_relaxed) == (page | epoch_));
+    if (!is_known) {
+        if (!is_readable(address)) return false;
+        lately.store(page | epoch_, std::memory_order_relaxed);
+    }
     mapped_pages_[page % std::size(mapped_pages_)] = page;
     return true;
 }
@@ -39,12 +52,16 @@ std::optional<Text> Objects::text_of(uintptr_t object, size_t most_bytes) noexce
     const size_t more_header = (state & kAscii) != 0 ? 0 : layout_.minor_version < 12 ? 24 : 16;
     const size_t length = std::min(read(object + layout_.text_length), most_bytes / width);
     const auto bytes = content_at(object + layout_.ascii_content + more_header, length * width);
-    return bytes ? std::optional(Text{*bytes, width}) : std::nullopt;
+    if (!bytes) return std::nullopt;
+    footprint.add(object, address_of(bytes->data()) + bytes->size() - object);
+    return Text{*bytes, width};
 }
 
 std::optional<std::string_view> Objects::bytes_of(uintptr_t object, size_t most_bytes) noexcept {
     if (!has_type(object, bytes_type)) return std::nullopt;
-    return content_at(object + layout_.bytes_content, std::min(read(object + layout_.object_size), most_bytes));
+    const size_t size = std::min(read(object + layout_.object_size), most_bytes);
+    footprint.add(object, layout_.bytes_content + size);
+    return content_at(object + layout_.bytes_content, size);
 }
 
 }  // namespace strobo::collector::python

@@ -4,7 +4,9 @@
 #include <span>
 #include <string_view>
 
+#include "collector/python/footprint.h"
 #include "collector/python/layout.h"
+#include "collector/system/clocks.h"
 #include "collector/system/memory.h"
 
 namespace strobo::collector::python {
@@ -50,10 +52,16 @@ public:
         for (size_t at = 0; at < content.size(); at += sizeof(uintptr_t)) read_witness(address_of(content.data() + at));
     }
 
+    /// The objects that are read from now on belong to running frames, which keep them alive. So a page needs no new
+    /// try if a walk has lately found it readable.
+    void pass_half_built_frames() noexcept { are_alive_ = true; }
+
     bool is_code(uintptr_t object) noexcept { return has_type(object, code_type); }
     /// Both leave out what is past `most_bytes`.
     std::optional<Text> text_of(uintptr_t object, size_t most_bytes) noexcept;
     std::optional<std::string_view> bytes_of(uintptr_t object, size_t most_bytes) noexcept;
+
+    Footprint footprint;
 
 private:
     /// Known by name, since a program that embeds Python can have its own copy of a type, at another address.
@@ -74,6 +82,9 @@ private:
     const Layout& layout_;
     AddressRange own_stack_;
     Witnesses* witnesses_;
+    bool are_alive_ = false;
+    /// The time in steps of about half a second, above the bits of a page's number.
+    uintptr_t epoch_ = static_cast<uintptr_t>(coarse_now() >> 29) << 52;
     uintptr_t mapped_pages_[256] = {};
 };
 
