@@ -8,6 +8,11 @@
 
 namespace strobo::memory {
 
+template <auto kMember>
+auto next_function() noexcept {
+    return next_allocator.*kMember;
+}
+
 template <typename Function>
 void count_block(const void* block, const Choice& choice, Function* function, const void* caller) noexcept {
     if (block != nullptr && choice && !is_in_allocator(caller))

@@ -7,11 +7,6 @@
 namespace strobo::memory {
 namespace {
 
-template <auto kMember>
-auto next_function() noexcept {
-    return next_allocator.*kMember;
-}
-
 [[gnu::noinline]] void* reallocate_sampled(void* old_block, size_t bytes, const void* caller) noexcept {
     if (!find_allocator()) return nullptr;
     const Choice choice = passes_unsampled(bytes) ? Choice{} : choose_block(bytes);

@@ -83,19 +83,39 @@ template <NextOperator& kOperator>
     deallocate<next_delete<kOperator>>(block, second, third);
 }
 
+/// Whether the plain operators are libstdc++'s, which only pass their calls on to this library's malloc and free.
+std::atomic<bool> skips_runtime;
+
+bool runtime_leads_to_us() noexcept {
+    const auto is_in = [](const void* code, std::string_view name) {
+        Dl_info module{};
+        return dladdr(code, &module) != 0 && std::string_view(module.dli_fname).find(name) != std::string_view::npos;
+    };
+    return is_in(next_Znwm.address, "/libstdc++.so.6") && is_in(next_ZdlPv.address, "/libstdc++.so.6") &&
+           is_in(dlsym(RTLD_DEFAULT, "malloc"), "libstrobo-memory") &&
+           is_in(dlsym(RTLD_DEFAULT, "free"), "libstrobo-memory");
+}
+
 }  // namespace
 
-#define STROBO_WRAP_NEW(name)                                                                    \
-    STROBO_MEMORY_EXPORT(void*, name, size_t bytes, Word second, Word third) {                   \
-        if (next##name.is_allocators.load(std::memory_order_acquire))                            \
-            return allocate<next_new<next##name>>(bytes, bytes, second, third);                  \
-        if (const auto function = next_new<next##name>()) return function(bytes, second, third); \
-        return first_new<next##name>(bytes, second, third, __builtin_return_address(0));         \
+#define STROBO_WRAP_NEW(name)                                                                        \
+    STROBO_MEMORY_EXPORT(void*, name, size_t bytes, Word second, Word third) {                       \
+        if (&next##name == &next_Znwm && skips_runtime.load(std::memory_order_acquire)) [[likely]] { \
+            void* block = allocate<next_function<&NextAllocator::malloc>>(bytes, bytes);             \
+            /* The runtime calls the program's handler, or throws. */                                \
+            return block != nullptr ? block : next_new<next##name>()(bytes, 0, 0);                   \
+        }                                                                                            \
+        if (next##name.is_allocators.load(std::memory_order_acquire))                                \
+            return allocate<next_new<next##name>>(bytes, bytes, second, third);                      \
+        if (const auto function = next_new<next##name>()) return function(bytes, second, third);     \
+        return first_new<next##name>(bytes, second, third, __builtin_return_address(0));             \
     }
 STROBO_NEW_OPERATORS(STROBO_WRAP_NEW)
 
 #define STROBO_WRAP_DELETE(name)                                                                    \
     STROBO_MEMORY_EXPORT(void, name, void* block, Word second, Word third) {                        \
+        if (&next##name == &next_ZdlPv && skips_runtime.load(std::memory_order_acquire)) [[likely]] \
+            return deallocate<next_function<&NextAllocator::free>>(block);                          \
         if (next##name.is_allocators.load(std::memory_order_acquire))                               \
             return deallocate<next_delete<next##name>>(block, second, third);                       \
         if (const auto function = next_delete<next##name>()) return function(block, second, third); \
@@ -105,7 +125,9 @@ STROBO_DELETE_OPERATORS(STROBO_WRAP_DELETE)
 
 void settle_operators() noexcept {
     find_operators_in(RTLD_NEXT);
-    if (!next_Znwm.is_allocators) withdraw_exports("_Z");
+    if (next_Znwm.is_allocators) return;
+    skips_runtime = runtime_leads_to_us();
+    skips_runtime ? withdraw_exports("_Z", {next_Znwm.name, next_ZdlPv.name}) : withdraw_exports("_Z");
 }
 
 }  // namespace strobo::memory

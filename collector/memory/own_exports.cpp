@@ -4,8 +4,8 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <span>
-#include <string_view>
 
 #include "runtime/safe/kernel/raw_call.h"
 
@@ -28,13 +28,14 @@ Type* own_table(ElfW(Sxword) tag) noexcept {
 
 }  // namespace
 
-void withdraw_exports(const char* prefix) noexcept {
+void withdraw_exports(const char* prefix, std::initializer_list<std::string_view> except) noexcept {
     const std::span symbols(own_table<ElfW(Sym)>(DT_SYMTAB), own_table<const ElfW(Word)>(DT_HASH)[1]);
     const uintptr_t page = reinterpret_cast<uintptr_t>(symbols.data()) & ~(getauxval(AT_PAGESZ) - 1);
     const size_t bytes = reinterpret_cast<uintptr_t>(symbols.data() + symbols.size()) - page;
     if (raw_call(SYS_mprotect, page, bytes, PROT_READ | PROT_WRITE) != 0) return;
     for (ElfW(Sym) & symbol : symbols) {
-        if (!std::string_view(own_table<const char>(DT_STRTAB) + symbol.st_name).starts_with(prefix)) continue;
+        const std::string_view name = own_table<const char>(DT_STRTAB) + symbol.st_name;
+        if (!name.starts_with(prefix) || std::ranges::count(except, name) > 0) continue;
         symbol.st_value = 0;
         symbol.st_shndx = SHN_UNDEF;
     }
