@@ -4,6 +4,7 @@
 // kernel has counted writes that no wrapper saw, the files that those may have gone to lose their figures. Signal-safe.
 
 #include <array>
+#include <atomic>
 
 #include "collector/files/file_names.h"
 
@@ -11,6 +12,9 @@ namespace strobo::collector {
 
 /// Some of the labels are empty.
 using StandardFiles = std::array<format::Label, 16>;
+
+/// Set once the program has let libc parse its options, of which --help prints to stdout.
+inline constinit std::atomic<bool> libc_may_print_help{false};
 
 /// Before these descriptors are closed or replaced.
 void remember_standard_files(unsigned first, unsigned last) noexcept;

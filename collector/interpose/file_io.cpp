@@ -127,6 +127,16 @@ STROBO_WRITE(pwritev64)
 STROBO_WRITE(pwritev2)
 STROBO_WRITE(pwritev64v2)
 
+// These give 0 for the eight bytes that they move.
+#define STROBO_COUNTER_TRANSFER(name, direction)                                                      \
+    STROBO_WRAP(int, name, int descriptor, long value) {                                              \
+        const auto next = next_##name();                                                              \
+        const auto call = [&] { return next(descriptor, value) == 0 ? long{sizeof(uint64_t)} : -1; }; \
+        return transfer_call(code_of(next), Direction::direction, descriptor, call) < 0 ? -1 : 0;     \
+    }
+STROBO_COUNTER_TRANSFER(eventfd_read, in)
+STROBO_COUNTER_TRANSFER(eventfd_write, out)
+
 STROBO_FILE_CALL(fsync, counted_sync)
 STROBO_FILE_CALL(fdatasync, counted_sync)
 STROBO_FILE_CALL(syncfs, counted_sync)

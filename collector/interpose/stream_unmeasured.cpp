@@ -69,6 +69,13 @@ STROBO_UNMEASURED_OUTPUT(putspent, pointer_to<FILE>(b))
 STROBO_UNMEASURED_OUTPUT(putsgent, pointer_to<FILE>(b))
 STROBO_UNMEASURED_OUTPUT(malloc_info, pointer_to<FILE>(b))
 STROBO_UNMEASURED_OUTPUT(addmntent, pointer_to<FILE>(a))
+STROBO_UNMEASURED_OUTPUT(argp_help, pointer_to<FILE>(b))
+STROBO_UNMEASURED_OUTPUT(argp_state_help, pointer_to<FILE>(b))
+
+STROBO_WRAP(long, argp_parse, long a, long b, long c, long d, long e, long f) {
+    libc_may_print_help = true;
+    return next_argp_parse()(a, b, c, d, e, f);
+}
 
 // These can go around the stream, so standard_streams.h would not know that it has been used.
 STROBO_UNMEASURED_WRITE(perror, STDERR_FILENO)

@@ -20,13 +20,10 @@ void add_file_amount(FileUse& use, Amount amount, const profile::Label& label, d
 }
 
 /// Only a process that was seen to end has read the kernel's totals.
-bool all_processes_have_ended(const Selection& selection) {
+bool process_has_ended(const profile::Profile& profile, uint32_t thread) {
     using Ending = profile::Process::Ending;
-    const profile::Profile& profile = selection.profile();
-    return std::ranges::all_of(selection.threads(), [&](uint32_t thread) {
-        const Ending ending = profile.processes[profile.threads[thread].process].ending;
-        return ending == Ending::exited || ending == Ending::replaced_by_exec;
-    });
+    const Ending ending = profile.processes[profile.threads[thread].process].ending;
+    return ending == Ending::exited || ending == Ending::replaced_by_exec;
 }
 
 /// The path's folder, or the one above it that has `depth` components. Other names stay as they are.
@@ -59,6 +56,7 @@ void FileUse::add(const FileUse& other) {
     }
     seconds += other.seconds;
     off_cpu_seconds += other.off_cpu_seconds;
+    is_cut_short |= other.is_cut_short;
 }
 
 FileUses file_uses(const Selection& selection, const std::function<bool(const Charge&)>& keeps) {
@@ -74,7 +72,9 @@ FileUses file_uses(const Selection& selection, const std::function<bool(const Ch
                 const bool is_queuing = profile.activities[charge.activity].role == profile::Activity::Role::queuing;
                 if (is_queuing || (keeps && !keeps(charge))) continue;
                 const bool is_of_file = profile.labels[charge.label].kind == profile::Label::Kind::file;
-                add(is_of_file ? by_label[charge.label] : uses.rest, charge);
+                FileUse& use = is_of_file ? by_label[charge.label] : uses.rest;
+                use.is_cut_short |= !process_has_ended(profile, thread);
+                add(use, charge);
             }
         }
     };
@@ -91,7 +91,8 @@ FileUses file_uses(const Selection& selection, const std::function<bool(const Ch
         });
     }
 
-    bool knows_rest = all_processes_have_ended(selection);
+    bool knows_rest =
+        std::ranges::all_of(selection.threads(), [&](uint32_t id) { return process_has_ended(profile, id); });
     for (auto& [label, use] : by_label) {
         use.name = profile.labels[label].name;
         if (use.name == kNameOfRest) {

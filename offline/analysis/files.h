@@ -25,6 +25,7 @@ struct FileUse {
     std::array<Figure, kFileAmounts.size()> figures;
     Tally seconds;  ///< In its calls, on the CPU or off it.
     double off_cpu_seconds = 0;
+    bool is_cut_short = false;  ///< A process that used it was not seen to end, so its last calls may be missing.
 
     [[nodiscard]] Figure& operator[](Amount amount) { return figures.at(static_cast<size_t>(amount)); }
     [[nodiscard]] const Figure& operator[](Amount amount) const { return figures.at(static_cast<size_t>(amount)); }

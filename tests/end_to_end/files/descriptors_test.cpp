@@ -100,6 +100,8 @@ TEST_F(FileCalls, AKillKeepsTheFilesAndLeavesTheRestMissing) {
     EXPECT_EQ(sandbox.run("strobo run -o p -- descriptor_io killed").status, 137);
     report = sandbox.report("p --by file");
     EXPECT_EQ(figures("large"), Json({0, 0, 5, 5 * 65536}));
+    EXPECT_EQ(row("large")["is_lower_bound"], true);
+    EXPECT_THAT(sandbox.output_of("strobo report p --by file"), testing::ContainsRegex("at least +[^ ]*large"));
     EXPECT_EQ(figures("[unattributed]"), Json({nullptr, nullptr, nullptr, nullptr}));
 }
 

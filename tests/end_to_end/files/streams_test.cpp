@@ -101,6 +101,21 @@ TEST_F(FileStreams, FiguresOfFilesThatLibcComplainsToAreMissing) {
     }
 }
 
+TEST_F(FileStreams, SoAreThoseOfAReassignedStderrAndOfHelp) {
+    const Json missing = {0, 0, nullptr, nullptr};
+    profile("libc_calls reassigned");
+    EXPECT_EQ(figures("log"), missing);
+    profile("libc_calls help >out");
+    EXPECT_EQ(figures("help"), missing);
+    EXPECT_EQ(figures("out"), missing);
+}
+
+TEST_F(FileStreams, LibcsCallsOnAnEventCounterAreCounted) {
+    profile("libc_calls events");
+    EXPECT_EQ(figures("[other descriptors]"), Json({2, 8, 2, 16}));
+    EXPECT_EQ(row("[other descriptors]")["is_lower_bound"], false);
+}
+
 TEST_F(FileStreams, AFileNamedWithAStarIsNotAFolder) {
     profile("libc_calls silent >'*'");
     EXPECT_EQ(row("./*")["written_bytes"], 4);

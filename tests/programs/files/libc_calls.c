@@ -1,11 +1,14 @@
 // Calls in which libc moves a stream's bytes by itself. The first argument names the scenario.
 #define NO_BURNERS
 #define _GNU_SOURCE
+#include <argp.h>
 #include <err.h>
+#include <errno.h>
 #include <error.h>
 #include <mntent.h>
 #include <pwd.h>
 #include <stdio_ext.h>
+#include <sys/eventfd.h>
 
 #include "common.h"
 
@@ -60,12 +63,42 @@ static void complains(const char* how, int closes) {
     if (closes) CHECK(fclose(stdout) == 0 && fclose(stderr) == 0);
 }
 
+static void complains_to_another_stream(void) {
+    CHECK((stderr = fopen("log", "w")) != NULL && setvbuf(stderr, NULL, _IONBF, 0) == 0 && fputs("45", stderr) >= 0);
+    warnx("unseen");
+}
+
+/// The help is longer than stdout's buffer, and the parser exits after it.
+static void prints_help(void) {
+    static char text[10000];
+    for (size_t i = 0; i + 1 < sizeof text; i++) text[i] = i % 8 == 0 ? ' ' : 'x';
+    const struct argp parser = {.doc = text};
+    FILE* file = fopen("help", "w");
+    argp_help(&parser, file, ARGP_HELP_DOC, "name");
+    CHECK(fclose(file) == 0);
+    argp_parse(&parser, 2, (char*[]){"name", "--help", NULL}, 0, NULL, NULL);
+}
+
+static void counts_events(void) {
+    const int counter = eventfd(0, EFD_NONBLOCK);
+    eventfd_t sum = 0;
+    CHECK(eventfd_write(counter, 1ULL << 40) == 0 && eventfd_write(counter, 2) == 0);
+    CHECK(eventfd_read(counter, &sum) == 0 && sum == (1ULL << 40) + 2);
+    CHECK(eventfd_read(counter, &sum) == -1 && errno == EAGAIN);
+}
+
 int main(int argc, char** argv) {
     CHECK(argc > 1);
     if (strcmp(argv[1], "measurable") == 0) {
         measurable();
     } else if (strcmp(argv[1], "entries") == 0) {
         entries();
+    } else if (strcmp(argv[1], "reassigned") == 0) {
+        complains_to_another_stream();
+    } else if (strcmp(argv[1], "help") == 0) {
+        prints_help();
+    } else if (strcmp(argv[1], "events") == 0) {
+        counts_events();
     } else {
         complains(argv[1], argc > 2);
     }

@@ -65,8 +65,9 @@ export function startFiles({ names, knowsRest, cubes: cubeData }) {
       (cube) => !cube.has(part) || cube.layerFor(part)?.trimmed || cube.layerFor(part)?.rounded,
     );
     const caveat = isCoarse ? "To fit the page, small figures are under [other files], or are blank. " : "";
+    const bound = knowsRest ? "" : "Counts are lower bounds for the files of a process that was not seen to end. ";
     byId("files-status").replaceChildren(
-      `A figure that can't be had is blank. ${caveat}`,
+      `A figure that can't be had is blank. ${bound}${caveat}`,
       element("code", {}, commandFor(["--by", "file"])),
     );
   });
