@@ -45,6 +45,7 @@ private:
     /// The odd ones out, and then the crowd.
     void add_last_places() {
         constexpr size_t kMostLines = 5;
+        if (!may_have_hung(selection_)) return;
         const std::vector<ThreadsAtPlace> places = last_places(selection_);
         for (size_t index = 0; index < places.size(); ++index) {
             if (index < kMostLines - 1 || index + 1 == places.size())

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "offline/analysis/labels.h"
@@ -91,6 +92,31 @@ std::string last_place_sentence(const profile::Profile& profile, const ThreadsAt
         return fmt::format("{} {} waited in {} since {}", who, is_one ? "has" : "have", where,
                            seconds_label(place.since));
     return fmt::format("{} {} last seen in {} at {}", who, is_one ? "was" : "were", where, seconds_label(place.since));
+}
+
+bool may_have_hung(const Selection& selection) {
+    constexpr double kShortestHang = 0.5;
+    if (length_is_lower_bound(selection)) return true;
+    const profile::Profile& profile = selection.profile();
+    std::map<uint32_t, double> first_waits;
+    for (const uint32_t id : selection.threads()) {
+        const profile::Thread& thread = profile.threads[id];
+        if (!thread.last_place) continue;
+        const profile::Process& process = profile.processes[thread.process];
+        if (process.rank) return true;
+        double& first = first_waits.try_emplace(thread.process, INFINITY).first->second;
+        if (thread.last_place->state != profile::LastPlace::State::sampled)
+            first = std::min(first, process.start + thread.last_place->since);
+    }
+    return std::ranges::any_of(first_waits, [&](const auto& entry) {
+        const auto& [process, since] = entry;
+        double others_worked = 0;
+        for (const profile::Thread& thread : profile.threads) {
+            if (thread.process != process)
+                others_worked = std::max(others_worked, std::min(thread.cpu_seconds, thread.end - since));
+        }
+        return std::isinf(since) || profile.run.seconds - since - others_worked >= kShortestHang;
+    });
 }
 
 bool length_is_lower_bound(const Selection& selection) {

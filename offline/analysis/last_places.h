@@ -20,6 +20,9 @@ std::vector<ThreadsAtPlace> last_places(const Selection& selection);
 /// "Ranks 0-2 have waited in MPI_Recv, from exchange, since 0.30 s"
 std::string last_place_sentence(const profile::Profile& profile, const ThreadsAtPlace& place);
 
+/// False for a job that ended by itself, and only killed processes that were waiting for the work of its others.
+bool may_have_hung(const Selection& selection);
+
 /// Whether the run ends with a process that was not seen to.
 bool length_is_lower_bound(const Selection& selection);
 

@@ -116,6 +116,15 @@ TEST(Hanging, RanksThatSpinInMpiAreGroupedByTheirCalls) {
                               "Ranks 0-1 have waited in MPI_Barrier, from finish_step, since"));
 }
 
+TEST(Hanging, AChildThatAFinishedJobKilledHasALineOnlyIfItHadHung) {
+    const Sandbox sandbox;
+    sandbox.output_of("strobo run -o piped -- sh -c 'seq 1000000000 | (head -n 20000000; sleep 0.05) | tail -n 1'");
+    EXPECT_THAT(sandbox.report("piped")["last_places"], testing::Not(testing::IsEmpty()));
+    EXPECT_THAT(sandbox.output_of("strobo report piped"), testing::Not(testing::HasSubstr("Where")));
+    sandbox.output_of("strobo run -o hung -- bash -c 'coproc hangs semaphore; read -r <&$COPROC; sleep 1; kill $!'");
+    EXPECT_THAT(sandbox.output_of("strobo report hung"), ContainsRegex("Where .* has waited in sem_wait"));
+}
+
 TEST(Hanging, AJobThatEndsLeavesNoPlaceAndNoLiveFile) {
     const Sandbox sandbox;
     sandbox.output_of("strobo run -o p -- sleepers");
