@@ -59,8 +59,10 @@ void withhold_unknown_bytes(const profile::Profile& profile, const Charge& charg
 
 NodeId caller_of_mpi_call(const Selection& selection, NodeId node) {
     const profile::Profile& profile = selection.profile();
+    // mpi4py starts MPI as it is imported.
     const auto is_in_binding = [&](NodeId id) {
-        return profile.modules[profile.function_at(id).module].path.find("/mpi4py/MPI.") != std::string::npos;
+        const profile::Module& module = profile.modules[profile.function_at(id).module];
+        return module.path.find("/mpi4py/MPI.") != std::string::npos || module.name.starts_with("<frozen importlib");
     };
     NodeId caller = selection.holder_of(profile.nodes[node].parent);
     while (caller >= profile::Node::kFirst && is_in_binding(caller))
