@@ -71,8 +71,11 @@ Selection::Selection(Profile profile, Filters filters)
     unattributed_ = stackless_node(profile_, profile::Marker::unattributed);
     // Counts that [start-up] lacks are shown as missing. Format 1, which is known by having no time of the collector's
     // own, was released with zeros there and keeps them.
-    if (std::ranges::any_of(profile_.threads, [](const Thread& thread) { return thread.collector_seconds > 0; }))
+    if (std::ranges::any_of(profile_.threads, [](const Thread& thread) { return thread.collector_seconds > 0; })) {
         start_up_ = stackless_node(profile_, profile::Marker::start_up);
+        collector_ = stackless_node(profile_, profile::Marker::collector);
+    }
+    if (!filters_.threads.empty()) leave_out_costs_of_processes();
     find_attributions();
     if (!filters_.deltas) set_deltas_aside();
     tell_activities_from_compute();
@@ -101,6 +104,14 @@ Selection Selection::by_own_code() const {
     own.filters_.own = own.moves_charges_ = true;
     own.shown_ = std::make_shared<ShownTree>(profile_, Hiding{!filters_.offsets, true, !filters_.native});
     return own;
+}
+
+void Selection::leave_out_costs_of_processes() {
+    for (const uint32_t id : threads_) {
+        Thread& thread = profile_.threads[id];
+        std::erase_if(thread.costs, [&](const Cost& cost) { return cost.node == collector_ && cost.samples == 0; });
+        thread.collector_seconds = 0;
+    }
 }
 
 void Selection::find_attributions() {

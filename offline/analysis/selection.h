@@ -133,6 +133,10 @@ public:
     [[nodiscard]] profile::CodeKind kind_of(profile::NodeId node) const { return kinds_[node]; }
     [[nodiscard]] profile::NodeId root_of(profile::NodeId node) const { return roots_[node]; }
     [[nodiscard]] std::optional<profile::NodeId> start_up_node() const { return start_up_; }
+    /// Whether it is a part of Thread::collector_seconds, and so its process's cost and not its thread's.
+    [[nodiscard]] bool is_of_process(const Charge& charge) const {
+        return charge.node == collector_ && charge.tally.samples == 0;
+    }
 
 private:
     /// One slice of time in one process.
@@ -143,6 +147,7 @@ private:
     };
 
     // selection.cpp prepares the profile.
+    void leave_out_costs_of_processes();
     void find_attributions();
     void set_deltas_aside();
     void tell_activities_from_compute();
@@ -170,7 +175,7 @@ private:
     std::vector<uint32_t> threads_, steps_;
     bool knows_steps_ = true;
     profile::MetricId time_ = profile::kCpuTime, metric_ = profile::kCpuTime;
-    std::optional<profile::NodeId> unattributed_, start_up_;
+    std::optional<profile::NodeId> unattributed_, start_up_, collector_;
     std::vector<profile::NodeId> roots_;
     std::vector<profile::FunctionId> hosts_;        ///< By node: its function, or the one that it was inlined into.
     std::vector<bool> has_overflows_, total_only_;  ///< By metric.

@@ -138,8 +138,8 @@ struct Thread {
     std::vector<std::optional<double>> totals;
     std::vector<Cost> costs;
     double calibrated_overhead_seconds = 0;  ///< The part of `overhead_seconds` that was not measured in this run.
-    /// What the collector used to start and end the process, and on threads of its own. The main thread has it, as a
-    /// "[strobo]" cost. It is part of `overhead_seconds`, and no part of `cpu_seconds`.
+    /// What the collector used to start and end the process, and on threads of its own. The main thread holds it for
+    /// its process, as a "[strobo]" cost. It is part of `overhead_seconds`, and no part of `cpu_seconds`.
     double collector_seconds = 0;
     /// The part of `cpu_seconds` that its samples may have given to the wrong code, by keeping step with the tick.
     double doubtful_seconds = 0;

@@ -66,7 +66,13 @@ void correct_activities(const analysis::Selection& selection, uint32_t id, doubl
     }
 }
 
-OwnerCosts costs_of(const analysis::Selection& selection, const Owner& owner) {
+/// What the collector does on threads of its own is a process's cost, and no thread's.
+enum class Rows : uint8_t { threads, processes };
+
+OwnerCosts costs_of(const analysis::Selection& selection, const Owner& owner, Rows rows) {
+    const auto counts = [&](const analysis::Charge& charge) {
+        return rows == Rows::processes || !selection.is_of_process(charge);
+    };
     const profile::Profile& profile = selection.profile();
     OwnerCosts costs{.activities = std::vector<double>(profile.activities.size()),
                      .events = std::vector<metrics::Operand>(profile.metrics.size())};
@@ -74,7 +80,9 @@ OwnerCosts costs_of(const analysis::Selection& selection, const Owner& owner) {
     for (const uint32_t id : owner.threads) {
         const profile::Thread& thread = selection.profile().threads[id];
         costs.cpu_seconds += thread.cpu_seconds + thread.startup_seconds;
-        for (const analysis::Charge& charge : selection.charges(id, selection.time())) costs.time += charge.tally;
+        for (const analysis::Charge& charge : selection.charges(id, selection.time())) {
+            if (counts(charge)) costs.time += charge.tally;
+        }
         const double beyond = cpu_beyond_charges(selection, id);
         costs.time += analysis::Tally::of(beyond, 0);
         for (const analysis::Charge& charge : selection.charges(id, profile::kOffCpuTime)) {
@@ -83,7 +91,7 @@ OwnerCosts costs_of(const analysis::Selection& selection, const Owner& owner) {
 
         if (thread.helper) continue;
         for (const analysis::Charge& charge : selection.charges(id, profile::kWallTime)) {
-            costs.activities[charge.activity] += charge.tally.value;
+            if (counts(charge)) costs.activities[charge.activity] += charge.tally.value;
         }
         correct_activities(selection, id, beyond, costs.activities);
     }
@@ -91,11 +99,12 @@ OwnerCosts costs_of(const analysis::Selection& selection, const Owner& owner) {
 }
 
 /// Groups are indexes into `owners`.
-void add_owner_costs(Sheet& sheet, const Subject& subject, const std::vector<Owner>& owners) {
+void add_owner_costs(Sheet& sheet, const Subject& subject, const std::vector<Owner>& owners,
+                     Rows rows = Rows::processes) {
     const analysis::Selection& selection = subject.selection;
     std::vector<OwnerCosts> costs;
     costs.reserve(owners.size());
-    for (const Owner& owner : owners) costs.push_back(costs_of(selection, owner));
+    for (const Owner& owner : owners) costs.push_back(costs_of(selection, owner, rows));
     const auto& activities = subject.summary.activities;
     const bool waits = subject.summary.several_activities;
     const analysis::Tally whole =
@@ -134,6 +143,16 @@ void add_peak_memory(Sheet& sheet, const std::vector<Owner>& owners) {
     const bool is_known = analysis::peak_memory_of(profile, sheet.selection().threads()).has_value();
     sheet.add({"peak_memory_bytes", shown_if(is_known, "memory"), Unit::bytes, "", Dispensable::spread},
               [&](uint32_t row) { return table::or_missing(analysis::peak_memory_of(profile, owners[row].threads)); });
+}
+
+void add_footnote_of_collector(Sheet& sheet) {
+    constexpr double kNoticeable = 0.01;
+    const analysis::Selection& selection = sheet.selection();
+    double seconds = 0;
+    for (const uint32_t id : selection.threads()) seconds += selection.profile().threads[id].collector_seconds;
+    if (!selection.filters_costs() && seconds >= kNoticeable * std::max(sheet.subject().summary.time.value, 1.0))
+        sheet.add_footnote("strobo's own threads, start and end took a further " + analysis::seconds_label(seconds) +
+                           ".");
 }
 
 const char* ending_name(profile::Process::Ending ending) {
@@ -180,7 +199,8 @@ View thread_view(const Subject& subject) {
     sheet.add({"queued_seconds"}, [&](uint32_t row) {
         return thread(row).unplaced_queue_seconds ? thread(row).queued_seconds : table::Cell{};
     });
-    add_owner_costs(sheet, subject, owners);
+    add_owner_costs(sheet, subject, owners, Rows::threads);
+    add_footnote_of_collector(sheet);
     sheet.add({"", "thread"}, [&](uint32_t row) {
         return thread(row).name + (thread(row).main ? " (main)" : "") + (thread(row).helper ? " (helper)" : "");
     });

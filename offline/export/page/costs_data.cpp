@@ -26,8 +26,10 @@ Json time_cube(Context& context, StackKeys& keys) {
     Cube cube = cube_of_stacks(keys);
     cube.cells_of = [&](const Owner& owner, std::vector<Cell>& cells) {
         for (const uint32_t thread : owner.threads) {
-            for (const Charge& charge : context.selection.charges(thread, profile::kCpuTime))
-                cells.push_back(context.cell_of(charge, keys.key_of(charge, 0)));
+            for (const Charge& charge : context.selection.charges(thread, profile::kCpuTime)) {
+                const uint16_t flags = context.selection.is_of_process(charge) ? StackKeys::of_process : 0;
+                cells.push_back(context.cell_of(charge, keys.key_of(charge, flags)));
+            }
             const bool is_helper = context.profile.threads[thread].helper;
             // Only a thread that is an owner of its own can be asked for.
             if (is_helper && owner.threads.size() > 1) continue;

@@ -127,6 +127,31 @@ TEST(Efficiency, IsNotLoweredByTheCollectorsOwnThread) {
     EXPECT_NEAR(job.json()["totals"]["efficiency"]["load_balance"], 1, 0.001);
 }
 
+TEST(ThreadView, LeavesTheCollectorsOwnThreadToTheProcess) {
+    Scene job;
+    job.add_worker({}, "solve", 10, 0);
+    job.add({.node = job.node({"![strobo]"}, profile::Node::kStacklessRoot), .value = 5});
+    job.profile.threads.back().collector_seconds = 5;
+    job.profile.threads.back().cpu_seconds = 10;
+    EXPECT_NEAR(job.json({.by = "process"})["rows"][0]["self_seconds"], 15, 0.001);
+    EXPECT_NEAR(job.json({.by = "thread"})["rows"][0]["self_seconds"], 10, 0.001);
+    EXPECT_THAT(job.text({.by = "thread"}), HasSubstr("took a further 5.00 s"));
+    EXPECT_NEAR(job.json({}, {.threads = "main"})["totals"]["kernel_cpu_seconds"], 10, 0.001);
+}
+
+TEST(ImbalanceLine, LeavesOutAMainThreadThatAloneRunsGeneratedCode) {
+    const auto imbalance_if_main_runs = [](const std::string& function) {
+        Scene job;
+        job.add_thread();
+        job.sample({"libruntime.so!start", function}, 990);
+        for (int worker = 0; worker < 2; ++worker)
+            job.add_thread({}, false), job.sample({"libruntime.so!start", "libruntime.so!collect"}, 300);
+        return job.json()["imbalance"]["seconds_to_save"].get<double>();
+    };
+    EXPECT_NEAR(imbalance_if_main_runs("libruntime.so![anonymous code]"), 0, 0.001);
+    EXPECT_GT(imbalance_if_main_runs("libruntime.so!collect"), 4);
+}
+
 TEST(ImbalanceLine, LeavesOutAThreadThatOnlyServesTheWorkers) {
     const auto saving_if_third_runs = [](const std::string& function) {
         Scene job;

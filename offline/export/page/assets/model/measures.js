@@ -28,7 +28,7 @@ export const isWaiting = (key) => isOffCpu(key) || profile.activities[keyActivit
 
 /** @type {(name: string, label: string, options: string[], keeps: (key: number) => boolean) => Measure} */
 function timeMeasure(name, label, options, keeps) {
-  const [without, withHelpers] = [FLAG.ofHelper, 0].map((barred) =>
+  const [without, withHelpers] = [FLAG.ofHelper, FLAG.ofProcess].map((barred) =>
     lazy(() => new Uint8Array(keyCount).map((_, key) => (keeps(key) && !(keyFlags[key] & barred) ? 1 : 0))),
   );
   const kept = (/** @type {boolean | undefined} */ helpers) => (helpers ? withHelpers() : without());

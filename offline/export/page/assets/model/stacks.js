@@ -15,6 +15,7 @@ export const FLAG = {
   all: 64,
   own: 128,
   filteredOut: 256,
+  ofProcess: 512,
 };
 
 export const keyFlags = unpackIndexes(profile.stacks.flags);
