@@ -51,10 +51,7 @@ bool Job::is_work(uint32_t thread, const analysis::Charge& charge, profile::Metr
 }
 
 void Job::add_charge(Lane& lane, uint32_t thread, const analysis::Charge& charge, profile::MetricId clock) const {
-    // The collector's own threads are listed under the main one, but take none of its time.
-    if (profile.activities[charge.activity].role == profile::Activity::Role::overhead &&
-        profile.nodes[charge.node].parent == profile::Node::kStacklessRoot)
-        return;
+    if (selection.is_of_process(charge)) return;
     const double seconds = charge.tally.value;
     const bool off_cpu = clock == profile::kOffCpuTime;
     const Stack& stack = stacks[charge.node];
@@ -64,6 +61,7 @@ void Job::add_charge(Lane& lane, uint32_t thread, const analysis::Charge& charge
     if (is_work(thread, charge, clock)) {
         lane.work += charge.tally;
         if (off_cpu && stack.library == profile::CodeKind::io) lane.blocked_in_io += seconds;
+        if (waits_on_channel(charge)) lane.blocked_on_channels += seconds;
     } else if (charge.activity == profile::kMpi) {
         lane.mpi += charge.tally;
         if (stack.mpi_call == MpiCallKind::transfer) lane.mpi_transfers += seconds;
@@ -138,6 +136,12 @@ bool Job::hangs_in_io(uint32_t thread) const {
     // One call can rightly move a large file.
     return stack.library == profile::CodeKind::io &&
            (stack.reads_text ? has_lasted_since(since) : profile.run.seconds - since >= kSurelyAHang);
+}
+
+bool Job::waits_on_channel(const analysis::Charge& charge) const {
+    if (charge.label == 0 || charge.tally.samples > 0) return false;
+    const std::string& name = profile.labels[charge.label].name;
+    return name == "[pipes]" || name == "[sockets]";
 }
 
 bool Job::knows_times() const {

@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "offline/analysis/labels.h"
-#include "offline/analysis/slices.h"
 #include "offline/analysis/team_work.h"
-#include "offline/findings/comparison.h"
+#include "offline/findings/pools.h"
+#include "offline/symbols/jit_map.h"
 
 namespace strobo::findings {
 namespace {
@@ -31,12 +30,29 @@ Delay delay_by(const Job& job, const Excess& excess, const SecondsByPath& all, c
 
 std::string or_some_code(const std::string& label) { return label.empty() ? "code without a name" : label; }
 
+std::string advice_on_imbalance(const Group& group, const char* members) {
+    if (group.kind == Group::Kind::team) return "Give that loop schedule(dynamic), or divide its work by cost.";
+    if (group.kind == Group::Kind::ranks) return "Divide that work among the ranks by its cost, not by its count.";
+    return fmt::format("Let the {} take small pieces of that work from one queue.", members);
+}
+
+/// Numba divides a kernel's loops, whatever threads it has underneath.
+bool is_in_compiled_kernel(const profile::Profile& profile, const std::optional<Place>& place) {
+    return place && std::ranges::any_of(profile.functions, [&](const profile::Function& function) {
+               return function.name == place->function &&
+                      profile.modules[function.module].name == symbols::JitMap::kKernels;
+           });
+}
+
 Unevenness unevenness_in(const Job& job, const Crew& crew, const Group& group) {
     const Comparison found = compare(job, group);
     const bool of_ranks = group.kind == Group::Kind::ranks;
+    const bool of_processes = !of_ranks && group.lanes.front()->process != group.lanes.back()->process;
     const std::string slowest = of_ranks ? analysis::rank_label(job.profile, found.slowest->rank.value_or(0), crew.step)
-                                         : analysis::thread_label(job.profile, found.slowest->threads.front());
-    const char* members = of_ranks ? "ranks" : "threads";
+                                : of_processes
+                                    ? fmt::format("pid {}", job.profile.processes[found.slowest->process].pid)
+                                    : analysis::thread_label(job.profile, found.slowest->threads.front());
+    const char* members = of_ranks ? "ranks" : of_processes ? "processes" : "threads";
     const auto serial_words = [&](const std::string& culprit) {
         return std::pair(fmt::format("{} runs alone on {} for {} while the other {} wait.", or_some_code(culprit),
                                      slowest, seconds_label(found.alone_for), members),
@@ -50,13 +66,13 @@ Unevenness unevenness_in(const Job& job, const Crew& crew, const Group& group) {
                 : fmt::format("the {} wait for {}, which works for {} against a mean of {}{}.", members, slowest,
                               seconds_label(found.most), seconds_label(found.mean),
                               culprit.empty() ? "" : ". The extra is" + where),
-            group.kind == Group::Kind::team ? "Give that loop schedule(dynamic), or divide its work by cost."
-            : of_ranks                      ? "Divide that work among the ranks by its cost, not by its count."
-                                            : "Let the threads take small pieces of that work from one queue.");
+            advice_on_imbalance(group, members));
     };
     Unevenness uneven{delay_by(job, found.alone, found.all, serial_words),
                       delay_by(job, found.uneven, found.all, imbalance_words), found.explained_wait,
                       found.wait_by_turns};
+    if (!of_ranks && !of_processes && is_in_compiled_kernel(job.profile, uneven.imbalance.place))
+        uneven.imbalance.advice = "Have its prange loop shared in small pieces, with numba.set_parallel_chunksize.";
     uneven.serial.scope = {found.slowest->threads, of_ranks};
     if (!found.takes_turns) uneven.imbalance.scope = uneven.serial.scope;
     return uneven;
@@ -177,74 +193,6 @@ Unevenness in_teams(const Job& job, const Crew& crew, std::optional<analysis::Re
     return worst;
 }
 
-/// Threads that take their work from a queue, or that are cut short, get less done the longer they wait for a CPU.
-bool queuing_explains_shortfall(const std::vector<const Lane*>& lanes) {
-    constexpr double kNearlyAll = 0.75;
-    const Lane* busiest = std::ranges::max(lanes, {}, [](const Lane* lane) { return lane->work.value; });
-    double shortfall = 0;
-    double explained = 0;
-    for (const Lane* lane : lanes) {
-        shortfall += busiest->work.value - lane->work.value;
-        explained += std::clamp(lane->queued - busiest->queued, 0.0, busiest->work.value - lane->work.value);
-    }
-    return explained >= kNearlyAll * shortfall;
-}
-
-/// A runtime such as Go's moves one task from thread to thread, which leaves them uneven though none waits for another.
-bool worked_side_by_side(const Job& job, const std::vector<const Lane*>& lanes) {
-    std::map<uint16_t, double> by_slice;
-    double all = 0;
-    double most = 0;
-    for (const Lane* lane : lanes) {
-        all += lane->work.value;
-        most = std::max(most, lane->work.value);
-        for (const uint32_t thread : lane->threads) {
-            for (const analysis::Charge& charge : job.selection.charges(thread, profile::kWallTime)) {
-                const profile::Activity& activity = job.profile.activities[charge.activity];
-                if (charge.tally.samples > 0 || activity.role == profile::Activity::Role::queuing)
-                    by_slice[charge.slice] += charge.tally.value;
-            }
-        }
-    }
-    double together = 0;
-    for (const auto& [slice, seconds] : by_slice) {
-        const double width = analysis::seconds_at_slice(slice + 1U) - analysis::seconds_at_slice(slice);
-        together += std::max(seconds - width, 0.0);
-    }
-    return together >= (all - most) / 2;
-}
-
-/// Plain threads may have different tasks, and nothing says whom they wait for. So they are compared only if each has
-/// most of its work in the same function of the user's.
-Delay in_pool(const Job& job, const Crew& crew) {
-    constexpr double kRealShare = 0.05;
-    constexpr double kTogether = 0.1;
-    double most = 0;
-    for (const Lane& lane : crew.lanes) most = std::max(most, lane.work.value);
-    Group pool{.kind = Group::Kind::pool, .mean_idle = most};
-    std::optional<profile::FunctionId> task;
-    for (const Lane& lane : crew.lanes) {
-        if (lane.work.value <= kRealShare * most) continue;
-        std::unordered_map<profile::FunctionId, double> seconds;
-        job.visit_work(lane, [&](const analysis::Charge& charge) {
-            if (const auto own = job.stacks[charge.node].own)
-                seconds[job.selection.function_of(own)] += charge.tally.value;
-        });
-        const auto top = std::ranges::max_element(seconds, {}, [](const auto& entry) { return entry.second; });
-        if (top == seconds.end() || top->second < lane.work.value / 2 || task.value_or(top->first) != top->first)
-            return {};
-        task = top->first;
-        if (!job.profile.threads[lane.threads.front()].main || pool.lanes.empty()) pool.lanes.push_back(&lane);
-    }
-    if (pool.lanes.size() < 2) return {};
-    // A main thread may have done a part of its work before there was anyone to share it with.
-    const auto start_of = [&](const Lane* lane) { return job.profile.threads[lane->threads.front()].start; };
-    const auto [first, last] = std::ranges::minmax(pool.lanes, {}, start_of);
-    if (start_of(last) - start_of(first) > kTogether * most) return {};
-    if (queuing_explains_shortfall(pool.lanes) || !worked_side_by_side(job, pool.lanes)) return {};
-    return unevenness_in(job, crew, pool).imbalance;
-}
-
 }  // namespace
 
 std::vector<const Lane*> busiest_of_each_rank(const Crew& crew) {
@@ -286,7 +234,16 @@ std::vector<Unevenness> unevenness_of(const Job& job) {
         keep_worse(all[index].serial, std::move(teams.serial));
         keep_worse(all[index].imbalance, std::move(teams.imbalance));
         const auto is_in_team = [](const Lane& lane) { return lane.openmp_number.has_value(); };
-        if (crew.ranks <= 1 && std::ranges::none_of(crew.lanes, is_in_team)) all[index].imbalance = in_pool(job, crew);
+        if (crew.ranks > 1 || std::ranges::any_of(crew.lanes, is_in_team)) continue;
+        if (const auto pool = pool_of_threads(job, crew))
+            all[index].imbalance = unevenness_in(job, crew, *pool).imbalance;
+    }
+    for (const auto& [pool, index] : pools_of_processes(job)) {
+        const Crew& crew = job.crews()[index];
+        Delay delay = unevenness_in(job, crew, pool).imbalance;
+        // These are elapsed seconds already, and the crew's will be weighted.
+        delay.seconds /= crew.weight();
+        keep_worse(all[index].imbalance, std::move(delay));
     }
     return all;
 }

@@ -13,6 +13,8 @@ public:
     explicit JitMap(std::string_view text);
 
     static constexpr std::string_view kAnonymous = "[anonymous code]";
+    /// The module of the user's functions that were compiled at run time.
+    static constexpr std::string_view kKernels = "[kernels]";
 
     /// `kAnonymous` where the map has no name. The map has no times, so an address that served several
     /// functions is "[reused JIT code]".

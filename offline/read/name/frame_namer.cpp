@@ -70,7 +70,8 @@ void FrameNamer::name_new_binaries(const records::Recording& recording) {
 
 CallTree::CallId FrameNamer::generated_code_at(uint64_t address) {
     static const profile::Module kGeneratedCode{.name = "[JIT]"};
-    static const profile::Module kCompiledKernels{.name = "[kernels]", .kind = profile::CodeKind::own};
+    static const profile::Module kCompiledKernels{.name = std::string(symbols::JitMap::kKernels),
+                                                  .kind = profile::CodeKind::own};
     symbols::Site site{&kGeneratedCode, {{std::string(jit_map_->name_at(address))}}};
     std::string& name = site.frames[0].function;
     if (name == symbols::JitMap::kAnonymous) {

@@ -46,6 +46,18 @@ TEST_F(Python, AHotLoopIsAFindingAndOneLongBuiltInIsNot) {
     EXPECT_EQ(finding_about("bytecode"), nullptr);
 }
 
+TEST_F(Python, WorkersOfAPoolAreComparedAndItsEndIsNoHang) {
+    const auto report_for = [&](const std::string& tasks) {
+        profile(kSpin + "import multiprocessing\nwith multiprocessing.Pool(2) as pool: pool.map(spin, " + tasks +
+                ")\n");
+        return box.output_of("COLUMNS=200 strobo report p; rm -r p");
+    };
+    const std::string uneven = report_for("[1.5, 0.15]");
+    EXPECT_THAT(uneven, ContainsRegex("imbalance, .*: the processes wait for pid [0-9]+, .* in spin"));
+    EXPECT_THAT(uneven, Not(HasSubstr("Where")));
+    EXPECT_THAT(report_for("[0.4, 0.4]"), Not(HasSubstr("imbalance,")));
+}
+
 TEST_F(Python, WaitingForTheGilIsShownAsSuchAndWaitingForALockIsNot) {
     profile(kSpin +
             "import threading\n"

@@ -1,0 +1,127 @@
+#include "offline/findings/pools.h"
+
+#include <algorithm>
+#include <map>
+
+#include "offline/analysis/slices.h"
+
+namespace strobo::findings {
+namespace {
+
+/// A lane with less than this share of the busiest one's work is no member.
+constexpr double kMemberShare = 0.05;
+
+double work_of(const Lane* lane) { return lane->work.value - lane->blocked_on_channels; }
+
+/// Threads that take their work from a queue, or that are cut short, get less done the longer they wait for a CPU.
+bool queuing_explains_shortfall(const std::vector<const Lane*>& lanes) {
+    constexpr double kNearlyAll = 0.75;
+    const Lane* busiest = std::ranges::max(lanes, {}, work_of);
+    double shortfall = 0;
+    double explained = 0;
+    for (const Lane* lane : lanes) {
+        shortfall += work_of(busiest) - work_of(lane);
+        explained += std::clamp(lane->queued - busiest->queued, 0.0, work_of(busiest) - work_of(lane));
+    }
+    return explained >= kNearlyAll * shortfall;
+}
+
+/// A runtime such as Go's moves one task from thread to thread, which leaves them uneven though none waits for another.
+bool worked_side_by_side(const Job& job, const std::vector<const Lane*>& lanes) {
+    std::map<uint16_t, double> by_slice;
+    double all = 0;
+    double most = 0;
+    for (const Lane* lane : lanes) {
+        all += work_of(lane);
+        most = std::max(most, work_of(lane));
+        for (const uint32_t thread : lane->threads) {
+            for (const analysis::Charge& charge : job.selection.charges(thread, profile::kWallTime)) {
+                const profile::Activity& activity = job.profile.activities[charge.activity];
+                if (charge.tally.samples > 0 || activity.role == profile::Activity::Role::queuing)
+                    by_slice[charge.slice] += charge.tally.value;
+            }
+        }
+    }
+    double together = 0;
+    for (const auto& [slice, seconds] : by_slice) {
+        const double width = analysis::seconds_at_slice(slice + 1U) - analysis::seconds_at_slice(slice);
+        together += std::max(seconds - width, 0.0);
+    }
+    return together >= (all - most) / 2;
+}
+
+/// The function of the user's that has most of the lane's work.
+std::optional<profile::FunctionId> task_of(const Job& job, const Lane& lane) {
+    std::unordered_map<profile::FunctionId, double> seconds;
+    job.visit_work(lane, [&](const analysis::Charge& charge) {
+        if (const auto own = job.stacks[charge.node].own; own && !job.waits_on_channel(charge))
+            seconds[job.selection.function_of(own)] += charge.tally.value;
+    });
+    const auto top = std::ranges::max_element(seconds, {}, [](const auto& entry) { return entry.second; });
+    return top != seconds.end() && top->second >= work_of(&lane) / 2 ? std::optional(top->first) : std::nullopt;
+}
+
+std::optional<Group> pool_of(const Job& job, std::vector<const Lane*> lanes) {
+    constexpr double kTogether = 0.1;
+    if (lanes.size() < 2) return std::nullopt;
+    const double most = work_of(std::ranges::max(lanes, {}, work_of));
+    // One of them may have done a part of its work before there was anyone to share it with.
+    const auto start_of = [&](const Lane* lane) { return job.profile.threads[lane->threads.front()].start; };
+    const auto [first, last] = std::ranges::minmax(lanes, {}, start_of);
+    if (start_of(last) - start_of(first) > kTogether * most || queuing_explains_shortfall(lanes)) return std::nullopt;
+    return Group{std::move(lanes), Group::Kind::pool, most, [&job](const Lane&, const analysis::Charge& charge) {
+                     return job.waits_on_channel(charge) ? 0.0 : 1.0;
+                 }};
+}
+
+/// multiprocessing tells each worker that it spawns of its own pipe.
+std::vector<std::string> shared_part_of(const std::vector<std::string>& command) {
+    const bool is_spawned = !command.empty() && command.back() == "--multiprocessing-fork";
+    return is_spawned ? std::vector{command.back()} : command;
+}
+
+}  // namespace
+
+std::optional<Group> pool_of_threads(const Job& job, const Crew& crew) {
+    double most = 0;
+    for (const Lane& lane : crew.lanes) most = std::max(most, work_of(&lane));
+    std::vector<const Lane*> lanes;
+    std::optional<profile::FunctionId> task;
+    for (const Lane& lane : crew.lanes) {
+        if (work_of(&lane) <= kMemberShare * most) continue;
+        const auto own_task = task_of(job, lane);
+        if (!own_task || task.value_or(*own_task) != own_task) return std::nullopt;
+        task = own_task;
+        if (!job.profile.threads[lane.threads.front()].main || lanes.empty()) lanes.push_back(&lane);
+    }
+    std::optional<Group> pool = pool_of(job, std::move(lanes));
+    return pool && worked_side_by_side(job, pool->lanes) ? pool : std::nullopt;
+}
+
+std::vector<ProcessPool> pools_of_processes(const Job& job) {
+    std::map<std::pair<std::string, std::vector<std::string>>, std::map<const Lane*, size_t>> copies;
+    for (size_t index = 0; index < job.crews().size(); ++index) {
+        const Crew& crew = job.crews()[index];
+        if (crew.ranks > 0 || crew.lanes.empty()) continue;
+        const Lane& busiest = *std::ranges::max_element(crew.lanes, {}, [](auto& lane) { return work_of(&lane); });
+        const profile::Process& process = job.profile.processes[busiest.process];
+        if (work_of(&busiest) > 0) copies[{process.host, shared_part_of(process.command)}][&busiest] = index;
+    }
+    std::vector<ProcessPool> pools;
+    for (const auto& [program, crews] : copies) {
+        std::vector<const Lane*> lanes;
+        for (const auto& [lane, crew] : crews) lanes.push_back(lane);
+        std::ranges::sort(lanes, {}, &Lane::process);
+        const Lane* slowest = std::ranges::max(lanes, {}, work_of);
+        const auto task = lanes.size() > 1 && work_of(slowest) >= kLeastSeconds ? task_of(job, *slowest) : std::nullopt;
+        if (!task) continue;
+        // The one that hands out the work has another task.
+        std::erase_if(lanes, [&](const Lane* lane) {
+            return work_of(lane) <= kMemberShare * work_of(slowest) || task_of(job, *lane) != task;
+        });
+        if (auto pool = pool_of(job, std::move(lanes))) pools.push_back({std::move(*pool), crews.at(slowest)});
+    }
+    return pools;
+}
+
+}  // namespace strobo::findings
