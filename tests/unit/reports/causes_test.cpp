@@ -143,13 +143,13 @@ TEST(ImbalanceLine, LeavesOutAMainThreadThatAloneRunsGeneratedCode) {
     const auto imbalance_if_main_runs = [](const std::string& function) {
         Scene job;
         job.add_thread();
-        job.sample({"libruntime.so!start", function}, 990);
+        job.sample({"libc.so.6!start", function}, 990);
         for (int worker = 0; worker < 2; ++worker)
-            job.add_thread({}, false), job.sample({"libruntime.so!start", "libruntime.so!collect"}, 300);
+            job.add_thread({}, false), job.sample({"libc.so.6!start", "libc.so.6!collect"}, 300);
         return job.json()["imbalance"]["seconds_to_save"].get<double>();
     };
-    EXPECT_NEAR(imbalance_if_main_runs("libruntime.so![anonymous code]"), 0, 0.001);
-    EXPECT_GT(imbalance_if_main_runs("libruntime.so!collect"), 4);
+    EXPECT_NEAR(imbalance_if_main_runs("libc.so.6![anonymous code]"), 0, 0.001);
+    EXPECT_GT(imbalance_if_main_runs("libc.so.6!collect"), 4);
 }
 
 TEST(ImbalanceLine, LeavesOutAThreadThatOnlyServesTheWorkers) {
