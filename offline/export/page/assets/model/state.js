@@ -120,9 +120,20 @@ export function amend(changes) {
   saveSoon();
 }
 
+/**
+ * To a whole pixel: Firefox would round the place later, and move the page at the next click.
+ * @param {string} id
+ */
+export function scrollToSection(id) {
+  const section = document.getElementById(id);
+  if (!section) return;
+  const margin = parseFloat(getComputedStyle(section).scrollMarginTop);
+  scrollTo(0, Math.round(scrollY + section.getBoundingClientRect().top - margin));
+}
+
 function restorePlace() {
   if (history.state) scrollTo(0, history.state.top);
-  else document.getElementById(state.at)?.scrollIntoView();
+  else scrollToSection(state.at);
 }
 
 /** Call this once the sections are drawn. */

@@ -5,7 +5,7 @@ import { selecting } from "model/lanes.js";
 import { profile } from "model/profile.js";
 import { selectionWith } from "model/selection.js";
 import { LEFT_OUT_FUNCTION } from "model/stacks.js";
-import { addressWith, change } from "model/state.js";
+import { addressWith, change, scrollToSection } from "model/state.js";
 import { allWithin, byId, element, fittedName } from "widgets/elements.js";
 
 /** @typedef {Partial<import("model/state.js").State>} Changes */
@@ -16,8 +16,8 @@ import { allWithin, byId, element, fittedName } from "widgets/elements.js";
  */
 export function goTo(id, changes = {}) {
   change({ ...changes, at: id });
+  scrollToSection(id);
   const section = byId(id);
-  section.scrollIntoView();
   const stops = allWithin(section, '[tabindex="0"]').filter((stop) => stop.offsetParent);
   (stops.find((stop) => stop.matches(".first-stop")) ?? stops[0] ?? section).focus({ preventScroll: true });
 }
