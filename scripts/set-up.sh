@@ -101,11 +101,11 @@ install_open_mpi_5() {
         openmpi=5 libpmix libevent libnl libhwloc libxml2-16 libiconv libzlib >/dev/null
 }
 
-# The oldest and the newest CPython that strobo reads in every kind of build, with the one library that the tests' scripts
-# need. The tests also try any other that is put into build/python.
+# The oldest and the newest CPython that strobo reads in every kind of build, and the one whose frames are most often half
+# linked. Each has the one library that the tests' scripts need. The tests also try any other that is in build/python.
 install_pythons() {
     local version
-    for version in 3.9 3.14; do
+    for version in 3.9 3.12 3.14; do
         if ! has micromamba || [[ -e build/python/$version/bin/python ]]; then continue; fi
         say "installing conda-forge's Python $version into build/python"
         micromamba create --yes --quiet --prefix "$PWD/build/python/$version" --no-deps --no-pyc \

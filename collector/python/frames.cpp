@@ -1,5 +1,8 @@
 #include "collector/python/frames.h"
 
+#include <bit>
+#include <utility>
+
 #include "collector/python/code_names.h"
 #include "runtime/safe/format/python.h"
 
@@ -10,37 +13,61 @@ constexpr uintptr_t kInstructionBytes = 2;
 
 class FrameReader {
 public:
-    FrameReader(const Layout& layout, Objects& objects, Frames& frames) noexcept
-        : layout_(layout), objects_(objects), names_(layout, objects), frames_(frames) {}
+    FrameReader(const Layout& layout, Objects& objects, Frames& frames, bool is_entering) noexcept
+        : layout_(layout), objects_(objects), names_(layout, objects), frames_(frames), is_entering_(is_entering) {}
 
     void read(uintptr_t thread_state) noexcept {
-        uintptr_t frame = objects_.read_witness(thread_state + layout_.thread_frame);
-        if (has_records()) frame = objects_.read_witness((record_ = frame) + layout_.record_frame);
-        // Only the innermost can be half built or half gone. Its callers are then still worth having.
-        if (frame != 0 && !add(frame)) {
-            frame = caller_of_broken(frame);
-            if (!add(frame)) return;
-        }
-        // An entry frame adds nothing, so the count of frames would not end a cycle of those.
-        for (size_t passed = 0; frame != 0; ++passed) {
-            // A half-built frame can still lead to the caller of the last one in its place, which may be dead.
-            if (frames_.count >= 2) objects_.pass_half_built_frames();
-            frame = objects_.read_witness(frame + layout_.frame_previous);
-            if (frame != 0 && (passed > 2 * Frames::kMostFrames || !add(frame))) return;
-        }
-        // 3.9 does not link such a generator to its callers.
-        frames_.whole = !ends_with_passing_generator_;
+        const uintptr_t first = objects_.read_witness(thread_state + layout_.thread_frame);
+        Chain chain = has_records() ? follow_record(first) : follow(first);
+        // The evaluator links its record before it fills it in, and it then leads to whatever lay there.
+        if (chain == Chain::broken && has_records())
+            chain = follow_record(objects_.read(first + layout_.record_previous));
+        if (chain == Chain::broken) frames_.count = frames_.group_count = 0;
+        frames_.whole = chain == Chain::whole;
     }
 
 private:
+    enum class Chain : uint8_t { whole, cut, broken };
+
     [[nodiscard]] bool has_records() const noexcept { return layout_.record_previous != 0; }
 
-    /// The evaluator links its record before it fills it in.
-    uintptr_t caller_of_broken(uintptr_t frame) noexcept {
-        const uintptr_t caller = objects_.read(frame + layout_.frame_previous);
-        if (!has_records() || place_in(caller)) return caller;
-        record_ = objects_.read(record_ + layout_.record_previous);
-        return objects_.read(record_ + layout_.record_frame);
+    Chain follow_record(uintptr_t record) noexcept {
+        record_ = record;
+        return record == 0 ? Chain::broken : follow(objects_.read_witness(record + layout_.record_frame));
+    }
+
+    Chain follow(uintptr_t frame) noexcept {
+        frames_.count = frames_.group_count = 0;
+        ends_with_passing_generator_ = false;
+        objects_.set_alive(false);
+        // Only the innermost can be half built or half gone. Its callers are then still worth having.
+        if (frame != 0 && !add(frame)) {
+            frame = objects_.read(frame + layout_.frame_previous);
+            if (!add(frame)) return Chain::broken;
+        }
+        // A cycle comes back to the landmark, which moves on ever more seldom.
+        for (uintptr_t passed = 1, landmark = 0; frame != 0; ++passed) {
+            if (std::has_single_bit(passed)) landmark = frame;
+            // A half-built frame can still lead to the caller of the last one in its place, which may be dead.
+            objects_.set_alive(frames_.count >= 2 && !is_entering_);
+            const uintptr_t last = std::exchange(frame, objects_.read_witness(frame + layout_.frame_previous));
+            if (frame == 0) return ending_at(last);
+            if (frame == landmark) return Chain::broken;
+            if (frames_.count == Frames::kMostFrames || frames_.group_count == Frames::kMostGroups) return Chain::cut;
+            if (!add(frame)) return is_entering_ ? Chain::broken : Chain::cut;
+        }
+        return Chain::whole;
+    }
+
+    Chain ending_at(uintptr_t outermost) noexcept {
+        // 3.9 and 3.10 do not always link a generator to its callers while it passes an exception on.
+        if (layout_.minor_version < 11 && is_resting_generator(outermost)) {
+            frames_.runs_innermost = frames_.count > 1;
+            return Chain::cut;
+        }
+        // Some call of the evaluator runs every frame.
+        const size_t grouped = frames_.group_count > 0 ? frames_.groups[frames_.group_count - 1].end : 0;
+        return grouped < frames_.count ? Chain::broken : ends_with_passing_generator_ ? Chain::cut : Chain::whole;
     }
 
     /// Its index plus one. Missing if it lies outside the code.
@@ -72,9 +99,11 @@ private:
     /// An exception that is thrown into a generator passes through those that delegate to it. Their frames are linked
     /// meanwhile, but no call of the evaluator runs them.
     bool only_passes_exception(uintptr_t frame) noexcept {
-        const bool starts_group =
-            frames_.group_count > 0 && frames_.groups[frames_.group_count - 1].end == frames_.count;
-        if (!starts_group) return false;
+        return frames_.group_count > 0 && frames_.groups[frames_.group_count - 1].end == frames_.count &&
+               is_resting_generator(frame);
+    }
+
+    bool is_resting_generator(uintptr_t frame) noexcept {
         const uintptr_t saved = frame + layout_.frame_saved_stack, generator = frame + layout_.frame_generator;
         constexpr uint8_t kOwnedByGenerator = 1;
         if (layout_.minor_version >= 14) {
@@ -89,7 +118,6 @@ private:
     }
 
     bool add(uintptr_t frame) noexcept {
-        if (frames_.count == Frames::kMostFrames || frames_.group_count == Frames::kMostGroups) return false;
         objects_.footprint.add(frame, layout_.frame_instruction + 2 * sizeof(uintptr_t));
         const int version = layout_.minor_version;
         const auto mark = version < 11 ? 0 : objects_.read<uint8_t>(frame + layout_.frame_entry_mark);
@@ -117,6 +145,7 @@ private:
     Objects& objects_;
     CodeNames names_;
     Frames& frames_;
+    bool is_entering_;
     uintptr_t record_ = 0;
     bool ends_with_passing_generator_ = false;
 };
@@ -124,11 +153,10 @@ private:
 }  // namespace
 
 // Flattened, since a frame takes some twenty reads, and each is cheaper than a call.
-[[gnu::flatten]] void read_frames(const Layout& layout, uintptr_t thread_state, Objects& objects,
+[[gnu::flatten]] void read_frames(const Layout& layout, uintptr_t thread_state, bool is_entering, Objects& objects,
                                   Frames& frames) noexcept {
     frames.count = frames.group_count = 0;
-    frames.whole = false;
-    FrameReader(layout, objects, frames).read(thread_state);
+    FrameReader(layout, objects, frames, is_entering).read(thread_state);
     const size_t grouped = frames.group_count > 0 ? frames.groups[frames.group_count - 1].end : 0;
     if (grouped < frames.count) frames.groups[frames.group_count++] = {frames.count, 0};
 }

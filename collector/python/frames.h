@@ -17,12 +17,15 @@ struct Frames {
     };
 
     size_t count, group_count;
-    bool whole;  ///< None is missing at the outer end.
+    bool whole;           ///< None is missing at the outer end.
+    bool runs_innermost;  ///< Otherwise it only passes an exception on, and lies below no call of the evaluator.
     Group groups[kMostGroups];
     format::Frame frames[kMostFrames];
 };
 
-/// For the calling thread, whose state that is. It takes no lock and trusts no address. Signal-safe.
-void read_frames(const Layout& layout, uintptr_t thread_state, Objects& objects, Frames& frames) noexcept;
+/// For the calling thread, whose state that is. `is_entering` says that it may be at the start of the evaluator, where
+/// the state can lead to any dead frames. It takes no lock and trusts no address. Signal-safe.
+void read_frames(const Layout& layout, uintptr_t thread_state, bool is_entering, Objects& objects,
+                 Frames& frames) noexcept;
 
 }  // namespace strobo::collector::python

@@ -85,6 +85,7 @@ Walk interleave(const Interpreter& python, const NativeFrames& native, const Fra
     const auto push_python_up_to = [&](size_t end) {
         for (; next < end; ++next) list.push(frames.frames[next]);
     };
+    if (!frames.runs_innermost) push_python_up_to(frames.count);
     for (size_t i = 0; i < native.walk.count; ++i) {
         push_python_up_to(matcher.end_of_frames_in(i));
         // What follows would pass for the callers of Python frames whose true callers are not known.
@@ -115,13 +116,17 @@ Walk interleave(const Interpreter& python, const NativeFrames& native, const Fra
     const uintptr_t thread_state = is_loaded && interpreter == &python ? python.thread_state() : 0;
     Frames frames;
     frames.count = frames.group_count = 0;
-    frames.whole = true;
+    frames.whole = frames.runs_innermost = true;
     if (thread_state != 0) {
         const AddressRange stack = unwinder.stack();
         Objects objects(python.layout,
                         stack.holds(registers.sp) ? AddressRange{registers.sp, stack.end} : AddressRange{},
                         evidence != nullptr ? &evidence->witnesses : nullptr);
-        read_frames(python.layout, thread_state, objects, frames);
+        constexpr uint64_t kLongestPrologue = 1024;
+        const Frame leaf = native.frames[0];
+        const bool is_entering =
+            leaf.module() == python.module && leaf.offset() - python.evaluator.start < kLongestPrologue;
+        read_frames(python.layout, thread_state, is_entering, objects, frames);
     }
     if (evidence != nullptr) evidence->thread_state = thread_state;
     return interleave(python, native, frames, room);

@@ -52,9 +52,9 @@ public:
         for (size_t at = 0; at < content.size(); at += sizeof(uintptr_t)) read_witness(address_of(content.data() + at));
     }
 
-    /// The objects that are read from now on belong to running frames, which keep them alive. So a page needs no new
-    /// try if a walk has lately found it readable.
-    void pass_half_built_frames() noexcept { are_alive_ = true; }
+    /// Whether the objects that are read from now on belong to running frames, which keep them alive. A page then needs
+    /// no new try if a walk has lately found it readable.
+    void set_alive(bool are_alive) noexcept { are_alive_ = are_alive; }
 
     bool is_code(uintptr_t object) noexcept { return has_type(object, code_type); }
     /// Both leave out what is past `most_bytes`.

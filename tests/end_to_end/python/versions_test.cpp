@@ -23,7 +23,7 @@ protected:
 
 /// Those that are always tried, and any other that has been put beside them.
 std::vector<std::string> versions() {
-    std::set<std::string> all{"debian", "3.9", "3.14"};
+    std::set<std::string> all{"debian", "3.9", "3.12", "3.14"};
     std::error_code none;
     for (const auto& entry : std::filesystem::directory_iterator(build_dir() / "python", none))
         all.insert(entry.path().filename());
@@ -85,6 +85,17 @@ TEST_P(PythonVersion, EveryWayOfCallingGivesOneStackInItsTrueOrder) {
               0.8);
     EXPECT_GT(row_named(box.report("p --own --clock wall"), "naps")["self_seconds"], 0.18);
     EXPECT_THAT(box.report("p")["warnings"], testing::IsEmpty());
+}
+
+TEST_P(PythonVersion, CallsFromCNeverGetAFalseCaller) {
+    box.output_of(fmt::format("strobo run -r 2000 -o p -- {} {}", shell_word(python), script("entering.py")));
+    const auto stacks = stacks_of(box, "--clock cpu");
+    for (const auto& [part, callers] : {std::pair{"counts_up", "<module>;by_sum;counts_up"},
+                                        {"answers", "<module>;by_map;answers"},
+                                        {"passes_on", "(<module>;by_throw|callers]);passes_on"}}) {
+        EXPECT_EQ(share_matching(stacks, part, callers), 1) << part;
+    }
+    EXPECT_EQ(share_matching(stacks, "answers", "answers;answers"), 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(Python, PythonVersion, testing::ValuesIn(versions()),
