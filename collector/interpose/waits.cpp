@@ -71,10 +71,10 @@ long timed_version(BlockingCall next, long a, long b, long c, long d, long e, lo
     }
 
 STROBO_WAIT(sleep)
-STROBO_WAIT(usleep)
-STROBO_WAIT(nanosleep)
-STROBO_WAIT(clock_nanosleep)
-STROBO_WAIT(thrd_sleep)
+STROBO_WAIT_OF_KIND(usleep, nap)
+STROBO_WAIT_OF_KIND(nanosleep, nap)
+STROBO_WAIT_OF_KIND(clock_nanosleep, nap)
+STROBO_WAIT_OF_KIND(thrd_sleep, nap)
 STROBO_WAIT(pause)
 
 STROBO_WRAP(int, sched_yield, void) { return timed_yield(next_sched_yield()); }

@@ -13,6 +13,7 @@ enum class WaitKind : uint8_t {
     usual,
     skipped_if_brief,  ///< Its time then stays unattributed, which saves a system call.
     yield,
+    nap,    ///< For a set time.
     child,  ///< For another process to end.
     io,
 };

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <string_view>
 
+#include "collector/sampling/nap_watch.h"
 #include "collector/sampling/pace_watch.h"
 #include "collector/sampling/sample_schedule.h"
 #include "collector/sampling/spin_signs.h"
@@ -60,6 +61,8 @@ public:
     [[nodiscard]] bool needs_help(Nanoseconds cpu) noexcept;
     /// Now and then, gives `pace` the number of ticks that have found the thread running.
     void count_ticks(Nanoseconds cpu, const rusage& usage) noexcept;
+    /// Asks for the task-clock while the thread naps very often.
+    void count_naps(Nanoseconds cpu, const rusage& usage) noexcept;
     /// Asks for the task-clock while the thread has short turns on a shared CPU, and something that it may spin for.
     /// `samples_end_turns` says that each sample reads the exact CPU clock, which makes even a task-clock unfair.
     void count_turns(const OwnStack& context, Nanoseconds cpu, const rusage& usage, bool samples_end_turns) noexcept;
@@ -82,8 +85,9 @@ public:
     /// format::ThreadFlag bits.
     [[nodiscard]] uint32_t flags() const noexcept { return flags_; }
 
-    /// The owning thread may use it without the claim.
+    /// The owning thread may use these without the claim.
     PaceWatch pace;
+    NapWatch naps;
 
 private:
     /// Without a timer.

@@ -43,6 +43,7 @@ void record_if_in_step(const OwnStack& context, SampledThread& thread, Nanosecon
 void review_and_wake(const OwnStack& context, SampledThread& thread, const rusage& usage, Nanoseconds cpu,
                      Nanoseconds now) noexcept {
     thread.clock.count_ticks(cpu, usage);
+    thread.clock.count_naps(cpu, usage);
     thread.clock.count_turns(context, cpu, usage, process_plan.has_hardware_events && thread.counters.take_turns());
     record_if_in_step(context, thread, cpu, now);
     thread.review(context, usage, cpu);

@@ -38,6 +38,7 @@ void check_own_timer() noexcept {
 void open_wait(SampledThread& thread, OpenWait& wait) noexcept {
     if (is_confined) return;
     ++thread.cost.timed_calls;
+    if (wait.kind == WaitKind::nap) thread.clock.naps.add();
     // A handler can have jumped out of a call on a file.
     if (wait.kind != WaitKind::io) thread.label = {};
     if (wait.kind == WaitKind::yield) {

@@ -60,6 +60,11 @@ TEST(PeriodicLoop, ThatIsAsLongAsTheFirstPeriodOfTheTaskClockHasEveryPhaseSeen) 
     expect_right_or_missing(measure_workload(500, "seconds=2 pace=0.001876394 wait=phases"));
 }
 
+TEST(PeriodicLoop, ThatNapsTenThousandTimesASecondIsRightOrInDoubt) {
+    for (const char* before : {"", "without_perf_event"})
+        expect_right_or_missing(measure_workload(250, "seconds=1 pace=0.0001 wait=clock_nanosleep", before));
+}
+
 TEST(SharedCpu, SamplesDoNotEndTurnsAndSoKeepStepWithTheTick) {
     if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here";
     const std::string plan = "seconds=4 lanes=2 pace=0.001 wait=phases meter=count first=0.25 second=0.35";
