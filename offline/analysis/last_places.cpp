@@ -95,19 +95,23 @@ std::string last_place_sentence(const profile::Profile& profile, const ThreadsAt
 }
 
 bool may_have_hung(const Selection& selection) {
-    constexpr double kShortestHang = 0.5;
+    constexpr double kShortestHang = 0.5, kSomeWork = 0.02;
     if (length_is_lower_bound(selection)) return true;
     const profile::Profile& profile = selection.profile();
     std::map<uint32_t, double> first_waits;
+    bool has_finished_work = false;
     for (const uint32_t id : selection.threads()) {
         const profile::Thread& thread = profile.threads[id];
-        if (!thread.last_place) continue;
         const profile::Process& process = profile.processes[thread.process];
+        has_finished_work |= process.ending == profile::Process::Ending::exited && thread.cpu_seconds >= kSomeWork;
+        if (!thread.last_place) continue;
         if (process.rank) return true;
+        if (thread.last_place->state == profile::LastPlace::State::sampled) continue;
         double& first = first_waits.try_emplace(thread.process, INFINITY).first->second;
-        if (thread.last_place->state != profile::LastPlace::State::sampled)
-            first = std::min(first, process.start + thread.last_place->since);
+        first = std::min(first, process.start + thread.last_place->since);
     }
+    // As under `timeout`, which does nothing but end a program that spins.
+    if (first_waits.empty()) return !has_finished_work;
     return std::ranges::any_of(first_waits, [&](const auto& entry) {
         const auto& [process, since] = entry;
         double others_worked = 0;
@@ -115,7 +119,7 @@ bool may_have_hung(const Selection& selection) {
             if (thread.process != process)
                 others_worked = std::max(others_worked, std::min(thread.cpu_seconds, thread.end - since));
         }
-        return std::isinf(since) || profile.run.seconds - since - others_worked >= kShortestHang;
+        return profile.run.seconds - since - others_worked >= kShortestHang;
     });
 }
 
