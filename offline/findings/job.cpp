@@ -43,6 +43,8 @@ bool Job::is_work(uint32_t thread, const analysis::Charge& charge, profile::Metr
     if (stack.mpi_call == MpiCallKind::own_io || charge.activity == gpu_wait_) return true;
     if (!analysis::is_work(profile, charge.activity)) return false;
     if (clock == profile::kCpuTime) return true;
+    // Timers and counters of events are read as files are.
+    if (waits_on(charge, "[other descriptors]")) return false;
     if (stack.library == profile::CodeKind::io)
         return !hangs_in_io(thread) || charge.node != profile.threads[thread].last_place->node;
     // Only in MPI and OpenMP is a pause known to hold others up. Any other thread may pause for want of work.
@@ -61,7 +63,7 @@ void Job::add_charge(Lane& lane, uint32_t thread, const analysis::Charge& charge
     if (is_work(thread, charge, clock)) {
         lane.work += charge.tally;
         if (off_cpu && stack.library == profile::CodeKind::io) lane.blocked_in_io += seconds;
-        if (waits_on_channel(charge)) lane.blocked_on_channels += seconds;
+        if (waits_on_pipe(charge)) lane.blocked_on_pipes += seconds;
     } else if (charge.activity == profile::kMpi) {
         lane.mpi += charge.tally;
         if (stack.mpi_call == MpiCallKind::transfer) lane.mpi_transfers += seconds;
@@ -136,12 +138,6 @@ bool Job::hangs_in_io(uint32_t thread) const {
     // One call can rightly move a large file.
     return stack.library == profile::CodeKind::io &&
            (stack.reads_text ? has_lasted_since(since) : profile.run.seconds - since >= kSurelyAHang);
-}
-
-bool Job::waits_on_channel(const analysis::Charge& charge) const {
-    if (charge.label == 0 || charge.tally.samples > 0) return false;
-    const std::string& name = profile.labels[charge.label].name;
-    return name == "[pipes]" || name == "[sockets]";
 }
 
 bool Job::knows_times() const {

@@ -25,9 +25,9 @@ struct Lane {
     double mpi_start = 0, mpi_start_and_end = 0, mpi_transfers = 0, mpi_shared_io = 0;
     double at_barriers = 0, at_locks = 0;  ///< OpenMP's.
     double blocked_in_io = 0;
-    double blocked_on_channels = 0;  ///< The part of that on pipes and sockets.
-    double in_pauses = 0;            ///< Sleep for a set time, which the user's code asked for.
-    double queued = 0;               ///< For a CPU, whatever the activity.
+    double blocked_on_pipes = 0;  ///< A part of that. It is how a pool's workers wait for a task.
+    double in_pauses = 0;         ///< Sleep for a set time, which the user's code asked for.
+    double queued = 0;            ///< For a CPU, whatever the activity.
     double queued_outside_waits = 0;
     /// The most that it can have held others up for without working: by queuing, or by sleep that nothing explains.
     double stalled = 0;
@@ -76,8 +76,7 @@ public:
     [[nodiscard]] bool has_lasted_since(double since) const;
     /// Whether the thread is still in a read or a write, after longer than any such call should take.
     [[nodiscard]] bool hangs_in_io(uint32_t thread) const;
-    /// Whether it is a wait on a pipe or a socket, which is how a pool's workers wait for a task.
-    [[nodiscard]] bool waits_on_channel(const analysis::Charge& charge) const;
+    [[nodiscard]] bool waits_on_pipe(const analysis::Charge& charge) const { return waits_on(charge, "[pipes]"); }
     /// How many of these lanes can run at once, on the CPUs that they are allowed.
     [[nodiscard]] double cpus_for(std::span<const Lane* const> lanes) const;
     /// By crew. Several rules ask, and it is worked out once.
@@ -96,6 +95,9 @@ public:
     }
 
 private:
+    [[nodiscard]] bool waits_on(const analysis::Charge& charge, std::string_view file) const {
+        return charge.label != 0 && charge.tally.samples == 0 && profile.labels[charge.label].name == file;
+    }
     [[nodiscard]] bool is_work(uint32_t thread, const analysis::Charge& charge, profile::MetricId clock) const;
     void add_charge(Lane& lane, uint32_t thread, const analysis::Charge& charge, profile::MetricId clock) const;
     void measure(Lane& lane) const;

@@ -11,19 +11,48 @@ namespace {
 /// A lane with less than this share of the busiest one's work is no member.
 constexpr double kMemberShare = 0.05;
 
-double work_of(const Lane* lane) { return lane->work.value - lane->blocked_on_channels; }
+double work_of(const Lane* lane) { return lane->work.value - lane->blocked_on_pipes; }
 
-/// Threads that take their work from a queue, or that are cut short, get less done the longer they wait for a CPU.
-bool queuing_explains_shortfall(const std::vector<const Lane*>& lanes) {
-    constexpr double kNearlyAll = 0.75;
+/// A worker waits for its next task on a pipe or a lock. Any other wait, as in a sleep or for a child, is in a task.
+double seconds_waiting_in_tasks(const Job& job, const Lane& lane) {
+    double seconds = 0;
+    for (const uint32_t thread : lane.threads) {
+        for (const analysis::Charge& charge : job.selection.charges(thread, profile::kOffCpuTime)) {
+            const std::string& call = job.profile.function_at(charge.node).name;
+            const auto is_call = [&](const char* part) { return call.find(part) != std::string::npos; };
+            if (std::ranges::any_of(std::array{"sleep", "poll", "select", "waitpid", "waitid", "wait4"}, is_call))
+                seconds += charge.tally.value;
+        }
+    }
+    return seconds;
+}
+
+/// A worker may be reading the output of a program that it has started.
+double cpu_seconds_of_processes_begun_in(const Job& job, double from, double to) {
+    double seconds = 0;
+    for (const profile::Thread& thread : job.profile.threads) {
+        const double start = job.profile.processes[thread.process].start;
+        if (start > from && start < to) seconds += thread.cpu_seconds;
+    }
+    return seconds;
+}
+
+/// Members that take their work from a queue, or that are cut short, get less done the longer they wait for a CPU.
+/// Others do less because their tasks wait.
+bool waiting_explains_shortfall(const Job& job, const std::vector<const Lane*>& lanes, double last_start) {
+    constexpr double kNearlyAll = 0.75, kNotable = 0.25;
     const Lane* busiest = std::ranges::max(lanes, {}, work_of);
+    const double busiest_waited = seconds_waiting_in_tasks(job, *busiest);
     double shortfall = 0;
-    double explained = 0;
+    double queued = 0;
+    double in_tasks =
+        cpu_seconds_of_processes_begun_in(job, last_start, job.profile.threads[busiest->threads.back()].end);
     for (const Lane* lane : lanes) {
         shortfall += work_of(busiest) - work_of(lane);
-        explained += std::clamp(lane->queued - busiest->queued, 0.0, work_of(busiest) - work_of(lane));
+        queued += std::clamp(lane->queued - busiest->queued, 0.0, work_of(busiest) - work_of(lane));
+        in_tasks += std::max(seconds_waiting_in_tasks(job, *lane) - busiest_waited, 0.0);
     }
-    return explained >= kNearlyAll * shortfall;
+    return queued >= kNearlyAll * shortfall || in_tasks >= kNotable * shortfall;
 }
 
 /// A runtime such as Go's moves one task from thread to thread, which leaves them uneven though none waits for another.
@@ -54,7 +83,7 @@ bool worked_side_by_side(const Job& job, const std::vector<const Lane*>& lanes) 
 std::optional<profile::FunctionId> task_of(const Job& job, const Lane& lane) {
     std::unordered_map<profile::FunctionId, double> seconds;
     job.visit_work(lane, [&](const analysis::Charge& charge) {
-        if (const auto own = job.stacks[charge.node].own; own && !job.waits_on_channel(charge))
+        if (const auto own = job.stacks[charge.node].own; own && !job.waits_on_pipe(charge))
             seconds[job.selection.function_of(own)] += charge.tally.value;
     });
     const auto top = std::ranges::max_element(seconds, {}, [](const auto& entry) { return entry.second; });
@@ -68,10 +97,10 @@ std::optional<Group> pool_of(const Job& job, std::vector<const Lane*> lanes) {
     // One of them may have done a part of its work before there was anyone to share it with.
     const auto start_of = [&](const Lane* lane) { return job.profile.threads[lane->threads.front()].start; };
     const auto [first, last] = std::ranges::minmax(lanes, {}, start_of);
-    if (start_of(last) - start_of(first) > kTogether * most || queuing_explains_shortfall(lanes)) return std::nullopt;
-    return Group{std::move(lanes), Group::Kind::pool, most, [&job](const Lane&, const analysis::Charge& charge) {
-                     return job.waits_on_channel(charge) ? 0.0 : 1.0;
-                 }};
+    if (start_of(last) - start_of(first) > kTogether * most || waiting_explains_shortfall(job, lanes, start_of(last)))
+        return std::nullopt;
+    return Group{std::move(lanes), Group::Kind::pool, most,
+                 [&job](const Lane&, const analysis::Charge& charge) { return job.waits_on_pipe(charge) ? 0.0 : 1.0; }};
 }
 
 /// multiprocessing tells each worker that it spawns of its own pipe.

@@ -128,9 +128,11 @@ std::optional<Finding> too_few_cpus(const Job& job, const Crew& crew, const Shar
     // Where every CPU is in use, fewer threads would do the same work, and what that saves can't be told.
     const bool has_spare_cpus = on_offer > cpus && static_cast<size_t>(on_this_host) <= on_offer;
     if (has_spare_cpus) finding.seconds = group.most_queued() * crew.weight();
-    finding.advice = has_spare_cpus
-                         ? "Give each its own CPU: check the launcher's binding, taskset and OMP_PLACES."
-                         : "Start no more busy ranks and threads than there are CPUs, as with OMP_NUM_THREADS.";
+    const bool has_team =
+        std::ranges::any_of(crew.lanes, [](const Lane& lane) { return lane.openmp_number.has_value(); });
+    finding.advice = has_spare_cpus ? "Give each its own CPU: check the launcher's binding, taskset and OMP_PLACES."
+                     : has_team ? "Start no more busy ranks and threads than there are CPUs, as with OMP_NUM_THREADS."
+                                : "Start no more busy ranks and threads than there are CPUs.";
     return finding;
 }
 

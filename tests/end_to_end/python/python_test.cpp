@@ -48,14 +48,14 @@ TEST_F(Python, AHotLoopIsAFindingAndOneLongBuiltInIsNot) {
 
 TEST_F(Python, WorkersOfAPoolAreComparedAndItsEndIsNoHang) {
     const auto report_for = [&](const std::string& tasks) {
-        profile(kSpin + "import multiprocessing\nwith multiprocessing.Pool(2) as pool: pool.map(spin, " + tasks +
-                ")\n");
+        profile(kSpin + "def task(times):\n    spin(times[0])\n    time.sleep(times[1])\n" +
+                "import multiprocessing\nwith multiprocessing.Pool(2) as pool: pool.map(task, " + tasks + ")\n");
         return box.output_of("COLUMNS=200 strobo report p; rm -r p");
     };
-    const std::string uneven = report_for("[1.5, 0.15]");
+    const std::string uneven = report_for("[(1.5, 0), (0.15, 0)]");
     EXPECT_THAT(uneven, ContainsRegex("imbalance, .*: the processes wait for pid [0-9]+, .* in spin"));
     EXPECT_THAT(uneven, Not(HasSubstr("Where")));
-    EXPECT_THAT(report_for("[0.4, 0.4]"), Not(HasSubstr("imbalance,")));
+    EXPECT_THAT(report_for("[(1, 0), (0.1, 0.9)]"), Not(HasSubstr("imbalance,")));
 }
 
 TEST_F(Python, WaitingForTheGilIsShownAsSuchAndWaitingForALockIsNot) {
