@@ -1,6 +1,7 @@
 #include "collector/files/stream_calls.h"
 
 #include <link.h>
+#include <stdio_ext.h>
 
 #include <cstdlib>
 
@@ -26,7 +27,9 @@ void count_last_flush(FILE& stream, void* /*unused*/) noexcept {
     if (in.calls + out.calls == 0) return;
     const auto* function = reinterpret_cast<const void*>(&exit);
     const format::Label label = label_of_descriptor(stream._fileno, coarse_now());
-    if (in.calls > 0) count_beside_kernel(function, label, Direction::in, in);
+    // The call that marks a wide stream's figures as unknown stands for one that has been made, unless one is to come.
+    if (is_wide(stream) && __fpending(&stream) == 0)
+        return count_stream_transfers(*this_thread, function, label, {in, out});
     if (out.calls > 0) count_beside_kernel(function, label, Direction::out, as_far_as_known(out));
 }
 

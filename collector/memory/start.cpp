@@ -35,7 +35,7 @@ void connect_to(const AmountHooks& hooks) noexcept {
     });
     collector_hooks = &hooks;
     if (program_defines_malloc())
-        hooks.add_note("A program has its own malloc, so --memory sees only what that asks the system for.");
+        hooks.add_note("A program has its own malloc, so --memory sees at most what that asks the system for.");
 }
 
 void step_aside(const AmountHooks* hooks) noexcept {

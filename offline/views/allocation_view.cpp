@@ -58,7 +58,8 @@ View allocation_view(const Subject& subject) {
     const std::optional<Allocations> found = analysis::allocations_of(selection);
     if (!found)
         throw std::runtime_error(
-            "this profile has no allocations. Run the program again with --memory, and with no sanitizer.");
+            "this profile has no allocations. They take a run with --memory and no sanitizer, in which the program "
+            "gets past its libraries' constructors.");
     const Allocations& all = *found;
     const auto resident = resident_beside(selection, all);
     const auto rest = static_cast<uint32_t>(profile.functions.size());
