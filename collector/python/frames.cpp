@@ -13,15 +13,19 @@ constexpr uintptr_t kInstructionBytes = 2;
 
 class FrameReader {
 public:
-    FrameReader(const Layout& layout, Objects& objects, Frames& frames, bool is_entering) noexcept
-        : layout_(layout), objects_(objects), names_(layout, objects), frames_(frames), is_entering_(is_entering) {}
+    FrameReader(const Layout& layout, Objects& objects, Frames& frames, const Leaf& leaf) noexcept
+        : layout_(layout), objects_(objects), names_(layout, objects), frames_(frames), leaf_(leaf) {}
 
     void read(uintptr_t thread_state) noexcept {
         const uintptr_t first = objects_.read_witness(thread_state + layout_.thread_frame);
         Chain chain = has_records() ? follow_record(first) : follow(first);
         // The evaluator links its record before it fills it in, and it then leads to whatever lay there.
-        if (chain == Chain::broken && has_records())
+        if (has_records() && (chain == Chain::broken || contradicts_outer_record(first)))
             chain = follow_record(objects_.read(first + layout_.record_previous));
+        // Its link may be missing too. But each call keeps its record at the same place among its locals.
+        if (has_records() && (chain == Chain::broken || frames_.count == 0) && leaf_.outer_call != 0 &&
+            leaf_.locals.holds(first))
+            chain = follow_record(leaf_.outer_call + (first - leaf_.locals.start));
         if (chain == Chain::broken) frames_.count = frames_.group_count = 0;
         frames_.whole = chain == Chain::whole;
     }
@@ -30,6 +34,15 @@ private:
     enum class Chain : uint8_t { whole, cut, broken };
 
     [[nodiscard]] bool has_records() const noexcept { return layout_.record_previous != 0; }
+
+    /// A call of the evaluator runs at least one frame, and leads on to the one that the call before it was running.
+    bool contradicts_outer_record(uintptr_t record) noexcept {
+        if (!leaf_.locals.holds(record)) return false;
+        const uintptr_t outer = objects_.read(record + layout_.record_previous);
+        const size_t least_groups = leaf_.is_at_start && leaf_.outer_call != 0 ? 2 : 0;
+        return outer == 0 || frames_.count == 0 || frames_.group_count < least_groups ||
+               (outside_first_group_ && *outside_first_group_ != objects_.read(outer + layout_.record_frame));
+    }
 
     Chain follow_record(uintptr_t record) noexcept {
         record_ = record;
@@ -49,12 +62,13 @@ private:
         for (uintptr_t passed = 1, landmark = 0; frame != 0; ++passed) {
             if (std::has_single_bit(passed)) landmark = frame;
             // A half-built frame can still lead to the caller of the last one in its place, which may be dead.
-            objects_.set_alive(frames_.count >= 2 && !is_entering_);
+            objects_.set_alive(frames_.count >= 2 && !leaf_.is_at_start);
             const uintptr_t last = std::exchange(frame, objects_.read_witness(frame + layout_.frame_previous));
+            if (frames_.group_count == 1 && !outside_first_group_) outside_first_group_ = frame;
             if (frame == 0) return ending_at(last);
             if (frame == landmark) return Chain::broken;
             if (frames_.count == Frames::kMostFrames || frames_.group_count == Frames::kMostGroups) return Chain::cut;
-            if (!add(frame)) return is_entering_ ? Chain::broken : Chain::cut;
+            if (!add(frame)) return leaf_.is_evaluator ? Chain::broken : Chain::cut;
         }
         return Chain::whole;
     }
@@ -145,7 +159,9 @@ private:
     Objects& objects_;
     CodeNames names_;
     Frames& frames_;
-    bool is_entering_;
+    const Leaf& leaf_;
+    /// The caller of the frames that the innermost call of the evaluator runs.
+    std::optional<uintptr_t> outside_first_group_;
     uintptr_t record_ = 0;
     bool ends_with_passing_generator_ = false;
 };
@@ -153,10 +169,10 @@ private:
 }  // namespace
 
 // Flattened, since a frame takes some twenty reads, and each is cheaper than a call.
-[[gnu::flatten]] void read_frames(const Layout& layout, uintptr_t thread_state, bool is_entering, Objects& objects,
+[[gnu::flatten]] void read_frames(const Layout& layout, uintptr_t thread_state, const Leaf& leaf, Objects& objects,
                                   Frames& frames) noexcept {
     frames.count = frames.group_count = 0;
-    FrameReader(layout, objects, frames, is_entering).read(thread_state);
+    FrameReader(layout, objects, frames, leaf).read(thread_state);
     const size_t grouped = frames.group_count > 0 ? frames.groups[frames.group_count - 1].end : 0;
     if (grouped < frames.count) frames.groups[frames.group_count++] = {frames.count, 0};
 }

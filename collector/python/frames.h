@@ -23,9 +23,16 @@ struct Frames {
     format::Frame frames[kMostFrames];
 };
 
-/// For the calling thread, whose state that is. `is_entering` says that it may be at the start of the evaluator, where
-/// the state can lead to any dead frames. It takes no lock and trusts no address. Signal-safe.
-void read_frames(const Layout& layout, uintptr_t thread_state, bool is_entering, Objects& objects,
+/// The thread's innermost native frame. All is zero unless that is a call of the evaluator.
+struct Leaf {
+    bool is_evaluator;
+    bool is_at_start;  ///< The thread's state can then lead to any dead frames.
+    AddressRange locals;
+    uintptr_t outer_call;  ///< Where the locals of the call before it start, or 0.
+};
+
+/// For the calling thread, whose state that is. It takes no lock and trusts no address. Signal-safe.
+void read_frames(const Layout& layout, uintptr_t thread_state, const Leaf& leaf, Objects& objects,
                  Frames& frames) noexcept;
 
 }  // namespace strobo::collector::python

@@ -29,6 +29,18 @@ bool is_evaluator(const Interpreter& python, const NativeFrames& native, size_t 
     return is_in_symbol || known.load(std::memory_order_relaxed) == caller;
 }
 
+Leaf leaf_of(const Interpreter& python, const NativeFrames& native) noexcept {
+    constexpr uint64_t kLongestPrologue = 1024;
+    if (native.walk.count < 2 || !is_evaluator(python, native, 0)) return {};
+    size_t outer = 1;
+    while (outer < native.walk.count && !is_evaluator(python, native, outer)) ++outer;
+    const uintptr_t* pointers = native.stack_pointers;
+    return {true,
+            native.frames[0].offset() - python.evaluator.start < kLongestPrologue,
+            {pointers[0], pointers[1]},
+            outer < native.walk.count ? pointers[outer] : 0};
+}
+
 /// Tells, for one native frame after another, which of the groups it runs.
 class GroupMatcher {
 public:
@@ -122,11 +134,7 @@ Walk interleave(const Interpreter& python, const NativeFrames& native, const Fra
         Objects objects(python.layout,
                         stack.holds(registers.sp) ? AddressRange{registers.sp, stack.end} : AddressRange{},
                         evidence != nullptr ? &evidence->witnesses : nullptr);
-        constexpr uint64_t kLongestPrologue = 1024;
-        const Frame leaf = native.frames[0];
-        const bool is_entering =
-            leaf.module() == python.module && leaf.offset() - python.evaluator.start < kLongestPrologue;
-        read_frames(python.layout, thread_state, is_entering, objects, frames);
+        read_frames(python.layout, thread_state, leaf_of(python, native), objects, frames);
     }
     if (evidence != nullptr) evidence->thread_state = thread_state;
     return interleave(python, native, frames, room);
