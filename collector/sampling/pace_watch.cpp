@@ -69,9 +69,16 @@ void PaceWatch::on_wake(Nanoseconds now, Nanoseconds cpu) noexcept {
     if (now >= resting_until_) add_event(now, now, cpu);
 }
 
+bool PaceWatch::gap_may_be_a_tick(Nanoseconds now) const noexcept {
+    if (last_tick_ == 0 || gap_ <= kGap || gap_ > 3 * kGap) return false;
+    // A tick's signal comes a little after it, and most of all where the thread is in the kernel.
+    return (now + kGap - last_tick_) % tick_ < now - reading_before_ + 2 * kGap;
+}
+
 void PaceWatch::look_closer(Nanoseconds now, Usage usage) noexcept {
     // The turns of a shared CPU begin on the tick, whatever the program does.
     if (std::exchange(preemptions_, usage.preemptions) != usage.preemptions && gap_ > kGap) return rest(now, 0);
+    if (gap_may_be_a_tick(now)) return;
     // Work starts on its deadline, and ends less exactly. But a short gap may be a slow tick, which starts as exactly.
     if (now >= resting_until_) add_event(gap_ > 3 * kGap ? reading_before_ : now, now, usage.cpu);
 }

@@ -37,6 +37,9 @@ public:
     /// Whether it reads the time as often as only a loop that waits for a deadline does.
     [[nodiscard]] bool spins_on_clock(Nanoseconds cpu) const noexcept { return readings_ * 50 * kMicrosecond > cpu; }
     void look_closer(Nanoseconds now, Usage usage) noexcept;
+    /// For a thread that has an audit, which finds what this then overlooks: a gap in the readings that may be only
+    /// the tick's own doing is no change of phase. A tick's signal has come at `now`.
+    void excuse_ticks(Nanoseconds now) noexcept { last_tick_ = now; }
     /// The time that a sample takes is no gap in the program's readings.
     void excuse(Nanoseconds time) noexcept { excused_ += time; }
 
@@ -54,10 +57,11 @@ private:
     static constexpr Nanoseconds kGap = 100 * kMicrosecond;
     static constexpr uint32_t kMostEvents = 48;
 
+    [[nodiscard]] bool gap_may_be_a_tick(Nanoseconds now) const noexcept;
     void rest(Nanoseconds now, Nanoseconds at_least) noexcept;
     void add_event(Nanoseconds at, Nanoseconds now, Nanoseconds cpu) noexcept;
 
-    Nanoseconds last_reading_, reading_before_, gap_, excused_, resting_until_;
+    Nanoseconds last_reading_, reading_before_, gap_, excused_, resting_until_, last_tick_;
     uintptr_t last_site_;
     long preemptions_, readings_;
     Nanoseconds tick_, in_step_for_;

@@ -238,6 +238,7 @@ bool SampleClock::shares_cpu(Nanoseconds cpu_lately, long preemptions) noexcept 
 Weight SampleClock::weigh(const siginfo_t& info, Nanoseconds cpu, Interruption at) noexcept {
     if (tid_ == 0) return {};
     if (info.si_code == SI_TIMER && ticks_met_ >= 0) ++ticks_met_;
+    if (info.si_code == SI_TIMER && task_clock_ != nullptr) pace.excuse_ticks(monotonic_now());
     const bool was_held_up = at.pc == last_signal_.pc && at.time - last_signal_.time < 50 * kMicrosecond;
     const auto in_kernel = [&] { return schedule_.task_clock().role == Role::main && tick_was_in_kernel(); };
     Weight weight =
