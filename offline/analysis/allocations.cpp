@@ -37,11 +37,21 @@ std::vector<profile::FunctionId> allocating_functions(const Selection& selection
     for (profile::NodeId node = profile::Node::kFirst; node < functions.size(); ++node) {
         const profile::NodeId parent = selection.parent_of(node);
         const profile::FunctionId own = selection.function_of(node);
-        const bool callers_counts =
-            parent >= profile::Node::kFirst && of_function[functions[parent]] > of_function[own];
+        // A library's Python function gives way to the user's code, but not to an extension that led to it.
+        const bool callers_counts = parent >= profile::Node::kFirst &&
+                                    of_function[functions[parent]] > of_function[own] &&
+                                    (!profile.functions[own].interpreted ||
+                                     profile.functions[functions[parent]].kind == profile::CodeKind::own);
         functions[node] = callers_counts ? functions[parent] : own;
     }
     return functions;
+}
+
+/// `node` is as recorded.
+bool is_arena(const profile::Profile& profile, profile::NodeId node) {
+    const profile::NodeId caller = profile.nodes[node].parent;
+    return caller >= profile::Node::kFirst && profile.function_at(caller).kind == profile::CodeKind::interpreter &&
+           profile.function_at(node).name.find("mmap") != std::string::npos;
 }
 
 }  // namespace
@@ -52,7 +62,14 @@ std::optional<Allocations> allocations_of(const Selection& selection) {
     if (!held || !allocated) return std::nullopt;
     const std::vector<profile::FunctionId> functions = allocating_functions(selection);
     Allocations all{std::vector<Tally>(profile.functions.size()), std::vector<Tally>(profile.functions.size())};
+    all.held_in_arenas.resize(profile.functions.size());
+    const Selection recorded = selection.as_recorded();
     for (const uint32_t thread : selection.threads()) {
+        for (const Charge& charge : recorded.charges(thread, *held)) {
+            if (!is_arena(profile, charge.node)) continue;
+            all.held_in_arenas[functions[selection.holder_of(charge.node)]] += charge.tally.value;
+            all.all_held_in_arenas += charge.tally.value;
+        }
         for (const Charge& charge : selection.charges(thread, *held)) {
             all.held[functions[charge.node]] += charge.tally;
             all.all_held += charge.tally;
@@ -69,6 +86,12 @@ std::optional<Allocations> allocations_of(const Selection& selection) {
 Interval interval_of_allocated(const Tally& part, const Tally& whole) {
     constexpr double kLeastInterval = 1 << format::kDensestSampling;
     return poisson_interval(part, std::max(whole.sampled() > 0 ? whole.squares / whole.sampled() : 0, kLeastInterval));
+}
+
+Interval interval_of_held(const Allocations& all, profile::FunctionId function) {
+    const Interval sampled = interval_of_allocated(all.held[function], all.all_held);
+    const double own = all.held_in_arenas[function];
+    return {std::max(sampled.low - own, 0.0), sampled.high + all.all_held_in_arenas - own};
 }
 
 }  // namespace strobo::analysis

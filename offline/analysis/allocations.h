@@ -9,6 +9,9 @@ struct Allocations {
     /// By function. Those held are one process's, at its peak. Those allocated are all selected processes'.
     std::vector<Tally> held, allocated;
     Tally all_held, all_allocated;
+    /// By function: the part of `held` in an interpreter's arenas, which any function's small objects may fill.
+    std::vector<double> held_in_arenas;
+    double all_held_in_arenas = 0;
     std::optional<uint32_t> process;  ///< That which held the most. Missing if the filters leave out its peak.
 };
 
@@ -18,5 +21,8 @@ std::optional<Allocations> allocations_of(const Selection& selection);
 /// The 95% interval of the bytes in a `part` of the `whole`. Even where all that was seen is exact, a few small blocks
 /// may have escaped the sample.
 Interval interval_of_allocated(const Tally& part, const Tally& whole);
+
+/// That of a function's bytes at the peak.
+Interval interval_of_held(const Allocations& all, profile::FunctionId function);
 
 }  // namespace strobo::analysis

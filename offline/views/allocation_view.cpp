@@ -41,6 +41,11 @@ void explain_peak(Sheet& sheet, const Allocations& all, std::optional<analysis::
             fmt::format("The peak is that of {}, which held the most. All processes' allocations are added up.",
                         analysis::process_label(profile, *all.process)));
     }
+    if (constexpr double kWorthSaying = 0.1; all.all_held_in_arenas > kWorthSaying * all.all_held.value) {
+        sheet.add_footnote(
+            fmt::format("{} is in Python's arenas, which all small objects share. PYTHONMALLOC=malloc tells whose.",
+                        bytes_label(all.all_held_in_arenas)));
+    }
     if (!resident) return;
     const std::string held = bytes_label(all.all_held.value), peak = bytes_label(resident->peak);
     sheet.add_footnote(
@@ -66,8 +71,9 @@ View allocation_view(const Subject& subject) {
     const auto unexplained = [&](double held) { return std::max(resident->peak - held, 0.0); };
     const auto held = [&](uint32_t row) { return row == rest ? unexplained(all.all_held.value) : all.held[row].value; };
     const auto held_interval = [&](uint32_t row) {
-        const table::Interval bytes = interval_of_allocated(row == rest ? all.all_held : all.held[row], all.all_held);
-        return row == rest ? table::Interval{unexplained(bytes.high), unexplained(bytes.low)} : bytes;
+        if (row != rest) return interval_of_held(all, row);
+        const table::Interval bytes = interval_of_allocated(all.all_held, all.all_held);
+        return table::Interval{unexplained(bytes.high), unexplained(bytes.low)};
     };
     const auto allocated_interval = [&](uint32_t row) {
         return interval_of_allocated(all.allocated[row], all.all_allocated);
