@@ -54,6 +54,14 @@ std::map<profile::FunctionId, double> cpu_by_function(const profile::Profile& pr
     return seconds;
 }
 
+double cpu_in_same_code(const profile::Profile& profile, const Lane& one, const Lane& other) {
+    auto of_one = cpu_by_function(profile, one);
+    double in_same_code = 0;
+    for (const auto& [function, seconds] : cpu_by_function(profile, other))
+        in_same_code += std::min(seconds, of_one[function]);
+    return in_same_code;
+}
+
 /// A main thread may take a share of the pool's work, or do only the serial parts and wait for the pool in between.
 bool works_beside(const profile::Profile& profile, const LaneTimes& leader, const LaneTimes& worker) {
     constexpr double kRealShare = 0.25;
@@ -66,11 +74,7 @@ bool works_beside(const profile::Profile& profile, const LaneTimes& leader, cons
     // A pool that lives as long as its process may have been idle while the main thread worked.
     const bool worker_was_busy = worker.cpu + worker.queued >= kNearlyAll * worker.life;
     if (worker_was_busy && leader.cpu - time_alone >= kRealShare * worker.cpu) return true;
-    auto of_leader = cpu_by_function(profile, *leader.lane);
-    double in_same_code = 0;
-    for (const auto& [function, seconds] : cpu_by_function(profile, *worker.lane))
-        in_same_code += std::min(seconds, of_leader[function]);
-    return in_same_code >= kRealShare * worker.cpu;
+    return cpu_in_same_code(profile, *leader.lane, *worker.lane) >= kRealShare * worker.cpu;
 }
 
 size_t size_of_pool(const profile::Profile& profile, std::span<const Lane> lanes) {
@@ -89,7 +93,12 @@ size_t size_of_pool(const profile::Profile& profile, std::span<const Lane> lanes
     if (pool.empty() || all_cpu - (leader ? leader->cpu : 0) <= kLeastWork * all_cpu) return 1;
 
     const LaneTimes worker = busiest();
-    std::erase_if(pool, [&](const LaneTimes& times) { return times.cpu < kLeastWork * worker.cpu; });
+    std::erase_if(pool, [&](const LaneTimes& times) {
+        constexpr double kLeastOtherWork = 0.2;
+        return times.cpu < kLeastWork * worker.cpu ||
+               (times.cpu < kLeastOtherWork * worker.cpu &&
+                2 * cpu_in_same_code(profile, *times.lane, *worker.lane) < times.cpu);
+    });
     return pool.size() + (leader && works_beside(profile, *leader, worker) ? 1 : 0);
 }
 
@@ -110,7 +119,20 @@ std::vector<Lane> lanes_of(const analysis::Selection& selection) {
         if (!profile.threads[id].helper) ranks[profile.processes[profile.threads[id].process].rank].push_back(id);
     }
     std::vector<Lane> lanes;
-    for (auto& [rank, threads] : ranks) add_lanes(profile, rank, std::move(threads), lanes);
+    for (auto& [rank, threads] : ranks) {
+        // Shells and other processes that mostly wait would scatter a script's workers over further lanes.
+        const uint32_t first = profile.threads[threads.front()].process;
+        const auto stays = [&](uint32_t id) {
+            constexpr double kMostlyWaits = 0.1;
+            const profile::Thread& thread = profile.threads[id];
+            return !thread.main || thread.process == first ||
+                   thread.cpu_seconds >= kMostlyWaits * (thread.end - thread.start - thread.queued_seconds);
+        };
+        std::vector<uint32_t> working, waiting;
+        std::ranges::partition_copy(threads, std::back_inserter(working), std::back_inserter(waiting), stays);
+        add_lanes(profile, rank, std::move(working), lanes);
+        add_lanes(profile, rank, std::move(waiting), lanes);
+    }
     return lanes;
 }
 
