@@ -15,9 +15,14 @@
 namespace strobo::findings {
 namespace {
 
-/// A pipe is read as a file is. So a wait counts only as far as no other process of the job was working meanwhile.
-double share_of_blocking_that_is_io(const Job& job, const Crew& crew, const Lane& lane, const Stack& stack) {
-    if (job.crews().size() > 1 && !stack.has_own_code) return 0;
+/// Among several processes, a wait on a pipe is one for the others. A wait that has not ended, or that is in format 1,
+/// has no file. So the rest counts only as far as no other process of the job was working meanwhile.
+double share_of_blocking_that_is_io(const Job& job, const Crew& crew, const Lane& lane,
+                                    const analysis::Charge& charge) {
+    const auto& last = job.profile.threads[lane.threads.back()].last_place;
+    const bool is_open = charge.label == 0 && last && last->node == charge.node;
+    if (job.crews().size() > 1 && (!job.stacks[charge.node].has_own_code || job.waits_on_pipe(charge) || is_open))
+        return 0;
     return lane.blocked_in_io > crew.others_busy ? 1 - crew.others_busy / lane.blocked_in_io : 0;
 }
 
@@ -99,8 +104,10 @@ std::optional<analysis::FileUse> costliest_file(const Job& job, const CostlyCode
         return node != 0 && !job.profile.modules[job.profile.function_at(node).module].name.starts_with("libc.");
     });
     if (files.empty() || (!goes_by_time && !is_formatting)) return std::nullopt;
-    return std::ranges::max(
-        files, {}, [&](const analysis::FileUse& file) { return goes_by_time ? file.seconds.value : file.bytes(); });
+    const auto cost = [&](const analysis::FileUse& file) { return goes_by_time ? file.seconds.value : file.bytes(); };
+    // Its figures are those of all callers, as --by file has them: one function may write, and another sync.
+    const std::vector<analysis::FileUse> whole = analysis::file_uses(job.selection).files;
+    return *std::ranges::find(whole, std::ranges::max_element(files, {}, cost)->name, &analysis::FileUse::name);
 }
 
 /// "1,000 writes of 17 B on average", or nothing if there were none or their bytes are not known.
@@ -157,7 +164,7 @@ std::optional<Finding> io(const Job& job) {
             if (!text_is_moved) text_is_moved = converted_text_is_moved(job);
             if (!*text_is_moved) return 0.0;
         }
-        return charge.tally.samples > 0 ? 1 : share_of_blocking_that_is_io(job, crew, lane, stack);
+        return charge.tally.samples > 0 ? 1 : share_of_blocking_that_is_io(job, crew, lane, charge);
     });
     for (const Crew& crew : job.crews()) add_collective_io(job, crew, code);
     if (!code.is_notable(job)) return std::nullopt;
@@ -170,10 +177,13 @@ std::optional<Finding> io(const Job& job) {
                        "Use a lower level of compression, a faster method, or none."};
     }
     const std::optional<analysis::FileUse> file = costliest_file(job, code, first_of(callers));
+    const bool waits_on_pipe = file && file->name == "[pipes]" && 2 * file->off_cpu_seconds > file->seconds.value;
     return Finding{"io", code.saving, first_of(callers),
-                   fmt::format("{} in I/O, above all in {}{}.{}", code.seconds_label(), call, from_callers(callers),
+                   fmt::format("{} in I/O{}, above all in {}{}.{}", code.seconds_label(),
+                               profile::only_converts_text(call) ? " and its text" : "", call, from_callers(callers),
                                file ? sentence_about(*file) : ""),
-                   advice_on_io(call)};
+                   waits_on_pipe ? "The program at the other end of the pipe sets the pace: profile that too."
+                                 : advice_on_io(call)};
 }
 
 }  // namespace strobo::findings

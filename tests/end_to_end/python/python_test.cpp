@@ -56,6 +56,22 @@ TEST_F(Python, WorkersOfAPoolAreComparedAndItsEndIsNoHang) {
     EXPECT_THAT(uneven, ContainsRegex("imbalance, .*: the processes wait for pid [0-9]+, .* in spin"));
     EXPECT_THAT(uneven, Not(HasSubstr("Where")));
     EXPECT_THAT(report_for("[(1, 0), (0.1, 0.9)]"), Not(HasSubstr("imbalance,")));
+    EXPECT_THAT(report_for("[(0, 0.5)]"), Not(HasSubstr("io, could save")));
+}
+
+TEST_F(Python, ArenasThatOthersHaveFilledAreWithinTheIntervals) {
+    profile(
+        "def thinned():\n    return [float(i) for i in range(1_000_000)][::2000]\n"
+        "def refills():\n    return [float(i) for i in range(1_000_000)], bytearray(50_000_000)\n"
+        "kept = thinned(), refills()\n",
+        "--memory");
+    const auto report = box.report("p --by allocation");
+    double low = 0;
+    for (const auto& row : report["rows"]) {
+        if (row["name"].get<std::string>().starts_with("thinned")) low += row["peak_interval"][0].get<double>();
+    }
+    EXPECT_LT(low, 1e6);
+    EXPECT_THAT(box.output_of("strobo report p --by allocation"), HasSubstr("PYTHONMALLOC=malloc"));
 }
 
 TEST_F(Python, WaitingForTheGilIsShownAsSuchAndWaitingForALockIsNot) {
