@@ -69,8 +69,8 @@ private:
             const bool were_due =
                 summary_.cpu.unseen * profile_.run.rate > kSamplesDue * static_cast<double>(summary_.threads);
             add(Kind::note, "Note",
-                were_due ? "No clock could take a sample: the threads were always in the kernel or off the CPU when "
-                           "one was due."
+                were_due ? "No clock could take a fair sample: the threads were in the kernel or off the CPU when one "
+                           "was due, or kept step with the kernel's tick."
                 : waited ? "Too little CPU time for a sample: the profiled processes mostly waited. Any child that is "
                            "static, or runs in a sandbox, is not in the profile."
                          : "Too little CPU time for a sample. Run for longer, or raise the rate with -r.");

@@ -71,12 +71,22 @@ std::string rank_label(const profile::Profile& profile, uint32_t rank, std::opti
     return fmt::format("rank {}", rank) + (step && has_several_steps(profile) ? fmt::format(" of step {}", *step) : "");
 }
 
+std::optional<uint32_t> telling_openmp_number(const profile::Profile& profile, uint32_t thread) {
+    const profile::Thread& record = profile.threads[thread];
+    const auto is_main_opener = [&](const profile::Thread& other) {
+        return other.process == record.process && other.main && other.openmp_number == 0;
+    };
+    const bool is_shared =
+        record.openmp_number == 0 && !record.main && std::ranges::any_of(profile.threads, is_main_opener);
+    return is_shared ? std::nullopt : record.openmp_number;
+}
+
 std::string thread_label(const profile::Profile& profile, uint32_t thread) {
     const profile::Thread& record = profile.threads[thread];
     const profile::Process& process = profile.processes[record.process];
     const bool several_ranks = process.rank && (profile.run.job_size != 1 || has_several_steps(profile));
     const std::string of_rank = several_ranks ? " of " + rank_label(profile, *process.rank, process.step) : "";
-    if (record.openmp_number) return fmt::format("thread {}{}", *record.openmp_number, of_rank);
+    if (const auto number = telling_openmp_number(profile, thread)) return fmt::format("thread {}{}", *number, of_rank);
     if (record.main) return "the main thread" + of_rank;
     return fmt::format("thread {}{}{}", record.tid, record.name.empty() ? "" : " (" + record.name + ")", of_rank);
 }

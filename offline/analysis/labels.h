@@ -28,6 +28,8 @@ std::string program_label(const std::vector<std::string>& command);
 std::string function_label(const profile::Profile& profile, profile::FunctionId function);
 /// "rank 2", or "rank 2 of step 1" if the run has several.
 std::string rank_label(const profile::Profile& profile, uint32_t rank, std::optional<uint32_t> step);
+/// Missing too for a thread that opens teams beside its process's main thread, since both have the number 0.
+std::optional<uint32_t> telling_openmp_number(const profile::Profile& profile, uint32_t thread);
 /// "thread 2" by its OpenMP number, or else "thread 4711 (name)", and its rank if the run has several.
 std::string thread_label(const profile::Profile& profile, uint32_t thread);
 /// The region and those around it, innermost first.

@@ -121,14 +121,27 @@ std::map<std::pair<profile::FunctionId, profile::FunctionId>, double> sampled_co
     return seconds;
 }
 
-/// A thread that has little to do, and does something else than the workers, only reads, writes or waits for them.
+bool mostly_naps(const profile::Profile& profile, const profile::Thread& thread) {
+    double napping = 0;
+    for (const profile::Cost& cost : thread.costs) {
+        if (cost.metric != profile::kOffCpuTime) continue;
+        const std::string& call = profile.function_at(cost.node).name;
+        const auto is_call = [&](const char* part) { return call.find(part) != std::string::npos; };
+        if (std::ranges::any_of(std::array{"sleep", "poll", "select"}, is_call)) napping += cost.value;
+    }
+    return napping > thread.cpu_seconds;
+}
+
+/// A thread that has little to do or polls, and does something else than the workers, only reads, writes or waits for
+/// them.
 void drop_attendants(const profile::Profile& profile, std::vector<Owner>& workers) {
     constexpr double kLittle = 0.1;
     const auto cpu_seconds = [&](const Owner& worker) { return profile.threads[worker.id].cpu_seconds; };
     const profile::Thread& busiest = profile.threads[std::ranges::max_element(workers, {}, cpu_seconds)->id];
     const auto work = sampled_code_of(profile, busiest);
     std::erase_if(workers, [&](const Owner& worker) {
-        if (cpu_seconds(worker) >= kLittle * busiest.cpu_seconds) return false;
+        if (cpu_seconds(worker) >= kLittle * busiest.cpu_seconds && !mostly_naps(profile, profile.threads[worker.id]))
+            return false;
         double same = 0;
         double other = 0;
         for (const auto& [code, seconds] : sampled_code_of(profile, profile.threads[worker.id]))
@@ -214,8 +227,13 @@ std::vector<Peers> threads_by_process(const Selection& selection) {
     for (auto& [process, workers] : processes) {
         const auto in_team = [&](const Owner& worker) { return profile.threads[worker.id].openmp_number.has_value(); };
         if (std::ranges::all_of(workers, in_team)) {
-            all.push_back({Peers::Kind::team, places_in_team(profile, std::move(workers))});
-            continue;
+            std::vector<Owner> places = places_in_team(profile, workers);
+            const auto opens = [&](const Owner& place) { return profile.threads[place.id].openmp_number == 0; };
+            const auto openers = std::ranges::count_if(places, opens);
+            if (openers <= 1) all.push_back({Peers::Kind::team, std::move(places)});
+            // Threads that each open teams of one, as GROMACS's do, are plain threads. Larger teams can't be told
+            // apart.
+            if (openers <= 1 || openers < std::ssize(workers)) continue;
         }
         keep_busiest_pool(profile, workers);
         if (!work_steadily(profile, workers, profile.processes[process].rank ? work[process] : all_work)) continue;

@@ -149,7 +149,8 @@ Json totals_json(const Subject& subject) {
 Json imbalance_json(const profile::Profile& profile, const analysis::Imbalance& imbalance) {
     const std::string owner = imbalance.over_ranks ? "rank" : "thread";
     const auto id_of = [&](uint32_t id) {
-        return imbalance.over_ranks ? id : profile.threads[id].openmp_number.value_or(profile.threads[id].tid);
+        return imbalance.over_ranks ? id
+                                    : analysis::telling_openmp_number(profile, id).value_or(profile.threads[id].tid);
     };
     const auto spread_json = [&](const analysis::Spread& spread) {
         return Json{{"min", spread.min},

@@ -70,7 +70,7 @@ void add_spreads(Sheet& sheet, const Subject& subject, const analysis::Grouping&
     const auto thread_cell = [&](uint32_t id, bool for_text) -> table::Cell {
         const profile::Thread& thread = selection.profile().threads[id];
         const auto rank = selection.profile().processes[thread.process].rank;
-        const int64_t number = thread.openmp_number.value_or(thread.tid);
+        const int64_t number = analysis::telling_openmp_number(selection.profile(), id).value_or(thread.tid);
         if (for_text && rank && subject.summary.ranks > 1) return fmt::format("{}:{}", *rank, number);
         return number;
     };

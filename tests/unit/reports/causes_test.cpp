@@ -164,6 +164,21 @@ TEST(ImbalanceLine, LeavesOutAThreadThatOnlyServesTheWorkers) {
     EXPECT_NEAR(saving_if_third_runs("compress"), 3, 0.01);
 }
 
+TEST(ImbalanceLine, LeavesOutAMainThreadThatPollsAndComparesThreadsThatEachOpenATeam) {
+    Scene polled;
+    polled.add_worker({}, "check", 3, 0);
+    polled.sleep({"main", "libc.so.6!clock_nanosleep"}, 7);
+    for (int worker = 0; worker < 2; ++worker) polled.add_worker({}, "compress", 9.9, 0);
+    EXPECT_NEAR(polled.json()["imbalance"]["seconds_to_save"], 0, 0.001);
+    Scene openers;
+    for (const double seconds : {9.0, 3.0}) {
+        openers.add_worker({}, "solve", seconds, 0);
+        openers.profile.threads.back().openmp_number = 0;
+    }
+    openers.profile.threads[0].main = false;
+    EXPECT_NEAR(openers.json()["imbalance"]["seconds_to_save"], 3, 0.01);
+}
+
 std::string scaling_of(const MadeUp& small, const MadeUp& large) {
     return scaling::present(scaling::study_of({diff::costs_of(analysis::Selection(small.profile), "small"),
                                                diff::costs_of(analysis::Selection(large.profile), "large")},
@@ -195,6 +210,16 @@ TEST(ScalingLimits, CodeThatOnlyTheLargerJobRunsIsNotCalledRepeated) {
     large.add_worker(1, "solve", 5, 0), large.sample({"main", "other_method"}, 200);
     EXPECT_THAT(scaling_of(small, large),
                 AllOf(HasSubstr("read_input runs on one rank alone"), HasSubstr("other_method is not seen on 1 rank")));
+}
+
+TEST(ScalingLimits, AThreadThatServesAPoolIsNoWorker) {
+    Scene small;
+    small.add_worker({}, "solve", 10, 0);
+    Scene large;
+    for (int worker = 0; worker < 2; ++worker) large.add_worker({}, "solve", 5, 0);
+    large.add_worker({}, "hand_out", 0.5, 0);
+    for (profile::Thread& thread : large.profile.threads) thread.main = false;
+    EXPECT_EQ(nlohmann::json::parse(scaling_of(small, large))["sizes"][1]["threads"], 2);
 }
 
 TEST(ScalingLimits, ARefusalSaysThatThreadsWithoutWorkDoNotCount) {
