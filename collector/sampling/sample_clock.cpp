@@ -289,10 +289,10 @@ void SampleClock::count_ticks(Nanoseconds cpu, const rusage& usage) noexcept {
 }
 
 void SampleClock::count_naps(Nanoseconds cpu, const rusage& usage) noexcept {
-    const Nanoseconds in_doubt = naps.take_doubt(cpu, usage.ru_nvcsw, clock_rates.tick);
-    if (in_doubt == 0 || !has_timer_) return;
-    schedule_.doubt_tick(cpu);
-    if (schedule_.task_clock().role != Role::main) doubtful_cpu_ += in_doubt;
+    const bool is_off_tick = schedule_.task_clock().role == Role::main;
+    const Nanoseconds in_doubt = naps.take_doubt(cpu, usage.ru_nvcsw, clock_rates.tick, is_off_tick);
+    if (in_doubt > 0) schedule_.doubt_tick(cpu);
+    doubtful_cpu_ += in_doubt;
 }
 
 void SampleClock::count_turns(const OwnStack& context, Nanoseconds cpu, const rusage& usage,

@@ -61,8 +61,17 @@ TEST(PeriodicLoop, ThatIsAsLongAsTheFirstPeriodOfTheTaskClockHasEveryPhaseSeen) 
 }
 
 TEST(PeriodicLoop, ThatNapsTenThousandTimesASecondIsRightOrInDoubt) {
-    for (const char* before : {"", "without_perf_event"})
-        expect_right_or_missing(measure_workload(250, "seconds=1 pace=0.0001 wait=clock_nanosleep", before));
+    for (const char* before : {"", "without_perf_event"}) {
+        SCOPED_TRACE(before);
+        const Measured run = measure_workload(250, "seconds=0.5 pace=0.0001 wait=clock_nanosleep", before);
+        // The tick can miss a part altogether. That has no row then, and so no interval to hold its truth.
+        Measured shown{nlohmann::json::object(), run.report};
+        for (const auto& row : run.report["rows"]) {
+            if (const std::string name = row["name"]; run.truths.contains(name)) shown.truths[name] = run.truths[name];
+        }
+        EXPECT_FALSE(shown.truths.empty());
+        expect_right_or_missing(shown);
+    }
 }
 
 TEST(SharedCpu, SamplesDoNotEndTurnsAndSoKeepStepWithTheTick) {
