@@ -202,8 +202,11 @@ TEST(Tools, GdbRunsAProfiledProgramWithoutStopping) {
 TEST(Tools, ValgrindFindsNoErrorInTheCollector) {
     const Sandbox sandbox;
     for (const std::string program : {"baseline_thread", "fork_child", "small_altstack", "fibers"}) {
+        // valgrind takes some tenths of a CPU second to translate the first sample's code, so they work for longer.
+        sandbox.output_of(fmt::format("cc -O2 -g -DHOT_SECONDS=0.9 -I {0} {0}/cases/{1}.c -o {1}.long",
+                                      shell_word(source_dir() / "tests/programs"), program));
         const Outcome outcome = sandbox.run(
-            fmt::format("strobo run -r 250 --clock wall -o {0} -- valgrind -q --error-exitcode=9 {0}", program));
+            fmt::format("strobo run -r 250 --clock wall -o {0} -- valgrind -q --error-exitcode=9 ./{0}.long", program));
         EXPECT_EQ(outcome.status, 0) << program;
         EXPECT_EQ(outcome.err, "") << program;
         EXPECT_GT(sandbox.report(program)["totals"]["samples"], 10) << program;
