@@ -68,9 +68,9 @@ template <typename Call>
 }
 
 /// `call` moves bytes from one descriptor to another. Its time goes to the one that is written, unless only the other
-/// is a file.
+/// is a file. /proc/PID/io has the call if it moves `least_counted` bytes.
 template <typename Call>
-[[gnu::always_inline]] inline long copying_call(const void* function, long from, long to, bool kernel_counts_it,
+[[gnu::always_inline]] inline long copying_call(const void* function, long from, long to, long least_counted,
                                                 Call call) {
     SampledThread* thread = thread_that_counts();
     if (thread == nullptr) return call();
@@ -81,8 +81,8 @@ template <typename Call>
         frequent_call(*thread, function, {is_channel(target) && !is_channel(source) ? source : target, now}, call);
     if (result < 0) return result;
     for (const auto& [label, direction] : {std::pair(source, Direction::in), std::pair(target, Direction::out)}) {
-        kernel_counts_it ? count_transfer(*thread, function, label, direction, {1, result})
-                         : count_beside_kernel(function, label, direction, {1, result});
+        result >= least_counted ? count_transfer(*thread, function, label, direction, {1, result})
+                                : count_beside_kernel(function, label, direction, {1, result});
     }
     return result;
 }

@@ -80,7 +80,8 @@ std::optional<IoFigures> rest_of_io(const FileAccess& access, const SampledThrea
     for (const ThreadSlot* slot : all_slots()) {
         if (slot != nullptr && (is_whole || &slot->thread == &first)) take_away(*rest, slot->thread.files);
     }
-    return rest;
+    // A call whose figures are unknown counts as one, although it may have made none.
+    return std::ranges::min(*rest) < 0 ? std::nullopt : rest;
 }
 
 /// The main thread, if it is still there.

@@ -4,6 +4,8 @@
 
 #include <aio.h>
 
+#include <climits>
+
 #include "collector/files/file_calls.h"
 #include "collector/interpose/next_symbol.h"
 
@@ -65,10 +67,19 @@ constexpr Use use_of_system_call(long number) noexcept {
     }
 }
 
-/// The three calls that copy name their descriptors in two ways.
+/// The three calls that copy name their descriptors in two ways, and the kernel counts each in its own.
+template <typename Call>
+[[gnu::always_inline]] inline long copy_as(Use use, const void* function, long a, long b, long c, Call call) {
+    const bool sends = use == Use::send_file;
+    return copying_call(function, sends ? b : a, sends ? a : c,
+                        sends                    ? 0
+                        : use == Use::copy_range ? 1
+                                                 : LONG_MAX,
+                        call);
+}
+
 [[gnu::noinline]] long counted_copy(long a, long b, long c, long d, long e, long f, FileCall next, Use use) {
-    return copying_call(code_of(next), use == Use::send_file ? b : a, use == Use::send_file ? a : c, use != Use::splice,
-                        [&] { return next(a, b, c, d, e, f); });
+    return copy_as(use, code_of(next), a, b, c, [&] { return next(a, b, c, d, e, f); });
 }
 
 }  // namespace
@@ -90,8 +101,7 @@ long make_descriptor_call(long number, long a, long b, long c, long d, long e, l
         case Use::close_range:
             return closing_descriptors(static_cast<unsigned>(a), static_cast<unsigned>(b), call);
         default:
-            return copying_call(code_of(next), use == Use::send_file ? b : a, use == Use::send_file ? a : c,
-                                use != Use::splice, call);
+            return copy_as(use, code_of(next), a, b, c, call);
     }
 }
 

@@ -67,13 +67,14 @@ FileUses file_uses(const Selection& selection, const std::function<bool(const Ch
         for (const uint32_t thread : selection.threads()) {
             // A helper thread that waits for ever on a pipe costs the job nothing.
             if (metric == profile::kOffCpuTime && profile.threads[thread].helper) continue;
+            const bool is_cut_short = !process_has_ended(profile, thread);
             for (const Charge& charge : selection.charges(thread, metric)) {
                 // A wait for a CPU is not the file's doing.
                 const bool is_queuing = profile.activities[charge.activity].role == profile::Activity::Role::queuing;
                 if (is_queuing || (keeps && !keeps(charge))) continue;
                 const bool is_of_file = profile.labels[charge.label].kind == profile::Label::Kind::file;
                 FileUse& use = is_of_file ? by_label[charge.label] : uses.rest;
-                use.is_cut_short |= !process_has_ended(profile, thread);
+                use.is_cut_short |= is_cut_short;
                 add(use, charge);
             }
         }

@@ -90,6 +90,14 @@ TEST_F(FileStreams, FiguresOfEntriesThatLibcParsesOrPrintsAreMissing) {
     EXPECT_EQ(figures("mounts"), Json({0, 0, 1, 3}));
 }
 
+TEST_F(FileStreams, AWriteThatMayNotHaveHappenedIsInNoFigure) {
+    profile("getent passwd root >out");
+    EXPECT_THAT(row("[unattributed]")["writes"], testing::AnyOf(Json(1), Json()));
+    profile("/usr/bin/printf 'a\\nb\\n' >lines; strobo run -o p -- rev lines >out");
+    report = sandbox.report("p --by file");
+    EXPECT_EQ(row("[unattributed]")["writes"], 1);
+}
+
 TEST_F(FileStreams, FiguresOfFilesThatLibcComplainsToAreMissing) {
     const Json missing = {0, 0, nullptr, nullptr};
     for (const std::string how : {"error", "error closes", "warn", "psignal closes", "perror", "getopt", "silent"}) {
