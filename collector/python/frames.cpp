@@ -171,7 +171,6 @@ private:
 // Flattened, since a frame takes some twenty reads, and each is cheaper than a call.
 [[gnu::flatten]] void read_frames(const Layout& layout, uintptr_t thread_state, const Leaf& leaf, Objects& objects,
                                   Frames& frames) noexcept {
-    frames.count = frames.group_count = 0;
     FrameReader(layout, objects, frames, leaf).read(thread_state);
     const size_t grouped = frames.group_count > 0 ? frames.groups[frames.group_count - 1].end : 0;
     if (grouped < frames.count) frames.groups[frames.group_count++] = {frames.count, 0};

@@ -34,16 +34,21 @@ void look_for_interpreter(const ExportedSymbols& symbols, const LoadedObject& ob
     if (interpreter != nullptr && !was_loaded_anew(object, module)) return;
     const AddressRange evaluator = symbols.find("_PyEval_EvalFrameDefault");
     if (evaluator.start == 0) return;
-    const uintptr_t thread_state = symbols.find("PyGILState_GetThisThreadState").start;
+    const auto function = [&](const char* name) { return pointer_to<uintptr_t()>(symbols.find(name).start); };
+    const auto thread_state = function("PyGILState_GetThisThreadState");
+    const auto newest = function("PyInterpreterState_Head"), main = function("PyInterpreterState_Main");
+    const bool has_functions = thread_state != nullptr && newest != nullptr && main != nullptr;
     const std::optional<Layout> layout = layout_of(symbols, read_or_zero<char>(object.name) == '\0');
-    const size_t number = layout && thread_state != 0 ? loading_count++ : std::size(loadings);
+    const size_t number = layout && has_functions ? loading_count++ : std::size(loadings);
     if (number >= std::size(loadings)) return interpreter.store(nullptr);
     loadings[number] = {*layout,
                         module,
                         object.bias,
                         object.permanent,
                         {evaluator.start - object.bias, evaluator.end - object.bias},
-                        pointer_to<uintptr_t()>(thread_state)};
+                        thread_state,
+                        newest,
+                        main};
     interpreter.store(&loadings[number], std::memory_order_release);
 }
 

@@ -15,6 +15,12 @@ struct Interpreter {
     AddressRange evaluator;
     /// The calling thread's state, or 0. It takes no lock, but the module must still be loaded.
     uintptr_t (*thread_state)();
+    uintptr_t (*newest_interpreter)(), (*main_interpreter)();
+
+    /// Up to 3.11, `thread_state` doesn't follow a thread into a subinterpreter.
+    [[nodiscard]] bool may_hide_frames() const noexcept {
+        return layout.minor_version <= 11 && newest_interpreter() != main_interpreter();
+    }
 };
 
 /// Null until a walk has met one.

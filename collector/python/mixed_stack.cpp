@@ -1,6 +1,7 @@
 #include "collector/python/mixed_stack.h"
 
 #include "collector/python/frames.h"
+#include "runtime/safe/format/python.h"
 
 namespace strobo::collector::python {
 namespace {
@@ -39,6 +40,20 @@ Leaf leaf_of(const Interpreter& python, const NativeFrames& native) noexcept {
             native.frames[0].offset() - python.evaluator.start < kLongestPrologue,
             {pointers[0], pointers[1]},
             outer < native.walk.count ? pointers[outer] : 0};
+}
+
+/// Where the evaluator has been called more often than the frames explain, its innermost calls run an unknown function.
+void add_hidden_frame(const Interpreter& python, const NativeFrames& native, Frames& frames) noexcept {
+    size_t calls = 0;
+    for (size_t i = 0; i < native.walk.count; ++i) calls += is_evaluator(python, native, i) ? 1 : 0;
+    if (!frames.whole || calls <= frames.group_count || frames.count == Frames::kMostFrames) return;
+    const size_t hidden = calls - frames.group_count;
+    std::shift_right(frames.frames, frames.frames + ++frames.count, 1);
+    frames.frames[0] = format::PythonFrame{}.packed();
+    for (size_t i = frames.group_count = calls; i-- > 0;) {
+        frames.groups[i] = i < hidden ? Frames::Group{} : frames.groups[i - hidden];
+        ++frames.groups[i].end;
+    }
 }
 
 /// Tells, for one native frame after another, which of the groups it runs.
@@ -135,6 +150,7 @@ Walk interleave(const Interpreter& python, const NativeFrames& native, const Fra
                         stack.holds(registers.sp) ? AddressRange{registers.sp, stack.end} : AddressRange{},
                         evidence != nullptr ? &evidence->witnesses : nullptr);
         read_frames(python.layout, thread_state, leaf_of(python, native), objects, frames);
+        if (python.may_hide_frames()) add_hidden_frame(python, native, frames);
     }
     if (evidence != nullptr) evidence->thread_state = thread_state;
     return interleave(python, native, frames, room);

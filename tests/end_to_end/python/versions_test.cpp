@@ -98,6 +98,21 @@ TEST_P(PythonVersion, CallsFromCNeverGetAFalseCaller) {
     EXPECT_EQ(share_matching(stacks, "answers", "answers;answers"), 0);
 }
 
+TEST_P(PythonVersion, ASubinterpretersTimeIsNotThatOfTheLineThatRunsIt) {
+    box.write("job.py",
+              "import sys\n"
+              "module = __import__('_interpreters' if sys.version_info >= (3, 13) else '_xxsubinterpreters')\n"
+              "def runs_it():\n"
+              "    module.run_string(module.create(), 'for i in range(8_000_000): pass')\n"
+              "runs_it()\n");
+    profile("job.py");
+    const auto report = box.report("p --clock cpu");
+    const auto& top = report["rows"][0];
+    EXPECT_THAT(top["name"], testing::AnyOf("[unknown Python function]", "<module>"));
+    EXPECT_NE(top["module"], "job.py");
+    EXPECT_LT(self_seconds(report, "runs_it"), top["self_seconds"].get<double>() / 4);
+}
+
 INSTANTIATE_TEST_SUITE_P(Python, PythonVersion, testing::ValuesIn(versions()),
                          [](const auto& version) { return std::regex_replace(version.param, std::regex("\\."), "_"); });
 
