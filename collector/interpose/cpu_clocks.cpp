@@ -9,19 +9,9 @@
 #include "collector/interpose/next_symbol.h"
 #include "collector/interpose/results.h"
 #include "collector/sampling/wait_scope.h"
-#include "collector/sources/clock_samples.h"
-#include "collector/system/this_process.h"
 
 namespace strobo::collector {
 namespace {
-
-[[gnu::noinline]] void look_closer_at_pace(SampledThread& thread, Nanoseconds now) noexcept {
-    if (is_confined) return;
-    const rusage usage = own_usage();
-    ++thread.off_cpu.clock_readings;
-    thread.clock.pace.look_closer(now, {cpu_time_in(usage) - thread.cpu_at_start, usage.ru_nvcsw, usage.ru_nivcsw});
-    if (thread.clock.pace.has_finding()) help_if_timer_is_late(thread, this_process.age());
-}
 
 /// The place is told by the stack's depth too, since many programs read the time through a function of their own.
 [[gnu::always_inline]] inline void note_clock_reading(Nanoseconds now) noexcept {

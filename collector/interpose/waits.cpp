@@ -47,15 +47,14 @@ long timed_version(BlockingCall next, long a, long b, long c, long d, long e, lo
 
 }  // namespace
 
-#define STROBO_WAIT_IF(name, is_timed)                                        \
-    STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) { \
-        if (is_timed) return timed_call(a, b, c, d, e, f, next_##name());     \
-        count_passed_call();                                                  \
-        return next_##name()(a, b, c, d, e, f);                               \
-    }
-#define STROBO_WAIT(name) STROBO_WAIT_IF(name, true)
 /// MPI libraries poll without waiting, millions of times a second.
-#define STROBO_POLL(name, milliseconds) STROBO_WAIT_IF(name, static_cast<int>(milliseconds) != 0)
+#define STROBO_POLL(name, milliseconds)                                                              \
+    STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) {                        \
+        if (static_cast<int>(milliseconds) != 0) return timed_call(a, b, c, d, e, f, next_##name()); \
+        count_passed_call();                                                                         \
+        note_idle_poll();                                                                            \
+        return next_##name()(a, b, c, d, e, f);                                                      \
+    }
 #define STROBO_IO(name)                                                       \
     STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) { \
         return io_call(a, b, c, d, e, f, next_##name());                      \
@@ -64,10 +63,11 @@ long timed_version(BlockingCall next, long a, long b, long c, long d, long e, lo
     STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) { \
         return timed_call(a, b, c, d, e, f, next_##name(), WaitKind::kind);   \
     }
-#define STROBO_MASKED_WAIT(name, mask)                                        \
+#define STROBO_WAIT(name) STROBO_WAIT_OF_KIND(name, usual)
+#define STROBO_MASKED_POLL(name, mask)                                        \
     STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) { \
         const TemporaryMask temporary(pointer_to<sigset_t>(mask));            \
-        return timed_call(a, b, c, d, e, f, next_##name());                   \
+        return timed_call(a, b, c, d, e, f, next_##name(), WaitKind::poll);   \
     }
 
 STROBO_WAIT(sleep)
@@ -82,13 +82,13 @@ STROBO_WRAP(int, sched_yield, void) { return timed_yield(next_sched_yield()); }
 STROBO_POLL(poll, c)
 STROBO_POLL(__poll_chk, c)
 STROBO_POLL(epoll_wait, d)
-STROBO_WAIT(select)
-STROBO_MASKED_WAIT(ppoll, d)
-STROBO_MASKED_WAIT(__ppoll_chk, d)
-STROBO_MASKED_WAIT(pselect, f)
-STROBO_MASKED_WAIT(epoll_pwait, e)
+STROBO_WAIT_OF_KIND(select, poll)
+STROBO_MASKED_POLL(ppoll, d)
+STROBO_MASKED_POLL(__ppoll_chk, d)
+STROBO_MASKED_POLL(pselect, f)
+STROBO_MASKED_POLL(epoll_pwait, e)
 #if __GLIBC_PREREQ(2, 35)
-STROBO_MASKED_WAIT(epoll_pwait2, e)
+STROBO_MASKED_POLL(epoll_pwait2, e)
 #endif
 
 STROBO_WRAP_BOTH_VERSIONS(pthread_cond_wait, "GLIBC_2.3.2", timed_version)

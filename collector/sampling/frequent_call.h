@@ -1,6 +1,8 @@
 #pragma once
 // For calls that can block, but mostly don't and can come a million times a second. Signal-safe, and it keeps errno.
 
+#include <cerrno>
+
 #include "collector/sampling/wait_scope.h"
 
 namespace strobo::collector {
@@ -53,6 +55,10 @@ template <typename Call>
     set_label(plan.label);
     const auto result = is_timed ? timed() : untimed();
     set_label({});
+    if constexpr (std::is_integral_v<decltype(result)>) {
+        if (static_cast<int>(result) == -1 && errno == EAGAIN) [[unlikely]]
+            note_idle_poll();
+    }
     return result;
 }
 

@@ -13,6 +13,7 @@ enum class WaitKind : uint8_t {
     usual,
     skipped_if_brief,  ///< Its time then stays unattributed, which saves a system call.
     yield,
+    poll,   ///< For one of several descriptors, with a time limit that may be 0.
     nap,    ///< For a set time.
     child,  ///< For another process to end.
     io,

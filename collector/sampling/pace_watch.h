@@ -29,10 +29,13 @@ public:
     /// about once a tick at a change of site.
     [[nodiscard]] bool on_clock_reading(Nanoseconds now, uintptr_t site) noexcept {
         ++readings_;
-        reading_before_ = std::exchange(last_reading_, now);
-        gap_ = now - reading_before_ - std::exchange(excused_, 0);
         const bool is_elsewhere = std::exchange(last_site_, site) != site;
-        return gap_ > kGap || (is_elsewhere && now >= resting_until_);
+        return ends_gap(now) || (is_elsewhere && now >= resting_until_);
+    }
+    /// The same for a call that has found nothing to wait for. Only the end of a spin counts, since a library may also
+    /// poll by the clock while it does one thing throughout.
+    [[nodiscard]] bool on_idle_poll(Nanoseconds now) noexcept {
+        return ends_gap(now) && reading_before_ - std::exchange(polling_since_, now) > kGap;
     }
     /// Whether it reads the time as often as only a loop that waits for a deadline does.
     [[nodiscard]] bool spins_on_clock(Nanoseconds cpu) const noexcept { return readings_ * 50 * kMicrosecond > cpu; }
@@ -57,11 +60,16 @@ private:
     static constexpr Nanoseconds kGap = 100 * kMicrosecond;
     static constexpr uint32_t kMostEvents = 48;
 
+    bool ends_gap(Nanoseconds now) noexcept {
+        reading_before_ = std::exchange(last_reading_, now);
+        gap_ = now - reading_before_ - std::exchange(excused_, 0);
+        return gap_ > kGap;
+    }
     [[nodiscard]] bool gap_may_be_a_tick(Nanoseconds now) const noexcept;
     void rest(Nanoseconds now, Nanoseconds at_least) noexcept;
     void add_event(Nanoseconds at, Nanoseconds now, Nanoseconds cpu) noexcept;
 
-    Nanoseconds last_reading_, reading_before_, gap_, excused_, resting_until_, last_tick_;
+    Nanoseconds last_reading_, reading_before_, gap_, excused_, resting_until_, last_tick_, polling_since_;
     uintptr_t last_site_;
     long preemptions_, readings_;
     Nanoseconds tick_, in_step_for_;

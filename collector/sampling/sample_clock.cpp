@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
@@ -88,7 +87,6 @@ void plan_timer_allowance() noexcept {
 
 std::string_view plan_clocks(uint32_t rate, bool is_rank) noexcept {
     has_fellow_processes = is_rank;
-    vdso_start = getauxval(AT_SYSINFO_EHDR);
     clock_rates = {kSecond / rate, kernel_tick()};
     real_time_offset = read_clock(CLOCK_REALTIME) - monotonic_now();
     timers_are_quiet = !fallbacks.clock && kernel_has_quiet_timers();
@@ -297,14 +295,16 @@ void SampleClock::count_naps(Nanoseconds cpu, const rusage& usage) noexcept {
 
 void SampleClock::count_turns(const OwnStack& context, Nanoseconds cpu, const rusage& usage,
                               bool samples_end_turns) noexcept {
-    constexpr Nanoseconds kWorthALook = 20 * kMillisecond;
     polling_.note_usage(usage);
     const auto may_spin_for_others = [&] {
-        return has_fellow_processes || started_threads_alive > 0 ||
-               (cpu >= kWorthALook && polling_.may_spin_for_a_process(context, cpu));
+        return has_fellow_processes || started_threads_alive > 0 || polling_.polls_kernel() ||
+               shares_memory(context, cpu);
     };
-    if (!process_plan.perf_event_allowed && (flags_ & format::thread_may_spin_unseen) == 0 && may_spin_for_others())
-        flags_ |= format::thread_may_spin_unseen;
+    if (!process_plan.perf_event_allowed) {
+        flags_ |= format::thread_without_perf_event;
+        if (may_spin_for_others()) flags_ |= format::thread_may_spin_unseen;
+        if (!has_fellow_processes && shares_memory(context, cpu)) flags_ |= format::thread_may_spin_for_outsider;
+    }
 
     const Nanoseconds used = cpu - std::exchange(turns_counted_at_, cpu);
     if (!turns_.finds_short_turns(cpu, usage.ru_nivcsw, clock_rates.tick)) return;
@@ -315,10 +315,6 @@ void SampleClock::count_turns(const OwnStack& context, Nanoseconds cpu, const ru
     // Losing the CPU hides a loop's changes of phase, so nothing else has watched over its first short turns.
     const Nanoseconds before = is_on_tick && is_paced ? turns_.unnoticed_for() : 0;
     doubtful_cpu_ += std::max(before, samples_end_turns || (is_on_tick && cpu < refused_until_) ? used : 0);
-}
-
-void SampleClock::look_for_counter_spin(uintptr_t pc, Nanoseconds cpu) noexcept {
-    if (!process_plan.perf_event_allowed) doubtful_cpu_ += counter_spin_.on_tick(pc, cpu);
 }
 
 Nanoseconds SampleClock::new_step_doubt() const noexcept {

@@ -66,8 +66,6 @@ public:
     /// Asks for the task-clock while the thread has short turns on a shared CPU, and something that it may spin for.
     /// `samples_end_turns` says that each sample reads the exact CPU clock, which makes even a task-clock unfair.
     void count_turns(const OwnStack& context, Nanoseconds cpu, const rusage& usage, bool samples_end_turns) noexcept;
-    /// For a tick that found the thread at `pc`.
-    void look_for_counter_spin(uintptr_t pc, Nanoseconds cpu) noexcept;
 
     /// Times on the wall, for the entries that tell the reader of them, or 0.
     struct InStep {
@@ -113,7 +111,6 @@ private:
     SampleSchedule schedule_;
     TurnWatch turns_;
     PollingSigns polling_;
-    CounterSpinSigns counter_spin_;
     Nanoseconds turns_counted_at_, doubtful_cpu_;
     /// Of the latest stretch in step. It ends if that stretch's samples are dropped.
     Nanoseconds step_doubt_, step_doubted_at_;

@@ -20,6 +20,12 @@ void record_long_call(SampledThread& thread, uintptr_t function, Nanoseconds len
 /// For a wrapper whose call is not timed, but can make the thread miss its timer.
 void check_own_timer() noexcept;
 
+/// For a reading of the monotonic clock after which the thread's PaceWatch asks for that.
+void look_closer_at_pace(SampledThread& thread, Nanoseconds now) noexcept;
+/// For a call that has found nothing to wait for. A loop of those can keep step with the tick, as one that reads the
+/// time can.
+void note_idle_poll() noexcept;
+
 /// For a wrapper that only passes a call on. The call may sleep, so now and then the timer is checked.
 inline void count_passed_call() noexcept {
     constexpr uint64_t kCallsBetweenChecks = 32;

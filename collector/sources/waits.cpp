@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "collector/sampled_counts/process_plan.h"
 #include "collector/sampling/wait_scope.h"
 #include "collector/sources/clock_samples.h"
 #include "collector/sources/open_waits.h"
@@ -33,6 +34,22 @@ void check_own_timer() noexcept {
     if (thread == nullptr || is_confined) return;
     thread->cost.calibrated += calibration::kTimedCall / 2;
     help_if_timer_is_late(*thread, this_process.age());
+}
+
+void look_closer_at_pace(SampledThread& thread, Nanoseconds now) noexcept {
+    if (is_confined) return;
+    const rusage usage = own_usage();
+    ++thread.off_cpu.clock_readings;
+    thread.clock.pace.look_closer(now, {cpu_time_in(usage) - thread.cpu_at_start, usage.ru_nvcsw, usage.ru_nivcsw});
+    if (thread.clock.pace.has_finding()) help_if_timer_is_late(thread, this_process.age());
+}
+
+void note_idle_poll() noexcept {
+    SampledThread* thread = this_thread;
+    // An audit finds such a pace at less cost.
+    if (process_plan.perf_event_allowed || thread == nullptr || is_confined) return;
+    if (const Nanoseconds now = monotonic_now(); thread->clock.pace.on_idle_poll(now))
+        look_closer_at_pace(*thread, now);
 }
 
 void open_wait(SampledThread& thread, OpenWait& wait) noexcept {
@@ -82,6 +99,7 @@ void close_wait(SampledThread& thread, const OpenWait& wait, const OpenWait& out
     thread.off_cpu.wait = outer;
     // A handler that waited has interrupted another wait, which goes on.
     if (outer.function != 0) post_wait(thread, outer);
+    if (asleep == 0 && (wait.kind == WaitKind::yield || wait.kind == WaitKind::poll)) note_idle_poll();
     // After a sleep the CPU clock has just been read. A turn on a shared CPU starts on the tick, but sets no pace.
     const bool has_woken = asleep > 0 && !thread.off_cpu.was_queuing();
     if (!has_woken || thread.clock.needs_help(thread.off_cpu.last_cpu_clock() - thread.cpu_at_start))

@@ -110,6 +110,9 @@ private:
             fmt::format("{}{} is slowest ({}, mean {}); balancing could save {}", clock, owner(work.max_owner),
                         seconds_label(work.max), seconds_label(work.mean), seconds_label(imbalance.seconds_to_save)));
         if (!imbalance.function) return;
+        // An offset in a library tells nothing, and the finding names its caller.
+        const profile::Function& function = profile_.functions[*imbalance.function];
+        if (function.unnamed && profile_.modules[function.module].is_library()) return;
         const Spread& seconds = imbalance.function_seconds;
         add(Kind::insight, "Imbalance",
             fmt::format("worst in {}: {} on {}, {} on {}", function_label(profile_, *imbalance.function),

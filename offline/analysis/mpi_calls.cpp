@@ -62,7 +62,7 @@ NodeId caller_of_mpi_call(const Selection& selection, NodeId node) {
     // mpi4py starts MPI as it is imported.
     const auto is_in_binding = [&](NodeId id) {
         const profile::Module& module = profile.modules[profile.function_at(id).module];
-        return module.path.find("/mpi4py/MPI.") != std::string::npos || module.name.starts_with("<frozen importlib");
+        return module.path.find("/mpi4py/MPI.") != std::string::npos || module.is_pythons_importer();
     };
     NodeId caller = selection.holder_of(profile.nodes[node].parent);
     while (caller >= profile::Node::kFirst && is_in_binding(caller))

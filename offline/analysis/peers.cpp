@@ -124,10 +124,8 @@ std::map<std::pair<profile::FunctionId, profile::FunctionId>, double> sampled_co
 bool mostly_naps(const profile::Profile& profile, const profile::Thread& thread) {
     double napping = 0;
     for (const profile::Cost& cost : thread.costs) {
-        if (cost.metric != profile::kOffCpuTime) continue;
-        const std::string& call = profile.function_at(cost.node).name;
-        const auto is_call = [&](const char* part) { return call.find(part) != std::string::npos; };
-        if (std::ranges::any_of(std::array{"sleep", "poll", "select"}, is_call)) napping += cost.value;
+        if (cost.metric == profile::kOffCpuTime && profile::naps_or_polls(profile.function_at(cost.node)))
+            napping += cost.value;
     }
     return napping > thread.cpu_seconds;
 }

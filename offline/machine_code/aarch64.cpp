@@ -125,7 +125,9 @@ Meaning meaning_of(const Instruction& instruction) {
     const std::string_view name = instruction.mnemonic();
     const Operands operands = instruction.operands();
     Meaning meaning;
+    if (is_one_of(name, "cbz cbnz tbz tbnz")) meaning.reads = {register_of(operands.at(0))};
     if (operands.empty() || instruction.flow != Flow::next || name.starts_with("prf")) return meaning;
+    meaning.reads_counter = name == "mrs" && has(instruction.text, "CNTVCT");
     for (const std::string_view operand : operands) meaning.bits = std::max(meaning.bits, vector_bits(operand));
     // These load one value into every element.
     if (name.starts_with("ld1r")) meaning.bits = 0;
@@ -231,6 +233,9 @@ bool sets_frame_pointer(const Instruction& instruction) {
     return instruction.text == "mov x29, sp" || instruction.text.starts_with("add x29, sp");
 }
 
+/// These are the upper three bytes of "mrs" from CNTVCT_EL0 and its kin.
+bool may_read_counter(std::string_view code) { return has(code, "\xe0\x3b\xd5"); }
+
 }  // namespace
 }  // namespace arm
 
@@ -244,6 +249,7 @@ const InstructionSet kAarch64{"aarch64-linux-gnu",
                               arm::meaning_of,
                               arm::jump_tables,
                               arm::leaves_frame,
-                              arm::sets_frame_pointer};
+                              arm::sets_frame_pointer,
+                              arm::may_read_counter};
 
 }  // namespace strobo::machine_code

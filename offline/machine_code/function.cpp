@@ -49,6 +49,15 @@ void Function::find_cycles() {
     }
 }
 
+bool Function::try_to_find_cycles() {
+    try {
+        find_cycles();
+        return true;
+    } catch (const Unfollowable&) {
+        return false;
+    }
+}
+
 const Meaning& Function::meaning(size_t at) {
     const auto [known, added] = meanings_.try_emplace(at);
     if (!added) return known->second;

@@ -18,6 +18,8 @@ public:
 
     /// Throws Unfollowable, and then leaves no cycles.
     void find_cycles();
+    /// False where that would throw.
+    bool try_to_find_cycles();
 
     /// These take an index into the body's code. A call of the maths library counts as floating-point work.
     const Meaning& meaning(size_t at);

@@ -127,19 +127,24 @@ std::string_view Image::callee_of(const Instruction& call) const {
     return binary.linkage.stub_at(*call.target).value_or("");
 }
 
-bool Image::never_returns(const Instruction& call) {
-    const std::string_view symbol = callee_of(call);
-    if (is_known_not_to_return(symbols::stem_of(symbol))) return true;
-    if (call.target && !binary.linkage.stub_at(*call.target)) return !has_way_out(*call.target);
+std::optional<uint64_t> Image::entry_of(const Instruction& call) {
+    if (call.target && !binary.linkage.stub_at(*call.target)) return call.target;
     // A library calls its own exported functions through the PLT too.
-    if (!binary.symbols.exports(symbols::stem_of(symbol))) return false;
+    const std::string_view symbol = callee_of(call);
+    if (!binary.symbols.exports(symbols::stem_of(symbol))) return std::nullopt;
     if (exported_.empty()) {
         for (const symbols::Symbol* one : binary.symbols.all()) {
             if (one->exported) exported_.emplace(one->name, one->address);
         }
     }
     const auto own = exported_.find(symbol);
-    return own != exported_.end() && !has_way_out(own->second);
+    return own != exported_.end() ? std::optional(own->second) : std::nullopt;
+}
+
+bool Image::never_returns(const Instruction& call) {
+    if (is_known_not_to_return(symbols::stem_of(callee_of(call)))) return true;
+    const std::optional<uint64_t> entry = entry_of(call);
+    return entry && !has_way_out(*entry);
 }
 
 /// Follows the function's code only until it meets something that may be a return.

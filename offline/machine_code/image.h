@@ -36,6 +36,8 @@ public:
     [[nodiscard]] Body body_at(Extent extent);
     /// The symbol that a call or a jump leads to. Empty if that is not known.
     [[nodiscard]] std::string_view callee_of(const Instruction& call) const;
+    /// Where a call or a jump leads, if that is in this binary.
+    std::optional<uint64_t> entry_of(const Instruction& call);
     /// True only if the callee's name or its code shows it.
     bool never_returns(const Instruction& call);
 

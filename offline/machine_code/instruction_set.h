@@ -35,7 +35,8 @@ struct Meaning {
     uint16_t bits = 0;      ///< Of vector work.
     std::string operation;  ///< Of floating-point work. It is the same at every width, as "add" is.
     bool divides = false, takes_root = false, gathers = false;
-    bool moves = false;  ///< It copies a value without changing it.
+    bool moves = false;          ///< It copies a value without changing it.
+    bool reads_counter = false;  ///< The processor's own, which counts time.
 
     std::optional<Linear> address;  ///< Of its operand in memory.
     bool loads = false, stores = false;
@@ -75,6 +76,8 @@ struct InstructionSet {
     /// Whether it is part of a function's way out, so that an indirect jump after it is a call.
     bool (*leaves_frame)(const Instruction& instruction);
     bool (*sets_frame_pointer)(const Instruction& instruction);
+    /// Whether these bytes of code hold what looks like a reading of the processor's counter.
+    bool (*may_read_counter)(std::string_view code);
 };
 
 extern const InstructionSet kX86, kAarch64;

@@ -143,6 +143,7 @@ Meaning meaning_of(const Instruction& instruction) {
     const Operands operands = instruction.operands();
     Meaning meaning;
     if (name == "fsqrt") meaning = {.work = Work::scalar_float, .takes_root = true};
+    if (name.starts_with("rdtsc")) meaning = {.reads_counter = true, .writes = {"rax", "rdx"}};
     if (operands.empty() || name.starts_with("nop")) return meaning;
     for (const std::string_view operand : operands) {
         meaning.bits = std::max(meaning.bits, vector_bits(operand));
@@ -180,13 +181,15 @@ std::optional<uint64_t> case_count(const std::vector<const Instruction*>& before
 }
 
 std::optional<uint64_t> address_loaded_by(const Instruction& instruction) {
-    if (!instruction.text.starts_with("leaq") || !has(instruction.text, "(%rip)")) return std::nullopt;
+    constexpr uint32_t kItsSize = 7;
+    if (instruction.size != kItsSize || !instruction.text.starts_with("leaq") || !has(instruction.text, "(%rip)"))
+        return std::nullopt;
     return address_in(instruction.operands()[0], instruction).constant;
 }
 
 std::vector<JumpTable> jump_tables(std::span<const Instruction> code, size_t jump) {
     constexpr uint64_t kMostCases = 4096;
-    constexpr size_t kLongestSequence = 16;
+    constexpr size_t kLongestSequence = 16, kMostCandidates = 16;
     const std::vector<const Instruction*> before = leading_to(code, jump, kLongestSequence);
     const std::optional<uint64_t> count = case_count(before);
     JumpTable table{.most_entries = std::min(count.value_or(kMostCases), kMostCases),
@@ -213,6 +216,8 @@ std::vector<JumpTable> jump_tables(std::span<const Instruction> code, size_t jum
         if (!address) continue;
         all_addresses.push_back(table.address = table.origin = *address);
         if (meaning.result->terms.contains(register_of(one->operands().back()))) tables.push_back(table);
+        // A large function has thousands of such jumps. The other addresses only show where a table ends.
+        if (count && tables.size() == kMostCandidates) break;
     }
     for (JumpTable& one : tables) {
         for (const uint64_t other : all_addresses) {
@@ -230,11 +235,30 @@ bool leaves_frame(const Instruction& instruction) {
 
 bool sets_frame_pointer(const Instruction& instruction) { return instruction.text == "movq %rsp, %rbp"; }
 
+/// The bytes of rdtsc and rdtscp also occur across other instructions, so a shift that joins its halves must follow.
+bool may_read_counter(std::string_view code) {
+    constexpr size_t kReach = 32;
+    for (size_t shift = code.find('\xc1', 1); shift < code.size(); shift = code.find('\xc1', shift + 1)) {
+        if (shift + 2 >= code.size() || (code[shift + 1] & 0xf8) != 0xe0 || code[shift + 2] != 32) continue;
+        const std::string_view before = code.substr(0, shift).substr(shift - std::min(shift, kReach));
+        if (has(before, "\x0f\x31") || has(before, "\x0f\x01\xf9")) return true;
+    }
+    return false;
+}
+
 }  // namespace
 }  // namespace x86
 
-const InstructionSet kX86{
-    "x86_64-linux-gnu",     "", 1, "rsp", "rbp", x86::find_flow, x86::meaning_of, x86::jump_tables, x86::leaves_frame,
-    x86::sets_frame_pointer};
+const InstructionSet kX86{"x86_64-linux-gnu",
+                          "",
+                          1,
+                          "rsp",
+                          "rbp",
+                          x86::find_flow,
+                          x86::meaning_of,
+                          x86::jump_tables,
+                          x86::leaves_frame,
+                          x86::sets_frame_pointer,
+                          x86::may_read_counter};
 
 }  // namespace strobo::machine_code

@@ -1,6 +1,8 @@
 #pragma once
 // A run, merged and named. Readers build it, archives store it, and views read it. It knows nothing of ELF or of files.
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -31,6 +33,7 @@ struct Module {
     CodeKind kind = CodeKind::other;
 
     [[nodiscard]] bool is_library() const { return name.ends_with(".so") || name.find(".so.") != std::string::npos; }
+    [[nodiscard]] bool is_pythons_importer() const { return name.starts_with("<frozen importlib"); }
 };
 
 struct SourceFile {
@@ -52,6 +55,12 @@ struct Function {
     bool unoptimised = false;      ///< Its debug information says that it was compiled without optimisation.
     bool interpreted = false;      ///< Python's. Its module is its source file, where others can have its name.
 };
+
+/// Whether it is a call that waits for a set time at most.
+inline bool naps_or_polls(const Function& call) {
+    return std::ranges::any_of(std::array{"sleep", "poll", "select"},
+                               [&](const char* part) { return call.name.find(part) != std::string::npos; });
+}
 
 /// One level of a stack: a function, and the place in it.
 struct Frame {

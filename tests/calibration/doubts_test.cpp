@@ -45,11 +45,6 @@ TEST(Doubts, CoverAThreadThatSpinsForAPacedOne) {
                                        "without_perf_event"));
 }
 
-TEST(Doubts, CoverASpinOnTheProcessorsCounterThatTheTickLandsIn) {
-    expect_rows_right(measure_workload(250, "seconds=0.4 pace=0.004 wait=counter on_tick=1 duty=0.4 meter=raw",
-                                       "without_perf_event"));
-}
-
 TEST(Doubts, CoverALoneProcessThatSpinsForAnotherOnASharedCpu) {
     const std::string plan =
         fmt::format("relay=1 lanes=2 baton=baton burst=0.0016 seconds=0.6 meter=raw cpu={}", sched_getcpu());

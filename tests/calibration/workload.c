@@ -69,7 +69,7 @@ typedef struct {
 } Worker;
 
 static atomic_long* truth;  // Nanoseconds, in memory that forked workers share.
-static double steps_a_second, reads_a_second, counter_rate, counter_origin, a_tick;
+static double steps_a_second, reads_a_second, a_tick;
 static bool counts, reads_raw_clock;
 static int zeros;
 static atomic_long* baton;  // Counts the bursts of a relay, or the first lane's calls.
@@ -95,34 +95,6 @@ INLINED double now_on(clockid_t clock) {
         clock_gettime(clock, &time);
     }
     return (double)time.tv_sec + (double)time.tv_nsec * kNano;
-}
-
-// The processor's own counter, which no library call reads.
-INLINED double read_counter(void) {
-#if defined(__x86_64__)
-    return (double)__builtin_ia32_rdtsc();
-#else
-    uint64_t count;
-    __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(count));
-    return (double)count;
-#endif
-}
-
-static void calibrate_counter(void) {
-    double counts_at[2], times[2];
-    for (int i = 0; i < 2; i++) {
-        usleep(i * 100000);
-        do {
-            times[i] = now_on(CLOCK_MONOTONIC);
-            counts_at[i] = read_counter();
-        } while (now_on(CLOCK_MONOTONIC) - times[i] > 1e-6);
-    }
-    counter_rate = (counts_at[1] - counts_at[0]) / (times[1] - times[0]);
-    counter_origin = counts_at[1] - times[1] * counter_rate;
-}
-
-INLINED double now_on_wall(void) {
-    return counter_rate > 0 ? (read_counter() - counter_origin) / counter_rate : now_on(CLOCK_MONOTONIC);
 }
 
 // A tick that passes while the thread is off the CPU is noticed late. The coarse clock lags least at the true moment.
@@ -219,11 +191,6 @@ OWN_FRAME static void pause_until(Worker* worker, double deadline) {
         charge(worker, kPause);
         return;
     }
-    if (waits_by("counter")) {
-        while (now_on_wall() < deadline) continue;
-        charge(worker, kPause);
-        return;
-    }
     const struct timespec end = timespec_of(deadline);
     const struct timespec left = timespec_of(deadline - now_on(CLOCK_MONOTONIC));
     if (waits_by("spin")) {
@@ -294,16 +261,16 @@ static void lead_or_follow(Worker* worker) {
 static void work_at_a_pace(Worker* worker) {
     const bool has_phases = waits_by("phases");
     const double busy = has_phases ? plan.pace : plan.pace * plan.duty;
-    double start = plan.on_tick != 0 ? next_tick() + 1e-4 : now_on_wall() + erand48(worker->random) * plan.pace;
-    const bool spins = waits_by("spin") || waits_by("counter");
-    for (long rounds = lround(worker->seconds / (spins ? plan.pace : busy)); rounds > 0; rounds--) {
+    double start =
+        plan.on_tick != 0 ? next_tick() + 1e-4 : now_on(CLOCK_MONOTONIC) + erand48(worker->random) * plan.pace;
+    for (long rounds = lround(worker->seconds / (waits_by("spin") ? plan.pace : busy)); rounds > 0; rounds--) {
         double deadline = start;
         for (int part = 0; part < kParts; part++) {
             deadline += busy * plan.shares[part];
             parts[part](worker, busy * plan.shares[part], has_phases ? deadline : 0);
         }
         // A round that comes too late is left out, as a frame of a film would be.
-        start += plan.pace * fmax(1, floor((now_on_wall() - start) / plan.pace + (has_phases ? 0 : 1)));
+        start += plan.pace * fmax(1, floor((now_on(CLOCK_MONOTONIC) - start) / plan.pace + (has_phases ? 0 : 1)));
         if (!has_phases) pause_until(worker, start);
     }
 }
@@ -422,7 +389,6 @@ int main(int count, char** arguments) {
     need(zeros >= 0 && plan.lanes <= kMostLanes, "setting up");
     steps_a_second = speed_of(take_steps, 1000000);
     if (plan.in_kernel != 0) reads_a_second = speed_of(read_zeros, 200);
-    if (waits_by("counter")) calibrate_counter();
     if (plan.on_tick != 0) find_a_tick();
 
     pthread_t lanes[kMostLanes];

@@ -69,19 +69,22 @@ void doubt_brief_threads(const TickedThreads& of_host, double tick) {
 }
 
 /// A thread that spins for one that keeps step does so too, and without a task-clock shows no sign of it.
-void doubt_followers(const TickedThreads& of_host) {
+void doubt_followers(profile::Profile& profile) {
     constexpr size_t kMostPacers = 64;
     std::vector<const profile::Thread*> pacers;
-    for (const TickedThread& each : of_host) {
-        if (each.thread->tick.paced_seconds > 0) pacers.push_back(each.thread);
+    for (const profile::Thread& thread : profile.threads) {
+        if (thread.tick.paced_seconds > 0) pacers.push_back(&thread);
     }
     std::ranges::stable_sort(pacers, std::greater(), [](const auto* pacer) { return pacer->tick.paced_seconds; });
     pacers.resize(std::min(pacers.size(), kMostPacers));
-    for (const TickedThread& each : of_host) {
-        profile::Thread& thread = *each.thread;
+    for (profile::Thread& thread : profile.threads) {
         if (!thread.tick.may_spin_unseen) continue;
+        const profile::Process& own = profile.processes[thread.process];
         double most = 0;
         for (const profile::Thread* pacer : pacers) {
+            // The ticks of different hosts drift apart only over minutes.
+            const profile::Process& other = profile.processes[pacer->process];
+            if (other.host != own.host && (!own.step || other.step != own.step)) continue;
             const double together = std::min(pacer->end, thread.end) - std::max(pacer->start, thread.start);
             if (pacer != &thread) most = std::max(most, std::min(together, pacer->tick.paced_seconds));
         }
@@ -99,10 +102,8 @@ void add_doubts_of_hosts(profile::Profile& profile, std::span<const Completion> 
         hosts[{profile.processes[thread.process].host, thread.tick.period}].push_back(
             {&thread, completions[id].cpu_scale});
     }
-    for (const auto& [host, threads] : hosts) {
-        doubt_brief_threads(threads, host.second);
-        doubt_followers(threads);
-    }
+    for (const auto& [host, threads] : hosts) doubt_brief_threads(threads, host.second);
+    doubt_followers(profile);
 }
 
 }  // namespace strobo::read

@@ -17,6 +17,10 @@ public:
     /// Makes `call_of` speak of this process, which must last until the next.
     void begin_process(const records::Recording& recording);
     call_tree::CallTree::CallId call_of(format::Frame frame);
+    /// Null for the collector's code, and for a frame that is in no file.
+    [[nodiscard]] symbols::Binary* binary_of(format::Frame frame) const {
+        return frame.module() < modules_.size() ? modules_[frame.module()].binary : nullptr;
+    }
     /// Whether the process's program is written in Go, whose runtime ends it without libc.
     bool runs_go();
 

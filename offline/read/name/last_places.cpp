@@ -53,7 +53,8 @@ void add_time_of_open_waits(records::Recording& recording, double last_sign) {
 
 std::optional<profile::LastPlace> last_sampled_place(
     const profile::Profile& profile, const records::RecordedThread& thread,
-    const std::function<call_tree::CallTree::Place(const records::Entry&)>& place_of) {
+    const std::function<call_tree::CallTree::Place(const records::Entry&)>& place_of,
+    const std::function<bool(const records::Entry&)>& is_passing) {
     // A loop that yields as it waits gets few samples on a shared CPU, but is seen in its yields.
     std::vector<Sighting> sightings;
     for (const records::Entry& entry : thread.entries) {
@@ -70,6 +71,8 @@ std::optional<profile::LastPlace> last_sampled_place(
             innermost.callers = format::kCutRoot;
             const profile::NodeId leaf = place_of(innermost).node;
             seen.copies_data = copies_memory(profile.function_at(leaf).name);
+            const profile::Function& call = profile.function_at(node);
+            seen.is_wait = is_polling_call(call) || call.name == "MPI_Wtime" || !is_passing(entry);
         }
         sightings.push_back(seen);
     }

@@ -16,10 +16,12 @@ double last_sign_of_life(const records::Recording& recording);
 /// and otherwise until the process's `last_sign` of life. Times are nanoseconds since its start.
 void add_time_of_open_waits(records::Recording& recording, double last_sign);
 
-/// For a thread that is in no timed call. `place_of` names an entry. Missing if it has no samples.
+/// For a thread that is in no timed call. `place_of` names an entry, and `is_passing` tells one in MPI that can't be
+/// waiting. Missing if it has no samples.
 std::optional<profile::LastPlace> last_sampled_place(
     const profile::Profile& profile, const records::RecordedThread& thread,
-    const std::function<call_tree::CallTree::Place(const records::Entry&)>& place_of);
+    const std::function<call_tree::CallTree::Place(const records::Entry&)>& place_of,
+    const std::function<bool(const records::Entry&)>& is_passing);
 
 /// Of a process that is running on this host, and has long shown no sign of life. Empty for any other.
 std::string note_of_silence(const records::Recording& recording, double last_sign);

@@ -8,6 +8,7 @@
 #include "offline/call_tree/gpu_calls.h"
 #include "offline/profile/high_water_mark.h"
 #include "offline/profile/small_run.h"
+#include "offline/read/name/hidden_pace.h"
 #include "offline/read/name/last_places.h"
 #include "offline/read/name/memory.h"
 #include "offline/read/name/remarks.h"
@@ -133,6 +134,7 @@ void ProcessAdder::take(records::Recording recording) {
     for (const records::Node& node : std::span(recording.nodes).subspan(format::kFirstNode)) {
         paths_.push_back(tree_.extend(paths_[node.parent], namer_.call_of(node.frame)));
     }
+    doubt_hidden_pace(recording, first_thread);
     if (!recording.end) add_last_places(recording, first_thread);
     reduce_entries(recording, first_thread);
     part_.sampled_code.add(recording);
@@ -149,6 +151,27 @@ void ProcessAdder::take(records::Recording recording) {
     add_region_totals(recording, first_thread);
     part_.reductions.resize(part_.profile.threads.size());
     drop_unneeded_costs(first_thread);
+}
+
+void ProcessAdder::doubt_hidden_pace(const records::Recording& recording, size_t first_thread) {
+    for (const double seconds : seconds_at_hidden_pace(recording, namer_, outlines_with_spins_)) {
+        profile::Thread& thread = part_.profile.threads[first_thread++];
+        thread.doubtful_seconds = std::min(thread.doubtful_seconds + seconds, thread.cpu_seconds);
+        thread.tick.paced_seconds += seconds;
+    }
+}
+
+/// A call can wait only in a loop. So a sample in it that lies in none shows that it has just begun or is about to end.
+bool ProcessAdder::is_on_straight_path_in_mpi(const records::Recording& recording, const records::Entry& entry) {
+    std::vector<format::Frame> frames{entry.frame};
+    uint32_t id = entry.callers;
+    for (; id >= format::kFirstNode; id = recording.nodes[id].parent) frames.push_back(recording.nodes[id].frame);
+    const auto entered = std::find_if(frames.rbegin(), frames.rend(), [&](format::Frame frame) {
+        return tree_.role_of_call(namer_.call_of(frame)) == call_tree::Role::mpi_library;
+    });
+    return id == format::kWholeRoot && std::all_of(entered, frames.rend(), [&](format::Frame frame) {
+               return outlines_.at(namer_.binary_of(frame), frame.offset()).is_straight;
+           });
 }
 
 void ProcessAdder::add_last_places(const records::Recording& recording, size_t first_thread) {
@@ -168,9 +191,12 @@ void ProcessAdder::add_last_places(const records::Recording& recording, size_t f
         }
         // A wait that polls is in a brief call nearly all the time, and only its samples tell since when.
         if ((recorded.latest.flags & format::thread_ended) == 0) {
-            const auto sampled = last_sampled_place(part_.profile, recorded, [&](const records::Entry& entry) {
+            const auto place_of = [&](const records::Entry& entry) {
                 return tree_.place(tree_.extend(paths_[entry.callers], namer_.call_of(entry.frame)), entry.openmp);
-            });
+            };
+            const auto sampled = last_sampled_place(
+                part_.profile, recorded, place_of,
+                [&](const records::Entry& entry) { return is_on_straight_path_in_mpi(recording, entry); });
             if (!place ||
                 (sampled && sampled->node == place->node && sampled->state == profile::LastPlace::State::spinning &&
                  sampled->since < place->since - kSlack))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "offline/read/code/outlines.h"
 #include "offline/read/name/activities.h"
 #include "offline/read/name/amounts.h"
 #include "offline/read/name/frame_namer.h"
@@ -34,6 +35,8 @@ public:
 private:
     void add_process(const records::Recording& recording);
     void add_thread(const records::RecordedThread& recorded, bool process_ended);
+    void doubt_hidden_pace(const records::Recording& recording, size_t first_thread);
+    bool is_on_straight_path_in_mpi(const records::Recording& recording, const records::Entry& entry);
     void add_last_places(const records::Recording& recording, size_t first_thread);
     void reduce_entries(records::Recording& recording, size_t first_thread);
     void add_costs(const records::RecordedThread& recorded, bool process_ended, profile::Thread& thread);
@@ -52,6 +55,7 @@ private:
     call_tree::CallTree tree_;
     FrameNamer namer_;
     StackTraits traits_;
+    Outlines outlines_{false}, outlines_with_spins_{true};
     std::optional<ActivityRules> activities_;
 
     std::filesystem::path file_;

@@ -11,12 +11,6 @@ namespace {
 using profile::NodeId;
 using History = std::span<const Sighting>;
 
-bool is_polling_call(const profile::Function& function) {
-    constexpr std::array kCalls = {"MPI_Test", "MPI_Iprobe", "MPI_Improbe", "MPI_Request_get_status", "MPI_Win_test"};
-    return function.marker == profile::Marker::mpi_call &&
-           std::ranges::any_of(kCalls, [&](const char* start) { return function.name.starts_with(start); });
-}
-
 bool has_whole_stack(const profile::Profile& profile, NodeId node) {
     while (node >= profile::Node::kFirst) node = profile.nodes[node].parent;
     return node == profile::Node::kWholeRoot;
@@ -108,6 +102,12 @@ double seconds_beyond_chance(const SpinningWait& wait, History earlier) {
 }
 
 }  // namespace
+
+bool is_polling_call(const profile::Function& function) {
+    constexpr std::array kCalls = {"MPI_Test", "MPI_Iprobe", "MPI_Improbe", "MPI_Request_get_status", "MPI_Win_test"};
+    return function.marker == profile::Marker::mpi_call &&
+           std::ranges::any_of(kCalls, [&](const char* start) { return function.name.starts_with(start); });
+}
 
 profile::LastPlace last_place_among(const profile::Profile& profile, History latest_first, double last_seen) {
     const NodeId node = longest_in_last_slice(latest_first);

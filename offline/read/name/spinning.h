@@ -19,6 +19,9 @@ struct Sighting {
     bool copies_data = false;  ///< Inside that wait.
 };
 
+/// Whether it returns at once, so that a wait is a loop around it. Such a loop may also watch `MPI_Wtime`.
+bool is_polling_call(const profile::Function& function);
+
 /// Where the thread was last seen, and since when it has been spinning there if it has. There must be a sighting.
 profile::LastPlace last_place_among(const profile::Profile& profile, std::span<const Sighting> latest_first,
                                     double last_seen);

@@ -307,6 +307,9 @@ enum ThreadFlag : uint32_t {
     thread_user_mode_only = 32,
     thread_started_on_tick = 64,   ///< Only the tick sampled its first milliseconds.
     thread_may_spin_unseen = 128,  ///< It had no perf_event, and some other thread or process that it may spin for.
+    thread_without_perf_event = 256,
+    /// The same, and its process shares memory although it is no rank and was not forked.
+    thread_may_spin_for_outsider = 512,
 };
 
 enum EventStatus : uint32_t {

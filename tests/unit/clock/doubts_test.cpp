@@ -56,6 +56,8 @@ TEST(TickDoubts, PassFromAPacedThreadOnlyToThoseThatMaySpinBesideIt) {
     hosts.add(0, 1, 1).tick.may_spin_unseen = true;
     const auto& threads = hosts.judged();
     for (size_t i = 0; i < threads.size(); ++i) EXPECT_EQ(threads[i].doubtful_seconds, i == 1 ? 0.3 : 0) << i;
+    hosts.profile.processes[0].step = hosts.profile.processes[1].step = 0;
+    EXPECT_EQ(hosts.judged().back().doubtful_seconds, 0.3);
 }
 
 TEST(TickDoubts, MayAllLieInOneSmallRow) {

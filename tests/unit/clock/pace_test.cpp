@@ -75,6 +75,33 @@ TEST(PaceWatch, FindsALoopThatWatchesTheClock) {
     }
 }
 
+TEST(PaceWatch, FindsALoopThatPollsButNotOneThatLooksOnceEveryTenMilliseconds) {
+    for (const bool spins : {true, false}) {
+        Watched thread;
+        for (Nanoseconds start = kSecond; start < 2 * kSecond; start += 10 * kMillisecond) {
+            do {
+                if (thread.watch.on_idle_poll(thread.now)) thread.watch.look_closer(thread.now, thread.usage);
+                thread.work(2 * kMicrosecond);
+            } while (spins && thread.now < start + 3 * kMillisecond);
+            thread.work(start + 10 * kMillisecond - thread.now);
+            thread.findings += thread.watch.take_finding() > 0;
+        }
+        EXPECT_EQ(thread.findings > 0, spins);
+    }
+}
+
+TEST(PaceWatch, DoesNotTakeSlowTicksForAPaceWhereAnAuditCanTell) {
+    for (const bool has_audit : {true, false}) {
+        Watched thread;
+        for (Nanoseconds tick = kSecond; tick < 2 * kSecond; tick += kWatchedTick) {
+            thread.spin_until(tick, 1);
+            thread.work(150 * kMicrosecond);
+            if (has_audit) thread.watch.excuse_ticks(thread.now);
+        }
+        EXPECT_EQ(thread.findings == 0, has_audit);
+    }
+}
+
 TEST(PaceWatch, FindsNothingInHalfAnHourOfRandomSleeps) {
     Watched thread;
     while (thread.now < 1800 * kSecond) {

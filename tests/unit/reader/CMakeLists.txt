@@ -1,1 +1,1 @@
-strobo_test_suite(unit_reader strobo_query strobo_pack strobo_archive strobo_views)
+strobo_test_suite(unit_reader strobo_query strobo_pack strobo_archive strobo_views strobo_machine_code)

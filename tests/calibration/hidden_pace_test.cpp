@@ -1,0 +1,104 @@
+// Loops that keep step with the tick, never sleep and call no clock, where perf_event is forbidden.
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "tests/support/sandbox.h"
+
+namespace strobo::test {
+namespace {
+
+/// Each round is one tick long. It works for a quarter of that, around the tick or between two, and then runs WAIT.
+/// With an argument, it only starts the rounds of another copy, through a file and a pipe.
+const char* const kPacedProgram = R"(#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+#ifdef __x86_64__
+#define COUNTER __builtin_ia32_rdtsc()
+#else
+#define COUNTER ({ uint64_t count; __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count)); count; })
+#endif
+#define APART __attribute__((noipa, aligned(256)))
+static double now(clockid_t clock) { struct timespec t; clock_gettime(clock, &t); return t.tv_sec + t.tv_nsec * 1e-9; }
+APART void work(long steps) { for (long i = 0, x = 1; i < steps; i++) { x = x * x + 1; __asm__ volatile("" : "+r"(x)); } }
+APART double counter(void) { return COUNTER; }
+APART void wait_until(double count) { while (counter() < count) continue; }
+void (*volatile waiter)(double) = wait_until;
+int main(int words, char** word) {
+    volatile long* rounds = mmap(0, 8, PROT_READ | PROT_WRITE, MAP_SHARED, open("rounds", O_RDWR), 0);
+    struct pollfd pipe = {open("pipe", O_RDWR | O_NONBLOCK), POLLIN};
+    struct timespec resolution;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+    const double tick = resolution.tv_nsec * 1e-9, first = now(CLOCK_MONOTONIC), first_count = COUNTER;
+    const double before = now(CLOCK_THREAD_CPUTIME_ID);
+    work(2000000);
+    const long steps = 2000000 * tick / 4 / (now(CLOCK_THREAD_CPUTIME_ID) - before);
+    usleep(100000);
+    for (double coarse = now(CLOCK_MONOTONIC_COARSE); now(CLOCK_MONOTONIC_COARSE) == coarse;) continue;
+    const double start = now(CLOCK_MONOTONIC) + PHASE * tick;
+    const double rate = (COUNTER - first_count) / (start - PHASE * tick - first);
+    char byte;
+    for (long round = 0; words > 1; round++) {
+        const double next = start + round * tick;
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &(struct timespec){next, (next - (long)next) * 1e9}, 0);
+        ++*rounds;
+        if (write(pipe.fd, &byte, 1) != 1) return 1;
+    }
+    for (long round = 0; round < 0.6 / tick; round++) {
+        const double deadline = first_count + (start + round * tick - first) * rate;
+        const long seen = *rounds;
+        WAIT;
+        work(steps);
+    }
+})";
+
+struct Way {
+    const char* name;
+    const char* wait;
+    const char* options = "-O2 -DPHASE=0.875";
+};
+
+nlohmann::json report_of(const Way& way) {
+    const Sandbox box;
+    box.write("paced.c", kPacedProgram);
+    // A pacer on the same CPU would put the program in doubt for its short turns.
+    box.output_of(
+        fmt::format("cc {} -DWAIT={} paced.c -o paced && mkfifo pipe && truncate -s 8 rounds; "
+                    "cpus=($(grep Cpus_allowed_list /proc/self/status | grep -Eo '[0-9]+')); "
+                    "taskset -c ${{cpus[0]}} ./paced pacer & trap \"kill $!\" EXIT; "
+                    "taskset -c ${{cpus[-1]}} without_perf_event strobo run -o p -- ./paced",
+                    way.options, shell_word(way.wait)));
+    return box.report("p --clock cpu");
+}
+
+class HiddenPaceAlone : public testing::TestWithParam<Way> {};
+
+// The tick alone gives `work` all of the time, or gives all of it to the wait.
+TEST_P(HiddenPaceAlone, LeavesNoRowCertainOfMostOfTheTime) {
+    const nlohmann::json report = report_of(GetParam());
+    const double all =
+        row_named(report, "main")["total_seconds"].get<double>() + self_seconds(report, "[unattributed]");
+    for (const auto& row : report["rows"]) {
+        if (row["name"] == "work" || row["name"] == "wait_until") {
+            EXPECT_LT(row["total_interval"][0].get<double>(), (row["name"] == "work" ? 0.7 : 0.85) * all) << row;
+        }
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(Spins, HiddenPaceAlone,
+                         testing::Values(Way{"on_the_counter", "while (COUNTER < deadline) continue"},
+                                         Way{"unoptimised_in_a_function", "wait_until(deadline)", "-O0 -DPHASE=0.875"},
+                                         Way{"through_a_pointer", "waiter(deadline)", "-O2 -DPHASE=0.25"},
+                                         Way{"on_shared_memory", "while (*rounds == seen) continue"},
+                                         Way{"by_yielding", "while (*rounds == seen) sched_yield()"},
+                                         Way{"by_reading", "while (read(pipe.fd, &byte, 1) < 0) continue"},
+                                         Way{"by_polling",
+                                             "while (poll(&pipe, 1, 0) == 0 || read(pipe.fd, &byte, 1) < 0) continue"}),
+                         [](const auto& way) { return way.param.name; });
+
+}  // namespace
+}  // namespace strobo::test
