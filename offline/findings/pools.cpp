@@ -4,6 +4,7 @@
 #include <map>
 
 #include "offline/analysis/slices.h"
+#include "offline/findings/stacks.h"
 
 namespace strobo::findings {
 namespace {
@@ -18,10 +19,8 @@ double seconds_waiting_in_tasks(const Job& job, const Lane& lane) {
     double seconds = 0;
     for (const uint32_t thread : lane.threads) {
         for (const analysis::Charge& charge : job.selection.charges(thread, profile::kOffCpuTime)) {
-            const std::string& call = job.profile.function_at(charge.node).name;
-            const auto is_call = [&](const char* part) { return call.find(part) != std::string::npos; };
-            if (std::ranges::any_of(std::array{"sleep", "poll", "select", "waitpid", "waitid", "wait4"}, is_call))
-                seconds += charge.tally.value;
+            const profile::Function& call = job.profile.function_at(charge.node);
+            if (profile::naps_or_polls(call) || waits_for_a_child(call)) seconds += charge.tally.value;
         }
     }
     return seconds;

@@ -30,7 +30,7 @@ std::vector<InPython> python_by_node(const profile::Profile& profile) {
         if (function.kind == profile::CodeKind::own) {
             // What the user's own module does as it is imported is the user's work.
             node = {};
-        } else if (!node.is_import && profile.modules[function.module].name.starts_with("<frozen importlib")) {
+        } else if (!node.is_import && profile.modules[function.module].is_pythons_importer()) {
             const bool by_user =
                 node.innermost != 0 && profile.function_at(node.innermost).kind == profile::CodeKind::own;
             node = {.importer = by_user ? node.innermost : 0, .is_import = true};

@@ -80,11 +80,11 @@ double Stacks::seconds_under(profile::FunctionId function, const SecondsByPath& 
 
 Stacks::Culprit Stacks::culprit_at(PathId path) const {
     const Place place = Place::of_function(profile_, paths_[path].node);
+    const profile::FunctionId function = paths_[path].function;
     while (path != 0 && Place::of_function(profile_, paths_[path].node).function == place.function)
         path = paths_[path].caller;
     const std::string caller = path != 0 ? Place::of_function(profile_, paths_[path].node).function : "main";
-    if (is_main_program(caller)) return {place, place.label()};
-    return {place, place.label() + " under " + table::without_template_arguments(caller)};
+    return {place, function, is_main_program(caller) ? "" : table::without_template_arguments(caller)};
 }
 
 std::optional<Stacks::Culprit> Stacks::culprit(const SecondsByPath& blame, const SecondsByPath& all) const {
@@ -114,6 +114,11 @@ std::optional<Stacks::Culprit> Stacks::culprit(const SecondsByPath& blame, const
     std::erase_if(suspects, [&](const Suspect& suspect) { return suspect.telling < kNearlyAsTelling * most_telling; });
     const auto has_most = std::ranges::find_if(suspects, [&](const Suspect& one) { return one.blame >= whole / 2; });
     return culprit_at(has_most != suspects.end() ? has_most->path : suspects.front().path);
+}
+
+bool waits_for_a_child(const profile::Function& call) {
+    return std::ranges::any_of(std::array{"waitpid", "waitid", "wait3", "wait4"},
+                               [&](const char* part) { return call.name.find(part) != std::string::npos; });
 }
 
 }  // namespace strobo::findings

@@ -42,7 +42,10 @@ public:
 
     struct Culprit {
         Place place;
-        std::string label;  ///< With its caller, unless that is the main program.
+        profile::FunctionId function;
+        std::string caller;  ///< Empty for the main program.
+
+        [[nodiscard]] std::string label() const { return place.label() + (caller.empty() ? "" : " under " + caller); }
     };
     /// The function that best explains `blame`, which is a part of `all`. That is the innermost one that has most of
     /// it, unless that is a helper which the rest of `all` uses too.
@@ -61,5 +64,7 @@ private:
     std::vector<Stack> stacks_;
     std::vector<Path> paths_;
 };
+
+bool waits_for_a_child(const profile::Function& call);
 
 }  // namespace strobo::findings

@@ -15,7 +15,7 @@ bool name_has_any(const profile::Function& function, std::initializer_list<std::
 }
 
 bool waits_for_an_end(const profile::Function& function) {
-    return name_has_any(function, {"pthread_join", "thrd_join", "waitpid", "waitid", "wait3", "wait4"});
+    return name_has_any(function, {"pthread_join", "thrd_join"}) || waits_for_a_child(function);
 }
 
 /// Only another thread or process can end such a wait, since it has no time limit.
@@ -33,6 +33,21 @@ bool hands_over_seldom(const profile::Profile& profile, const profile::Thread& t
     if (metric == profile.metrics.end()) return false;
     const double switches = thread.total(static_cast<profile::MetricId>(metric - profile.metrics.begin())).value_or(0);
     return switches <= kAsItStarts + kMostInASecond * (thread.end - thread.start);
+}
+
+/// Ranks that spin on a shared CPU can take a whole turn for each message, and no sample may see them pass one on.
+bool spin_on_shared_cpus(const profile::Profile& profile, const std::vector<ThreadsAtPlace>& places) {
+    constexpr double kMuchQueuing = 0.25;
+    return std::ranges::all_of(places, [&](const ThreadsAtPlace& place) {
+        const profile::Thread& thread = profile.threads[place.threads.front()];
+        return thread.last_place->state == profile::LastPlace::State::spinning &&
+               thread.queued_seconds > kMuchQueuing * (thread.end - thread.start);
+    });
+}
+
+bool are_in_one_collective_call(const profile::Profile& profile, const std::vector<ThreadsAtPlace>& places) {
+    return places.size() == 1 && name_has_any(profile.function_at(places.front().node),
+                                              {"_Barrier", "_Bcast", "_All", "_Reduce", "_Gather", "_Scatter"});
 }
 
 /// `since` is when the last of them began to wait.
@@ -74,6 +89,10 @@ std::optional<Finding> stuck(const Job& job) {
     if (places.empty() || (is_in_mpi && !has_lasted) || !nothing_else_can_act(job, since, is_in_mpi, has_lasted))
         return std::nullopt;
 
+    const bool may_be_slow = is_in_mpi && spin_on_shared_cpus(profile, places);
+    if (may_be_slow && are_in_one_collective_call(profile, places) && profile.run.seconds - since < kSurelyAHang)
+        return std::nullopt;
+
     // The others are waiting for a thread that hangs in I/O.
     const auto in_io =
         std::ranges::find_if(places, [&](auto& place) { return job.hangs_in_io(place.threads.front()); });
@@ -82,16 +101,12 @@ std::optional<Finding> stuck(const Job& job) {
                     .text = analysis::last_place_sentence(profile, odd) + ", and no other thread is working.",
                     .scope = {odd.threads, is_in_mpi, odd.since}};
     if (odd.own_caller) finding.place = Place::of_call(profile, *odd.own_caller);
-    const auto is_only_sampled = [&](const ThreadsAtPlace& place) {
-        return profile.threads[place.threads.front()].last_place->state == profile::LastPlace::State::spinning;
-    };
     if (in_io != places.end()) {
         finding.advice = job.stacks[odd.node].reads_text
                              ? "Check where its input comes from: without an input file, it may be reading stdin."
                              : "Check that the file system, or the other end of the pipe or socket, still answers.";
     } else if (is_in_mpi) {
-        if (std::ranges::all_of(places, is_only_sampled))
-            finding.text += " Samples show no progress, but can't tell one call from many short ones.";
+        if (may_be_slow) finding.text += " The ranks share CPUs, where very slow progress looks the same.";
         finding.advice = "Check that each send has its receive, and that all ranks make the same collective calls.";
     } else {
         finding.advice = "Find what should end that wait, and check that all threads take their locks in one order.";

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "offline/analysis/labels.h"
 #include "offline/analysis/team_work.h"
@@ -18,13 +19,39 @@ void keep_worse(Delay& delay, Delay other) {
     if (other.seconds > delay.seconds) delay = std::move(other);
 }
 
-/// `words` says it for the culprit's label, which is empty if there is none.
+/// The line of a Python function that has most of what one of the lanes works more in it than the others.
+std::optional<Place> line_of_excess(const Job& job, profile::FunctionId function, const Lane& slowest,
+                                    std::span<const Lane* const> lanes) {
+    const profile::Profile& profile = job.profile;
+    std::map<Place, double> excess;
+    for (const Lane* lane : lanes) {
+        std::unordered_map<profile::NodeId, double> seconds;
+        job.visit_work(*lane, [&](const analysis::Charge& charge) {
+            profile::NodeId node = charge.node;
+            while (node >= profile::Node::kFirst && profile.frame_at(node).function != function)
+                node = profile.nodes[node].parent;
+            if (node >= profile::Node::kFirst) seconds[node] += charge.tally.value;
+        });
+        const double weight = (lane == &slowest ? 1 : 0) - 1 / static_cast<double>(lanes.size());
+        for (const auto& [node, value] : seconds) excess[Place::of_call(profile, node)] += weight * value;
+    }
+    double all = 0;
+    for (const auto& [line, seconds] : excess) all += std::max(seconds, 0.0);
+    const auto most = std::ranges::find_if(excess, [&](const auto& line) { return line.second > all / 2; });
+    return most != excess.end() ? std::optional(most->first) : std::nullopt;
+}
+
+/// `words` says it for the culprit's label, which is empty if there is none. `slowest` is one of `lanes`, or null.
 template <class Words>
-Delay delay_by(const Job& job, const Excess& excess, const SecondsByPath& all, const Words& words) {
+Delay delay_by(const Job& job, const Excess& excess, const SecondsByPath& all, const Words& words,
+               const Lane* slowest = nullptr, std::span<const Lane* const> lanes = {}) {
     // Naming takes a while, and a large job has a team in every rank.
     if (excess.seconds < kLeastSeconds / 10) return {};
-    const auto culprit = job.stacks.culprit(excess.blame, all);
-    auto [text, advice] = words(culprit ? culprit->label : "");
+    auto culprit = job.stacks.culprit(excess.blame, all);
+    // Only Python's frames have their lines in every reading.
+    if (culprit && slowest != nullptr && job.profile.functions[culprit->function].interpreted)
+        culprit->place = line_of_excess(job, culprit->function, *slowest, lanes).value_or(culprit->place);
+    auto [text, advice] = words(culprit ? culprit->label() : "");
     return {excess.seconds, culprit ? std::optional(culprit->place) : std::nullopt, std::move(text), std::move(advice)};
 }
 
@@ -68,9 +95,10 @@ Unevenness unevenness_in(const Job& job, const Crew& crew, const Group& group) {
                               culprit.empty() ? "" : ". The extra is" + where),
             advice_on_imbalance(group, members));
     };
-    Unevenness uneven{delay_by(job, found.alone, found.all, serial_words),
-                      delay_by(job, found.uneven, found.all, imbalance_words), found.explained_wait,
-                      found.wait_by_turns};
+    Unevenness uneven{delay_by(job, found.alone, found.all, serial_words, found.slowest, group.lanes),
+                      delay_by(job, found.uneven, found.all, imbalance_words,
+                               found.takes_turns ? nullptr : found.slowest, group.lanes),
+                      found.explained_wait, found.wait_by_turns};
     if (!of_ranks && !of_processes && is_in_compiled_kernel(job.profile, uneven.imbalance.place))
         uneven.imbalance.advice = "Have its prange loop shared in small pieces, with numba.set_parallel_chunksize.";
     uneven.serial.scope = {found.slowest->threads, of_ranks};

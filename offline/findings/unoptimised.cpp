@@ -33,7 +33,7 @@ std::optional<Finding> unoptimised(const Job& job) {
     return Finding{
         "unoptimised", code.saving, culprit ? std::optional(culprit->place) : std::nullopt,
         fmt::format("{} in code that was compiled without optimisation{}.", code.seconds_label(),
-                    culprit ? ", above all in " + culprit->label : ""),
+                    culprit ? ", above all in " + culprit->label() : ""),
         fmt::format("Rebuild {} with -O2 or higher. With CMake, set CMAKE_BUILD_TYPE to RelWithDebInfo.", module)};
 }
 

@@ -1,5 +1,7 @@
 // Jobs that only seem to hang, or that hang where nothing is timed, and reports that go to a log.
 
+#include <sched.h>
+
 #include <sstream>
 
 #include "offline/table/text.h"
@@ -22,6 +24,25 @@ int main(int argc, char** argv) {
                                           "{ strobo run -o p -- mpirun.openmpi -n 2 ./job; true; }"));
     EXPECT_THAT(box.output_of("strobo report p"),
                 testing::AllOf(HasSubstr("in MPI_Allreduce"), testing::Not(HasSubstr("stuck"))));
+}
+
+TEST(Progress, RanksThatKeepExchangingSmallMessagesAreNotStuck) {
+    const Sandbox box;
+    box.write("job.c", R"(#include <mpi.h>
+#include <unistd.h>
+int main(int argc, char** argv) {
+    MPI_Init(&argc, &argv);
+    alarm(2);
+    for (;;) MPI_Barrier(MPI_COMM_WORLD);
+})");
+    const std::string on_one_cpu = fmt::format("taskset -c {}", sched_getcpu());
+    for (const auto& [mpi, binding] : {std::pair{"openmpi", ""}, {"mpich", ""}, {"mpich", on_one_cpu.c_str()}}) {
+        box.output_of(kLoopback + fmt::format("mpicc.{0} -O2 job.c -o job && rm -rf p && "
+                                              "{{ mpirun.{0} -n 2 {1} strobo run -o p -- ./job; true; }}",
+                                              mpi, binding));
+        EXPECT_THAT(box.output_of("strobo report p"),
+                    testing::AllOf(HasSubstr("in MPI_Barrier"), testing::Not(HasSubstr("stuck"))));
+    }
 }
 
 TEST(Progress, AProcessThatIsBlockedInAnUntimedCallIsSaidToBeRunning) {
@@ -49,6 +70,32 @@ TEST(Formatting, InMemoryIsCodeOfTheKindIoButNoActivityOfThatName) {
     box.output_of(fmt::format("{0}/profile {0}/healthy_text.c p", shell_word(source_dir() / "tests/gallery")));
     EXPECT_GT(self_seconds(box.report("p --by kind"), "io"), 0.4);
     EXPECT_LT(box.report("p")["totals"]["activity"]["io"], 0.05);
+}
+
+TEST(Timers, ThatAreReadAreNoIo) {
+    const Sandbox box;
+    box.write("job.c", R"(#include <sys/timerfd.h>
+#include <unistd.h>
+int main(void) {
+    const int timer = timerfd_create(CLOCK_MONOTONIC, 0);
+    timerfd_settime(timer, 0, &(struct itimerspec){{0, 50000000}, {0, 50000000}}, 0);
+    for (long round = 0, expiries; round < 10; round++) if (read(timer, &expiries, 8) != 8) return 1;
+})");
+    box.output_of("cc -O1 job.c -o job && strobo run -o p -- ./job");
+    EXPECT_THAT(box.output_of("strobo report p"), testing::Not(HasSubstr("io, could save")));
+}
+
+TEST(IoFinding, GivesTheCountsOfAllCallersOfTheFile) {
+    const Sandbox box;
+    box.write("job.c", R"(#include <fcntl.h>
+#include <time.h>
+#include <unistd.h>
+__attribute__((noinline)) void logs(int file) { while (clock() < CLOCKS_PER_SEC / 2) for (int i = 0; i < 999; i++) pwrite(file, "entry", 5, 0); }
+__attribute__((noinline)) void commits(int file) { for (int i = 0; i < 7; i++) fsync(file); }
+int main(void) { const int file = creat("log", 0600); commits(file); logs(file); })");
+    box.output_of("cc -w -O1 job.c -o job && strobo run -o p -- ./job");
+    EXPECT_THAT(box.output_of("COLUMNS=300 strobo report p"),
+                testing::ContainsRegex("io, could save.* logs.* 7 syncs"));
 }
 
 TEST(ThreadMpi, IsWaitingAndNotTheProgramsOwnWork) {

@@ -82,6 +82,13 @@ TEST_F(ScalingRuns, CountNewThreadsOfEachRoundOnceAndAMainThreadOnlyIfItTakesASh
     }
 }
 
+TEST_F(ScalingRuns, CountTheProcessesOfAScriptThatRunSideBySide) {
+    launch(
+        "for n in 1 2; do printf '0.2\\n%.0s' 1 2 3 4 | strobo run -o x$n -- xargs -P $n -I {} two_phases {} 0 || "
+        "exit; done");
+    EXPECT_EQ(each(json_of("scaling x1 x2")["sizes"], "workers"), Json({1, 2}));
+}
+
 TEST_F(ScalingRuns, GoByElapsedTimeWhereTheThreadsSecondsGrow) {
     run_threads("sleeping", "1 4", "--clock wall");
     const Json study = json_of("scaling t1 t4");
