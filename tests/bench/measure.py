@@ -2,6 +2,7 @@
 import math
 import os
 import random
+import shutil
 import statistics
 import subprocess
 import time
@@ -71,6 +72,14 @@ def seconds(command: Command, **variables: str) -> float:
 def gperftools(rate: int, output: str = "gperftools.prof") -> dict[str, str]:
     """The variables that put a program under gperftools."""
     return {"LD_PRELOAD": "libprofiler.so.0", "CPUPROFILE": output, "CPUPROFILE_FREQUENCY": str(rate)}
+
+
+def find_py_spy() -> str:
+    prefix = SOURCE / "build/py-spy"
+    if not shutil.which("py-spy") and not prefix.exists():
+        run(["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel",
+             "conda-forge", "py-spy"])
+    return shutil.which("py-spy") or str(prefix / "bin/py-spy")
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

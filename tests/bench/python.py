@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from cpu_cost import verdict
-from measure import SOURCE, estimate, in_turn, print_table, ratio, run
+from measure import estimate, find_py_spy, in_turn, print_table, ratio, run
 
 PYTHON = "/usr/bin/python3"
 STROBO = ["strobo", "run", "-r", "250", "-o", "p", "--"]
@@ -20,14 +20,6 @@ def write_chain(name: str, innermost: str) -> None:
 def write_recursion(name: str, innermost: str) -> None:
     Path(name).write_text(f"def level(n):\n    if n > 1:\n        return level(n - 1) + 1\n{innermost}\n    return 0\n"
                           "level(29)\n")
-
-
-def find_py_spy() -> str:
-    prefix = SOURCE / "build/py-spy"
-    if not shutil.which("py-spy") and not prefix.exists():
-        run(["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel",
-             "conda-forge", "py-spy"])
-    return shutil.which("py-spy") or str(prefix / "bin/py-spy")
 
 
 meter = shutil.which("plugin_stolen_time.so")
