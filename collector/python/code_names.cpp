@@ -12,23 +12,38 @@ namespace {
 
 constexpr size_t kLongestName = 1024, kLongestFile = 4096, kLongestLineTable = size_t{40} * 1024;
 
+/// An id is a place in these arrays, plus one.
 struct CodeIds {
+    static constexpr size_t kPlaces = size_t{1} << 18;
     static constexpr uint64_t kMostTries = 64;
 
-    /// Of the contents. An id is a place here, plus one.
-    std::array<std::atomic<uint64_t>, size_t{1} << 18> hashes;
-    /// Each of those lies on a page of its own, which is cold by the next sample. This one page has the latest ones.
-    /// A hash's low bits choose its slot, so they are free to hold how many places were tried for it.
-    std::array<std::atomic<uint64_t>, 512> recent;
+    std::array<std::atomic<uint64_t>, kPlaces> hashes;  ///< Of the contents.
+    std::array<std::atomic<const char*>, kPlaces> kept_items;
 };
 std::atomic<CodeIds*> code_ids;
+bool names_are_kept;
+
+/// What this process has met itself.
+struct MetIds {
+    /// Each hash lies on a page of its own, which is cold by the next sample. This one page has the latest ones.
+    /// A hash's low bits choose its slot, so they are free to hold how many places were tried for it.
+    std::array<std::atomic<uint64_t>, 512> recent;
+    std::array<std::atomic<bool>, CodeIds::kPlaces> is_recorded;
+};
+std::atomic<MetIds*> met_ids;
+
+template <typename Table>
+Table* table_at(std::atomic<Table*>& place, InChild fate) noexcept {
+    if (Table* none = nullptr; place == nullptr) place.compare_exchange_strong(none, map_own<Table>(fate));
+    return place;
+}
 
 /// Starts an item of the journal. Its three texts follow.
 struct MetCode {
     uint32_t id, first_line;
-    uint32_t name_bytes, name_width, file_bytes, file_width;
+    uint32_t name_bytes, name_width, file_bytes, file_width, line_table_bytes;
 };
-constinit Journal met_code(InChild::wiped);
+constinit Journal met_code(InChild::kept);
 Journal::Cursor stored_code;
 std::atomic<bool> names_are_unwritten;
 std::atomic<Nanoseconds> names_stored_at;
@@ -56,23 +71,23 @@ struct Id {
 };
 
 Id id_of_hash(uint64_t hash, Footprint& footprint) noexcept {
-    if (CodeIds* none = nullptr; code_ids == nullptr) code_ids.compare_exchange_strong(none, map_own<CodeIds>());
-    CodeIds* ids = code_ids;
-    if (ids == nullptr) return {};
+    CodeIds* ids = table_at(code_ids, InChild::kept);
+    MetIds* met = table_at(met_ids, InChild::wiped);
+    if (ids == nullptr || met == nullptr) return {};
     const auto place_after = [&](uint64_t tried) {
         return static_cast<uint32_t>(((hash >> 32) + tried) % ids->hashes.size());
     };
-    std::atomic<uint64_t>& recent = ids->recent[hash % ids->recent.size()];
+    std::atomic<uint64_t>& recent = met->recent[hash % met->recent.size()];
     footprint.add(address_of(&recent), sizeof recent);
     if (const uint64_t tried = recent.load(std::memory_order_relaxed) ^ hash; tried < CodeIds::kMostTries)
         return {place_after(tried) + 1, false};
     for (uint64_t tried = 0; tried < CodeIds::kMostTries; ++tried) {
         const uint32_t place = place_after(tried);
         uint64_t found = ids->hashes[place].load(std::memory_order_relaxed);
-        const bool is_new = found == 0 && ids->hashes[place].compare_exchange_strong(found, hash);
-        if (!is_new && found != hash) continue;
+        const bool takes_it = found == 0 && ids->hashes[place].compare_exchange_strong(found, hash);
+        if (!takes_it && found != hash) continue;
         recent.store(hash ^ tried, std::memory_order_relaxed);
-        return {place + 1, is_new};
+        return {place + 1, !met->is_recorded[place].exchange(true)};
     }
     return {};
 }
@@ -127,12 +142,31 @@ std::optional<uint32_t> CodeNames::id_of(uintptr_t code) noexcept {
                           static_cast<uint32_t>(name->bytes.size()),
                           name->width,
                           static_cast<uint32_t>(file_.bytes.size()),
-                          file_.width};
-        met_code.add(0, {{reinterpret_cast<const char*>(&met), sizeof met}, name->bytes, file_.bytes, *lines});
+                          file_.width,
+                          static_cast<uint32_t>(lines->size())};
+        const char* item =
+            met_code.add(0, {{reinterpret_cast<const char*>(&met), sizeof met}, name->bytes, file_.bytes, *lines});
+        if (names_are_kept) code_ids.load()->kept_items[id.number - 1] = item;
         ask_for_writer();
     }
     last_code_ = code;
     return last_id_ = id.number;
+}
+
+void keep_code_names() noexcept { names_are_kept = true; }
+
+void record_names_of(std::span<const format::Frame> frames) noexcept {
+    CodeIds* ids = code_ids;
+    MetIds* met = ids != nullptr ? table_at(met_ids, InChild::wiped) : nullptr;
+    for (const format::Frame frame : frames) {
+        const uint32_t id = frame.module() == format::kPythonModule ? format::PythonFrame::in(frame).code : 0;
+        const char* item = met != nullptr && id != 0 ? ids->kept_items[id - 1].load() : nullptr;
+        if (item == nullptr || met->is_recorded[id - 1].exchange(true)) continue;
+        MetCode code{};
+        std::memcpy(&code, item, sizeof code);
+        met_code.add(0, {{item, sizeof code + code.name_bytes + code.file_bytes + code.line_table_bytes}});
+        ask_for_writer();
+    }
 }
 
 bool has_unwritten_names() noexcept { return names_are_unwritten.load(std::memory_order_relaxed); }
@@ -154,13 +188,13 @@ bool store_code_names(PendingBlobs& pending) noexcept {
     while (!version_is_stored || met_code.peek(stored_code)) {
         if (!pending.add(format::BlobKind::python, fill)) return false;
     }
-    met_code.discard_before(stored_code);
+    if (!names_are_kept) met_code.discard_before(stored_code);
     return true;
 }
 
 void forget_code_names() noexcept {
     if (interpreter == nullptr) return;
-    code_ids = nullptr;
+    met_ids = nullptr;
     met_code.forget();
     stored_code = {};
     names_are_unwritten = version_is_stored = false;

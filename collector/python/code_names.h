@@ -26,11 +26,16 @@ private:
     uint64_t file_hash_ = 0;
 };
 
+/// From now on, the names stay in memory once they are written, for `record_names_of`.
+void keep_code_names() noexcept;
+/// For frames that a forked child has from its parent, whose functions it may not have met itself.
+void record_names_of(std::span<const format::Frame> frames) noexcept;
+
 /// Whether a kill now would lose names.
 bool has_unwritten_names() noexcept;
 /// For whoever holds the writer's role. False if `pending` ran out of room.
 bool store_code_names(PendingBlobs& pending) noexcept;
-/// In a forked child, which starts afresh.
+/// In a forked child, which has recorded none yet. Ids stay as they are.
 void forget_code_names() noexcept;
 
 }  // namespace strobo::collector::python

@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "collector/files/io_totals.h"
+#include "collector/python/code_names.h"
 #include "collector/python/mixed_stack.h"
 #include "collector/sampling/recorder.h"
 #include "collector/store/module_records.h"
@@ -37,7 +38,10 @@ public:
     void add(format::Stack stack, Amount amount, format::Label label, uint64_t samples,
              int64_t value) noexcept override {
         if (amount == Amount::allocated_bytes && sampling_is_paused) return;
-        if (amount == Amount::held_bytes) record_modules_of(stack.frames);
+        if (amount == Amount::held_bytes) {
+            record_modules_of(stack.frames);
+            python::record_names_of(stack.frames);
+        }
         recorder().add_amount(stack, amount, label, region_of(thread_), {samples, value});
     }
     [[nodiscard]] uint32_t slice() const noexcept override { return format::Slices::at(now_); }
@@ -196,6 +200,7 @@ bool has_interrupted_counting(const SampledThread& thread, uintptr_t sp) noexcep
 }  // namespace
 
 void declare_amounts(uint64_t amount_bits) noexcept {
+    if ((amount_bits & format::bit_of(Amount::held_bytes)) != 0) python::keep_code_names();
     if (this_process.is_recording()) run_aside([&] { record_measured_amounts(amount_bits); });
 }
 

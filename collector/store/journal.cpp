@@ -31,10 +31,10 @@ Journal::Chunk* Journal::chunk_at(std::atomic<Chunk*>& link) const noexcept {
     return link.compare_exchange_strong(found, made) ? made : found;
 }
 
-bool Journal::add(uint8_t tag, std::initializer_list<std::string_view> parts) noexcept {
+const char* Journal::add(uint8_t tag, std::initializer_list<std::string_view> parts) noexcept {
     size_t bytes = 0;
     for (const std::string_view part : parts) bytes += part.size();
-    if (bytes > kMaxItemBytes) return false;
+    if (bytes > kMaxItemBytes) return nullptr;
     Chunk* last = last_;
     for (Chunk* chunk = last != nullptr ? last : chunk_at(first_); chunk != nullptr;
          last_ = chunk = chunk_at(chunk->next)) {
@@ -46,9 +46,9 @@ bool Journal::add(uint8_t tag, std::initializer_list<std::string_view> parts) no
             for (const std::string_view part : parts) next = std::copy_n(part.data(), part.size(), next);
         }
         std::atomic_ref(chunk->words[at]).store(fits ? item_word(tag, bytes) : kEndOfChunk, std::memory_order_release);
-        if (fits) return true;
+        if (fits) return reinterpret_cast<const char*>(&chunk->words[at + 1]);
     }
-    return false;
+    return nullptr;
 }
 
 std::optional<Journal::Item> Journal::peek(Cursor& cursor) const noexcept {

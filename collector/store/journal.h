@@ -27,8 +27,9 @@ public:
 
     constexpr explicit Journal(InChild fate) noexcept : fate_(fate) {}
 
-    /// The item's bytes are its parts in a row. False if they are too many, or there is no memory.
-    bool add(uint8_t tag, std::initializer_list<std::string_view> parts) noexcept;
+    /// The item's bytes are its parts in a row. It gives their place, or null if they are too many or there is no
+    /// memory.
+    const char* add(uint8_t tag, std::initializer_list<std::string_view> parts) noexcept;
 
     /// The item at the cursor, once it is whole.
     std::optional<Item> peek(Cursor& cursor) const noexcept;
@@ -36,7 +37,7 @@ public:
     static void advance(Cursor& cursor, const Item& item) noexcept;
     /// Gives back the memory before the cursor, which no reader will look at again.
     void discard_before(const Cursor& cursor) noexcept;
-    /// In a forked child that has no copy.
+    /// In a forked child, which starts afresh.
     void forget() noexcept;
 
 private:

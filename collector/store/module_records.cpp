@@ -19,7 +19,7 @@ constexpr uint32_t kModuleIds = format::kPythonModule;
 /// Indexed by id, and filled from 1 upwards.
 std::atomic<uint64_t> module_identities[kModuleIds];
 std::atomic<bool> module_is_recorded[kModuleIds];
-std::atomic<uintptr_t> module_headers[kModuleIds];
+std::atomic<uintptr_t> module_code[kModuleIds];
 
 /// Each item is a MetModule, and then the three texts that it points to.
 constinit Journal met_modules(InChild::wiped);
@@ -110,7 +110,7 @@ void note_for_writer(uint32_t id, const Image& image, const Path& name) noexcept
     module_is_recorded[id] = met_modules.add(0, {{reinterpret_cast<const char*>(&module), sizeof module},
                                                  image.build_id(),
                                                  terminated(name),
-                                                 terminated(real_path)});
+                                                 terminated(real_path)}) != nullptr;
     want_writer_for_records();
 }
 
@@ -181,15 +181,15 @@ uint32_t record_module(const Image& image) noexcept {
     const ExportedSymbols symbols(image);
     python::look_for_interpreter(symbols, image.object(), id);
     look_for_jit_list(symbols);
-    module_headers[id] = image.object().header;
+    module_code[id] = image.extent().start;
     if (is_new) note_for_writer(id, image, name);
     return id;
 }
 
 void record_modules_of(std::span<const format::Frame> frames) noexcept {
     for (const format::Frame frame : frames) {
-        if (frame.module() == 0 || module_is_recorded[frame.module()]) continue;
-        if (Image image; image.find(module_headers[frame.module()])) record_module(image);
+        if (frame.module() == 0 || frame.module() >= kModuleIds || module_is_recorded[frame.module()]) continue;
+        if (Image image; image.find(module_code[frame.module()])) record_module(image);
     }
 }
 

@@ -143,6 +143,18 @@ TEST_F(Allocations, AForkedChildHoldsWhatItInheritsButDidNotAllocateIt) {
     EXPECT_EQ(sum_of(report, "peak_bytes"), report["totals"]["peak_memory_bytes"]);
 }
 
+TEST_F(Allocations, AForkedChildKnowsALibraryThatOnlyItsParentRan) {
+    box.write("data.c", "#include <stdlib.h>\nvoid* kept;\nvoid load_data(void) { kept = malloc(50 << 20); }\n");
+    box.write("job.c", R"(#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+void load_data(void);
+void* more;
+int main(void) { load_data(); if (fork() == 0) more = malloc(10 << 20); else wait(0); })");
+    box.output_of("cc -shared -fPIC data.c -o libdata.so && cc job.c ./libdata.so -o job");
+    expect_exactly(profile("./job"), {{"load_data", 50, 50}, {"main", 10, 10}});
+}
+
 TEST_F(Allocations, APluginKeepsItsOwnOperatorNew) {
     EXPECT_EQ(box.output_of("strobo run --memory -o p -- opens_own_new"), "ok\n");
 }
