@@ -15,8 +15,8 @@ struct Region {
     GompBody body;
     void* data;
     const GompRuntime* runtime;
-    void* entry;  ///< The runtime's function that opened it.
-    const Opening* opening;
+    void* entry;            ///< The runtime's function that opened it.
+    Membership membership;  ///< Made here, since each line that a worker fetches from the opener delays them both.
     const SampledThread* opener;
 };
 
@@ -38,7 +38,7 @@ void join_team(SampledThread& worker, const Region& region) noexcept {
     const bool is_new = worker.team.number_plus_one == 0;
     end_innermost_wait(worker);
     const auto number = reinterpret_cast<int (*)()>(region.runtime->functions[gomp_index("omp_get_thread_num")]);
-    worker.team.join(region.opening, number());
+    worker.team.join(region.membership, number());
     if (!is_new) return;
     // All that it has done so far is to wait for the team's other threads to start. A wait that was never opened
     // reaches back to the start of the thread.
@@ -70,9 +70,10 @@ long run_region(size_t index, GompBody body, void* data, long a, long b, long c,
     if (runtime.has_ompt) return next(body, data, a, b, c, d, e, f);
 
     void* reductions = index == gomp_index("GOMP_parallel_reductions") ? *static_cast<void**>(data) : nullptr;
-    Region region{reductions, body, data, &runtime, entry, open_parallel_region(current_registers()), this_thread};
+    Region region{reductions, body, data, &runtime, entry, Membership::in(open_parallel_region(current_registers())),
+                  this_thread};
     const GompRuntime* outer = team_runtime;
-    const GompWait wait(entry, OpenMpState::barrier);
+    const GompWait wait(entry, OpenMpState::barrier, region.membership.opening);
     const long result = next(run_region_body, &region, a, b, c, d, e, f);
     close_parallel_region();
     team_runtime = outer;
@@ -94,9 +95,9 @@ long start_split_region(size_t index, GompBody body, void* data, long a, long b,
     if (next == nullptr) return 0;
     if (split_depth++ >= std::size(split_regions)) return next(body, data, a, b, c, d, e, 0);
     SplitRegion& split = split_regions[split_depth - 1];
-    split = {{nullptr, body, data, &runtime, entry, nullptr, this_thread}, team_runtime};
+    split = {{nullptr, body, data, &runtime, entry, {}, this_thread}, team_runtime};
     if (runtime.has_ompt) return next(body, data, a, b, c, d, e, 0);
-    split.region.opening = open_parallel_region(current_registers());
+    split.region.membership = Membership::in(open_parallel_region(current_registers()));
     team_runtime = &runtime;
     const GompWait wait(entry, OpenMpState::barrier);
     return next(run_region_body, &split.region, a, b, c, d, e, 0);

@@ -25,6 +25,21 @@ long wait_in_callers_runtime(long first, long second, size_t index, format::Open
 
 }  // namespace
 
+STROBO_EXPORT(bool, GOMP_single_start) {
+    void* next = gomp_runtime_for(__builtin_return_address(0)).functions[gomp_index("GOMP_single_start")];
+    const bool takes_it = next == nullptr || reinterpret_cast<bool (*)()>(next)();
+    if (this_thread != nullptr) this_thread->team.is_in_single = takes_it;
+    return takes_it;
+}
+
+/// The others wait in it for the data of the one that takes the section, which gets null.
+STROBO_EXPORT(long, GOMP_single_copy_start) {
+    const long data = wait_in_callers_runtime(0, 0, gomp_index("GOMP_single_copy_start"), format::OpenMpState::barrier,
+                                              __builtin_return_address(0));
+    if (this_thread != nullptr) this_thread->team.is_in_single = data == 0;
+    return data;
+}
+
 #define STROBO_GOMP_WAIT(name, state, wait)                                                                     \
     STROBO_EXPORT(long, name, long first, long second) {                                                        \
         return wait(first, second, gomp_index(#name), format::OpenMpState::state, __builtin_return_address(0)); \
@@ -40,7 +55,6 @@ STROBO_GOMP_WAIT(GOMP_workshare_task_reduction_unregister, barrier, wait_for_tea
 STROBO_GOMP_WAIT(GOMP_taskwait, barrier, wait_for_team)
 STROBO_GOMP_WAIT(GOMP_taskwait_depend, barrier, wait_for_team)
 STROBO_GOMP_WAIT(GOMP_taskgroup_end, barrier, wait_for_team)
-STROBO_GOMP_WAIT(GOMP_single_copy_start, barrier, wait_in_callers_runtime)
 STROBO_GOMP_WAIT(GOMP_single_copy_end, barrier, wait_in_callers_runtime)
 
 STROBO_GOMP_WAIT(GOMP_ordered_start, lock, wait_in_callers_runtime)

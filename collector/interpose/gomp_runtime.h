@@ -38,6 +38,7 @@ constexpr char kGompNames[][48] = {
     "GOMP_loop_end_cancel",
     "GOMP_sections_end",
     "GOMP_sections_end_cancel",
+    "GOMP_single_start",
     "GOMP_single_copy_start",
     "GOMP_single_copy_end",
     "GOMP_workshare_task_reduction_unregister",

@@ -20,12 +20,17 @@ inline void end_innermost_wait(SampledThread& thread, const OpenWait& outer = {}
 /// Surrounds a call of the runtime's `function`. Unlike a WaitScope, it can be interrupted by run_as_work.
 class GompWait {
 public:
-    [[gnu::always_inline]] GompWait(const void* function, format::OpenMpState state) noexcept {
+    [[gnu::always_inline]] GompWait(const void* function, format::OpenMpState state,
+                                    const Opening* opened = nullptr) noexcept {
         SampledThread* thread = this_thread;
         if (thread == nullptr) return;
         outer_ = thread->off_cpu.wait;
         outer_state_ = std::exchange(thread->team.waiting, state);
-        OpenWait wait{address_of(function), current_registers()};
+        if (state == format::OpenMpState::barrier) thread->team.is_in_single = false;
+        OpenWait wait{.function = address_of(function),
+                      .registers = current_registers(),
+                      .kind = opened != nullptr ? WaitKind::team_start : WaitKind::usual,
+                      .opened = opened};
         open_wait(*thread, wait);
     }
     ~GompWait() {
@@ -53,6 +58,8 @@ private:
     thread = this_thread;  // The body may have forked.
     if (thread == nullptr) return;
     thread->team.waiting = state;
+    thread->team.is_in_single = false;
+    wait.kind = WaitKind::usual;
     if (wait.function != 0) open_wait(*thread, wait);
 }
 

@@ -18,6 +18,7 @@ enum OmptEvent : uint8_t {
     ompt_task_schedule = 6,
     ompt_implicit_task = 7,
     ompt_sync_region_wait = 16,
+    ompt_work = 20,
     ompt_mutex_acquire = 26,
     ompt_mutex_acquired = 27,
 };
@@ -32,7 +33,11 @@ struct OmptTool {
 };
 
 void set_waiting(format::OpenMpState state) noexcept {
-    if (this_thread != nullptr) this_thread->team.waiting = state;
+    if (this_thread == nullptr) return;
+    Team& team = this_thread->team;
+    if (state != format::OpenMpState::none) team.told_of_wait_at = coarse_now();
+    if (state == format::OpenMpState::barrier) team.is_in_single = false;
+    team.waiting = state;
 }
 
 /// A new worker waits for its team to start.
@@ -59,7 +64,8 @@ void on_implicit_task(int endpoint, const Opening** region, void* /*task*/, unsi
     const bool is_worker = number != 0 && (flags & kInitialTask) == 0;
     // Where a region had tasks, a worker leaves the closing barrier before it idles, and otherwise after.
     set_waiting(is_worker && endpoint != kScopeBegin ? format::OpenMpState::barrier : format::OpenMpState::none);
-    if (is_worker && endpoint == kScopeBegin) this_thread->team.join(region != nullptr ? *region : nullptr, number);
+    if (is_worker && endpoint == kScopeBegin)
+        this_thread->team.join(Membership::in(region != nullptr ? *region : nullptr), number);
 }
 
 /// A task's word of data keeps its state while the thread runs another. A new task's is zero.
@@ -67,7 +73,13 @@ void on_task_switch(uint64_t* suspended, int /*status*/, const uint64_t* resumed
     // There is no switch when a detached task's event is fulfilled.
     if (this_thread == nullptr || suspended == nullptr || resumed == nullptr) return;
     const auto state = static_cast<format::OpenMpState>(*resumed & 3);
-    *suspended = static_cast<uint64_t>(std::exchange(this_thread->team.waiting, state));
+    *suspended = static_cast<uint64_t>(this_thread->team.waiting);
+    set_waiting(state);
+}
+
+void on_work(int kind, int endpoint) {
+    constexpr int kSingleExecutor = 3;
+    if (this_thread != nullptr) this_thread->team.is_in_single = kind == kSingleExecutor && endpoint == kScopeBegin;
 }
 
 void on_barrier_wait(int /*kind*/, int endpoint) {
@@ -90,6 +102,7 @@ int initialize_tool(OmptLookup lookup, int /*device*/, void* /*data*/) {
     set(ompt_task_schedule, on_task_switch);
     set(ompt_implicit_task, on_implicit_task);
     set(ompt_sync_region_wait, on_barrier_wait);
+    set(ompt_work, on_work);
     set(ompt_mutex_acquire, on_mutex<format::OpenMpState::lock>);
     set(ompt_mutex_acquired, on_mutex<format::OpenMpState::none>);
     return 1;

@@ -68,7 +68,7 @@ bool leaves_as_last_thread() noexcept {
     const bool has_usual_sets = static_cast<int>(d) == sizeof(SignalSet);
     const auto first = static_cast<int>(a);
     if (number == SYS_futex) {
-        const WaitScope wait(next);
+        const WaitScope wait(next, d == 0 ? WaitKind::parked : WaitKind::usual);
         return next(number, a, b, c, d, e, f);
     }
     if (number == SYS_execve || number == SYS_execveat) {

@@ -17,7 +17,11 @@ enum class WaitKind : uint8_t {
     nap,    ///< For a set time.
     child,  ///< For another process to end.
     io,
+    parked,      ///< On a futex, with no time limit.
+    team_start,  ///< For an OpenMP team to start, which can't hang.
 };
+
+struct Opening;
 
 /// A blocking call that is under way.
 struct OpenWait {
@@ -26,7 +30,8 @@ struct OpenWait {
     Nanoseconds began;
     Nanoseconds unplaced_before;
     WaitKind kind;
-    long sleeps_before;  ///< Its own count, since a signal's handler can wait inside it.
+    long sleeps_before;     ///< Its own count, since a signal's handler can wait inside it.
+    const Opening* opened;  ///< The parallel region that it opens or ends, whose stack is its own.
 };
 
 struct Switches {

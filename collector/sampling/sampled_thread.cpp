@@ -60,6 +60,8 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     label = {};
     team.number_plus_one = team.depth = 0;
     team.waiting = format::OpenMpState::none;
+    team.told_of_wait_at = 0;
+    team.is_in_single = false;
     team.membership = {};
     off_cpu.start(started_, origin.cpu_clock);
     debug("thread ", tid_, " begins");

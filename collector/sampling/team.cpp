@@ -62,15 +62,18 @@ const Opening* open_parallel_region(const Registers& registers) noexcept {
 void close_parallel_region() noexcept {
     if (this_thread == nullptr || this_thread->team.depth == 0) return;
     Team& team = this_thread->team;
+    team.is_in_single = false;
     const size_t level = --team.depth;
     if (level >= Team::kMaxNesting) return;
     team.openings[level][team.opened[level] % 2].closed_at.store(this_process.age(), std::memory_order_relaxed);
 }
 
-void Team::join(const Opening* opening, uint32_t number) noexcept {
+void Team::join(Membership region, uint32_t number) noexcept {
     if (number_plus_one == 0) number_plus_one = number + 1;
     waiting = format::OpenMpState::none;
-    membership = {opening, opening != nullptr ? opening->generation.load(std::memory_order_relaxed) : 0};
+    is_in_single = false;
+    membership = region;
+    this_thread->cost.calibrated += calibration::kJoinedRegion;
 }
 
 }  // namespace strobo::collector

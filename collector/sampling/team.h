@@ -25,6 +25,9 @@ struct Membership {
     const Opening* opening;
     uint32_t generation;
 
+    static Membership in(const Opening* opening) noexcept {
+        return {opening, opening != nullptr ? opening->generation.load(std::memory_order_relaxed) : 0};
+    }
     [[nodiscard]] bool is_valid() const noexcept {
         return opening != nullptr && opening->generation.load(std::memory_order_acquire) == generation;
     }
@@ -41,12 +44,14 @@ struct Team {
     uint32_t number_plus_one;
     /// No runtime tells of a worker's idleness: `barrier` turns into that when its region closes.
     format::OpenMpState waiting;
+    Nanoseconds told_of_wait_at;  ///< By the coarse clock: when OMPT last set `waiting`.
+    bool is_in_single;            ///< As format::LabelKind::single has it.
     Membership membership;
     size_t depth;  ///< Regions that this thread has opened and not closed.
     uint32_t opened[kMaxNesting];
 
-    /// A worker starts on its share of a region.
-    void join(const Opening* opening, uint32_t number) noexcept;
+    /// The calling thread, a worker, starts on its share of a region.
+    void join(Membership region, uint32_t number) noexcept;
 
     [[nodiscard]] bool is_idle() const noexcept {
         return waiting == format::OpenMpState::barrier && membership.opening != nullptr && !membership.is_open();

@@ -42,7 +42,11 @@ bool write_row(SampledThread& thread, const OpenWait& wait, bool may_learn) noex
     row.frames[0] = may_learn ? unwinder.frame_at(wait.function) : unwinder.frame_if_known(wait.function);
     if (row.frames[0] == format::kNoFrame) return false;
     Walk walk{0, 0, true};
-    if (wait.registers.pc != 0) {
+    const bool is_known = wait.opened != nullptr && wait.opened->frame_count - 1 < format::WaitRow::kMostFrames - 1;
+    if (is_known) {
+        walk = {wait.opened->frame_count, 0, wait.opened->whole};
+        std::copy_n(wait.opened->frames, walk.count, row.frames + 1);
+    } else if (wait.registers.pc != 0) {
         const std::span callers(row.frames + 1, format::WaitRow::kMostFrames * 3 / 4);
         walk = may_learn ? python::walk_mixed_stack(unwinder, wait.registers, callers)
                          : unwinder.walk_if_known(wait.registers, callers);
@@ -51,12 +55,18 @@ bool write_row(SampledThread& thread, const OpenWait& wait, bool may_learn) noex
     const bool has_callers = wait.registers.pc == 0 || walk.count > 0;
     walk.whole = walk.whole && has_callers;
     ++walk.count;
-    const format::Stack stack = with_opener(thread.team, walk, row.frames);
+    const format::Stack stack =
+        is_known ? format::Stack{{row.frames, walk.count}, walk.whole} : with_opener(thread.team, walk, row.frames);
     row.serial = thread.serial();
     row.tid = thread.tid();
     row.start = thread.started();
     row.cpu = std::max<Nanoseconds>(thread.off_cpu.last_cpu_clock() - thread.cpu_at_start, 0);
-    row.since = wait.began;
+    // A runtime that tells of its waits itself has spun before it came to this call.
+    const Team& team = thread.team;
+    const bool has_spun = team.waiting != format::OpenMpState::none && team.told_of_wait_at != 0;
+    row.since =
+        has_spun ? std::clamp(team.told_of_wait_at - this_process.start, thread.started(), wait.began) : wait.began;
+    row.parked = wait.kind == WaitKind::parked ? 1 : 0;
     row.frame_count = stack.frames.size();
     row.whole = stack.whole ? 1 : 0;
     row.openmp = static_cast<uint16_t>(thread.team.waiting);
@@ -111,7 +121,8 @@ void forget_lent_modules() noexcept {
 void post_wait(SampledThread& thread, const OpenWait& wait) noexcept {
     // A script's commands each wait for a moment and end, and are not worth the writer's thread.
     const bool is_routine = wait.kind == WaitKind::child || wait.kind == WaitKind::io;
-    if (wait.kind == WaitKind::yield || sampling_is_paused.load(std::memory_order_relaxed) ||
+    if (wait.kind == WaitKind::yield || wait.kind == WaitKind::team_start ||
+        sampling_is_paused.load(std::memory_order_relaxed) ||
         (is_routine && wait.began < kLastingProcess && !program_has_threads))
         return;
     // A call in a tight loop is unlikely to sleep, and the loop's samples record its amounts.

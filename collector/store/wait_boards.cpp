@@ -52,6 +52,7 @@ void encode_wait(const WaitRow& row, format::Message& message) noexcept {
     message.number(since, row.since);
     message.number(openmp, row.openmp);
     message.number(whole, row.whole);
+    if (row.parked != 0) message.number(parked, 1);
     message.column(frame, row.frame_count, [&](size_t i) { return row.frames[i].bits; });
 }
 

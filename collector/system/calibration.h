@@ -31,6 +31,8 @@ constexpr Nanoseconds kSystemCall = 500;
 constexpr Nanoseconds kCountedCall = 15;
 /// One frame of the walk from where a parallel region is opened.
 constexpr Nanoseconds kFrame = 6;
+/// What a parallel region adds for each worker, which spins while the opener is in the collector.
+constexpr Nanoseconds kJoinedRegion = 400;
 /// The kernel's work on a thread's timer and pages, outside our calls.
 constexpr Nanoseconds kThreadInKernel = 6 * kMicrosecond;
 

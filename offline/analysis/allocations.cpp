@@ -47,13 +47,6 @@ std::vector<profile::FunctionId> allocating_functions(const Selection& selection
     return functions;
 }
 
-/// `node` is as recorded.
-bool is_arena(const profile::Profile& profile, profile::NodeId node) {
-    const profile::NodeId caller = profile.nodes[node].parent;
-    return caller >= profile::Node::kFirst && profile.function_at(caller).kind == profile::CodeKind::interpreter &&
-           profile.function_at(node).name.find("mmap") != std::string::npos;
-}
-
 }  // namespace
 
 std::optional<Allocations> allocations_of(const Selection& selection) {
@@ -62,14 +55,7 @@ std::optional<Allocations> allocations_of(const Selection& selection) {
     if (!held || !allocated) return std::nullopt;
     const std::vector<profile::FunctionId> functions = allocating_functions(selection);
     Allocations all{std::vector<Tally>(profile.functions.size()), std::vector<Tally>(profile.functions.size())};
-    all.held_in_arenas.resize(profile.functions.size());
-    const Selection recorded = selection.as_recorded();
     for (const uint32_t thread : selection.threads()) {
-        for (const Charge& charge : recorded.charges(thread, *held)) {
-            if (!is_arena(profile, charge.node)) continue;
-            all.held_in_arenas[functions[selection.holder_of(charge.node)]] += charge.tally.value;
-            all.all_held_in_arenas += charge.tally.value;
-        }
         for (const Charge& charge : selection.charges(thread, *held)) {
             all.held[functions[charge.node]] += charge.tally;
             all.all_held += charge.tally;
@@ -89,9 +75,7 @@ Interval interval_of_allocated(const Tally& part, const Tally& whole) {
 }
 
 Interval interval_of_held(const Allocations& all, profile::FunctionId function) {
-    const Interval sampled = interval_of_allocated(all.held[function], all.all_held);
-    const double own = all.held_in_arenas[function];
-    return {std::max(sampled.low - own, 0.0), sampled.high + all.all_held_in_arenas - own};
+    return with_guesses(interval_of_allocated(all.held[function], all.all_held), all.held[function], all.all_held);
 }
 
 }  // namespace strobo::analysis

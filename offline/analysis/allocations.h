@@ -9,9 +9,6 @@ struct Allocations {
     /// By function. Those held are one process's, at its peak. Those allocated are all selected processes'.
     std::vector<Tally> held, allocated;
     Tally all_held, all_allocated;
-    /// By function: the part of `held` in an interpreter's arenas, which any function's small objects may fill.
-    std::vector<double> held_in_arenas;
-    double all_held_in_arenas = 0;
     std::optional<uint32_t> process;  ///< That which held the most. Missing if the filters leave out its peak.
 };
 

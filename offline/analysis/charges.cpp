@@ -4,6 +4,7 @@
 #include <map>
 #include <memory_resource>
 #include <unordered_map>
+#include <utility>
 
 #include "offline/analysis/selection.h"
 
@@ -23,6 +24,13 @@ std::span<const Cost> costs_of(const Thread& thread, MetricId metric) {
                            ? thread.costs.begin()
                            : std::ranges::lower_bound(thread.costs, metric, {}, &Cost::metric);
     return {first, std::find_if(first, thread.costs.end(), [&](const Cost& cost) { return cost.metric > last; })};
+}
+
+/// An interpreter maps these for one function, and any other's small objects may then fill them.
+bool is_arena(const profile::Profile& profile, profile::NodeId node) {
+    const profile::NodeId caller = profile.nodes[node].parent;
+    return caller >= profile::Node::kFirst && profile.function_at(caller).kind == profile::CodeKind::interpreter &&
+           profile.function_at(node).name.find("mmap") != std::string::npos;
 }
 
 }  // namespace
@@ -106,6 +114,7 @@ Tally Selection::tally_of(const Thread& thread, const Cost& cost) const {
                         (cost.node == unattributed_ && is_event(cost.metric));
     if (unseen) tally.unseen = tally.exact;
     tally.has_open_total = cost.samples > 0 && about(cost.metric).on_request;
+    if (cost.metric == held_ && is_arena(profile_, cost.node)) tally.guessed = tally.value;
     if (cost.metric == profile::kCpuTime) tally.take_doubts_of(thread);
     return tally;
 }
@@ -121,7 +130,9 @@ void Selection::add_overflows(const Thread& thread, MetricId metric, Stacks stac
     struct Code {
         Tally overflows;
         double seconds = 0, seconds_kept = 0;
-        bool takes_callers = false;
+        bool takes_callers = false, lacks_holder = false;
+        /// The function and line that hold its last sample. To share it among several is to guess.
+        std::optional<std::pair<profile::FunctionId, uint32_t>> row;
     };
     // A function's inlined copies in other functions have callers of their own.
     const auto code_of = [&](profile::NodeId node) { return uint64_t{hosts_[node]} << 32 | function_of(node); };
@@ -145,7 +156,8 @@ void Selection::add_overflows(const Thread& thread, MetricId metric, Stacks stac
         Code& code = codes[code_of(cost.node)];
         overflows.push_back({&cost, &code, tally});
         code.overflows += tally;
-        code.takes_callers = code.takes_callers || stacks == Stacks::estimated || lacks_holder(cost.node);
+        code.lacks_holder = code.lacks_holder || lacks_holder(cost.node);
+        code.takes_callers = code.lacks_holder || stacks == Stacks::estimated;
     }
     if (overflows.empty()) return;
     for (const Cost& cost : costs_of(thread, profile::kCpuTime)) {
@@ -153,6 +165,11 @@ void Selection::add_overflows(const Thread& thread, MetricId metric, Stacks stac
         const Tally tally = code != codes.end() ? in_range(cost) : Tally{};
         if (tally.value <= 0) continue;
         code->second.seconds += tally.value;
+        if (Code& shared = code->second; shared.lacks_holder) {
+            const profile::Frame& holder = profile_.frame_at(holder_of(cost.node));
+            const std::pair row(holder.function, filters_.by_line ? holder.line : 0);
+            if (std::exchange(shared.row, row).value_or(row) != row) shared.overflows.guessed = shared.overflows.value;
+        }
         if (!filter_.keeps_place(cost)) continue;
         code->second.seconds_kept += tally.value;
         if (code->second.takes_callers) samples.push_back({&cost, &code->second, tally});

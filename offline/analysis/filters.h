@@ -28,6 +28,7 @@ struct Filters {
     bool own = false;           ///< Charge libraries to the nearest function of the user's.
     bool offsets = false;       ///< Keep the unnamed functions of stripped libraries apart from the exported ones.
     bool native = false;        ///< Show the interpreter's own functions among Python's.
+    bool by_line = false;       ///< Rows are lines, so what is shared among those of one function is guessed too.
     bool all_amounts = false;   ///< Show every amount, and not only the one that is the metric.
     bool loops = false;         ///< Show loops as frames.
     std::string activities;     ///< Their names and "waiting", with commas between.

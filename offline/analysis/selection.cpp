@@ -6,6 +6,8 @@
 
 #include <utility>
 
+#include "offline/analysis/amounts.h"
+#include "offline/analysis/formatting.h"
 #include "offline/analysis/inlining.h"
 #include "offline/analysis/lookup.h"
 #include "offline/analysis/memory.h"
@@ -68,6 +70,7 @@ Selection::Selection(Profile profile, Filters filters)
         // Whoever asks for a thread by name wants to see where it sleeps.
         thread.helper = thread.helper && filters_.threads.empty();
     }
+    held_ = metric_of(profile_, Amount::held_bytes);
     unattributed_ = stackless_node(profile_, profile::Marker::unattributed);
     // Counts that [start-up] lacks are shown as missing. Format 1, which is known by having no time of the collector's
     // own, was released with zeros there and keeps them.
@@ -79,6 +82,7 @@ Selection::Selection(Profile profile, Filters filters)
     find_attributions();
     if (!filters_.deltas) set_deltas_aside();
     tell_activities_from_compute();
+    tell_formatting_from_io(profile_, threads_);
 
     filter_ = CostFilter(profile_, filters_);
     peaks_.resize(profile_.metrics.size());

@@ -175,6 +175,7 @@ private:
     std::vector<uint32_t> threads_, steps_;
     bool knows_steps_ = true;
     profile::MetricId time_ = profile::kCpuTime, metric_ = profile::kCpuTime;
+    std::optional<profile::MetricId> held_;
     std::optional<profile::NodeId> unattributed_, start_up_, collector_;
     std::vector<profile::NodeId> roots_;
     std::vector<profile::FunctionId> hosts_;        ///< By node: its function, or the one that it was inlined into.

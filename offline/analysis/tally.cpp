@@ -36,6 +36,21 @@ Interval with_missed_ticks(Interval shares, double share, const Tally& whole) {
             std::min(share + std::hypot(shares.high - share, missed * (1 - share)), 1.0)};
 }
 
+Interval interval_by_chance(const Tally& part, const Tally& whole) {
+    if (whole.has_open_total && whole.sampled() > 0) return poisson_interval(part, whole.squares / whole.sampled());
+    const bool measured_exactly = part.samples == 0 && part.exact != 0;
+    if (measured_exactly) return {part.value, part.value};
+    const double unseen = std::max(whole.unseen - part.unseen, 0.0) +
+                          std::min(std::max(whole.exposed - part.exposed, 0.0), whole.doubtful);
+    if (whole.sampled() <= 0 || whole.squares <= 0) return {part.value, part.value + unseen};
+    const double share = std::clamp(part.sampled() / whole.sampled(), 0.0, 1.0);
+    const Interval shares =
+        with_missed_ticks(wilson_interval(share, effective_samples(part, whole, share)), share, whole);
+    const double low = std::max(shares.low * whole.sampled() - std::min(part.exposed, whole.doubtful), 0.0);
+    const double high = shares.high * whole.sampled();
+    return {std::min(part.exact + low, part.value), std::max(part.exact + high, part.value) + unseen};
+}
+
 }  // namespace
 
 double variance_of(const Tally& part, const Tally& whole) {
@@ -49,19 +64,14 @@ double variance_of(const Tally& part, const Tally& whole) {
     return (1 - share) * (1 - share) * weight * part.sampled() + share * share * outside;
 }
 
+Interval with_guesses(Interval interval, const Tally& part, const Tally& whole) {
+    if (whole.guessed <= 0) return interval;
+    const double high = std::min(interval.high + std::max(whole.guessed - part.guessed, 0.0), whole.value);
+    return {std::max(interval.low - part.guessed, 0.0), std::max(interval.high, high)};
+}
+
 Interval interval_of(const Tally& part, const Tally& whole) {
-    if (whole.has_open_total && whole.sampled() > 0) return poisson_interval(part, whole.squares / whole.sampled());
-    const bool measured_exactly = part.samples == 0 && part.exact != 0;
-    if (measured_exactly) return {part.value, part.value};
-    const double unseen = std::max(whole.unseen - part.unseen, 0.0) +
-                          std::min(std::max(whole.exposed - part.exposed, 0.0), whole.doubtful);
-    if (whole.sampled() <= 0 || whole.squares <= 0) return {part.value, part.value + unseen};
-    const double share = std::clamp(part.sampled() / whole.sampled(), 0.0, 1.0);
-    const Interval shares =
-        with_missed_ticks(wilson_interval(share, effective_samples(part, whole, share)), share, whole);
-    const double low = std::max(shares.low * whole.sampled() - std::min(part.exposed, whole.doubtful), 0.0);
-    const double high = shares.high * whole.sampled();
-    return {std::min(part.exact + low, part.value), std::max(part.exact + high, part.value) + unseen};
+    return with_guesses(interval_by_chance(part, whole), part, whole);
 }
 
 }  // namespace strobo::analysis

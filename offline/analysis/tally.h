@@ -2,6 +2,8 @@
 // Sums of samples with unequal weights, and how far chance can have moved them. docs/reference/reports.md has the
 // method.
 
+#include <algorithm>
+
 #include "offline/profile/profile.h"
 #include "offline/table/table.h"
 
@@ -20,6 +22,8 @@ struct Tally {
     /// The system time that ticks placed beside a faster clock, and how many ticks that is. Each thread's is spread
     /// evenly over its costs, so these mean something only for a whole.
     double coarse = 0, coarse_samples = 0;
+    /// The part of `value` that is in this row by a guess, and that may belong to any other.
+    double guessed = 0;
     bool has_open_total = false;  ///< Its samples are independent, and add up to no total that is known.
 
     static Tally of(double value, double samples) {
@@ -41,12 +45,14 @@ struct Tally {
         exposed += other.exposed;
         coarse += other.coarse;
         coarse_samples += other.coarse_samples;
+        guessed += other.guessed;
         has_open_total |= other.has_open_total;
         return *this;
     }
     [[nodiscard]] Tally scaled(double factor) const {
-        return {value * factor,    exact * factor,   samples * factor, squares * factor,        unseen * factor,
-                doubtful * factor, exposed * factor, coarse * factor,  coarse_samples * factor, has_open_total};
+        return {value * factor,          exact * factor,    samples * factor, squares * factor,
+                unseen * factor,         doubtful * factor, exposed * factor, coarse * factor,
+                coarse_samples * factor, guessed * factor,  has_open_total};
     }
     /// For a part of the thread's CPU time.
     void take_doubts_of(const profile::Thread& thread) {
@@ -62,8 +68,14 @@ struct Tally {
 };
 
 /// The 95% interval of `part.value`, where the samples of `whole`, which includes the part, add up to a known total.
-/// What is unseen or doubtful in the whole may all be the part's, and what is doubtful may all be wrongly so.
+/// What is unseen, doubtful or guessed in the whole may all be the part's, and the last two may all be wrongly so.
 Interval interval_of(const Tally& part, const Tally& whole);
+/// Widens the part's interval by what is guessed.
+Interval with_guesses(Interval interval, const Tally& part, const Tally& whole);
+/// From a figure to the farther end of its interval, so that figure ± margin holds all of that.
+inline double margin_of(double figure, Interval interval) {
+    return std::max(figure - interval.low, interval.high - figure);
+}
 /// The variance of `part.value` under the same conditions.
 double variance_of(const Tally& part, const Tally& whole);
 

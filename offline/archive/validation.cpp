@@ -89,7 +89,7 @@ void validate_regions(const Profile& profile) {
 void validate_labels(const Profile& profile) {
     require(!profile.labels.empty() && profile.labels.size() <= UINT16_MAX + 1, "the number of labels");
     for (const Label& label : profile.labels)
-        require(label.kind <= Label::Kind::peer && label.number <= format::Label::kMaxNumber, "a label");
+        require(label.kind <= Label::Kind::single && label.number <= format::Label::kMaxNumber, "a label");
 }
 
 void validate_steps(const Profile& profile) {
@@ -109,7 +109,7 @@ void validate_thread(const Thread& thread, const Profile& profile) {
     require_amounts({thread.tick.period, thread.tick.kernel_seconds});
     if (const auto& last = thread.last_place) {
         require(
-            last->state <= LastPlace::State::sampled && last->node >= Node::kFirst && last->node < profile.nodes.size(),
+            last->state <= LastPlace::State::parked && last->node >= Node::kFirst && last->node < profile.nodes.size(),
             "a thread's last place");
         require_amounts({last->since});
     }

@@ -44,6 +44,7 @@ std::vector<std::string> choices_of_by() {
 
 int print_report(ReportOptions options) {
     const views::Request& request = options.request;
+    options.filters.by_line = request.by == "line" || request.by == "source";
     options.filters.all_amounts = !request.metrics.empty();
     if (request.by == "loop") options.filters.loops = true;
     const auto* exporter = std::ranges::find(exports::kFormats, request.format, &exports::Format::name);

@@ -1,2 +1,2 @@
 strobo_folder_library(strobo_findings)
-target_link_libraries(strobo_findings PUBLIC strobo_analysis)
+target_link_libraries(strobo_findings PUBLIC strobo_analysis PRIVATE strobo_settings)

@@ -121,7 +121,7 @@ private:
                 const double of_others = (mean[at] * size_ - own[at]) / (size_ - 1);
                 if (own[at] < kLeastSamples * period_ || of_others > kNextToNothing * own[at]) continue;
                 run_alone_.insert(path);
-                result_.alone_for += seconds;
+                result_.alone_for += (seconds - result_.all[path]) * size_ / (size_ - 1);
                 break;
             }
         }

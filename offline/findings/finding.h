@@ -32,6 +32,8 @@ struct Scope {
     double since = 0;               ///< Seconds since the run's start.
 };
 
+constexpr char kAdviceOnSleep[] = "Find what that code is waiting for, such as a lock or a file, or let it sleep less.";
+
 /// One reason why a job was slow. Its texts are raw: each format escapes them.
 struct Finding {
     std::string cause;  ///< As docs/reference/findings.md lists them.

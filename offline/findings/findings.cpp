@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::array kRules = {stuck,      shared_cpus, idle_cpus,      serial,       imbalance,       communication,
                                io,         allocation,  unoptimised,    slow_library, python_bytecode, python_imports,
-                               python_gil, sleeping,    small_messages, scalar_loop,  memory};
+                               python_gil, sleeping,    small_messages, scalar_loop,  memory,          serial_step,
+                               mutexes};
 
 bool is_about_waiting(const Finding& finding) {
     return finding.cause == "serial" || finding.cause == "imbalance" || finding.cause == "communication" ||

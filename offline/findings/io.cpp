@@ -7,6 +7,7 @@
 
 #include "offline/analysis/breakdown.h"
 #include "offline/analysis/files.h"
+#include "offline/analysis/formatting.h"
 #include "offline/analysis/labels.h"
 #include "offline/findings/costly_code.h"
 #include "offline/findings/rules.h"
@@ -105,9 +106,14 @@ std::optional<analysis::FileUse> costliest_file(const Job& job, const CostlyCode
     });
     if (files.empty() || (!goes_by_time && !is_formatting)) return std::nullopt;
     const auto cost = [&](const analysis::FileUse& file) { return goes_by_time ? file.seconds.value : file.bytes(); };
+    const analysis::FileUse& costliest = *std::ranges::max_element(files, {}, cost);
+    // Among many alike, a sample or two single one out by chance.
+    constexpr double kFewestSamples = 3;
+    if (goes_by_time && costliest.seconds.samples < kFewestSamples && 2 * costliest.seconds.exact < cost(costliest))
+        return std::nullopt;
     // Its figures are those of all callers, as --by file has them: one function may write, and another sync.
     const std::vector<analysis::FileUse> whole = analysis::file_uses(job.selection).files;
-    return *std::ranges::find(whole, std::ranges::max_element(files, {}, cost)->name, &analysis::FileUse::name);
+    return *std::ranges::find(whole, costliest.name, &analysis::FileUse::name);
 }
 
 /// "1,000 writes of 17 B on average", or nothing if there were none or their bytes are not known.
@@ -138,8 +144,6 @@ bool is_in_conversion(const Job& job, profile::NodeId node) {
 
 /// Text that sprintf makes, or that strtod reads, belongs to I/O only if the job moves about that much.
 bool converted_text_is_moved(const Job& job) {
-    // The slowest of those functions handle several times as much.
-    constexpr double kLeastBytesASecond = 2e6;
     double bytes = 0;
     for (const auto amount : {analysis::Amount::read_bytes, analysis::Amount::written_bytes}) {
         if (const auto metric = analysis::metric_of(job.profile, amount))
@@ -150,19 +154,22 @@ bool converted_text_is_moved(const Job& job) {
     for (profile::NodeId node = profile::Node::kFirst; node < times.size(); ++node) {
         if (!times[node].empty() && is_in_conversion(job, node)) seconds += times[node].value;
     }
-    return bytes >= kLeastBytesASecond * seconds;
+    return bytes >= analysis::kSlowestConversion * seconds;
 }
 
 }  // namespace
 
 std::optional<Finding> io(const Job& job) {
     std::optional<bool> text_is_moved;
+    const bool has_activity_io = activity_named(job.profile.activities, profile::kIoName).has_value();
     CostlyCode code = costly_code(job, [&](const Crew& crew, const Lane& lane, const analysis::Charge& charge) {
         const Stack& stack = job.stacks[charge.node];
         if (stack.library != profile::CodeKind::io) return 0.0;
         if (is_in_conversion(job, charge.node)) {
             if (!text_is_moved) text_is_moved = converted_text_is_moved(job);
             if (!*text_is_moved) return 0.0;
+        } else if (has_activity_io && charge.activity == profile::kCompute) {
+            return 0.0;
         }
         return charge.tally.samples > 0 ? 1 : share_of_blocking_that_is_io(job, crew, lane, charge);
     });

@@ -10,6 +10,7 @@
 #include "offline/findings/memory_growth.h"
 #include "offline/findings/memory_thresholds.h"
 #include "offline/findings/rules.h"
+#include "runtime/safe/settings/words.h"
 
 namespace strobo::findings {
 namespace {
@@ -31,12 +32,23 @@ bool is_near_limit(double bytes, const analysis::MemoryLimit& limit, bool was_ki
     return bytes >= (was_killed ? kNearLimitIfKilled : kNearLimit) * limit.bytes && bytes <= 1.1 * limit.bytes;
 }
 
+/// A pool kills its workers when their work is done.
+bool is_worker_of_finished_program(const profile::Profile& profile, uint32_t id) {
+    const profile::Process& worker = profile.processes[id];
+    return !worker.command.empty() && std::ranges::any_of(profile.processes, [&](const profile::Process& other) {
+        return other.ending == profile::Process::Ending::exited && other.rank == worker.rank &&
+               other.start < worker.start && other.end >= worker.end && !other.command.empty() &&
+               settings::base_name(other.command.front()) == settings::base_name(worker.command.front());
+    });
+}
+
 std::optional<MemoryTrouble> trouble_of_process(const Job& job, const MemoryGrowth& growth,
                                                 const ProcessMemory& memory) {
     const auto limit = analysis::memory_limit_of(job.profile, memory.process);
     const bool was_killed = growth.was_killed_while_growing(memory);
-    const auto rate = was_killed ? growth.steady_rate(memory) : std::nullopt;
     const bool is_near = limit && is_near_limit(unshared_peak(memory), *limit, was_killed);
+    const bool is_suspect = was_killed && (is_near || !is_worker_of_finished_program(job.profile, memory.process));
+    const auto rate = is_suspect ? growth.steady_rate(memory) : std::nullopt;
     const bool has_swapped = memory.swapped >= std::max(kLeastSwappedBytes, kLeastSwappedShare * memory.peak) &&
                              memory.swap_faults >= kLeastSwapFaults;
     if (!rate && !is_near && !has_swapped) return std::nullopt;

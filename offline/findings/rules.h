@@ -11,6 +11,8 @@ std::optional<Finding> stuck(const Job& job);
 std::optional<Finding> shared_cpus(const Job& job);
 std::optional<Finding> idle_cpus(const Job& job);
 std::optional<Finding> serial(const Job& job);
+std::optional<Finding> serial_step(const Job& job);
+std::optional<Finding> mutexes(const Job& job);
 std::optional<Finding> imbalance(const Job& job);
 std::optional<Finding> communication(const Job& job);
 std::optional<Finding> small_messages(const Job& job);

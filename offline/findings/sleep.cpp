@@ -36,7 +36,7 @@ std::optional<Finding> sleeping(const Job& job) {
     return Finding{
         "sleep", saving, first_of(callers),
         fmt::format("{} asleep in {}{}.", pauses.seconds_label(), pauses.main_entry(job), from_callers(callers)),
-        "Find what that code is waiting for, such as a lock or a file, or let it sleep less."};
+        kAdviceOnSleep};
 }
 
 }  // namespace strobo::findings

@@ -63,7 +63,8 @@ bool nothing_else_can_act(const Job& job, double since, bool is_in_mpi, bool has
         // MPI's own threads poll for ever.
         if (is_in_mpi && thread.helper) return true;
         return thread.last_place->state != profile::LastPlace::State::sampled &&
-               (waits_for_a_peer(profile.function_at(thread.last_place->node)) || job.hangs_in_io(id)) &&
+               (thread.last_place->state == profile::LastPlace::State::parked ||
+                waits_for_a_peer(profile.function_at(thread.last_place->node)) || job.hangs_in_io(id)) &&
                (has_lasted || hands_over_seldom(profile, thread));
     });
 }

@@ -57,8 +57,11 @@ Delay delay_by(const Job& job, const Excess& excess, const SecondsByPath& all, c
 
 std::string or_some_code(const std::string& label) { return label.empty() ? "code without a name" : label; }
 
+std::string above_all_in(const std::string& label) { return label.empty() ? "" : ", above all in " + label; }
+
 std::string advice_on_imbalance(const Group& group, const char* members) {
-    if (group.kind == Group::Kind::team) return "Give that loop schedule(dynamic), or divide its work by cost.";
+    if (group.kind == Group::Kind::team)
+        return "Give that loop schedule(dynamic). If it has that already, split its costliest iterations.";
     if (group.kind == Group::Kind::ranks) return "Divide that work among the ranks by its cost, not by its count.";
     return fmt::format("Let the {} take small pieces of that work from one queue.", members);
 }
@@ -75,17 +78,28 @@ Unevenness unevenness_in(const Job& job, const Crew& crew, const Group& group) {
     const Comparison found = compare(job, group);
     const bool of_ranks = group.kind == Group::Kind::ranks;
     const bool of_processes = !of_ranks && group.lanes.front()->process != group.lanes.back()->process;
-    const std::string slowest = of_ranks ? analysis::rank_label(job.profile, found.slowest->rank.value_or(0), crew.step)
-                                : of_processes
-                                    ? fmt::format("pid {}", job.profile.processes[found.slowest->process].pid)
-                                    : analysis::thread_label(job.profile, found.slowest->threads.front());
+    const std::string slowest =
+        of_ranks && found.slowest->rank ? analysis::rank_label(job.profile, *found.slowest->rank, crew.step)
+        : of_processes                  ? fmt::format("pid {}", job.profile.processes[found.slowest->process].pid)
+                                        : analysis::thread_label(job.profile, found.slowest->threads.front());
     const char* members = of_ranks ? "ranks" : of_processes ? "processes" : "threads";
+    double mean_sleep = 0;
+    for (const Lane* lane : group.lanes) mean_sleep += lane->in_pauses / static_cast<double>(group.lanes.size());
+    const bool sleeps =
+        group.kind != Group::Kind::pool && found.slowest->in_pauses - mean_sleep > (found.most - found.mean) / 2;
+    const auto sleep_words = [&](const std::string& culprit) {
+        return std::pair(fmt::format("the {} wait for {}, which sleeps for {} in {}.", members, slowest,
+                                     seconds_label(found.slowest->in_pauses), or_some_code(culprit)),
+                         std::string(kAdviceOnSleep));
+    };
     const auto serial_words = [&](const std::string& culprit) {
-        return std::pair(fmt::format("{} runs alone on {} for {} while the other {} wait.", or_some_code(culprit),
-                                     slowest, seconds_label(found.alone_for), members),
+        if (sleeps) return sleep_words(culprit);
+        return std::pair(fmt::format("{} runs alone for {} while the other {} wait{}.", slowest,
+                                     seconds_label(found.alone_for), members, above_all_in(culprit)),
                          fmt::format("Share that work among the {}, or give the others work meanwhile.", members));
     };
     const auto imbalance_words = [&](const std::string& culprit) {
+        if (sleeps && !found.takes_turns) return sleep_words(culprit);
         const std::string where = culprit.empty() ? "" : " in " + culprit;
         return std::pair(
             found.takes_turns
@@ -128,6 +142,17 @@ Unevenness among_ranks(const Job& job, const Crew& crew) {
     return unevenness_in(job, crew, group);
 }
 
+/// GROMACS's thread-MPI has threads in the place of ranks.
+Unevenness among_threads_that_pass_messages(const Job& job, const Crew& crew) {
+    Group group;
+    for (const Lane& lane : crew.lanes) {
+        if (lane.mpi.samples > 0 && !lane.rank) group.lanes.push_back(&lane), group.mean_idle += lane.mpi.value;
+    }
+    if (group.lanes.size() < 2) return {};
+    group.mean_idle /= static_cast<double>(group.lanes.size());
+    return unevenness_in(job, crew, group);
+}
+
 /// What the opener of a team runs between its regions.
 Delay between_regions(const Job& job, const Group& team) {
     Excess serial;
@@ -143,10 +168,37 @@ Delay between_regions(const Job& job, const Group& team) {
     if (tally.samples < kLeastSamples) return {};
     serial.seconds = tally.value * (1 - 1 / job.cpus_for(team.lanes));
     return delay_by(job, serial, all, [&](const std::string& culprit) {
-        return std::pair(
-            fmt::format("one thread runs alone for {} while the team of {} idles{}.", seconds_label(tally.value),
-                        team.lanes.size(), culprit.empty() ? "" : ", above all in " + culprit),
-            "Run that code in a parallel region, or run it less often.");
+        return std::pair(fmt::format("one thread runs alone for {} while the team of {} idles{}.",
+                                     seconds_label(tally.value), team.lanes.size(), above_all_in(culprit)),
+                         "Run that code in a parallel region, or run it less often.");
+    });
+}
+
+bool is_in_single(const Job& job, const analysis::Charge& charge) {
+    return job.profile.labels[charge.label].kind == profile::Label::Kind::single;
+}
+
+/// Any thread may take a single section, so the threads' sums don't show it.
+Delay in_single_sections(const Job& job, const Group& team) {
+    Excess serial;
+    SecondsByPath all;
+    analysis::Tally tally;
+    for (const Lane* lane : team.lanes) {
+        visit_compared(job, team, *lane, [&](const auto& charge, PathId path, const analysis::Tally& part) {
+            if (path == kIoPath) return;
+            all[path] += part.value;
+            if (is_in_single(job, charge)) serial.blame[path] += part.value, tally += part;
+        });
+    }
+    // With nowait, or with tasks, the others have work meanwhile.
+    constexpr double kMostlyIdle = 0.7;
+    serial.seconds = tally.value * (1 - 1 / job.cpus_for(team.lanes));
+    if (tally.samples < kLeastSamples || team.mean_idle < kMostlyIdle * serial.seconds) return {};
+    serial.seconds = std::min(serial.seconds, team.mean_idle);
+    return delay_by(job, serial, all, [&](const std::string& culprit) {
+        return std::pair(fmt::format("one thread works in omp single for {} while the rest of the team of {} waits{}.",
+                                     seconds_label(tally.value), team.lanes.size(), above_all_in(culprit)),
+                         "Share that work among the threads, or give the others work meanwhile with nowait.");
     });
 }
 
@@ -190,8 +242,17 @@ Unevenness in_team(const Job& job, const Crew& crew, std::vector<const Lane*> la
         const bool has_stack = job.selection.root_of(charge.node) != profile::Node::kStacklessRoot;
         return has_stack ? shares.with_stack : shares.without_stack;
     };
+    Delay outside = between_regions(job, team);
+    Delay single = in_single_sections(job, team);
+    if (single.seconds > 0) {
+        team.mean_idle -= single.seconds;
+        team.share = [&job, in_regions = team.share](const Lane& lane, const analysis::Charge& charge) {
+            return is_in_single(job, charge) ? 0.0 : in_regions(lane, charge);
+        };
+    }
     Unevenness found = team.mean_idle >= kLeastSeconds / 10 ? unevenness_in(job, crew, team) : Unevenness{};
-    keep_worse(found.serial, between_regions(job, team));
+    keep_worse(found.serial, std::move(outside));
+    keep_worse(found.serial, std::move(single));
     keep_worse(found.serial, behind_locks(job, team, team.mean_idle - found.explained_wait));
     return found;
 }
@@ -257,7 +318,8 @@ std::vector<Unevenness> unevenness_of(const Job& job) {
     for (size_t index = 0; index < all.size(); ++index) {
         const Crew& crew = job.crews()[index];
         if (crew.lanes.size() < 2) continue;
-        if (crew.ranks > 1 && job.is_whole()) all[index] = among_ranks(job, crew);
+        if (job.is_whole())
+            all[index] = crew.ranks > 1 ? among_ranks(job, crew) : among_threads_that_pass_messages(job, crew);
         Unevenness teams = in_teams(job, crew, regions);
         keep_worse(all[index].serial, std::move(teams.serial));
         keep_worse(all[index].imbalance, std::move(teams.imbalance));

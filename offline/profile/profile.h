@@ -115,6 +115,7 @@ struct LastPlace {
         blocked,   ///< In a call that it had not come back from.
         spinning,  ///< All of its samples since then were in one wait, for MPI or for OpenMP.
         sampled,   ///< Most of its last samples were here. It may have gone on to sleep in a call that is not timed.
+        parked,    ///< Blocked on a futex with no time limit, which the name of the call doesn't tell.
     };
     State state = State::sampled;
     NodeId node = 0;

@@ -74,6 +74,7 @@ OpenWait decode_open_wait(std::string_view message) {
             case since:  wait.thread.last_seen = value.amount(); break;
             case openmp: wait.openmp = static_cast<format::OpenMpState>(narrowed<uint8_t>(value.number, 3)); break;
             case whole:  wait.whole = value.number != 0; break;
+            case parked: wait.is_parked = value.number != 0; break;
             case frame:
                 for (Column column(value.bytes); !column.empty();) wait.frames.push_back({column.take()});
                 break;

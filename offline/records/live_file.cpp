@@ -60,7 +60,8 @@ private:
             content_.waits.push_back({thread,
                                       static_cast<format::OpenMpState>(row.openmp & 3),
                                       row.whole != 0,
-                                      {row.frames, row.frames + row.frame_count}});
+                                      {row.frames, row.frames + row.frame_count},
+                                      row.parked != 0});
         }
         return std::move(content_);
     }

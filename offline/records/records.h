@@ -105,6 +105,7 @@ struct OpenWait {
     format::OpenMpState openmp = format::OpenMpState::none;
     bool whole = false;
     std::vector<format::Frame> frames;  ///< Innermost first, and never empty.
+    bool is_parked = false;
 };
 
 struct Entry {

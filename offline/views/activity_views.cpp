@@ -37,10 +37,8 @@ void add_wall_seconds(Sheet& sheet, const Subject& subject, const std::function<
                .unit = table::Unit::share,
                .note = share_note(subject.selection, profile::kWallTime)},
               [&](uint32_t row) { return share_cell(tally_of(row).value, all); });
-    sheet.add({"", "±", table::Unit::margin}, [&](uint32_t row) {
-        const table::Interval seconds = analysis::interval_of(tally_of(row), selected);
-        return share_cell((seconds.high - seconds.low) / 2, all);
-    });
+    sheet.add({"", "±", table::Unit::margin},
+              [&](uint32_t row) { return share_cell(views::margin_of(tally_of(row), selected), all); });
 }
 
 /// A call that has time but no count is one that --messages doesn't wrap, or one that never returned.

@@ -41,10 +41,10 @@ void explain_peak(Sheet& sheet, const Allocations& all, std::optional<analysis::
             fmt::format("The peak is that of {}, which held the most. All processes' allocations are added up.",
                         analysis::process_label(profile, *all.process)));
     }
-    if (constexpr double kWorthSaying = 0.1; all.all_held_in_arenas > kWorthSaying * all.all_held.value) {
+    if (constexpr double kWorthSaying = 0.1; all.all_held.guessed > kWorthSaying * all.all_held.value) {
         sheet.add_footnote(
             fmt::format("{} is in Python's arenas, which all small objects share. PYTHONMALLOC=malloc tells whose.",
-                        bytes_label(all.all_held_in_arenas)));
+                        bytes_label(all.all_held.guessed)));
     }
     if (!resident) return;
     const std::string held = bytes_label(all.all_held.value), peak = bytes_label(resident->peak);
@@ -89,7 +89,6 @@ View allocation_view(const Subject& subject) {
     const auto add_for_functions = [&](const table::Column& column, const auto& cell_of) {
         sheet.add(column, [&](uint32_t row) { return row != rest ? table::Cell{cell_of(row)} : table::Cell{}; });
     };
-    const auto margin = [](table::Interval interval) { return (interval.high - interval.low) / 2; };
     const auto name = [&](uint32_t row) { return row == rest ? kUnexplainedRow : profile.functions[row].name; };
     const auto module = [&](uint32_t row) {
         return text_or_missing(profile.modules[profile.functions[row].module].name);
@@ -102,15 +101,16 @@ View allocation_view(const Subject& subject) {
     add_held({"peak_bytes", "at peak", Unit::bytes}, held);
     add_held({.key = "peak_interval", .interval = true}, held_interval);
     add_held({"", "±", Unit::bytes_margin, "", Dispensable::busy_event},
-             [&](uint32_t row) { return margin(held_interval(row)); });
+             [&](uint32_t row) { return analysis::margin_of(held(row), held_interval(row)); });
     add_held({"share", "share", Unit::share, "", Dispensable::context},
              [&](uint32_t row) { return share_cell(held(row), whole); });
     add_for_functions({"allocated_bytes", "allocated", Unit::bytes},
                       [&](uint32_t row) { return all.allocated[row].value; });
     sheet.mark_telling();
     add_for_functions({.key = "allocated_interval", .interval = true}, allocated_interval);
-    add_for_functions({"", "±", Unit::bytes_margin, "", Dispensable::spread},
-                      [&](uint32_t row) { return margin(allocated_interval(row)); });
+    add_for_functions({"", "±", Unit::bytes_margin, "", Dispensable::spread}, [&](uint32_t row) {
+        return analysis::margin_of(all.allocated[row].value, allocated_interval(row));
+    });
     sheet.add({"", "function", Unit::symbol}, name);
     add_for_functions({"", "module", Unit::text, "", Dispensable::context}, module);
     explain_peak(sheet, all, resident);

@@ -27,8 +27,7 @@ std::string share_note(const analysis::Selection& selection, profile::MetricId m
 }
 
 double margin_of(const analysis::Tally& part, const analysis::Tally& whole) {
-    const table::Interval interval = analysis::interval_of(part, whole);
-    return (interval.high - interval.low) / 2;
+    return analysis::margin_of(part.value, analysis::interval_of(part, whole));
 }
 
 }  // namespace strobo::views

@@ -74,7 +74,7 @@ inline table::Cell share_cell(double part, double whole) {
 }
 /// Says under a table what its percentages are of.
 std::string share_note(const analysis::Selection& selection, profile::MetricId metric);
-/// Half the width of the part's interval.
+/// From the part's figure to the farther end of its interval.
 double margin_of(const analysis::Tally& part, const analysis::Tally& whole);
 
 }  // namespace strobo::views

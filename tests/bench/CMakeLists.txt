@@ -30,5 +30,7 @@ foreach(source IN LISTS sources)
   add_dependencies(benchmarks bench_${name})
 endforeach()
 target_link_libraries(bench_regions PRIVATE strobo_library)
+target_compile_options(bench_tiny_regions PRIVATE -fopenmp)
+target_link_options(bench_tiny_regions PRIVATE -fopenmp)
 
 target_link_libraries(bench_handler PRIVATE strobo_collector)

@@ -85,9 +85,16 @@ def any_switch(header: Constants) -> Constants:
     return {"kSwitch": 1e9 * statistics.median(unclaimed) / switches + header["kSwitch"]}
 
 
+def joined_region(header: Constants) -> Constants:
+    """Likewise for parallel regions with one worker."""
+    unclaimed = [ours.cpu_seconds - ours.claimed_seconds - without.cpu_seconds
+                 for without, ours in pairs(["tiny_regions"], 7)]
+    return {"kJoinedRegion": 1e9 * statistics.median(unclaimed) / 500_000 + header["kJoinedRegion"]}
+
+
 header = read_header()
 measured = (start_and_end(header) | parse(run(["time_kernel"])) | wrappers() | thread_in_kernel(header)
-            | any_switch(header))
+            | any_switch(header) | joined_region(header))
 if measured.keys() != header.keys():
     raise SystemExit(f"only one of the header and this benchmark has {', '.join(measured.keys() ^ header.keys())}")
 print_table([["", "measured, ns", "in the header", "header / measured"],

@@ -9,11 +9,11 @@ from measure import print_table, ratio
 SCRIPT, THREADS = "500 runs of /bin/true", "2,000 threads that sleep"
 
 
-def ratio_row(name: str, target: float, runs: list[tuple[Run, Run]]) -> list[str]:
+def ratio_row(name: str, target: float | None, runs: list[tuple[Run, Run]]) -> list[str]:
     without, under = ([run.cpu_seconds for run in side] for side in zip(*runs))
     times = ratio(under, without)
-    return [name, f"{statistics.median(without):.3f}", f"{times:.2f}", f"{min(under) / min(without):.2f}", str(target),
-            verdict(times.median <= target)]
+    return [name, f"{statistics.median(without):.3f}", f"{times:.2f}", f"{min(under) / min(without):.2f}",
+            *([str(target), verdict(times.median <= target)] if target else ["", ""])]
 
 
 Path("job").write_text("for i in $(seq 500); do /bin/true; done")
@@ -22,6 +22,7 @@ programs = {
     "the same at -r 1000": (1.3, pairs_on_one_cpu(["hand_over"], 7, ["-r", "1000"])),
     SCRIPT: (2, pairs(["sh", "job"], 7)),
     THREADS: (2.5, pairs(["idle_threads"], 7)),
+    "parallel regions of under 1 µs": (None, pairs(["tiny_regions"], 7)),
 }
 print_table([["", "bare CPU s", "ratio to bare", "of the best rounds", "target", ""],
              *(ratio_row(name, target, runs) for name, (target, runs) in programs.items())])

@@ -70,7 +70,7 @@ export async function assertTableEqualsCommand(page, slack = 0) {
     assertShows(shown.total, total, `total of ${what}`, slack);
     if (slack > 0) continue;
     assertShows(shown.share, row.share, `share of ${what}`);
-    const margin = 50 * (row.share_interval[1] - row.share_interval[0]);
+    const margin = 100 * Math.max(row.share_interval[1] - row.share, row.share - row.share_interval[0]);
     if (row.share_interval[1] < 1) assertShows(shown.margin, margin, `margin of ${what}`, 0.005 * margin);
     if (shown.max && row.ranks?.max) assertShows(shown.max, row.ranks.max, `the most of ${what}`);
   }

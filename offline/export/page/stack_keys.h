@@ -50,6 +50,7 @@ public:
         lacks_own_holder = 128,
         filtered_out = 256,  ///< The part of a level that the page's filters leave out. It still decides the peak.
         of_process = 512,    ///< It counts only where no thread is asked for: see Selection::is_of_process.
+        guessed = 1024,
     };
 
     /// Takes the stacks that have the greatest share of any of these metrics, while there is room.

@@ -186,8 +186,8 @@ void ProcessAdder::add_last_places(const records::Recording& recording, size_t f
             call_tree::CallTree::Path path = wait.whole ? profile::Node::kWholeRoot : profile::Node::kCutRoot;
             for (size_t depth = wait.frames.size(); depth-- > 0;)
                 path = tree_.extend(path, namer_.call_of(wait.frames[depth]));
-            place = {profile::LastPlace::State::blocked, tree_.place(path, wait.openmp).node,
-                     wait.thread.last_seen * kNanosecond};
+            place = {wait.is_parked ? profile::LastPlace::State::parked : profile::LastPlace::State::blocked,
+                     tree_.place(path, wait.openmp).node, wait.thread.last_seen * kNanosecond};
         }
         // A wait that polls is in a brief call nearly all the time, and only its samples tell since when.
         if ((recorded.latest.flags & format::thread_ended) == 0) {

@@ -89,6 +89,7 @@ enum class LabelKind : uint8_t {
     file_calls_unknown = 4,
     file_bytes_unknown = 5,
     sampled = 6,  ///< The bytes were sampled, and its number is the binary logarithm of the interval.
+    single = 7,   ///< The thread has taken an OpenMP single section, and has not come to a barrier since.
 };
 
 /// The lowest number of a `sampled` label.

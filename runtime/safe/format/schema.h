@@ -293,6 +293,7 @@ enum class OpenWaitField : uint32_t {
     openmp = 6,  ///< OpenMpState.
     whole = 7,   ///< 1 if the stack reaches the thread's start.
     frame = 8,   ///< Column of Frame bits, from the blocking function outwards.
+    parked = 9,  ///< 1 if it is a call of `syscall` that waits on a futex with no time limit.
 };
 
 enum ThreadFlag : uint32_t {

@@ -14,13 +14,15 @@ struct WaitRow {
     uint64_t serial, tid, start, cpu;  ///< As in ThreadField.
     uint64_t since;
     uint32_t frame_count;
-    uint16_t whole, openmp;
+    uint8_t whole, parked;
+    uint16_t openmp;
     Frame frames[kMostFrames];
 
     [[nodiscard]] constexpr uint64_t expected_check(uint64_t process) const noexcept {
         uint64_t sum = process;
         const auto add = [&](uint64_t word) { sum = std::rotl((sum ^ word) * 0x9e3779b97f4a7c15, 29); };
-        for (const uint64_t word : {serial, tid, start, cpu, since, uint64_t{frame_count} << 32 | whole << 8 | openmp})
+        for (const uint64_t word :
+             {serial, tid, start, cpu, since, uint64_t{frame_count} << 32 | parked << 16 | whole << 8 | openmp})
             add(word);
         for (size_t i = 0; i < frame_count && i < kMostFrames; ++i) add(frames[i].bits);
         return sum | 1;

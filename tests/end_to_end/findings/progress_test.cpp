@@ -67,9 +67,15 @@ TEST(LoggedReport, KeepsWithin100ColumnsAndBreaksNoName) {
 
 TEST(Formatting, InMemoryIsCodeOfTheKindIoButNoActivityOfThatName) {
     const Sandbox box;
-    box.output_of(fmt::format("{0}/profile {0}/healthy_text.c p", shell_word(source_dir() / "tests/gallery")));
-    EXPECT_GT(self_seconds(box.report("p --by kind"), "io"), 0.4);
-    EXPECT_LT(box.report("p")["totals"]["activity"]["io"], 0.05);
+    const std::string gallery = shell_word(source_dir() / "tests/gallery");
+    for (const char* job : {"healthy_text.c", "healthy_labels.f90", "healthy_keys.cpp"}) {
+        box.output_of(fmt::format("{0}/profile {0}/{1} p", gallery, job));
+        EXPECT_GT(self_seconds(box.report("p --by kind"), "io"), 0.4) << job;
+        EXPECT_LT(box.report("p")["totals"]["activity"]["io"], 0.05) << job;
+    }
+    box.output_of(fmt::format("{0}/profile {0}/io_formatted.f90 p", gallery));
+    const Json activity = box.report("p")["totals"]["activity"];
+    EXPECT_GT(activity["io"], activity["compute"]);
 }
 
 TEST(Timers, ThatAreReadAreNoIo) {

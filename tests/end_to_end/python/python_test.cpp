@@ -1,5 +1,7 @@
 // Python's frames with the rest of strobo, on Debian's Python.
 
+#include <regex>
+
 #include "runtime/safe/settings/python_script.h"
 #include "tests/end_to_end/python/scripts.h"
 
@@ -59,6 +61,14 @@ TEST_F(Python, WorkersOfAPoolAreComparedAndItsEndIsNoHang) {
     EXPECT_THAT(report_for("[(0, 0.5)]"), Not(HasSubstr("io, could save")));
 }
 
+TEST_F(Python, WorkersThatGrewUntilTheirPoolEndedThemAreNoMemoryFinding) {
+    profile(kSpin +
+            "import multiprocessing\ndef fills_cache():\n    cache = []\n"
+            "    while True: cache.append(b'x' * 2_000_000); spin(0.01)\n"
+            "with multiprocessing.Pool(1) as pool: pool.apply_async(fills_cache); time.sleep(1)\n");
+    EXPECT_THAT(box.output_of("strobo report p"), Not(HasSubstr("memory:")));
+}
+
 TEST_F(Python, ArenasThatOthersHaveFilledAreWithinTheIntervals) {
     profile(
         "def thinned():\n    return [float(i) for i in range(1_000_000)][::2000]\n"
@@ -72,6 +82,37 @@ TEST_F(Python, ArenasThatOthersHaveFilledAreWithinTheIntervals) {
     }
     EXPECT_LT(low, 1e6);
     EXPECT_THAT(box.output_of("strobo report p --by allocation"), HasSubstr("PYTHONMALLOC=malloc"));
+    const auto top = box.report("p -e held --own --by line")["rows"];
+    const auto thinned = std::find_if(top.begin(), top.end(), [](const auto& row) { return row["line"] == 2; });
+    ASSERT_NE(thinned, top.end());
+    EXPECT_GT((*thinned)["events"]["held_bytes"], 1e7);
+    EXPECT_LT((*thinned)["event_intervals"]["held_bytes"][0], 1e6);
+}
+
+TEST_F(Python, AForkedChildKnowsTheNamesOfWhatItInherits) {
+    profile(
+        "import os\ndef loads():\n    return bytearray(100 << 20)\ndef adds():\n    return bytearray(30 << 20)\n"
+        "data = loads()\nif os.fork() == 0:\n    if os.fork() == 0: more = adds()\n    else: os.wait()\n"
+        "    os._exit(0)\nos.wait()\n",
+        "--memory");
+    const auto report = box.report("p --by allocation");
+    EXPECT_NEAR(row_named(report, "loads")["peak_bytes"], 100 << 20, 1 << 20);
+    EXPECT_NEAR(row_named(report, "adds")["peak_bytes"], 30 << 20, 1 << 20);
+}
+
+TEST_F(Python, FaultsThatAreSharedByTimeAreWithinTheIntervalsAndTheMargins) {
+    const Outcome outcome = profile(
+        "import resource\ndef faults(): return resource.getrusage(0).ru_minflt\n"
+        "def calm(): return sum(range(40_000_000))\n"
+        "def touches(): return [[i] for i in range(1_000_000)]\n"
+        "before = faults(); calm(); print(faults() - before); kept = touches()\n");
+    const double truth = std::stod(outcome.out);
+    const auto row = row_named(box.report("p -e page-faults"), "calm");
+    EXPECT_LE(row["event_intervals"]["page-faults"][0], truth);
+    std::smatch cells;
+    const std::string text = box.output_of("strobo report p -e page-faults -n 0");
+    ASSERT_TRUE(std::regex_search(text, cells, std::regex(R"(([\d.]+)% +±([\d.]+) .* calm )"))) << text;
+    EXPECT_LT(std::stod(cells[1]) - std::stod(cells[2]), 1.5) << text;
 }
 
 TEST_F(Python, WaitingForTheGilIsShownAsSuchAndWaitingForALockIsNot) {

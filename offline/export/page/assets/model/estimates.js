@@ -1,7 +1,7 @@
 // A counter's overflow has an address but no stack. It takes the stacks of its thread's timer samples in the same code
 // and the same stretch of time, as Selection::add_overflows has it.
 
-import { FLAG, keyCodes, keyFlags } from "model/stacks.js";
+import { FLAG, keyCodes, keyFlags, trees } from "model/stacks.js";
 
 /** @typedef {import("model/cube.js").Cube} Cube */
 /** @typedef {import("model/measures.js").Measure} Measure */
@@ -33,7 +33,9 @@ function visitTogether(cube, cpu, part, needs, visit) {
   for (const { cells, amount, squares, seconds } of codes.values()) {
     let all = 0;
     for (const some of seconds.values()) all += some;
-    for (const [key, some] of seconds) visit(key, (amount * some) / all, (squares * some) / all);
+    const holders = needs === "callers" ? [] : [...seconds.keys()].map((key) => trees[needs]().functionOfKey[key]);
+    const isGuess = new Set(holders).size > 1;
+    for (const [key, some] of seconds) visit(key, (amount * some) / all, (squares * some) / all, isGuess);
     if (all === 0) for (const [key, ...figures] of cells) visit(key, figures[0], figures[1]);
   }
 }

@@ -15,20 +15,22 @@ import { derived } from "model/state.js";
 const functionCount = profile.functions.length;
 const timeByKey = derived(PART_KEYS, () => timeCube.tallies(selectedPart(), keyCount));
 
-/** @type {(measure: Measure, needs: Frames | "callers") => {amounts: Float64Array, squares: Float64Array}} */
+/** @type {(measure: Measure, needs: Frames | "callers") => Record<"amounts" | "squares" | "guesses", Float64Array>} */
 function sumsByKey(measure, needs) {
+  const guesses = new Float64Array(keyCount);
   const kept = measure.kept(selectedPart().helpers);
   if (kept && !measure.event) {
     const { amounts, squares } = timeByKey();
-    return { amounts: amounts.map((one, key) => one * kept[key]), squares: squares.map((one, key) => one * kept[key]) };
+    return { amounts: amounts.map((one, key) => one * kept[key]), squares: squares.map((one, key) => one * kept[key]), guesses };
   }
   const amounts = new Float64Array(keyCount);
   const squares = new Float64Array(keyCount);
-  visitMeasure(measure, selectedPart(), needs, (key, amount, square) => {
+  visitMeasure(measure, selectedPart(), needs, (key, amount, square, isGuess) => {
     amounts[key] += amount;
     squares[key] += square;
+    if (isGuess || keyFlags[key] & FLAG.guessed) guesses[key] += amount;
   });
-  return { amounts, squares };
+  return { amounts, squares, guesses };
 }
 
 /**
@@ -61,7 +63,7 @@ function doubtsIn(measure) {
 }
 
 /** @type {(measure: Measure, tree: Tree, byKey: ReturnType<typeof sumsByKey>) => (id: number) => number} */
-function margins(measure, tree, { amounts, squares }) {
+function margins(measure, tree, { amounts, squares, guesses }) {
   /** @type {(values: Float64Array, flag: number, wanted?: number) => Float64Array} */
   const where = (values, flag, wanted = flag) => {
     const kept = values.map((value, key) => ((keyFlags[key] & flag) === wanted ? value : 0));
@@ -73,9 +75,10 @@ function margins(measure, tree, { amounts, squares }) {
     where(squares, FLAG.sampled),
     where(amounts, FLAG.unseen),
     where(amounts, measure.event ? 0 : FLAG.exposed, FLAG.exposed),
+    where(guesses, 0),
   ];
   /** @type {(figures: number[]) => import("model/interval.js").Tally} */
-  const tally = ([sampled, exact, squares, unseen, exposed]) => ({ sampled, exact, squares, unseen, exposed });
+  const tally = ([sampled, exact, squares, unseen, exposed, guessed]) => ({ sampled, exact, squares, unseen, exposed, guessed });
   const whole = { ...tally(columns.map(sum)), ...doubtsIn(measure), openTotal: Boolean(measure.event?.openTotal) };
   return (id) => marginOf(tally(columns.map((column) => column[id])), whole);
 }

@@ -2,7 +2,7 @@
 
 import { clamp } from "model/numbers.js";
 
-/** @typedef {{sampled: number, exact: number, squares: number, unseen: number, exposed: number}} Tally */
+/** @typedef {{sampled: number, exact: number, squares: number, unseen: number, exposed: number, guessed: number}} Tally */
 /** @typedef {Tally & {doubtful: number, coarse: number, ticks: number, openTotal: boolean}} WholeTally */
 
 const Z95 = 1.959964;
@@ -35,20 +35,30 @@ function poisson({ sampled, squares }, usualWeight) {
 }
 
 /**
- * Half the width of the part's interval.
- * @type {(part: Tally, whole: WholeTally) => number}
+ * The ends of the interval of the part's sampled amount.
+ * @type {(part: Tally, whole: WholeTally) => number[]}
  */
-export function marginOf(part, whole) {
-  /** @type {(ends: number[]) => number} */
-  const width = ([low, high]) => Math.max(high, part.sampled) - Math.min(low, part.sampled);
-  if (whole.openTotal && whole.sampled > 0) return width(poisson(part, whole.squares / whole.sampled)) / 2;
-  if (part.sampled === 0 && part.exact !== 0) return 0;
+function endsByChance(part, whole) {
+  if (whole.openTotal && whole.sampled > 0) return poisson(part, whole.squares / whole.sampled);
+  if (part.sampled === 0 && part.exact !== 0) return [0, 0];
   const unseen = Math.max(whole.unseen - part.unseen, 0) + clamp(whole.exposed - part.exposed, 0, whole.doubtful);
-  if (whole.sampled <= 0 || whole.squares <= 0) return unseen / 2;
+  if (whole.sampled <= 0 || whole.squares <= 0) return [part.sampled, part.sampled + unseen];
   const share = clamp(part.sampled / whole.sampled, 0, 1);
   const [least, most] = wilson(share, effectiveSamples(part, whole, share));
   const missed = (wilson(0, Math.max(whole.ticks, 0.1))[1] * whole.coarse) / whole.sampled;
   const low = Math.max(share - Math.hypot(share - least, missed * share), 0) * whole.sampled;
   const high = Math.min(share + Math.hypot(most - share, missed * (1 - share)), 1) * whole.sampled;
-  return (width([Math.max(low - Math.min(part.exposed, whole.doubtful), 0), high]) + unseen) / 2;
+  return [Math.max(low - Math.min(part.exposed, whole.doubtful), 0), high + unseen];
+}
+
+/**
+ * From the part's figure to the farther end of its interval.
+ * @type {(part: Tally, whole: WholeTally) => number}
+ */
+export function marginOf(part, whole) {
+  const [low, high] = endsByChance(part, whole);
+  const figure = part.sampled + part.exact;
+  const below = Math.min(Math.max(part.sampled - low, 0) + part.guessed, figure);
+  const above = Math.max(high - part.sampled, 0);
+  return Math.max(below, above, Math.min(above + whole.guessed - part.guessed, whole.sampled + whole.exact - figure));
 }

@@ -16,6 +16,7 @@ export const FLAG = {
   own: 128,
   filteredOut: 256,
   ofProcess: 512,
+  guessed: 1024,
 };
 
 export const keyFlags = unpackIndexes(profile.stacks.flags);

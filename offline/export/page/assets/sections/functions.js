@@ -96,7 +96,7 @@ const contents = derived([...FIGURE_KEYS, "lanes"], () => {
     {
       id: "margin",
       heading: "±",
-      title: "Half the width of the 95% interval",
+      title: "The distance to the farther end of the 95% interval",
       value: margin,
       cell: (id) => `±${(100 * margin(id)).toFixed(1)}`,
     },

@@ -1,0 +1,56 @@
+// Threads that run one at a time, since they do most of their work under one mutex.
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <cmath>
+
+#include "offline/analysis/labels.h"
+#include "offline/findings/costly_code.h"
+#include "offline/findings/rules.h"
+
+namespace strobo::findings {
+
+std::optional<Finding> mutexes(const Job& job) {
+    if (job.crews().size() != 1 || job.crews().front().ranks > 1 || !job.is_whole()) return std::nullopt;
+    constexpr double kTakesTurns = 0.2;
+    std::vector<const Lane*> waiters;
+    CostlyCode waits;
+    double work = 0;
+    double longest_life = 0;
+    for (const Lane& lane : job.crews().front().lanes) {
+        std::map<profile::NodeId, double> by_node;
+        double seconds = 0;
+        for (const uint32_t thread : lane.threads) {
+            for (const analysis::Charge& charge : job.selection.charges(thread, profile::kOffCpuTime)) {
+                const Stack& stack = job.stacks[charge.node];
+                const bool is_lock = job.profile.function_at(charge.node).name.ends_with("pthread_mutex_lock");
+                if (!is_lock || stack.own == 0 || stack.entry != 0) continue;
+                by_node[charge.node] += charge.tally.value;
+                seconds += charge.tally.value;
+            }
+        }
+        if (seconds <= kTakesTurns * lane.all) continue;
+        waiters.push_back(&lane);
+        for (const auto& [node, part] : by_node) waits.by_node[node] += part;
+        waits.seconds += seconds;
+        work += lane.work.value - lane.blocked_in_io;
+        longest_life = std::max(longest_life, lane.all);
+    }
+    // Idle workers also wait for a mutex, where the one that has it waits for the next task.
+    constexpr double kAlwaysAtWork = 0.75;
+    if (waiters.size() < 2 || work < kAlwaysAtWork * longest_life) return std::nullopt;
+    const double mean_wait = waits.seconds / static_cast<double>(waiters.size());
+    // Other threads may need the CPUs, and a thread that loses its CPU keeps its lock.
+    double on_cpu = 0;
+    double queued = 0;
+    for (const Lane& lane : job.crews().front().lanes) on_cpu += lane.on_cpu.value, queued += lane.queued;
+    const double saving = std::min(mean_wait - queued, longest_life - on_cpu / job.cpus_for(waiters));
+    if (!job.is_worth(saving, kLeastSerialShare)) return std::nullopt;
+    const std::vector<Place> callers = waits.callers(job);
+    return Finding{"serial", saving, first_of(callers),
+                   fmt::format("{} threads run one at a time, and each waits for {} at a mutex{}.", waiters.size(),
+                               analysis::seconds_label(mean_wait), from_callers(callers)),
+                   "Move work out from under that lock, or give each thread a copy of the data."};
+}
+
+}  // namespace strobo::findings
