@@ -73,7 +73,7 @@ void Recorder::add_at(Nanoseconds time, format::Stack stack, Measure measure, fo
     key.openmp = static_cast<uint8_t>(state) & 3;
     if (thread_.label && measure < Measure::overflow) return add_labelled(stack, thread_.label, key, cost);
     if (thread_.team.is_in_single && measure < Measure::overflow && stack.frames[0] != format::kNoFrame)
-        return add_labelled(stack, format::Label::of(format::LabelKind::single, 0), key, cost);
+        return add_labelled(stack, format::kInSingle, key, cost);
     add_entry(stack, key, cost);
 }
 

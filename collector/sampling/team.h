@@ -45,7 +45,7 @@ struct Team {
     /// No runtime tells of a worker's idleness: `barrier` turns into that when its region closes.
     format::OpenMpState waiting;
     Nanoseconds told_of_wait_at;  ///< By the coarse clock: when OMPT last set `waiting`.
-    bool is_in_single;            ///< As format::LabelKind::single has it.
+    bool is_in_single;            ///< As format::kInSingle has it.
     Membership membership;
     size_t depth;  ///< Regions that this thread has opened and not closed.
     uint32_t opened[kMaxNesting];

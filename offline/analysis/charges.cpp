@@ -131,6 +131,7 @@ void Selection::add_overflows(const Thread& thread, MetricId metric, Stacks stac
         Tally overflows;
         double seconds = 0, seconds_kept = 0;
         bool takes_callers = false, lacks_holder = false;
+        bool knows_times = false;  ///< Some samples are beside its faults, and only those take a share.
         /// The function and line that hold its last sample. To share it among several is to guess.
         std::optional<std::pair<profile::FunctionId, uint32_t>> row;
     };
@@ -160,24 +161,37 @@ void Selection::add_overflows(const Thread& thread, MetricId metric, Stacks stac
         code.takes_callers = code.lacks_holder || stacks == Stacks::estimated;
     }
     if (overflows.empty()) return;
+    const bool is_faults = about(metric).name == profile::kPageFaults;
+    const auto is_beside_faults = [&](const Cost& cost) {
+        return is_faults && profile_.labels[cost.label].kind == profile::Label::Kind::beside_faults;
+    };
     for (const Cost& cost : costs_of(thread, profile::kCpuTime)) {
         const auto code = cost.samples > 0 ? codes.find(code_of(cost.node)) : codes.end();
         const Tally tally = code != codes.end() ? in_range(cost) : Tally{};
         if (tally.value <= 0) continue;
-        code->second.seconds += tally.value;
-        if (Code& shared = code->second; shared.lacks_holder) {
-            const profile::Frame& holder = profile_.frame_at(holder_of(cost.node));
-            const std::pair row(holder.function, filters_.by_line ? holder.line : 0);
-            if (std::exchange(shared.row, row).value_or(row) != row) shared.overflows.guessed = shared.overflows.value;
-        }
-        if (!filter_.keeps_place(cost)) continue;
-        code->second.seconds_kept += tally.value;
-        if (code->second.takes_callers) samples.push_back({&cost, &code->second, tally});
+        Code& shared = code->second;
+        samples.push_back({&cost, &shared, tally});
+        shared.knows_times = shared.knows_times || is_beside_faults(cost);
+        if (!shared.lacks_holder) continue;
+        const profile::Frame& holder = profile_.frame_at(holder_of(cost.node));
+        const std::pair row(holder.function, filters_.by_line ? holder.line : 0);
+        if (std::exchange(shared.row, row).value_or(row) != row) shared.overflows.guessed = shared.overflows.value;
     }
+    std::erase_if(samples,
+                  [&](const Placed& sample) { return sample.code->knows_times && !is_beside_faults(*sample.cost); });
+    for (const auto& [cost, code, tally] : samples) {
+        code->seconds += tally.value;
+        code->seconds_kept += filter_.keeps_place(*cost) ? tally.value : 0;
+    }
+    std::erase_if(samples, [&](const Placed& sample) {
+        return !sample.code->takes_callers || !filter_.keeps_place(*sample.cost);
+    });
     for (const auto& [cost, code, tally] : samples)
         charges.push_back(charge_at(*cost, code->overflows.scaled(tally.value / code->seconds)));
-    for (const auto& [cost, code, tally] : overflows) {
+    for (auto [cost, code, tally] : overflows) {
         if (code->seconds == 0) {
+            // It keeps a row of its own, and any function may have called it.
+            if (code->lacks_holder) tally.guessed = tally.value;
             if (filter_.keeps_place(*cost)) charges.push_back(charge_at(*cost, tally));
         } else if (!code->takes_callers && code->seconds_kept > 0) {
             charges.push_back(charge_at(*cost, tally.scaled(code->seconds_kept / code->seconds)));

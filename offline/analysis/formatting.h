@@ -10,7 +10,7 @@ namespace strobo::analysis {
 /// Text that is converted more slowly than this has not all come from a file, or gone to one. In bytes a second.
 constexpr double kSlowestConversion = 2e6;
 
-/// Where one of these threads moved too few bytes for its time in those functions, that time becomes `compute`.
+/// Where a function of the user's moved too few bytes for its time in those, that time becomes `compute`.
 void tell_formatting_from_io(profile::Profile& profile, std::span<const uint32_t> threads);
 
 }  // namespace strobo::analysis

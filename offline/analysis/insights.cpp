@@ -46,7 +46,10 @@ private:
     void add_last_places() {
         constexpr size_t kMostLines = 5;
         if (!may_have_hung(selection_)) return;
-        const std::vector<ThreadsAtPlace> places = last_places(selection_);
+        std::vector<ThreadsAtPlace> places = last_places(selection_);
+        // A library's own threads give way to those that run the user's code.
+        if (places.size() > kMostLines)
+            std::stable_partition(places.begin(), places.end() - 1, [](auto& place) { return place.runs_own_code; });
         for (size_t index = 0; index < places.size(); ++index) {
             if (index < kMostLines - 1 || index + 1 == places.size())
                 add(Kind::insight, "Where", last_place_sentence(profile_, places[index]));

@@ -70,7 +70,10 @@ std::vector<ThreadsAtPlace> last_places(const Selection& selection) {
         const bool waiting = state != profile::LastPlace::State::sampled;
         ThreadsAtPlace& group = groups[{waiting, functions_down_to(profile, node)}];
         if (group.threads.empty())
-            group = {.waiting = waiting, .node = node, .own_caller = own != node ? own : std::nullopt};
+            group = {.waiting = waiting,
+                     .node = node,
+                     .own_caller = own != node ? own : std::nullopt,
+                     .runs_own_code = own.has_value()};
         group.since = std::max(group.since, profile.processes[thread.process].start + since);
         group.threads.push_back(id);
     }
@@ -110,8 +113,8 @@ bool may_have_hung(const Selection& selection) {
         double& first = first_waits.try_emplace(thread.process, INFINITY).first->second;
         first = std::min(first, process.start + thread.last_place->since);
     }
-    // As under `timeout`, which does nothing but end a program that spins.
-    if (first_waits.empty()) return !has_finished_work;
+    // As under `timeout`, which does nothing but end a program.
+    if (!has_finished_work && (first_waits.empty() || profile.run.seconds >= kShortestHang)) return true;
     return std::ranges::any_of(first_waits, [&](const auto& entry) {
         const auto& [process, since] = entry;
         double others_worked = 0;

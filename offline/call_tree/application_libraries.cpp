@@ -3,6 +3,7 @@
 #include <set>
 
 #include "offline/call_tree/code_kinds.h"
+#include "runtime/safe/settings/launchers.h"
 
 namespace strobo::call_tree {
 
@@ -20,6 +21,7 @@ void adopt_application_libraries(profile::Profile& profile) {
         const profile::Module& program = profile.modules[caller];
         profile::Module& library = profile.modules[callee];
         if (program.kind != profile::CodeKind::own || program.is_library() || !is_unknown_library(library)) continue;
+        if (settings::is_launcher_program(program.name)) continue;
         // A program that the user built themselves is what they can change, however little of it there is.
         const bool is_front = program.system && function_counts[callee] > function_counts[caller];
         if (!is_front && stem_of_library(library.name) != "lib" + program.name) continue;

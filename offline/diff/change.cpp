@@ -14,12 +14,15 @@ struct Side {
     double sampling_variance = 0;  ///< Of the mean.
     double squared_deviations = 0;
     double samples = 0, sample_weight = 0;
+    double may_lose = 0, may_gain = 0;
 
     explicit Side(const std::vector<Reading>& readings) : runs(static_cast<double>(readings.size())) {
         for (const Reading& reading : readings) {
             mean += reading.value / runs;
             sampling_variance += reading.variance / (runs * runs);
             samples += reading.samples;
+            may_lose += reading.may_lose / runs;
+            may_gain += reading.may_gain / runs;
             sample_weight += reading.sample_weight / runs;
         }
         for (const Reading& reading : readings) squared_deviations += std::pow(reading.value - mean, 2);
@@ -53,9 +56,11 @@ Change change_of(const Series& series, const Widths& widths, const Standard& sta
         half = std::max(half, widths.between_runs * std::sqrt(pooled / before.runs + pooled / after.runs));
     }
     const double difference = after.mean - before.mean;
-    Change change{
-        before.mean, after.mean, {difference - half, difference + half}, Verdict::unclear, is_testable(series)};
-    if (change.tested && std::abs(difference) > std::max(half, standard.least_change * before.mean)) {
+    const table::Interval interval{difference - half - after.may_lose - before.may_gain,
+                                   difference + half + after.may_gain + before.may_lose};
+    Change change{before.mean, after.mean, interval, Verdict::unclear, is_testable(series)};
+    if (change.tested && (interval.low > 0 || interval.high < 0) &&
+        std::abs(difference) > standard.least_change * before.mean) {
         change.verdict = difference > 0 ? Verdict::more : Verdict::less;
     }
     return change;

@@ -13,7 +13,8 @@ struct Reading {
     double value = 0;
     double variance = 0;  ///< From sampling alone.
     double samples = 0;
-    double sample_weight = 0;  ///< What one more sample would have added.
+    double sample_weight = 0;           ///< What one more sample would have added.
+    double may_lose = 0, may_gain = 0;  ///< By guesses that were wrong.
 };
 
 /// One figure in every run.

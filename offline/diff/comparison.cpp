@@ -61,8 +61,9 @@ Reading reading_of(const analysis::Tally& part, const Measure& measure, double s
     // Time without any sample is hardly known. An event without any was measured exactly.
     const double least_step = measure.is_time() ? 1 : 1 / analysis::style_of(measure.metric).amounts_per_unit;
     const double sample_weight = whole.samples > 0 ? whole.sampled() / whole.samples : least_step;
-    return {part.value * scale, analysis::variance_of(part, whole) * scale * scale, part.samples,
-            sample_weight * scale};
+    return {part.value * scale,   analysis::variance_of(part, whole) * scale * scale,
+            part.samples,         sample_weight * scale,
+            part.guessed * scale, std::max(whole.guessed - part.guessed, 0.0) * scale};
 }
 
 /// A series for each row, and a last one for the total.
@@ -82,6 +83,8 @@ std::vector<Series> family_of(const Comparison& comparison, const Runs& runs,
         for (size_t row = 0; row < family.size(); ++row) {
             auto& side = number < comparison.before.size() ? family[row].before : family[row].after;
             side.push_back(reading_of(sums[row], run.measures[measure], scale));
+            // Guesses only move figures between rows.
+            if (row + 1 == family.size()) side.back().may_lose = side.back().may_gain = 0;
         }
     }
     return family;
@@ -201,7 +204,7 @@ Comparison compare(std::vector<RunCosts> before, std::vector<RunCosts> after, co
     }
     std::ranges::stable_sort(comparison.functions, std::greater{}, [&](const Row& row) {
         const Change& change = row.judged(comparison.judged_measure);
-        return std::pair(change.verdict != Verdict::unclear, std::abs(change.after - change.before));
+        return std::tuple(change.verdict != Verdict::unclear, std::abs(change.after - change.before), change.after);
     });
     if (options.fail_above_percent) apply_gate(comparison, *options.fail_above_percent);
     return comparison;

@@ -84,6 +84,29 @@ LaneCosts costs_on(const analysis::Selection& selection, const analysis::Selecti
     return costs;
 }
 
+/// By process and group, for those that run only in OpenMP's single sections.
+using SingleWork = std::map<uint32_t, std::map<uint32_t, Tally>>;
+
+SingleWork work_in_single_sections(const analysis::Selection& selection, const Groups& groups) {
+    constexpr double kNearlyAll = 0.9;
+    const profile::Profile& profile = selection.profile();
+    SingleWork single;
+    if (std::ranges::count(profile.labels, profile::Label::Kind::single, &profile::Label::kind) == 0) return single;
+    std::map<std::pair<uint32_t, uint32_t>, std::pair<Tally, double>> all_and_single;
+    for (const uint32_t id : selection.threads()) {
+        for (const analysis::Charge& charge : selection.charges(id, profile::kCpuTime)) {
+            if (profile.activities[charge.activity].role == profile::Activity::Role::waiting) continue;
+            auto& [all, seconds] = all_and_single[{profile.threads[id].process, groups.of_charge(charge)}];
+            all += charge.tally;
+            if (profile.labels[charge.label].kind == profile::Label::Kind::single) seconds += charge.tally.value;
+        }
+    }
+    for (const auto& [key, sums] : all_and_single) {
+        if (sums.second > kNearlyAll * sums.first.value) single[key.first][key.second] = sums.first;
+    }
+    return single;
+}
+
 /// The others wait for the busiest lane, so only its own waiting can have made the job longer.
 void add_waiting(const LaneCosts& busiest, double period, SlowestTimes& times) {
     double work_elsewhere = times.queued_seconds - busiest.all_work;
@@ -121,10 +144,14 @@ SlowestTimes slowest_times(const analysis::Selection& selection, const std::vect
     std::vector<std::vector<Reading>> work(groups.names.size());
     std::vector<Reading> selected;
     const analysis::Selection recorded = selection.as_recorded();
+    SingleWork single = work_in_single_sections(selection, groups);
     LaneCosts busiest;
     std::pair<bool, double> highest_merit(false, -1);
     for (const Lane& lane : lanes) {
         LaneCosts costs = costs_on(selection, recorded, lane, groups, io);
+        // Threads take such sections one after another, so they count as one thread's.
+        for (const auto& [group, tally] : single[profile.threads[lane.threads.front()].process])
+            costs.work[group] = lane.has_main_thread ? tally : Tally{};
         for (const auto& [group, tally] : costs.work) {
             work[group].push_back(reading_on_lane(tally, costs.unfiltered, period));
             Slowest& slowest = times.groups[group];

@@ -55,7 +55,8 @@ Delay communication_in(const Job& job, const Crew& crew, const Unevenness& uneve
     }
     if (job.cpus_for(callers) < static_cast<double>(callers.size())) return {};
     const double least = analysis::true_smallest(transfers);
-    const double saving = std::min(least, mean_wait - uneven.explained_wait) - seconds_stalled(callers);
+    const double most_sleep = std::ranges::max(callers, {}, &Lane::in_pauses)->in_pauses;
+    const double saving = std::min(least - most_sleep, mean_wait - uneven.explained_wait) - seconds_stalled(callers);
     // Where ranks are seen to take turns, they are likely to do so within a slice too.
     constexpr double kTelling = 0.25;
     if (saving <= 0 || uneven.wait_by_turns > kTelling * saving) return {};

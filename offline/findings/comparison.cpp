@@ -28,7 +28,8 @@ public:
         const double by_sums = std::clamp(result_.most - result_.mean * size_ / cpus, 0.0, group_.mean_idle);
         if (by_sums > 0) blame_the_slowest(by_sums);
         result_.explained_wait = by_sums;
-        if (cpus == size_ && group_.kind != Group::Kind::pool && group_.mean_idle > by_sums + kLeastSeconds) {
+        if (cpus == size_ && group_.kind != Group::Kind::pool && group_.share_their_paths &&
+            group_.mean_idle > by_sums + kLeastSeconds) {
             consider(excess_by_phases());
             Excess by_turns = excess_by_turns(job_, group_);
             result_.wait_by_turns = std::max(by_turns.seconds - by_sums, 0.0);
@@ -75,7 +76,7 @@ private:
                 slow[path] += part.value / slow_lanes;
             });
         }
-        if (slow_lanes == 1) find_paths_run_alone(slow);
+        if (slow_lanes == 1 && group_.share_their_paths) find_paths_run_alone(slow);
 
         double in_io = 0;
         double alone = 0;
@@ -94,6 +95,7 @@ private:
     /// A slow CPU stretches all of a lane's work a little, and would pass for more work.
     bool is_beyond_cpu_speed(SecondsByPath& slow, double slow_lanes) {
         if (result_.most >= kLeastUnevenness * analysis::true_smallest(work_)) return true;
+        if (!group_.share_their_paths) return false;
         double lopsided = 0;
         for (const auto& [path, excess] : result_.uneven.blame) {
             const double others = (result_.all[path] * size_ - slow[path] * slow_lanes) / (size_ - slow_lanes);

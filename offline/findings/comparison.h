@@ -14,6 +14,8 @@ struct Group {
     double mean_idle = 0;  ///< No more than this can be saved.
     /// How much of a charge of work is compared. By default, all.
     std::function<double(const Lane&, const analysis::Charge&)> share = [](auto&, auto&) { return 1.0; };
+    /// Or else the same work has other callers on each lane, so only the sums can be compared.
+    bool share_their_paths = true;
 };
 
 /// Time by which some work held the group up.

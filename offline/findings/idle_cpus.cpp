@@ -34,6 +34,13 @@ size_t cpus_allocated(const profile::Run& run) {
 double cores_in_use(const Job& job) {
     std::map<std::string_view, double> seconds;
     double most = 1;
+    // A script's other steps are left out of the report, but used the same allocation.
+    for (const profile::Process& process : job.profile.processes) {
+        if (!process.launcher || job.selection.filters().launchers) continue;
+        const double cpu = process.cpu_seconds.value_or(0);
+        seconds[process.host] += cpu;
+        if (cpu > kLeastSeconds) most = std::max(most, cpu / std::max(process.end - process.start, kLeastSeconds));
+    }
     for (const Crew& crew : job.crews()) {
         std::map<std::string_view, double> lanes;
         for (const Lane& lane : crew.lanes) {

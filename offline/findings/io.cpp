@@ -142,17 +142,21 @@ bool is_in_conversion(const Job& job, profile::NodeId node) {
            profile::only_converts_text(job.profile.function_at(stack.entry).name);
 }
 
+bool makes_text(const Job& job, profile::NodeId conversion) {
+    return job.profile.function_at(job.stacks[conversion].entry).name.find("printf") != std::string::npos;
+}
+
 /// Text that sprintf makes, or that strtod reads, belongs to I/O only if the job moves about that much.
-bool converted_text_is_moved(const Job& job) {
+bool converted_text_is_moved(const Job& job, bool is_output) {
     double bytes = 0;
-    for (const auto amount : {analysis::Amount::read_bytes, analysis::Amount::written_bytes}) {
-        if (const auto metric = analysis::metric_of(job.profile, amount))
-            bytes += job.selection.figure_of(job.selection.threads(), *metric).value;
-    }
+    const auto amount = is_output ? analysis::Amount::written_bytes : analysis::Amount::read_bytes;
+    if (const auto metric = analysis::metric_of(job.profile, amount))
+        bytes = job.selection.figure_of(job.selection.threads(), *metric).value;
     const auto times = analysis::costs_by_node(job.selection, profile::kCpuTime, analysis::Stacks::as_recorded);
     double seconds = 0;
     for (profile::NodeId node = profile::Node::kFirst; node < times.size(); ++node) {
-        if (!times[node].empty() && is_in_conversion(job, node)) seconds += times[node].value;
+        if (!times[node].empty() && is_in_conversion(job, node) && makes_text(job, node) == is_output)
+            seconds += times[node].value;
     }
     return bytes >= analysis::kSlowestConversion * seconds;
 }
@@ -160,13 +164,15 @@ bool converted_text_is_moved(const Job& job) {
 }  // namespace
 
 std::optional<Finding> io(const Job& job) {
-    std::optional<bool> text_is_moved;
+    std::optional<bool> input_is_read, output_is_written;
     const bool has_activity_io = activity_named(job.profile.activities, profile::kIoName).has_value();
     CostlyCode code = costly_code(job, [&](const Crew& crew, const Lane& lane, const analysis::Charge& charge) {
         const Stack& stack = job.stacks[charge.node];
         if (stack.library != profile::CodeKind::io) return 0.0;
         if (is_in_conversion(job, charge.node)) {
-            if (!text_is_moved) text_is_moved = converted_text_is_moved(job);
+            const bool is_output = makes_text(job, charge.node);
+            std::optional<bool>& text_is_moved = is_output ? output_is_written : input_is_read;
+            if (!text_is_moved) text_is_moved = converted_text_is_moved(job, is_output);
             if (!*text_is_moved) return 0.0;
         } else if (has_activity_io && charge.activity == profile::kCompute) {
             return 0.0;

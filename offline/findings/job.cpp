@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include <set>
 
 #include "offline/analysis/lookup.h"
 #include "offline/analysis/team_work.h"
@@ -32,6 +31,7 @@ Job::Job(const analysis::Selection& selected)
       crews_(crews_of(selected)) {
     for (Crew& crew : crews_) {
         for (Lane& lane : crew.lanes) measure(lane);
+        if (crew.ranks > 1) find_ranks_that_poll(crew);
     }
     find_elapsed_time();
 }
@@ -49,7 +49,8 @@ bool Job::is_work(uint32_t thread, const analysis::Charge& charge, profile::Metr
         return !hangs_in_io(thread) || charge.node != profile.threads[thread].last_place->node;
     // Only in MPI and OpenMP is a pause known to hold others up. Any other thread may pause for want of work.
     const profile::Thread& sleeper = profile.threads[thread];
-    return stack.is_pause && (sleeper.openmp_number || (sleeper.main && profile.processes[sleeper.process].rank));
+    return stack.is_pause && !polling_threads_.contains(thread) &&
+           (sleeper.openmp_number || (sleeper.main && profile.processes[sleeper.process].rank));
 }
 
 void Job::add_charge(Lane& lane, uint32_t thread, const analysis::Charge& charge, profile::MetricId clock) const {
@@ -59,12 +60,14 @@ void Job::add_charge(Lane& lane, uint32_t thread, const analysis::Charge& charge
     const Stack& stack = stacks[charge.node];
     lane.all += seconds;
     if (!off_cpu) lane.on_cpu += charge.tally;
-    if (off_cpu && stack.is_pause && charge.activity != cpu_queue_) lane.in_pauses += seconds;
+    const bool pauses = off_cpu && stack.is_pause && charge.activity != cpu_queue_;
+    const bool polls = pauses && polling_threads_.contains(thread);
+    if (pauses && !polls) lane.in_pauses += seconds;
     if (is_work(thread, charge, clock)) {
         lane.work += charge.tally;
         if (off_cpu && stack.library == profile::CodeKind::io) lane.blocked_in_io += seconds;
         if (waits_on_pipe(charge)) lane.blocked_on_pipes += seconds;
-    } else if (charge.activity == profile::kMpi) {
+    } else if (charge.activity == profile::kMpi || polls) {
         lane.mpi += charge.tally;
         if (stack.mpi_call == MpiCallKind::transfer) lane.mpi_transfers += seconds;
         if (stack.mpi_call == MpiCallKind::shared_io) lane.mpi_shared_io += seconds;
@@ -102,6 +105,22 @@ void Job::measure(Lane& lane) const {
     lane.stalled += lane.queued;
     lane.period = lane.on_cpu.sampled() > 0 && lane.on_cpu.samples > 0 ? lane.on_cpu.squares / lane.on_cpu.sampled()
                                                                        : 1.0 / std::max(profile.run.rate, 1U);
+}
+
+/// A rank that sleeps while the busiest one neither sleeps nor waits for it has held nobody up.
+void Job::find_ranks_that_poll(Crew& crew) {
+    const Lane& busiest =
+        *std::ranges::max_element(crew.lanes, {}, [](const Lane& lane) { return lane.work.value - lane.in_pauses; });
+    const double idle = busiest.in_pauses + busiest.mpi.value - busiest.mpi_start_and_end;
+    for (Lane& lane : crew.lanes) {
+        const bool is_main = profile.threads[lane.threads.front()].main;
+        if (!is_main || lane.in_pauses < std::max(2 * idle, kLeastSeconds) || busiest.mpi.empty() || lane.mpi.empty())
+            continue;
+        const double lead = busiest.work.value - (lane.work.value - lane.in_pauses);
+        if (lead < lane.in_pauses / 2) continue;
+        polling_threads_.insert(lane.threads.begin(), lane.threads.end());
+        measure(lane = {lane.threads, lane.process, lane.rank, lane.openmp_number});
+    }
 }
 
 void Job::find_elapsed_time() {

@@ -1,6 +1,7 @@
 #pragma once
 // A selection, arranged by what ran side by side. That is what turns the seconds of threads into elapsed seconds.
 
+#include <set>
 #include <span>
 
 #include "offline/analysis/extremes.h"
@@ -101,11 +102,13 @@ private:
     [[nodiscard]] bool is_work(uint32_t thread, const analysis::Charge& charge, profile::MetricId clock) const;
     void add_charge(Lane& lane, uint32_t thread, const analysis::Charge& charge, profile::MetricId clock) const;
     void measure(Lane& lane) const;
+    void find_ranks_that_poll(Crew& crew);
     void find_elapsed_time();
 
     std::optional<profile::ActivityId> gpu_wait_, cpu_queue_;
     std::vector<Crew> crews_;
-    double elapsed_ = 0;  ///< Less pauses, and the time lost to shared CPUs.
+    std::set<uint32_t> polling_threads_;  ///< Their pauses are waits for another rank.
+    double elapsed_ = 0;                  ///< Less pauses, and the time lost to shared CPUs.
     mutable std::vector<Unevenness> unevenness_;
 };
 

@@ -147,6 +147,9 @@ std::optional<Finding> memory(const Job& job) {
     if (const auto holder = held ? largest_holder(job, worst->memory, *held) : std::nullopt) {
         finding.place = holder->first;
         finding.text += fmt::format("; {} held the most, {}", holder->first.label(), bytes_label(holder->second));
+        // It has allocated far ahead, and is only filling that.
+        if (constexpr double kFarAhead = 1.25; holder->second > kFarAhead * worst->memory.peak)
+            worst->grew_steadily = false;
     }
     finding.text += ".";
     finding.advice = !held ? "Run it again with --memory to see which functions hold it, or give the job more memory."

@@ -9,6 +9,21 @@
 #include "offline/findings/rules.h"
 
 namespace strobo::findings {
+namespace {
+
+/// Rust's mutex sleeps in a call of `syscall`, a few inlined functions below its own.
+bool takes_lock(const profile::Profile& profile, profile::NodeId node) {
+    for (; node >= profile::Node::kFirst && profile.function_at(node).kind != profile::CodeKind::own;
+         node = profile.nodes[node].parent) {
+        const std::string& name = profile.function_at(node).name;
+        if (name.ends_with("pthread_mutex_lock") || name.ends_with("rwlock_wrlock") ||
+            name.ends_with("::lock_contended"))
+            return true;
+    }
+    return false;
+}
+
+}  // namespace
 
 std::optional<Finding> mutexes(const Job& job) {
     if (job.crews().size() != 1 || job.crews().front().ranks > 1 || !job.is_whole()) return std::nullopt;
@@ -23,8 +38,7 @@ std::optional<Finding> mutexes(const Job& job) {
         for (const uint32_t thread : lane.threads) {
             for (const analysis::Charge& charge : job.selection.charges(thread, profile::kOffCpuTime)) {
                 const Stack& stack = job.stacks[charge.node];
-                const bool is_lock = job.profile.function_at(charge.node).name.ends_with("pthread_mutex_lock");
-                if (!is_lock || stack.own == 0 || stack.entry != 0) continue;
+                if (!takes_lock(job.profile, charge.node) || stack.own == 0 || stack.entry != 0) continue;
                 by_node[charge.node] += charge.tally.value;
                 seconds += charge.tally.value;
             }

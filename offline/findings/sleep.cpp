@@ -19,11 +19,19 @@ std::optional<Finding> sleeping(const Job& job) {
     });
     // It may be sleeping until the others are done. Where they wait for it, that is serial code or imbalance.
     double others_busy = 0;
+    double ranks_awake = 0;
     for (const Lane& lane : lanes) {
         const double busy = lane.on_cpu.value + lane.queued + lane.blocked_in_io;
-        if (&lane != &sleeper) others_busy += std::max({busy, lane.mpi.value, lane.at_barriers + lane.at_locks});
+        const double waits = std::max(lane.mpi.value - lane.mpi_start_and_end, lane.at_barriers + lane.at_locks);
+        if (&lane == &sleeper) continue;
+        if (lane.rank && job.profile.threads[lane.threads.front()].main) {
+            // Ranks that sleep at other times wait for each other.
+            ranks_awake = std::max({ranks_awake, sleeper.in_pauses - lane.in_pauses, waits});
+        } else {
+            others_busy += std::max(busy, waits);
+        }
     }
-    const double saving = sleeper.in_pauses - others_busy;
+    const double saving = sleeper.in_pauses - others_busy - ranks_awake;
     if (!job.profile.threads[sleeper.threads.front()].main || !job.is_worth(saving, kLeastSleepShare))
         return std::nullopt;
 

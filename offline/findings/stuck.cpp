@@ -14,8 +14,9 @@ bool name_has_any(const profile::Function& function, std::initializer_list<std::
     return std::ranges::any_of(parts, [&](auto part) { return function.name.find(part) != std::string::npos; });
 }
 
+/// `timeout` and some shells wait for their children in sigsuspend.
 bool waits_for_an_end(const profile::Function& function) {
-    return name_has_any(function, {"pthread_join", "thrd_join"}) || waits_for_a_child(function);
+    return name_has_any(function, {"pthread_join", "thrd_join", "sigsuspend"}) || waits_for_a_child(function);
 }
 
 /// Only another thread or process can end such a wait, since it has no time limit.

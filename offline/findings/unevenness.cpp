@@ -61,7 +61,7 @@ std::string above_all_in(const std::string& label) { return label.empty() ? "" :
 
 std::string advice_on_imbalance(const Group& group, const char* members) {
     if (group.kind == Group::Kind::team)
-        return "Give that loop schedule(dynamic). If it has that already, split its costliest iterations.";
+        return "Give a static loop schedule(dynamic), or else split the costliest iterations or tasks.";
     if (group.kind == Group::Kind::ranks) return "Divide that work among the ranks by its cost, not by its count.";
     return fmt::format("Let the {} take small pieces of that work from one queue.", members);
 }
@@ -72,6 +72,18 @@ bool is_in_compiled_kernel(const profile::Profile& profile, const std::optional<
                return function.name == place->function &&
                       profile.modules[function.module].name == symbols::JitMap::kKernels;
            });
+}
+
+/// Whether the work that is most to blame is.
+bool is_mostly_sleep(const Job& job, const Group& group, const Excess& excess) {
+    const auto worst = std::ranges::max_element(excess.blame, {}, [](const auto& entry) { return entry.second; });
+    double balance = 0;
+    for (const Lane* lane : group.lanes) {
+        visit_compared(job, group, *lane, [&](const auto& charge, PathId path, const analysis::Tally& part) {
+            if (path == worst->first) balance += job.stacks[charge.node].is_pause ? part.value : -part.value;
+        });
+    }
+    return balance > 0;
 }
 
 Unevenness unevenness_in(const Job& job, const Crew& crew, const Group& group) {
@@ -100,6 +112,11 @@ Unevenness unevenness_in(const Job& job, const Crew& crew, const Group& group) {
     };
     const auto imbalance_words = [&](const std::string& culprit) {
         if (sleeps && !found.takes_turns) return sleep_words(culprit);
+        if (found.takes_turns && is_mostly_sleep(job, group, found.uneven)) {
+            return std::pair(fmt::format("the {} wait for whichever sleeps in {}, and that changes.", members,
+                                         or_some_code(culprit)),
+                             std::string(kAdviceOnSleep));
+        }
         const std::string where = culprit.empty() ? "" : " in " + culprit;
         return std::pair(
             found.takes_turns
@@ -144,9 +161,11 @@ Unevenness among_ranks(const Job& job, const Crew& crew) {
 
 /// GROMACS's thread-MPI has threads in the place of ranks.
 Unevenness among_threads_that_pass_messages(const Job& job, const Crew& crew) {
-    Group group;
+    Group group{.share_their_paths = false};
     for (const Lane& lane : crew.lanes) {
-        if (lane.mpi.samples > 0 && !lane.rank) group.lanes.push_back(&lane), group.mean_idle += lane.mpi.value;
+        const bool is_main = job.profile.threads[lane.threads.front()].main;
+        if ((lane.mpi.samples > 0 || is_main) && !lane.rank)
+            group.lanes.push_back(&lane), group.mean_idle += lane.mpi.value;
     }
     if (group.lanes.size() < 2) return {};
     group.mean_idle /= static_cast<double>(group.lanes.size());
@@ -193,12 +212,14 @@ Delay in_single_sections(const Job& job, const Group& team) {
     // With nowait, or with tasks, the others have work meanwhile.
     constexpr double kMostlyIdle = 0.7;
     serial.seconds = tally.value * (1 - 1 / job.cpus_for(team.lanes));
-    if (tally.samples < kLeastSamples || team.mean_idle < kMostlyIdle * serial.seconds) return {};
+    if (tally.samples < kLeastSamples || serial.seconds <= 0 || team.mean_idle < kMostlyIdle * serial.seconds)
+        return {};
+    const double alone_for = tally.value * std::min(team.mean_idle / serial.seconds, 1.0);
     serial.seconds = std::min(serial.seconds, team.mean_idle);
     return delay_by(job, serial, all, [&](const std::string& culprit) {
         return std::pair(fmt::format("one thread works in omp single for {} while the rest of the team of {} waits{}.",
-                                     seconds_label(tally.value), team.lanes.size(), above_all_in(culprit)),
-                         "Share that work among the threads, or give the others work meanwhile with nowait.");
+                                     seconds_label(alone_for), team.lanes.size(), above_all_in(culprit)),
+                         "Share that work among the threads, or give the others work meanwhile.");
     });
 }
 

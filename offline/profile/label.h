@@ -10,7 +10,7 @@ using LabelId = uint16_t;  ///< Indexes Profile::labels. 0 is no label.
 
 struct Label {
     /// Archives store these numbers, and up to `peer` they are those of format::LabelKind.
-    enum class Kind : uint8_t { none, file, message_size, peer, single };
+    enum class Kind : uint8_t { none, file, message_size, peer, single, beside_faults };
 
     /// A file's number, where the calls that are counted are only a lower bound, or the bytes too. Otherwise it is 0.
     static constexpr uint32_t kCallsUnknown = 1, kBytesUnknown = 2;
@@ -19,5 +19,8 @@ struct Label {
     uint32_t number = 0;  ///< The class of sizes, or the group of ranks.
     std::string name;     ///< The file's path.
 };
+
+/// The event that Label::Kind::beside_faults is about.
+constexpr char kPageFaults[] = "page-faults";
 
 }  // namespace strobo::profile

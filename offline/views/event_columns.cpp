@@ -74,7 +74,7 @@ void add_event_columns(Sheet& sheet, const analysis::Sums& sums, Lead lead) {
     if (event.name == "page-faults" && text.dispensable >= Dispensable::quiet_event) sheet.mark_quiet();
     sheet.mark_telling();
     sheet.add({"", "±", style.margin, "", Dispensable::event_margin}, [&](uint32_t group) {
-        if (!sheet.knows(lead, sums, group)) return Cell{};
+        if (!sheet.knows_margin(lead, sums, group)) return Cell{};
         // A zero needs its margin where much of the count has no place.
         constexpr double kMuch = 0.02;
         const bool may_be_more = group != sums.unmeasured && sums.unfiltered.unseen > kMuch * sums.unfiltered.value;

@@ -42,6 +42,10 @@ public:
     [[nodiscard]] bool knows(Lead figure, const analysis::Sums& sums, uint32_t group) const {
         return knows(figure) && (figure == Lead::self || !sums.lacks_total(group));
     }
+    /// Nothing bounds a total whose callers are estimated.
+    [[nodiscard]] bool knows_margin(Lead figure, const analysis::Sums& sums, uint32_t group) const {
+        return knows(figure, sums, group) && (figure == Lead::self || !selection().estimates_stacks(sums.metric));
+    }
 
     void add(table::Column column, const CellOf& cell_of);
     /// Makes the column added last one of View::telling.

@@ -74,7 +74,7 @@ void add_times(Sheet& sheet, std::span<const Sums> sums, Lead lead) {
     }
     add_share(sheet, ranking, lead);
     sheet.add({"", "±", Unit::margin}, [&](uint32_t group) {
-        if (!sheet.knows(lead, ranking, group)) return Cell{};
+        if (!sheet.knows_margin(lead, ranking, group)) return Cell{};
         return share_cell(margin_of(led_by(ranking, lead)[group], ranking.selected), ranking.selected.value);
     });
     sheet.add({.key = "share_interval", .interval = true},

@@ -126,6 +126,7 @@ uint32_t StackKeys::key_of(const analysis::Charge& charge, uint16_t flags) {
     if (charge.tally.samples > 0) flags |= sampled;
     if (charge.tally.exposed > 0) flags |= exposed;
     if (charge.tally.guessed != 0) flags |= guessed;
+    if (context_.profile.labels[charge.label].kind == profile::Label::Kind::beside_faults) flags |= beside_faults;
     if (charge.tally.unseen != 0) flags |= unseen;
     return key_at(place_of_node_[charge.node], charge.activity, flags);
 }

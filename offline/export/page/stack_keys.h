@@ -51,6 +51,7 @@ public:
         filtered_out = 256,  ///< The part of a level that the page's filters leave out. It still decides the peak.
         of_process = 512,    ///< It counts only where no thread is asked for: see Selection::is_of_process.
         guessed = 1024,
+        beside_faults = 2048,
     };
 
     /// Takes the stacks that have the greatest share of any of these metrics, while there is room.

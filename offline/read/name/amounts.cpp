@@ -47,7 +47,8 @@ ProcessAmounts::ProcessAmounts(const records::Recording& recording, profile::Bui
 }
 
 profile::LabelId ProcessAmounts::id_of(format::Label label) {
-    if (label.kind() == format::LabelKind::single) return builder_.label({profile::Label::Kind::single});
+    if (label == format::kInSingle) return builder_.label({profile::Label::Kind::single});
+    if (label == format::kBesideFaults) return builder_.label({profile::Label::Kind::beside_faults});
     if (!label || label.kind() > format::LabelKind::file_bytes_unknown) return 0;
     const auto [known, is_new] = labels_.try_emplace(label.bits);
     if (!is_new) return known->second;

@@ -15,6 +15,7 @@
 #include "offline/read/slices.h"
 #include "offline/read/source/source_text.h"
 #include "offline/read/weigh/audit.h"
+#include "offline/read/weigh/fault_times.h"
 #include "offline/read/weigh/tick_facts.h"
 
 namespace strobo::read {
@@ -35,6 +36,11 @@ void complete_jit_map(records::Recording& recording, const std::filesystem::path
     if (!S_ISREG(map.st_mode) || map.st_uid != own.st_uid || !in_its_life) return;
     auto text = text_of_file(path, records::kMaxJitMapBytes);
     if (text && text->starts_with(recording.jit_map)) recording.jit_map = std::move(*text);
+}
+
+/// Every reading of such a process sees its slices, so figures may depend on those.
+bool is_of_small_job(const records::Header& header) {
+    return !header.rank || profile::has_few_processes(header.job_size.value_or(0));
 }
 
 }  // namespace
@@ -71,6 +77,7 @@ void ProcessAdder::add_file(const std::filesystem::path& file, const std::functi
 
 bool ProcessAdder::sums_will_do(const records::Header& header) const {
     if (!needs_.selects_rank(header.rank)) return true;
+    if (is_of_small_job(header)) return false;
     if (needs_.slices_if_small && profile::has_few_processes(survey_.selected_processes)) return false;
     // Whether it has a pool of threads is not known yet.
     return needs_.time == Needs::Time::totals && !needs_.has_range() && header.rank &&
@@ -136,6 +143,7 @@ void ProcessAdder::take(records::Recording recording) {
     }
     doubt_hidden_pace(recording, first_thread);
     if (!recording.end) add_last_places(recording, first_thread);
+    if (recording.header && recording.header->loading_cost) mark_faulting_samples(recording);
     reduce_entries(recording, first_thread);
     part_.sampled_code.add(recording);
     size_t id = first_thread;
@@ -151,6 +159,14 @@ void ProcessAdder::take(records::Recording recording) {
     add_region_totals(recording, first_thread);
     part_.reductions.resize(part_.profile.threads.size());
     drop_unneeded_costs(first_thread);
+}
+
+void ProcessAdder::mark_faulting_samples(records::Recording& recording) const {
+    if (!is_of_small_job(*recording.header)) return;
+    for (size_t column = 0; column < metrics_.size(); ++column) {
+        if (part_.profile.metrics[metrics_[column]].name == profile::kPageFaults)
+            mark_samples_beside_faults(recording, column);
+    }
 }
 
 void ProcessAdder::doubt_hidden_pace(const records::Recording& recording, size_t first_thread) {

@@ -35,6 +35,7 @@ public:
 private:
     void add_process(const records::Recording& recording);
     void add_thread(const records::RecordedThread& recorded, bool process_ended);
+    void mark_faulting_samples(records::Recording& recording) const;
     void doubt_hidden_pace(const records::Recording& recording, size_t first_thread);
     bool is_on_straight_path_in_mpi(const records::Recording& recording, const records::Entry& entry);
     void add_last_places(const records::Recording& recording, size_t first_thread);

@@ -88,8 +88,8 @@ enum class LabelKind : uint8_t {
     /// The file of that number, where the calls that are counted are only a lower bound, or the bytes too.
     file_calls_unknown = 4,
     file_bytes_unknown = 5,
-    sampled = 6,  ///< The bytes were sampled, and its number is the binary logarithm of the interval.
-    single = 7,   ///< The thread has taken an OpenMP single section, and has not come to a barrier since.
+    sampled = 6,       ///< The bytes were sampled, and its number is the binary logarithm of the interval.
+    circumstance = 7,  ///< Of a sample: see below.
 };
 
 /// The lowest number of a `sampled` label.
@@ -117,6 +117,11 @@ struct Label {
     }
     static constexpr uint64_t kFirstFrame = 0xffff'ffff'0000;
 };
+
+/// The thread has taken an OpenMP single section, and has not come to a barrier since.
+constexpr Label kInSingle = Label::of(LabelKind::circumstance, 0);
+/// The same code had page faults at about that time. Only a reader gives this one.
+constexpr Label kBesideFaults = Label::of(LabelKind::circumstance, 1);
 
 /// A process can have any number of these messages.
 enum class AmountsField : uint32_t {

@@ -183,6 +183,21 @@ TEST_F(Counting, WithoutPerfEventFaultsAreExactAndMarkedAsDeltas) {
     EXPECT_THAT(refused.err, HasSubstr("can't count 'task-clock': a container's filter"));
 }
 
+TEST_F(Counting, ALibrarysFaultsGoToTheCallerThatRanAtTheTime) {
+    sandbox.write("job.c", R"(#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+enum { kBytes = 1 << 20 };
+char* fresh(void) { return mmap(0, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
+void first_touch(void) { while (clock() < CLOCKS_PER_SEC / 2) munmap(memset(fresh(), 1, kBytes), kBytes); }
+void reuse(char* block) { while (clock() < 3 * CLOCKS_PER_SEC / 2) memset(block, 2, kBytes); }
+int main(void) { char* block = memset(fresh(), 1, kBytes); first_touch(); reuse(block); })");
+    sandbox.output_of("cc -g job.c -o job && strobo run -r 250 -o p -- ./job");
+    report = sandbox.report("p --own");
+    EXPECT_GT(count("first_touch", "page-faults"), 0.6 * total("page-faults"));
+    EXPECT_EQ(row_named(report, "reuse")["event_intervals"]["page-faults"][0], 0);
+}
+
 TEST_F(Counting, OnARealPmuTotalsAgreeWithStatAndTheIpcIsDerived) {
     if (!hardware_events_are_allowed()) GTEST_SKIP() << "this machine has no PMU that we may use";
     const std::string work = " -- awk 'BEGIN { for (i = 0; i < 2e7; i++) sum += i }'";

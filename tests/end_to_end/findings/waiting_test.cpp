@@ -12,7 +12,7 @@ class WaitedForAlone : public testing::Test {
 protected:
     /// The report's text, on long lines.
     std::string profile(const std::string& compiler, const std::string& source, const std::string& command) {
-        box.write("job.c", "#include \"common.h\"\nDEFINE_BURNER(solve)\nDEFINE_BURNER(set_up)\n" + source);
+        box.write("job.c", "#include \"common.h\"\nDEFINE_BURNER(solve)\n" + source);
         box.output_of(fmt::format("{}{} {} job.c -o job && {{ strobo run -o p -- {}; true; }}", kLoopback, compiler,
                                   compile_options(), command));
         return box.output_of("COLUMNS=300 strobo report p");
@@ -27,14 +27,42 @@ int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     solve(0.2);
-    if (rank == 1 && argc > 1) usleep(1000000);
-    MPI_Barrier(MPI_COMM_WORLD);
+    const char* how = argc > 1 ? argv[1] : "";
+    if (!strcmp(how, "all") || (rank == 1 && !strcmp(how, "one"))) usleep(1000000);
+    for (int step = 0; step < 8 && !strcmp(how, "turns"); step++) {
+        if (step % 2 == rank) usleep(200000);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+    if (rank == 0 && !strcmp(how, "polls")) solve(0.8);
+    MPI_Request barrier;
+    MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
+    for (int done = 0; !done; MPI_Test(&barrier, &done, MPI_STATUS_IGNORE))
+        if (!strcmp(how, "polls")) usleep(1000);
     MPI_Finalize();
 })";
 
 TEST_F(WaitedForAlone, ARankThatSleepsIsNotSaidToWork) {
-    EXPECT_THAT(profile("mpicc.openmpi", kTwoRanks, "mpirun.openmpi -n 2 ./job sleeps"),
+    EXPECT_THAT(profile("mpicc.openmpi", kTwoRanks, "mpirun.openmpi -n 2 ./job one"),
                 ContainsRegex("the ranks wait for rank 1, which sleeps for [01]\\.[0-9]+ s in main"));
+}
+
+TEST_F(WaitedForAlone, RanksThatSleepTogetherOrInTurnAreSaidTo) {
+    EXPECT_THAT(profile("mpicc.openmpi", kTwoRanks, "mpirun.openmpi -n 2 ./job all"), HasSubstr("asleep in usleep"));
+    EXPECT_THAT(profile("mpicc.openmpi", kTwoRanks, "mpirun.openmpi -n 2 ./job turns"),
+                testing::AllOf(HasSubstr("whichever sleeps in main"), Not(HasSubstr("communication,"))));
+}
+
+TEST_F(WaitedForAlone, ARankThatNapsAsItPollsIsWaiting) {
+    EXPECT_THAT(profile("mpicc.openmpi", kTwoRanks, "mpirun.openmpi -n 2 ./job polls"),
+                ContainsRegex("imbalance, .* wait for rank 0, .* in solve"));
+    EXPECT_LT(box.report("p")["totals"]["efficiency"]["load_balance"], 0.75);
+}
+
+TEST_F(WaitedForAlone, AScriptsOtherStepsUseItsAllocation) {
+    const std::string burn = "python3 -c 'import time\nwhile time.process_time() < 2: pass'";
+    box.write("job.sh", fmt::format("{0} & {0}; wait; mpirun.mpich -launcher fork -rmk user -n 1 ./job", burn));
+    EXPECT_THAT(profile("export SLURM_JOB_ID=7 SLURM_CPUS_ON_NODE=2; mpicc.mpich", kTwoRanks, "sh job.sh"),
+                testing::AllOf(HasSubstr("1 rank"), Not(HasSubstr("idle-cpus"))));
 }
 
 TEST_F(WaitedForAlone, AScriptsOwnStepIsSerial) {
@@ -48,16 +76,15 @@ TEST_F(WaitedForAlone, AScriptsOwnStepIsSerial) {
 TEST_F(WaitedForAlone, ThreadsThatPassMessagesAreComparedAsRanks) {
     const std::string job = R"(#include <pthread.h>
 static volatile int done;
-OWN_FRAME void tMPI_Event_wait(double until) { while (!done && cpu_now() < until) for (volatile int i = 0; i < 99999; i++) {} }
-static void* second(void* unused) { solve(0.1); tMPI_Event_wait(99); return unused; }
+OWN_FRAME void tMPI_Event_wait(void) { while (!done) {} }
+static void* second(void* unused) { solve(0.1); tMPI_Event_wait(); return unused; }
 int main(void) {
     pthread_t thread;
     pthread_create(&thread, 0, second, 0);
-    tMPI_Event_wait(0.05), solve(0.1), set_up(1), done = 1;
+    solve(1.1), done = 1;
     pthread_join(thread, 0);
 })";
-    EXPECT_THAT(profile("cc", job, "./job"),
-                ContainsRegex("serial, .* the main thread runs alone .* above all in set_up"));
+    EXPECT_THAT(profile("cc", job, "./job"), ContainsRegex("imbalance, .* the main thread, .* extra is in solve"));
 }
 
 TEST_F(WaitedForAlone, ASingleSectionOfLlvmsRuntimeIsSerial) {
@@ -66,6 +93,31 @@ TEST_F(WaitedForAlone, ASingleSectionOfLlvmsRuntimeIsSerial) {
         fmt::format("clang -fopenmp {} {} -o job && OMP_NUM_THREADS=2 OMP_PROC_BIND=true strobo run -o p -- ./job",
                     compile_options(), job));
     EXPECT_THAT(box.output_of("COLUMNS=300 strobo report p"), ContainsRegex("in omp single .* in update_mesh"));
+}
+
+TEST_F(WaitedForAlone, ASingleSectionDoesNotScale) {
+    const std::string job = shell_word(source_dir() / "tests/gallery/serial_single.c");
+    box.output_of(
+        fmt::format("cc -fopenmp {} {} -o job && for n in 1 2; do OMP_NUM_THREADS=$n OMP_PROC_BIND=true "
+                    "strobo run -o p$n -- ./job; done",
+                    compile_options(), job));
+    EXPECT_THAT(box.output_of("strobo scaling p1 p2"), HasSubstr("update_mesh runs on one thread alone"));
+}
+
+TEST_F(WaitedForAlone, ADeadlockThatTimeoutKillsIsStuck) {
+    const std::string job = "#include <semaphore.h>\nsem_t never;\nint main(void) { sem_wait(&never); }";
+    EXPECT_THAT(profile("cc", job, "timeout -s KILL 1 ./job"), HasSubstr("stuck: "));
+}
+
+TEST_F(WaitedForAlone, APollingJobThatTimeoutEndsHasItsPlace) {
+    EXPECT_THAT(profile("cc", "int main(void) { for (;;) usleep(20000); }", "timeout 1 ./job"), HasSubstr("Where"));
+}
+
+TEST_F(WaitedForAlone, TheLaunchersLibrariesAreNotTheUsers) {
+    const std::string job = R"(#include <mpi.h>
+int main(int argc, char** argv) { MPI_Init(&argc, &argv); MPI_Recv(0, 0, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); })";
+    EXPECT_THAT(profile("mpicc.openmpi", job, "timeout 2 mpirun.openmpi -n 2 ./job"),
+                testing::AllOf(HasSubstr("in MPI_Recv"), Not(HasSubstr("from libevent"))));
 }
 
 TEST_F(WaitedForAlone, AHangInLlvmsRuntimeCountsFromBeforeItsSpin) {

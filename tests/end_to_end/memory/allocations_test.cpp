@@ -155,6 +155,20 @@ int main(void) { load_data(); if (fork() == 0) more = malloc(10 << 20); else wai
     expect_exactly(profile("./job"), {{"load_data", 50, 50}, {"main", 10, 10}});
 }
 
+TEST_F(Allocations, FillingOneArrayUntilAKillIsNotCalledALeak) {
+    box.write("job.c", R"(#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+int main(void) {
+    char* array = malloc(400 << 20);
+    for (int part = 0; part < 100; part++) for (memset(array + (part << 20), 1, 1 << 20); clock() < part * 8000;) {}
+    raise(SIGKILL);
+})");
+    box.output_of("cc job.c -o job; strobo run --memory -o p -- ./job; true");
+    EXPECT_THAT(memory_finding(box.report("p"))["advice"].dump(), HasSubstr("Give the job more memory"));
+}
+
 TEST_F(Allocations, APluginKeepsItsOwnOperatorNew) {
     EXPECT_EQ(box.output_of("strobo run --memory -o p -- opens_own_new"), "ok\n");
 }

@@ -89,6 +89,23 @@ TEST_F(Python, ArenasThatOthersHaveFilledAreWithinTheIntervals) {
     EXPECT_LT((*thinned)["event_intervals"]["held_bytes"][0], 1e6);
 }
 
+TEST_F(Python, ADiffHasNoVerdictOnArenas) {
+    box.write("job.py",
+              "import sys\ndef thinned():\n    return [float(i) for i in range(1_000_000)][::int(sys.argv[1])]\n"
+              "def refills():\n    return [float(i) for i in range(1_000_000)]\nkept = thinned(), refills()\n");
+    box.output_of(fmt::format("for n in 1 2000; do strobo run --memory -o p$n -- {} job.py $n; done", kDebianPython));
+    EXPECT_THAT(box.output_of("COLUMNS=200 strobo diff p1 p2000 -e held --own"), ContainsRegex("unclear +refills"));
+}
+
+TEST_F(Python, AHungPoolShowsItsWorkersBeforeItsOwnThreads) {
+    profile(
+        "import multiprocessing, signal, time\n"
+        "def first(_): time.sleep(3)\ndef second(_): time.sleep(3)\n"
+        "pool = multiprocessing.Pool(3)\npool.apply_async(first, [0]); pool.apply_async(second, [0])\n"
+        "time.sleep(1)\nimport os; os.system('COLUMNS=200 strobo report p >running')\n");
+    EXPECT_THAT(box.read("running"), testing::AllOf(HasSubstr("from first"), HasSubstr("from second")));
+}
+
 TEST_F(Python, AForkedChildKnowsTheNamesOfWhatItInherits) {
     profile(
         "import os\ndef loads():\n    return bytearray(100 << 20)\ndef adds():\n    return bytearray(30 << 20)\n"

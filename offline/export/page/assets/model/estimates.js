@@ -3,14 +3,13 @@
 
 import { FLAG, keyCodes, keyFlags, trees } from "model/stacks.js";
 
-/** @typedef {import("model/cube.js").Cube} Cube */
 /** @typedef {import("model/measures.js").Measure} Measure */
 /** @typedef {{cells: number[][], amount: number, squares: number, moves: boolean, seconds: Map<number, number>}} Code */
 
 const OVERFLOW = FLAG.stackless | FLAG.sampled;
 
-/** @type {(cube: Cube, cpu: Measure, part: Part, needs: Frames | "callers", visit: Visit) => void} */
-function visitTogether(cube, cpu, part, needs, visit) {
+/** @type {(measure: Measure, cpu: Measure, part: Part, needs: Frames | "callers", visit: Visit) => void} */
+function visitTogether({ cube, name }, cpu, part, needs, visit) {
   /** @type {Map<number, Code>} */
   const codes = new Map();
   let anyMoves = false;
@@ -30,20 +29,21 @@ function visitTogether(cube, cpu, part, needs, visit) {
     if (code?.moves) code.seconds.set(key, (code.seconds.get(key) ?? 0) + amount);
   };
   if (anyMoves) cpu.cube.visit(part, addSamples, cpu.kept(false));
-  for (const { cells, amount, squares, seconds } of codes.values()) {
-    let all = 0;
-    for (const some of seconds.values()) all += some;
+  for (const { cells, amount, squares, seconds, moves } of codes.values()) {
     const holders = needs === "callers" ? [] : [...seconds.keys()].map((key) => trees[needs]().functionOfKey[key]);
     const isGuess = new Set(holders).size > 1;
-    for (const [key, some] of seconds) visit(key, (amount * some) / all, (squares * some) / all, isGuess);
-    if (all === 0) for (const [key, ...figures] of cells) visit(key, figures[0], figures[1]);
+    const besideFaults = [...seconds].filter(([key]) => name === "page-faults" && keyFlags[key] & FLAG.besideFaults);
+    const takers = besideFaults.length > 0 ? besideFaults : [...seconds];
+    const all = takers.reduce((sum, [, some]) => sum + some, 0);
+    for (const [key, some] of takers) visit(key, (amount * some) / all, (squares * some) / all, isGuess);
+    if (all === 0) for (const [key, ...figures] of cells) visit(key, figures[0], figures[1], moves);
   }
 }
 
 /** @type {typeof visitTogether} */
-export function visitWithCallers(cube, cpu, part, needs, visit) {
+export function visitWithCallers(measure, cpu, part, needs, visit) {
   // A large job has its samples in most detail for whole steps.
-  if (!cube.isExact || !cpu.cube.isExact) return visitTogether(cube, cpu, part, needs, visit);
+  if (!measure.cube.isExact || !cpu.cube.isExact) return visitTogether(measure, cpu, part, needs, visit);
   for (const owner of part.owners)
-    visitTogether(cube, cpu, { ...part, owners: [owner], groups: undefined }, needs, visit);
+    visitTogether(measure, cpu, { ...part, owners: [owner], groups: undefined }, needs, visit);
 }

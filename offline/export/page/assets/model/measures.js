@@ -110,7 +110,8 @@ function peakOf(cube, part) {
  * @param {Frames | "callers"} needs Self figures in those frames, or whole stacks.
  * @param {Visit} visit
  */
-export function visitMeasure({ cube, kept, event }, part, needs, visit) {
-  if (event?.estimated) visitWithCallers(cube, cpu, part, needs, visit);
+export function visitMeasure(measure, part, needs, visit) {
+  const { cube, kept, event } = measure;
+  if (event?.estimated) visitWithCallers(measure, cpu, part, needs, visit);
   else cube.visit(event?.isLevel ? peakOf(cube, part) : part, visit, kept(part.helpers));
 }

@@ -17,6 +17,7 @@ export const FLAG = {
   filteredOut: 256,
   ofProcess: 512,
   guessed: 1024,
+  besideFaults: 2048,
 };
 
 export const keyFlags = unpackIndexes(profile.stacks.flags);
