@@ -123,6 +123,7 @@ std::optional<Group> pool_of_threads(const Job& job, const Crew& crew) {
         if (!job.profile.threads[lane.threads.front()].main || lanes.empty()) lanes.push_back(&lane);
     }
     std::optional<Group> pool = pool_of(job, std::move(lanes));
+    if (pool) pool->share_their_paths = !job.profile.threads[pool->lanes.front()->threads.front()].main;
     return pool && worked_side_by_side(job, pool->lanes) ? pool : std::nullopt;
 }
 

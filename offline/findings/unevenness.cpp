@@ -347,7 +347,7 @@ std::vector<Unevenness> unevenness_of(const Job& job) {
         const auto is_in_team = [](const Lane& lane) { return lane.openmp_number.has_value(); };
         if (crew.ranks > 1 || std::ranges::any_of(crew.lanes, is_in_team)) continue;
         if (const auto pool = pool_of_threads(job, crew))
-            all[index].imbalance = unevenness_in(job, crew, *pool).imbalance;
+            keep_worse(all[index].imbalance, unevenness_in(job, crew, *pool).imbalance);
     }
     for (const auto& [pool, index] : pools_of_processes(job)) {
         const Crew& crew = job.crews()[index];

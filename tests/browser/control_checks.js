@@ -18,7 +18,7 @@ export const controlChecks = [
     async (page) => {
       assert.match(await page.text("#findings h3"), /^serial, could save 0\.60 s/);
       assert((await page.box("#findings h3")).y < 200);
-      assert.deepEqual(await page.texts("#findings li:first-child p a"), ["rebin", "rank 1234"]);
+      assert.deepEqual(await page.texts("#findings li:first-child p a"), ["rank 1234", "rebin"]);
       await page.click("#findings .advice");
       assert.equal(
         await page.text("#command"),

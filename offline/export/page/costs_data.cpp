@@ -146,6 +146,7 @@ Json event_data(Context& context, StackKeys& keys, MetricId event) {
             {"isLevel", about.combine == profile::Combine::peak},
             {"byDeltas", about.by_deltas},
             {"estimated", selection.estimates_stacks(event)},
+            {"isFaults", about.name == profile::kPageFaults},
             {"openTotal", about.on_request},
             {"inTable", std::ranges::find(in_table, event) != in_table.end()},
             {"unmeasured", unmeasured_owners(context, event)},

@@ -77,13 +77,21 @@ TEST_F(WaitedForAlone, ThreadsThatPassMessagesAreComparedAsRanks) {
     const std::string job = R"(#include <pthread.h>
 static volatile int done;
 OWN_FRAME void tMPI_Event_wait(void) { while (!done) {} }
-static void* second(void* unused) { solve(0.1); tMPI_Event_wait(); return unused; }
+DEFINE_BURNER(mesh)
+static void* second(void* unused) { mesh(0.1); tMPI_Event_wait(); return unused; }
 int main(void) {
     pthread_t thread;
     pthread_create(&thread, 0, second, 0);
     solve(1.1), done = 1;
     pthread_join(thread, 0);
 })";
+    EXPECT_THAT(profile("cc", job, "./job"), ContainsRegex("imbalance, .* the main thread, .* extra is in solve"));
+}
+
+TEST_F(WaitedForAlone, AMainThreadThatTakesTheLargerPartIsImbalance) {
+    const std::string job = R"(#include <pthread.h>
+static void* second(void* unused) { solve(0.3); return unused; }
+int main(void) { pthread_t thread; pthread_create(&thread, 0, second, 0); solve(1.2); pthread_join(thread, 0); })";
     EXPECT_THAT(profile("cc", job, "./job"), ContainsRegex("imbalance, .* the main thread, .* extra is in solve"));
 }
 

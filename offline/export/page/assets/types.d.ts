@@ -117,6 +117,7 @@ interface EventData {
   isLevel: boolean;
   byDeltas: boolean;
   estimated: boolean;
+  isFaults: boolean;
   openTotal: boolean;
   inTable: boolean;
   /** Indexes of owners. */

@@ -9,7 +9,7 @@ import { FLAG, keyCodes, keyFlags, trees } from "model/stacks.js";
 const OVERFLOW = FLAG.stackless | FLAG.sampled;
 
 /** @type {(measure: Measure, cpu: Measure, part: Part, needs: Frames | "callers", visit: Visit) => void} */
-function visitTogether({ cube, name }, cpu, part, needs, visit) {
+function visitTogether({ cube, event }, cpu, part, needs, visit) {
   /** @type {Map<number, Code>} */
   const codes = new Map();
   let anyMoves = false;
@@ -32,7 +32,7 @@ function visitTogether({ cube, name }, cpu, part, needs, visit) {
   for (const { cells, amount, squares, seconds, moves } of codes.values()) {
     const holders = needs === "callers" ? [] : [...seconds.keys()].map((key) => trees[needs]().functionOfKey[key]);
     const isGuess = new Set(holders).size > 1;
-    const besideFaults = [...seconds].filter(([key]) => name === "page-faults" && keyFlags[key] & FLAG.besideFaults);
+    const besideFaults = [...seconds].filter(([key]) => event?.isFaults && keyFlags[key] & FLAG.besideFaults);
     const takers = besideFaults.length > 0 ? besideFaults : [...seconds];
     const all = takers.reduce((sum, [, some]) => sum + some, 0);
     for (const [key, some] of takers) visit(key, (amount * some) / all, (squares * some) / all, isGuess);
