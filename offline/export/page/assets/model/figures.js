@@ -21,7 +21,11 @@ function sumsByKey(measure, needs) {
   const kept = measure.kept(selectedPart().helpers);
   if (kept && !measure.event) {
     const { amounts, squares } = timeByKey();
-    return { amounts: amounts.map((one, key) => one * kept[key]), squares: squares.map((one, key) => one * kept[key]), guesses };
+    return {
+      amounts: amounts.map((one, key) => one * kept[key]),
+      squares: squares.map((one, key) => one * kept[key]),
+      guesses,
+    };
   }
   const amounts = new Float64Array(keyCount);
   const squares = new Float64Array(keyCount);
@@ -78,7 +82,14 @@ function margins(measure, tree, { amounts, squares, guesses }) {
     where(guesses, 0),
   ];
   /** @type {(figures: number[]) => import("model/interval.js").Tally} */
-  const tally = ([sampled, exact, squares, unseen, exposed, guessed]) => ({ sampled, exact, squares, unseen, exposed, guessed });
+  const tally = ([sampled, exact, squares, unseen, exposed, guessed]) => ({
+    sampled,
+    exact,
+    squares,
+    unseen,
+    exposed,
+    guessed,
+  });
   const whole = { ...tally(columns.map(sum)), ...doubtsIn(measure), openTotal: Boolean(measure.event?.openTotal) };
   return (id) => marginOf(tally(columns.map((column) => column[id])), whole);
 }
