@@ -166,7 +166,7 @@ void SampledThread::settle(const FileAccess& context, const rusage* usage, std::
     if (const OpenWait wait = off_cpu.wait; wait.function != 0) {
         if (const Nanoseconds asleep = off_cpu.end(wait, now, tid_); asleep > 0) record_wait(recorder, wait, asleep);
     }
-    if (!sampling_is_paused) record_overflows(recorder, format::kNoFrame);
+    if (!sampling_is_paused) record_overflows(recorder);
     if (!sampling_is_paused && this == this_thread && usage != nullptr) record_counts_at_end(recorder, *usage);
 }
 
@@ -187,7 +187,7 @@ void SampledThread::end(const OwnStack& context) noexcept {
     flags_ |= format::thread_ended;
     {
         Recorder recorder(context, *this, now, cpu, false, Patience::for_writer);
-        record_overflows(recorder, format::kNoFrame);
+        record_overflows(recorder);
         recorder.describe_thread();
         if (!recorder.has_table()) count_dropped_thread();
     }

@@ -197,7 +197,7 @@ bool record_sample(Recorder& recorder, const Registers& registers, Weight weight
         const Nanoseconds preempted =
             wait.function != 0 ? 0 : thread.off_cpu.take_preempted(now, cpu + thread.cpu_at_start, usage->ru_nvcsw);
         if (preempted > 0) recorder.add_off_cpu(stack, Measure::queued, state, now - preempted, now);
-        record_overflows(recorder, frames[0]);
+        record_overflows(recorder, registers.pc);
     }
     return walk.depth > walk.count;
 }

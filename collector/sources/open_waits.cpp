@@ -123,7 +123,7 @@ void post_wait(SampledThread& thread, const OpenWait& wait) noexcept {
     const bool is_routine = wait.kind == WaitKind::child || wait.kind == WaitKind::io;
     if (wait.kind == WaitKind::yield || wait.kind == WaitKind::team_start ||
         sampling_is_paused.load(std::memory_order_relaxed) ||
-        (is_routine && wait.began < kLastingProcess && !program_has_threads))
+        (is_routine && wait.began < kLastingProcess && !program_has_threads && !python::is_present()))
         return;
     // A call in a tight loop is unlikely to sleep, and the loop's samples record its amounts.
     if (wait.kind != WaitKind::io || !thread.io_budget.was_used_up()) update_amounts_before_wait(thread, wait.began);

@@ -14,21 +14,29 @@ format::Frame frame_of_overflow(Recorder& recorder, uintptr_t address, bool mayb
     return met_generated_code.load(std::memory_order_relaxed) && is_readable(address) ? frame : format::kNoFrame;
 }
 
+bool follows_system_call(uintptr_t pc) noexcept {
+    auto instruction = kSystemCallInstruction;
+    return pc != 0 && copy_if_readable(&instruction, pc - sizeof instruction, sizeof instruction) &&
+           instruction == kSystemCallInstruction;
+}
+
 format::Measure overflows_of(size_t event) noexcept {
     return static_cast<format::Measure>(static_cast<size_t>(format::Measure::overflow) + event);
 }
 
 }  // namespace
 
-void record_overflows(Recorder& recorder, format::Frame here) noexcept {
+void record_overflows(Recorder& recorder, uintptr_t pc) noexcept {
     SampledThread& thread = recorder.thread();
     const uint32_t unloads = unload_count.load(std::memory_order_relaxed);
     const bool maybe_unloaded = std::exchange(thread.unloads_seen, unloads) != unloads;
     for (Overflow overflow{}; thread.counters.next_overflow(overflow);) {
-        format::Frame frame = overflow.address == Overflow::kHere ? here : format::kNoFrame;
-        if (overflow.address > Overflow::kHere) frame = frame_of_overflow(recorder, overflow.address, maybe_unloaded);
-        recorder.add({{&frame, 1}, false}, overflows_of(overflow.event), format::OpenMpState::none,
-                     {overflow.samples, overflow.count});
+        const bool is_here = overflow.address == Overflow::kHere && follows_system_call(pc);
+        format::Frame frames[] = {format::kByNextSample.as_frame(), is_here ? recorder.frame_at(pc) : format::kNoFrame};
+        if (overflow.address > Overflow::kHere)
+            frames[1] = frame_of_overflow(recorder, overflow.address, maybe_unloaded);
+        recorder.add({std::span(frames).last(is_here ? 2 : 1), false}, overflows_of(overflow.event),
+                     format::OpenMpState::none, {overflow.samples, overflow.count});
     }
 }
 
@@ -49,7 +57,7 @@ void take_counts(const OwnStack& context, SampledThread& thread, const rusage& u
     thread.counters.update(usage, cpu);
     // A thread that only goes to sleep is not worth a table of its own.
     Recorder recorder(context, thread, now, cpu, cpu >= kMillisecond);
-    record_overflows(recorder, format::kNoFrame);
+    record_overflows(recorder);
 }
 
 bool must_skip_own_counts(const SampledThread& thread) noexcept {

@@ -5,8 +5,9 @@
 
 namespace strobo::collector {
 
-/// Follows an update of the counters. `here` is where the events go that happened in the kernel.
-void record_overflows(Recorder& recorder, format::Frame here) noexcept;
+/// Follows an update of the counters. Events that happened in the kernel go to the sample that is being taken at `pc`,
+/// if there is one and it has found the thread in a system call.
+void record_overflows(Recorder& recorder, uintptr_t pc = 0) noexcept;
 
 /// For the thread that ends the process image. The program that an exec starts inherits its counts.
 void record_counts_at_end(Recorder& recorder, const rusage& usage) noexcept;

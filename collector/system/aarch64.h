@@ -19,6 +19,7 @@ constexpr uintptr_t place_in_context(int index) noexcept {
 constexpr int kRegisterCount = 32, kSpRegister = 31, kFpRegister = 29, kExtraRegister = 30;
 constexpr uintptr_t kPcInContext = place_in_context(32);
 constexpr uintptr_t register_in_context(int number) noexcept { return place_in_context(number); }
+constexpr uint32_t kSystemCallInstruction = 0xd4000001;
 constexpr char kFirstLibcVersion[] = "GLIBC_2.17";
 /// From this kernel on, a CPU timer's signal is raised on the way back to user mode, and interrupts no system call.
 constexpr int kFirstKernelWithQuietTimers[] = {5, 16};

@@ -21,6 +21,7 @@ constexpr uintptr_t register_in_context(int number) noexcept {
     constexpr int kFirstEight[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP};
     return place_in_context(number < 8 ? kFirstEight[number] : REG_R8 + number - 8);
 }
+constexpr uint16_t kSystemCallInstruction = 0x050f;
 constexpr char kFirstLibcVersion[] = "GLIBC_2.2.5";
 /// From this kernel on, a CPU timer's signal is raised on the way back to user mode, and interrupts no system call.
 constexpr int kFirstKernelWithQuietTimers[] = {5, 10};

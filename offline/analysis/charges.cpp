@@ -114,7 +114,9 @@ Tally Selection::tally_of(const Thread& thread, const Cost& cost) const {
                         (cost.node == unattributed_ && is_event(cost.metric));
     if (unseen) tally.unseen = tally.exact;
     tally.has_open_total = cost.samples > 0 && about(cost.metric).on_request;
-    if (cost.metric == held_ && is_arena(profile_, cost.node)) tally.guessed = tally.value;
+    const bool by_next_sample =
+        cost.label != 0 && profile_.labels[cost.label].kind == profile::Label::Kind::by_next_sample;
+    if (by_next_sample || (cost.metric == held_ && is_arena(profile_, cost.node))) tally.guessed = tally.value;
     if (cost.metric == profile::kCpuTime) tally.take_doubts_of(thread);
     return tally;
 }

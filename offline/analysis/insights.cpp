@@ -50,9 +50,15 @@ private:
         // A library's own threads give way to those that run the user's code.
         if (places.size() > kMostLines)
             std::stable_partition(places.begin(), places.end() - 1, [](auto& place) { return place.runs_own_code; });
+        // No sample shows that a call has returned, if the next one follows at once.
+        const auto is_in_mpi = [&](const ThreadsAtPlace& place) {
+            return place.waiting && profile_.function_at(place.node).marker == profile::Marker::mpi_call;
+        };
+        const bool may_be_served = !std::ranges::all_of(places, is_in_mpi);
         for (size_t index = 0; index < places.size(); ++index) {
+            const char* doubt = may_be_served && is_in_mpi(places[index]) ? ", in one call or many" : "";
             if (index < kMostLines - 1 || index + 1 == places.size())
-                add(Kind::insight, "Where", last_place_sentence(profile_, places[index]));
+                add(Kind::insight, "Where", last_place_sentence(profile_, places[index]) + doubt);
         }
         if (places.size() > kMostLines)
             add(Kind::insight, "Where",

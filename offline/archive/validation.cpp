@@ -89,7 +89,7 @@ void validate_regions(const Profile& profile) {
 void validate_labels(const Profile& profile) {
     require(!profile.labels.empty() && profile.labels.size() <= UINT16_MAX + 1, "the number of labels");
     for (const Label& label : profile.labels)
-        require(label.kind <= Label::Kind::beside_faults && label.number <= format::Label::kMaxNumber, "a label");
+        require(label.kind <= Label::Kind::by_next_sample && label.number <= format::Label::kMaxNumber, "a label");
 }
 
 void validate_steps(const Profile& profile) {

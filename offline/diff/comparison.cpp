@@ -61,9 +61,12 @@ Reading reading_of(const analysis::Tally& part, const Measure& measure, double s
     // Time without any sample is hardly known. An event without any was measured exactly.
     const double least_step = measure.is_time() ? 1 : 1 / analysis::style_of(measure.metric).amounts_per_unit;
     const double sample_weight = whole.samples > 0 ? whole.sampled() / whole.samples : least_step;
-    return {part.value * scale,   analysis::variance_of(part, whole) * scale * scale,
-            part.samples,         sample_weight * scale,
-            part.guessed * scale, std::max(whole.guessed - part.guessed, 0.0) * scale};
+    // Even a count that is measured exactly, such as that of context switches, differs by chance from run to run.
+    const bool is_counter =
+        measure.metric.source == profile::Metric::Source::counter && measure.metric.unit == profile::Unit::count;
+    const double variance = analysis::variance_of(part, whole) + (is_counter ? std::max(part.exact, 0.0) : 0);
+    return {part.value * scale,    variance * scale * scale, part.samples,
+            sample_weight * scale, part.guessed * scale,     std::max(whole.guessed - part.guessed, 0.0) * scale};
 }
 
 /// A series for each row, and a last one for the total.

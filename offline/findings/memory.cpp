@@ -42,13 +42,25 @@ bool is_worker_of_finished_program(const profile::Profile& profile, uint32_t id)
     });
 }
 
+/// As a program does whose reader has had enough, in `sort | head`.
+bool ended_in_a_write(const Job& job, uint32_t process) {
+    return std::ranges::any_of(job.profile.threads, [&](const profile::Thread& thread) {
+        return thread.process == process && thread.last_place &&
+               thread.last_place->state == profile::LastPlace::State::blocked &&
+               job.stacks[thread.last_place->node].library == profile::CodeKind::io &&
+               job.profile.function_at(thread.last_place->node).name.find("write") != std::string::npos;
+    });
+}
+
 std::optional<MemoryTrouble> trouble_of_process(const Job& job, const MemoryGrowth& growth,
                                                 const ProcessMemory& memory) {
     const auto limit = analysis::memory_limit_of(job.profile, memory.process);
     const bool was_killed = growth.was_killed_while_growing(memory);
     const bool is_near = limit && is_near_limit(unshared_peak(memory), *limit, was_killed);
-    const bool is_suspect = was_killed && (is_near || !is_worker_of_finished_program(job.profile, memory.process));
-    const auto rate = is_suspect ? growth.steady_rate(memory) : std::nullopt;
+    auto rate = was_killed ? growth.steady_rate(memory) : std::nullopt;
+    if (rate && !is_near &&
+        (is_worker_of_finished_program(job.profile, memory.process) || ended_in_a_write(job, memory.process)))
+        rate.reset();
     const bool has_swapped = memory.swapped >= std::max(kLeastSwappedBytes, kLeastSwappedShare * memory.peak) &&
                              memory.swap_faults >= kLeastSwapFaults;
     if (!rate && !is_near && !has_swapped) return std::nullopt;

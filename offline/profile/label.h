@@ -10,7 +10,7 @@ using LabelId = uint16_t;  ///< Indexes Profile::labels. 0 is no label.
 
 struct Label {
     /// Archives store these numbers, and up to `peer` they are those of format::LabelKind.
-    enum class Kind : uint8_t { none, file, message_size, peer, single, beside_faults };
+    enum class Kind : uint8_t { none, file, message_size, peer, single, beside_faults, by_next_sample };
 
     /// A file's number, where the calls that are counted are only a lower bound, or the bytes too. Otherwise it is 0.
     static constexpr uint32_t kCallsUnknown = 1, kBytesUnknown = 2;

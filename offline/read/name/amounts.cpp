@@ -48,6 +48,7 @@ ProcessAmounts::ProcessAmounts(const records::Recording& recording, profile::Bui
 
 profile::LabelId ProcessAmounts::id_of(format::Label label) {
     if (label == format::kInSingle) return builder_.label({profile::Label::Kind::single});
+    if (label == format::kByNextSample) return builder_.label({profile::Label::Kind::by_next_sample});
     if (label == format::kBesideFaults) return builder_.label({profile::Label::Kind::beside_faults});
     if (!label || label.kind() > format::LabelKind::file_bytes_unknown) return 0;
     const auto [known, is_new] = labels_.try_emplace(label.bits);

@@ -122,6 +122,8 @@ struct Label {
 constexpr Label kInSingle = Label::of(LabelKind::circumstance, 0);
 /// The same code had page faults at about that time. Only a reader gives this one.
 constexpr Label kBesideFaults = Label::of(LabelKind::circumstance, 1);
+/// Page faults in the kernel, at the system call that the next sample found. Another call may have caused them.
+constexpr Label kByNextSample = Label::of(LabelKind::circumstance, 2);
 
 /// A process can have any number of these messages.
 enum class AmountsField : uint32_t {

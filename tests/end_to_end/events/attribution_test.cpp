@@ -183,6 +183,31 @@ TEST_F(Counting, WithoutPerfEventFaultsAreExactAndMarkedAsDeltas) {
     EXPECT_THAT(refused.err, HasSubstr("can't count 'task-clock': a container's filter"));
 }
 
+TEST_F(Counting, FaultsInABriefSystemCallDoNotGoToTheCodeThatFollowsIt) {
+    sandbox.write("job.c", R"(#include <fcntl.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+enum { kBytes = 1 << 20 };
+void hash(void) { for (volatile int i = 0; i < 1000000; i++) {} }
+int main(void) {
+    for (const int zeros = open("/dev/zero", O_RDONLY); clock() < CLOCKS_PER_SEC; hash()) {
+        char* fresh = mmap(0, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        read(zeros, fresh, kBytes), munmap(fresh, kBytes);
+    }
+})");
+    profile("cc job.c -o job && strobo run -r 250 -o p -- ./job");
+    EXPECT_LT(count("hash", "page-faults"), 0.02 * total("page-faults"));
+    EXPECT_GT(row_named(report, "read")["event_intervals"]["page-faults"][1], 0.95 * total("page-faults"));
+}
+
+TEST_F(Counting, AFewMoreContextSwitchesAreNoChange) {
+    sandbox.output_of(
+        "for n in 20 24; do strobo run -o p$n -- perl -e \"select(undef, undef, undef, 0.002) for 1..$n\"; done");
+    EXPECT_THAT(sandbox.output_of("COLUMNS=200 strobo diff p20 p24"),
+                testing::ContainsRegex("context-switches [^\n]*: unclear"));
+}
+
 TEST_F(Counting, ALibrarysFaultsGoToTheCallerThatRanAtTheTime) {
     sandbox.write("job.c", R"(#include <string.h>
 #include <sys/mman.h>

@@ -128,6 +128,26 @@ int main(int argc, char** argv) { MPI_Init(&argc, &argv); MPI_Recv(0, 0, MPI_INT
                 testing::AllOf(HasSubstr("in MPI_Recv"), Not(HasSubstr("from libevent"))));
 }
 
+TEST_F(WaitedForAlone, ARankThatKeepsReceivingIsNotSaidToBeInOneCall) {
+    const std::string job = R"(#include <mpi.h>
+int main(int argc, char** argv) {
+    int rank = 0;
+    MPI_Init(&argc, &argv), MPI_Comm_rank(MPI_COMM_WORLD, &rank), alarm(2);
+    while (rank == 0) usleep(900000), MPI_Send(0, 0, MPI_INT, 1, 0, MPI_COMM_WORLD);
+    for (;;) MPI_Recv(0, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+})";
+    EXPECT_THAT(profile("mpicc.openmpi", job, "mpirun.openmpi -n 2 ./job"),
+                ContainsRegex("Rank 1 (was last seen|has waited [^\n]* in one call or many)"));
+}
+
+TEST_F(WaitedForAlone, AWriterWhoseReaderHasLeftWasNotKilledForItsMemory) {
+    const std::string job = R"(#include <pthread.h>
+static void* grows(void* unused) { for (;;) { volatile char* block = malloc(1 << 20); for (int i = 0; i < 1 << 20; i += 4096) block[i] = 1; solve(0.005); } return unused; }
+int main(void) { pthread_t thread; pthread_create(&thread, 0, grows, 0); sleep(1); return write(1, "x", 1) < 0; })";
+    EXPECT_THAT(profile("cc", job, "env --default-signal=PIPE sh -c './job | true'"),
+                testing::AllOf(HasSubstr("not seen to exit"), Not(HasSubstr("memory:"))));
+}
+
 TEST_F(WaitedForAlone, AHangInLlvmsRuntimeCountsFromBeforeItsSpin) {
     const std::string job = R"(int main(void) {
     alarm(2);

@@ -190,4 +190,4 @@ interface Part extends Span {
 }
 
 /** `squares` is the sum of the squared weights of the amount's samples. */
-type Visit = (key: number, amount: number, squares: number, isGuess?: boolean) => void;
+type Visit = (key: number, amount: number, squares: number, guessed?: number) => void;

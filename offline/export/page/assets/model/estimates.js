@@ -31,12 +31,13 @@ function visitTogether({ cube, event }, cpu, part, needs, visit) {
   if (anyMoves) cpu.cube.visit(part, addSamples, cpu.kept(false));
   for (const { cells, amount, squares, seconds, moves } of codes.values()) {
     const holders = needs === "callers" ? [] : [...seconds.keys()].map((key) => trees[needs]().functionOfKey[key]);
-    const isGuess = new Set(holders).size > 1;
+    const ownGuesses = cells.reduce((sum, [key, some]) => sum + (keyFlags[key] & FLAG.guessed ? some : 0), 0);
+    const guessed = new Set(holders).size > 1 ? amount : ownGuesses;
     const besideFaults = [...seconds].filter(([key]) => event?.isFaults && keyFlags[key] & FLAG.besideFaults);
     const takers = besideFaults.length > 0 ? besideFaults : [...seconds];
     const all = takers.reduce((sum, [, some]) => sum + some, 0);
-    for (const [key, some] of takers) visit(key, (amount * some) / all, (squares * some) / all, isGuess);
-    if (all === 0) for (const [key, ...figures] of cells) visit(key, figures[0], figures[1], moves);
+    for (const [key, some] of takers) visit(key, (amount * some) / all, (squares * some) / all, (guessed * some) / all);
+    if (all === 0) for (const [key, some, square] of cells) visit(key, some, square, moves ? some : undefined);
   }
 }
 

@@ -29,10 +29,10 @@ function sumsByKey(measure, needs) {
   }
   const amounts = new Float64Array(keyCount);
   const squares = new Float64Array(keyCount);
-  visitMeasure(measure, selectedPart(), needs, (key, amount, square, isGuess) => {
+  visitMeasure(measure, selectedPart(), needs, (key, amount, square, guessed) => {
     amounts[key] += amount;
     squares[key] += square;
-    if (isGuess || keyFlags[key] & FLAG.guessed) guesses[key] += amount;
+    guesses[key] += guessed ?? (keyFlags[key] & FLAG.guessed ? amount : 0);
   });
   return { amounts, squares, guesses };
 }
