@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "offline/analysis/cut_short.h"
-#include "offline/findings/unevenness.h"
+#include "offline/findings/teams.h"
 
 namespace strobo::findings {
 namespace {

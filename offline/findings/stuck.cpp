@@ -14,9 +14,14 @@ bool name_has_any(const profile::Function& function, std::initializer_list<std::
     return std::ranges::any_of(parts, [&](auto part) { return function.name.find(part) != std::string::npos; });
 }
 
-/// `timeout` and some shells wait for their children in sigsuspend.
 bool waits_for_an_end(const profile::Function& function) {
-    return name_has_any(function, {"pthread_join", "thrd_join", "sigsuspend"}) || waits_for_a_child(function);
+    return name_has_any(function, {"pthread_join", "thrd_join"}) || waits_for_a_child(function);
+}
+
+/// As `timeout` and some shells do while their children run.
+bool only_awaits_signals(const profile::Profile& profile, const profile::Thread& thread) {
+    return name_has_any(profile.function_at(thread.last_place->node), {"sigsuspend"}) &&
+           std::ranges::count(profile.threads, thread.process, &profile::Thread::process) == 1;
 }
 
 /// Only another thread or process can end such a wait, since it has no time limit.
@@ -62,7 +67,7 @@ bool nothing_else_can_act(const Job& job, double since, bool is_in_mpi, bool has
         if (!thread.last_place)
             return thread.end < profile.processes[thread.process].end || (is_in_mpi && thread.helper);
         // MPI's own threads poll for ever.
-        if (is_in_mpi && thread.helper) return true;
+        if ((is_in_mpi && thread.helper) || only_awaits_signals(profile, thread)) return true;
         return thread.last_place->state != profile::LastPlace::State::sampled &&
                (thread.last_place->state == profile::LastPlace::State::parked ||
                 waits_for_a_peer(profile.function_at(thread.last_place->node)) || job.hangs_in_io(id)) &&
@@ -81,7 +86,8 @@ std::optional<Finding> stuck(const Job& job) {
     const double since = std::ranges::max(places, {}, &ThreadsAtPlace::since).since;
     std::erase_if(places, [&](const ThreadsAtPlace& place) {
         const profile::Function& function = profile.function_at(place.node);
-        return waits_for_an_end(function) || function.marker == profile::Marker::openmp_idle;
+        return waits_for_an_end(function) || function.marker == profile::Marker::openmp_idle ||
+               only_awaits_signals(profile, profile.threads[place.threads.front()]);
     });
     const bool is_in_mpi = std::ranges::any_of(places, [&](const ThreadsAtPlace& place) {
         return profile.function_at(place.node).marker == profile::Marker::mpi_call;

@@ -30,8 +30,5 @@ std::optional<Finding> worst_delay(const Job& job, const std::vector<Delay>& by_
 
 /// The lane of each rank that has the most work.
 std::vector<const Lane*> busiest_of_each_rank(const Crew& crew);
-/// The OpenMP threads among one process's lanes, with the opener first. Empty unless they are one team, which does
-/// nearly all of the process's work.
-std::vector<const Lane*> team_among(std::span<const Lane> lanes);
 
 }  // namespace strobo::findings
