@@ -48,8 +48,10 @@ private:
         if (!may_have_hung(selection_)) return;
         std::vector<ThreadsAtPlace> places = last_places(selection_);
         // A library's own threads give way to those that run the user's code.
-        if (places.size() > kMostLines)
-            std::stable_partition(places.begin(), places.end() - 1, [](auto& place) { return place.runs_own_code; });
+        const auto runs_own_code = [&](const ThreadsAtPlace& place) {
+            return place.own_caller || profile_.function_at(place.node).kind == profile::CodeKind::own;
+        };
+        if (places.size() > kMostLines) std::stable_partition(places.begin(), places.end() - 1, runs_own_code);
         // No sample shows that a call has returned, if the next one follows at once.
         const auto is_in_mpi = [&](const ThreadsAtPlace& place) {
             return place.waiting && profile_.function_at(place.node).marker == profile::Marker::mpi_call;
@@ -120,8 +122,7 @@ private:
                         seconds_label(work.max), seconds_label(work.mean), seconds_label(imbalance.seconds_to_save)));
         if (!imbalance.function) return;
         // An offset in a library tells nothing, and the finding names its caller.
-        const profile::Function& function = profile_.functions[*imbalance.function];
-        if (function.unnamed && profile_.modules[function.module].is_library()) return;
+        if (is_unnamed_in_library(profile_, profile_.functions[*imbalance.function])) return;
         const Spread& seconds = imbalance.function_seconds;
         add(Kind::insight, "Imbalance",
             fmt::format("worst in {}: {} on {}, {} on {}", function_label(profile_, *imbalance.function),

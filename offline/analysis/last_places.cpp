@@ -70,10 +70,7 @@ std::vector<ThreadsAtPlace> last_places(const Selection& selection) {
         const bool waiting = state != profile::LastPlace::State::sampled;
         ThreadsAtPlace& group = groups[{waiting, functions_down_to(profile, node)}];
         if (group.threads.empty())
-            group = {.waiting = waiting,
-                     .node = node,
-                     .own_caller = own != node ? own : std::nullopt,
-                     .runs_own_code = own.has_value()};
+            group = {.waiting = waiting, .node = node, .own_caller = own != node ? own : std::nullopt};
         group.since = std::max(group.since, profile.processes[thread.process].start + since);
         group.threads.push_back(id);
     }

@@ -12,7 +12,6 @@ struct ThreadsAtPlace {
     double since = 0;
     std::vector<uint32_t> threads;
     std::optional<profile::NodeId> own_caller;  ///< The innermost frame in the user's code, if it is not `node`.
-    bool runs_own_code = false;
 };
 
 /// The smallest group comes first. The threads that MPI libraries start, and that only ever sleep, are left out.

@@ -20,7 +20,7 @@ struct Label {
     std::string name;     ///< The file's path.
 };
 
-/// The event that Label::Kind::beside_faults is about.
+/// The event that every run counts, and that two kinds of label are about.
 constexpr char kPageFaults[] = "page-faults";
 
 }  // namespace strobo::profile

@@ -71,7 +71,7 @@ void add_event_columns(Sheet& sheet, const analysis::Sums& sums, Lead lead) {
     });
     if (sums.metric == selection.metric()) return;
     // Every run counts page faults, whether the user asked for them or not.
-    if (event.name == "page-faults" && text.dispensable >= Dispensable::quiet_event) sheet.mark_quiet();
+    if (event.name == profile::kPageFaults && text.dispensable >= Dispensable::quiet_event) sheet.mark_quiet();
     sheet.mark_telling();
     sheet.add({"", "±", style.margin, "", Dispensable::event_margin}, [&](uint32_t group) {
         if (!sheet.knows_margin(lead, sums, group)) return Cell{};

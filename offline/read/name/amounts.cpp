@@ -28,6 +28,13 @@ void gather_levels(std::span<profile::Thread> threads, profile::MetricId metric)
     }
 }
 
+std::optional<profile::Label::Kind> circumstance_of(format::Label label) {
+    if (label == format::kInSingle) return profile::Label::Kind::single;
+    if (label == format::kBesideFaults) return profile::Label::Kind::beside_faults;
+    if (label == format::kByNextSample) return profile::Label::Kind::by_next_sample;
+    return std::nullopt;
+}
+
 }  // namespace
 
 ProcessAmounts::ProcessAmounts(const records::Recording& recording, profile::Builder& builder)
@@ -47,12 +54,11 @@ ProcessAmounts::ProcessAmounts(const records::Recording& recording, profile::Bui
 }
 
 profile::LabelId ProcessAmounts::id_of(format::Label label) {
-    if (label == format::kInSingle) return builder_.label({profile::Label::Kind::single});
-    if (label == format::kByNextSample) return builder_.label({profile::Label::Kind::by_next_sample});
-    if (label == format::kBesideFaults) return builder_.label({profile::Label::Kind::beside_faults});
-    if (!label || label.kind() > format::LabelKind::file_bytes_unknown) return 0;
+    const std::optional<profile::Label::Kind> circumstance = circumstance_of(label);
+    if (!label || (!circumstance && label.kind() > format::LabelKind::file_bytes_unknown)) return 0;
     const auto [known, is_new] = labels_.try_emplace(label.bits);
     if (!is_new) return known->second;
+    if (circumstance) return known->second = builder_.label({*circumstance});
     profile::Label named{static_cast<profile::Label::Kind>(label.kind()), label.number()};
     const uint32_t doubt = label.kind() == format::LabelKind::file_calls_unknown   ? profile::Label::kCallsUnknown
                            : label.kind() == format::LabelKind::file_bytes_unknown ? profile::Label::kBytesUnknown

@@ -95,6 +95,17 @@ int main(void) { pthread_t thread; pthread_create(&thread, 0, second, 0); solve(
     EXPECT_THAT(profile("cc", job, "./job"), ContainsRegex("imbalance, .* the main thread, .* extra is in solve"));
 }
 
+TEST_F(WaitedForAlone, WritersOfOneLockRunOneAtATime) {
+    const std::string job = R"(#include <pthread.h>
+static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+static void* update(void* unused) {
+    for (int i = 0; i < 10; i++) pthread_rwlock_wrlock(&lock), solve(0.05), pthread_rwlock_unlock(&lock), usleep(1000);
+    return unused;
+}
+int main(void) { pthread_t thread; pthread_create(&thread, 0, update, 0); update(0); pthread_join(thread, 0); })";
+    EXPECT_THAT(profile("cc", job, "./job"), ContainsRegex("2 threads run one at a time, .* from update"));
+}
+
 TEST_F(WaitedForAlone, ASingleSectionOfLlvmsRuntimeIsSerial) {
     const std::string job = shell_word(source_dir() / "tests/gallery/serial_single.c");
     box.output_of(
