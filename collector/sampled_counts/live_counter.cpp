@@ -1,13 +1,13 @@
 #include "collector/sampled_counts/live_counter.h"
 
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "collector/sampled_counts/process_plan.h"
 #include "collector/system/errand.h"
+#include "collector/system/memory.h"
 #include "runtime/safe/kernel/raw_call.h"
 
 namespace strobo::collector {
@@ -39,12 +39,11 @@ void release_locked(size_t size) noexcept { process_plan.locked_bytes_left += st
 /// Null if locked memory has run out.
 perf::Page* map_event(int descriptor, size_t size) noexcept {
     if (!reserve_locked(size)) return nullptr;
-    const long address = raw_call(SYS_mmap, nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0);
-    if (call_failed(address)) {
+    const auto* words = static_cast<const volatile uint64_t*>(map_read_only(descriptor, size));
+    if (words == nullptr) {
         release_locked(size);
         return nullptr;
     }
-    const auto* words = reinterpret_cast<const volatile uint64_t*>(address);  // NOLINT(performance-no-int-to-ptr)
     // The faults that bring these pages in are ours, and must not come later, among the program's.
     for (size_t at = 0; at < size; at += process_plan.page_size) static_cast<void>(words[at / sizeof(uint64_t)] + 0);
     return reinterpret_cast<perf::Page*>(words);

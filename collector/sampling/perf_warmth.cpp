@@ -1,9 +1,8 @@
 #include "collector/sampling/perf_warmth.h"
 
-#include <sys/mman.h>
-
 #include "collector/sampled_counts/process_plan.h"
 #include "collector/store/writer.h"
+#include "collector/system/memory.h"
 #include "runtime/safe/perf/encoding.h"
 
 namespace strobo::collector {
@@ -25,7 +24,7 @@ void warm_up_perf() noexcept {
     // It is the event of a thread that is about to end, so it costs no context switch anything. Its mapping keeps it.
     const int event = perf::open_event(perf::thread_attributes_for(perf::software_event(PERF_COUNT_SW_DUMMY)));
     if (event >= 0) {
-        raw_call(SYS_mmap, nullptr, process_plan.page_size, PROT_READ, MAP_SHARED, event, 0);
+        map_read_only(event, page_bytes);
         raw_call(SYS_close, event);
     }
     warmth = Warmth::warm;

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
-#include <sys/mman.h>
 #include <sys/utsname.h>
 
 #include <utility>
@@ -63,9 +62,9 @@ void* open_task_clock(int tid, Nanoseconds period) noexcept {
     const bool signals = raw_call(SYS_fcntl, descriptor, F_SETOWN_EX, &owner) == 0 &&
                          raw_call(SYS_fcntl, descriptor, F_SETSIG, sample_signal) == 0 &&
                          raw_call(SYS_fcntl, descriptor, F_SETFL, O_ASYNC) == 0;
-    const long page = signals ? raw_call(SYS_mmap, nullptr, page_bytes, PROT_READ, MAP_SHARED, descriptor, 0) : -1;
+    void* page = signals ? map_read_only(descriptor, page_bytes) : nullptr;
     raw_call(SYS_close, descriptor);
-    return call_failed(page) ? nullptr : pointer_to<void>(page);
+    return page;
 }
 
 /// Each takes a mapping, and a page of locked memory. Audits stay within what the kernel sets aside for perf events.

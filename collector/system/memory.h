@@ -1,10 +1,15 @@
 #pragma once
-// Memory without an allocator, and reads that cannot fault. All of it is signal-safe.
+// Memory without an allocator, away from the program's, and reads that cannot fault. All of it is signal-safe.
+
+#include <sys/mman.h>
 
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+
+#include "runtime/safe/kernel/distant_area.h"
+#include "runtime/safe/kernel/raw_call.h"
 
 namespace strobo::collector {
 
@@ -25,10 +30,18 @@ struct AddressRange {
     [[nodiscard]] bool holds(uintptr_t address) const noexcept { return address - start < end - start; }
 };
 
+inline constinit DistantArea own_area(DistantArea::Owner::collector);
+
 /// Zeroed pages that become resident as they are used; null if there are none.
 void* map_pages(size_t bytes) noexcept;
 /// As mmap, for reading and writing, but never locked at the program's expense. Null on failure.
 void* map_unlocked(size_t bytes, int flags, long descriptor, uint64_t offset) noexcept;
+/// For a perf event's pages. Null on failure.
+inline void* map_read_only(long descriptor, size_t bytes) noexcept {
+    const long start =
+        raw_call(SYS_mmap, own_area.next_place(bytes, page_bytes), bytes, PROT_READ, MAP_SHARED, descriptor, 0);
+    return call_failed(start) ? nullptr : pointer_to<void>(start);
+}
 /// Set while the program has asked for all new mappings to be locked.
 inline constinit std::atomic<bool> new_mappings_are_locked{false};
 void unmap_pages(void* start, size_t bytes) noexcept;

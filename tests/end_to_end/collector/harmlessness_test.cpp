@@ -67,6 +67,14 @@ TEST_F(OwnLimits, ThreadsAddHardlyAnyMappings) {
     EXPECT_LT(profiled - bare, 1500 / 10);
 }
 
+TEST(Addresses, ThatTheProgramGaveBackStayFree) {
+    const Sandbox sandbox;
+    for (const std::string options : {"", "-r 2000", "--memory", "-e page-faults"}) {
+        const Outcome outcome = sandbox.run("strobo run -o p " + options + " -- reuses_addresses");
+        EXPECT_EQ(outcome.out, "ok\n") << options << outcome;
+    }
+}
+
 TEST(Ending, AHandlerThatExitsDuringAnExitOrAnExecDoesNotWait) {
     const Sandbox sandbox;
     // Waiting for itself took 5 s of CPU time, and is bounded at 1 s now.

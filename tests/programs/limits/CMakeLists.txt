@@ -1,5 +1,5 @@
 foreach(source IN ITEMS confines_itself.c gives_up_access.c fills_limit.c ends_twice.c hands_over.c
-    longest_stall.c many_plugins.c stampede.c toggles_mask.c)
+    longest_stall.c many_plugins.c reuses_addresses.c stampede.c toggles_mask.c)
   strobo_test_program(${source})
 endforeach()
 target_link_libraries(program_confines_itself PRIVATE seccomp)
