@@ -1,7 +1,8 @@
 #pragma once
 // Which file each descriptor stands for. The kernel is asked at a descriptor's first use, so it doesn't matter how the
-// process came by it. The answer is kept until a wrapper sees the number closed or handed out again. Since a raw system
-// call can do both unseen, it is also checked from time to time. All of it is signal-safe, and keeps errno.
+// process came by it. A raw system call can replace the file unseen, so it is asked again at each call, as far as a
+// budget goes. Past that the answer is trusted for a while, and then checked. If it has turned out wrong, the files are
+// recorded as mixed up. All of it is signal-safe, and keeps errno.
 
 #include <atomic>
 
@@ -16,16 +17,19 @@ struct KnownDescriptor {
         uint32_t descriptor_plus_one;  ///< 0 while nothing is known.
         uint16_t generation;           ///< Keeps a thread from storing what it found out before the last close.
         format::Label label;
+
+        [[nodiscard]] int descriptor() const noexcept { return static_cast<int>(descriptor_plus_one - 1); }
     };
     std::atomic<Answer> answer;
     std::atomic<Nanoseconds> check_due;  ///< By the coarse clock.
+    std::atomic<uint64_t> identity;      ///< Tells a file that was renamed from one that was replaced. 0 if not known.
 };
 
 /// Descriptors that are this far apart share a place.
 constexpr unsigned kKnownDescriptors = 16384;
 inline constinit KnownDescriptor known_descriptors[kKnownDescriptors]{};
 
-/// Takes four system calls, of which none touches the file's own file system.
+/// Takes four or five system calls, of which none waits for a file server.
 format::Label ask_kernel_for_label(int descriptor) noexcept;
 
 /// No label if the descriptor is not open, if /proc can't tell, or if the caller may not record. `now` is by the coarse
@@ -42,15 +46,18 @@ inline format::Label label_of_descriptor(int descriptor, Nanoseconds now) noexce
 
 /// These numbers may now stand for other files.
 void forget_descriptors(unsigned first, unsigned last) noexcept;
-inline void forget_descriptor(long descriptor) noexcept {
-    if (const auto number = static_cast<int>(descriptor); number >= 0) forget_descriptors(number, number);
-}
+/// libc has handed out this number, whose last use may have been closed unseen.
+void note_new_descriptor(int descriptor) noexcept;
+/// The last check of the answers that are being trusted: for these numbers, and for all as the process ends.
+void check_before_closing(unsigned first, unsigned last) noexcept;
+void check_trusted_descriptors(const OwnStack& context) noexcept;
 
 /// Surrounds a call that closes or replaces descriptors. Another thread can be given a number before the call returns,
 /// or ask about it just before it is closed, so they are forgotten on both sides.
 template <typename Call>
 auto closing_descriptors(unsigned first, unsigned last, Call call) {
     remember_standard_files(first, last);
+    check_before_closing(first, last);
     forget_descriptors(first, last);
     const auto result = call();
     forget_descriptors(first, last);

@@ -16,10 +16,9 @@
 namespace strobo::collector {
 namespace {
 
-/// The number may have been closed by a raw system call, which no wrapper sees.
 int opened(int descriptor, const char* path) noexcept {
     if (descriptor >= 0 && path != nullptr) note_opened_path(path);
-    forget_descriptor(descriptor);
+    note_new_descriptor(descriptor);
     return descriptor;
 }
 

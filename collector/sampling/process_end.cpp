@@ -1,6 +1,7 @@
 #include "collector/sampling/process_end.h"
 
 #include <utility>
+#include "collector/files/descriptors.h"
 #include "collector/files/io_totals.h"
 
 #include "collector/sampling/thread_life.h"
@@ -67,6 +68,7 @@ void seize_threads() noexcept {
 }
 
 int write_last_blobs(const FileAccess& access, Finish finish, const ThreadStatus& own) noexcept {
+    check_trusted_descriptors(access);
     record_rest_of_io(access);
     bool is_first = true;
     for_each_seized([&](ThreadSlot& slot) {

@@ -46,6 +46,14 @@ bool store_journal(const Journal& journal, Journal::Cursor& cursor, PendingBlobs
     return true;
 }
 
+/// A program can open thousands of files in a second, and starting the writer costs more than each of them.
+void want_writer_for_labels() noexcept {
+    constexpr Nanoseconds kBetweenNames = 50 * kMillisecond;
+    const Nanoseconds now = this_process.age();
+    if (now >= names_wanted_at) names_wanted_at = std::max(now, names_wanted_at + kBetweenNames);
+    want_writer(std::min(note_unwritten(now), names_wanted_at.load()));
+}
+
 }  // namespace
 
 uint32_t record_region(uint32_t parent, std::string_view name) noexcept {
@@ -107,11 +115,14 @@ void record_label_name(format::Label label, std::string_view text) noexcept {
             message.text(format::LabelNameField::text, {text.data(), std::min(text.size(), kLongestText)});
         });
     });
-    // A program can open thousands of files in a second, and starting the writer costs more than each of them.
-    constexpr Nanoseconds kBetweenNames = 50 * kMillisecond;
-    const Nanoseconds now = this_process.age();
-    if (now >= names_wanted_at) names_wanted_at = std::max(now, names_wanted_at + kBetweenNames);
-    want_writer(std::min(note_unwritten(now), names_wanted_at.load()));
+    want_writer_for_labels();
+}
+
+void record_mixed_up_file(format::Label label) noexcept {
+    if (!label) return;
+    add_record(other_records, BlobKind::amounts,
+               [&](format::Message& message) { message.number(format::AmountsField::mixed_up, label.bits); });
+    want_writer_for_labels();
 }
 
 bool store_program_records(PendingBlobs& pending) noexcept {

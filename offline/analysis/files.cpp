@@ -57,6 +57,7 @@ void FileUse::add(const FileUse& other) {
     seconds += other.seconds;
     off_cpu_seconds += other.off_cpu_seconds;
     is_cut_short |= other.is_cut_short;
+    is_mixed_up |= other.is_mixed_up;
 }
 
 FileUses file_uses(const Selection& selection, const std::function<bool(const Charge&)>& keeps) {
@@ -90,6 +91,14 @@ FileUses file_uses(const Selection& selection, const std::function<bool(const Ch
         visit(*metric, [&](FileUse& use, const Charge& charge) {
             add_file_amount(use, amount, profile.labels[charge.label], charge.tally.value);
         });
+    }
+
+    for (size_t id = 0; id < profile.labels.size(); ++id) {
+        const profile::Label& label = profile.labels[id];
+        if (label.kind != profile::Label::Kind::file || label.number != profile::Label::kMixedUp) continue;
+        FileUse& use = by_label[static_cast<profile::LabelId>(id)];
+        use.is_mixed_up = true;
+        use.figures.fill({.is_whole = false});
     }
 
     bool knows_rest =

@@ -107,6 +107,7 @@ std::optional<analysis::FileUse> costliest_file(const Job& job, const CostlyCode
     if (files.empty() || (!goes_by_time && !is_formatting)) return std::nullopt;
     const auto cost = [&](const analysis::FileUse& file) { return goes_by_time ? file.seconds.value : file.bytes(); };
     const analysis::FileUse& costliest = *std::ranges::max_element(files, {}, cost);
+    if (costliest.is_mixed_up) return std::nullopt;
     // Among many alike, a sample or two single one out by chance.
     constexpr double kFewestSamples = 3;
     if (goes_by_time && costliest.seconds.samples < kFewestSamples && 2 * costliest.seconds.exact < cost(costliest))

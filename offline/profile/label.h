@@ -14,6 +14,8 @@ struct Label {
 
     /// A file's number, where the calls that are counted are only a lower bound, or the bytes too. Otherwise it is 0.
     static constexpr uint32_t kCallsUnknown = 1, kBytesUnknown = 2;
+    /// No cost has a label with this number. That there is one says that calls were mixed up with another file's.
+    static constexpr uint32_t kMixedUp = 3;
 
     Kind kind = Kind::none;
     uint32_t number = 0;  ///< The class of sizes, or the group of ranks.

@@ -57,13 +57,15 @@ void add_file_figures(Sheet& sheet, const std::vector<FileUse>& rows) {
 
 void add_file_footnotes(Sheet& sheet, const std::vector<FileUse>& rows) {
     const auto lacks_a_figure = [](const FileUse& file) {
-        return !std::ranges::all_of(file.figures, &FileUse::Figure::is_whole);
+        return !file.is_mixed_up && !std::ranges::all_of(file.figures, &FileUse::Figure::is_whole);
     };
     sheet.add_footnote(rows.back()[Amount::reads].is_whole
                            ? "[unattributed] is what the kernel has counted and no other row shows."
                            : "[unattributed] is not known: a process was not seen to end, or could not read /proc.");
     if (std::any_of(rows.begin(), rows.end() - 1, lacks_a_figure))
         sheet.add_footnote("A figure is blank where the calls that libc made for a stream could not be counted.");
+    if (std::ranges::any_of(rows, &FileUse::is_mixed_up))
+        sheet.add_footnote("A row is blank where the file's descriptor was closed without libc, between two checks.");
     const auto is_folded = [](const FileUse& file) {
         return file.name == "*" || (file.name.ends_with("/*") && !file.name.ends_with("/./*"));
     };
@@ -80,7 +82,7 @@ View file_view(const Subject& subject) {
     const std::vector<FileUse> rows = file_rows(selection);
     const analysis::Tally whole = selection.unfiltered(profile::kWallTime);
     const auto if_timed = [&](uint32_t row, const table::Cell& cell) {
-        return row + 1 < rows.size() ? cell : table::Cell{};
+        return row + 1 < rows.size() && !rows[row].is_mixed_up ? cell : table::Cell{};
     };
     const auto name = [&](uint32_t row) { return rows[row].name; };
 

@@ -58,7 +58,9 @@ Json files_data(Context& context) {
 
     Json names = Json::array({rest.name, "[other files]"});
     std::map<std::string_view, uint32_t> rows = {{rest.name, unattributed_row}};
+    Json mixed_up = Json::array();
     for (const FileUse& file : files) {
+        if (file.is_mixed_up) mixed_up.push_back(names.size());
         rows[file.name] = names.size();
         names.push_back(table::printable(file.name));
     }
@@ -75,7 +77,10 @@ Json files_data(Context& context) {
         const auto metric = analysis::metric_of(profile, amount);
         cubes[std::string(format::traits_of(amount).name)] = metric ? file_cube(context, keys, *metric) : Json();
     }
-    return {{"names", std::move(names)}, {"knowsRest", rest[Amount::reads].is_whole}, {"cubes", std::move(cubes)}};
+    return {{"names", std::move(names)},
+            {"knowsRest", rest[Amount::reads].is_whole},
+            {"mixedUp", std::move(mixed_up)},
+            {"cubes", std::move(cubes)}};
 }
 
 }  // namespace strobo::exports::page

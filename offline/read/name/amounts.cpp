@@ -35,6 +35,11 @@ std::optional<profile::Label::Kind> circumstance_of(format::Label label) {
     return std::nullopt;
 }
 
+std::string name_of_file(const records::Recording& recording, format::Label label) {
+    const auto name = recording.amounts.names.find(format::Label::of(format::LabelKind::file, label.number()).bits);
+    return name != recording.amounts.names.end() ? name->second : "[unknown file]";
+}
+
 }  // namespace
 
 ProcessAmounts::ProcessAmounts(const records::Recording& recording, profile::Builder& builder)
@@ -51,6 +56,8 @@ ProcessAmounts::ProcessAmounts(const records::Recording& recording, profile::Bui
                             .source = profile::Metric::Source::stacks,
                             .on_request = true});
     }
+    for (const uint16_t bits : recording.amounts.mixed_up)
+        builder.label({profile::Label::Kind::file, profile::Label::kMixedUp, name_of_file(recording, {bits})});
 }
 
 profile::LabelId ProcessAmounts::id_of(format::Label label) {
@@ -63,12 +70,8 @@ profile::LabelId ProcessAmounts::id_of(format::Label label) {
     const uint32_t doubt = label.kind() == format::LabelKind::file_calls_unknown   ? profile::Label::kCallsUnknown
                            : label.kind() == format::LabelKind::file_bytes_unknown ? profile::Label::kBytesUnknown
                                                                                    : 0;
-    if (label.kind() == format::LabelKind::file || doubt != 0) {
-        const auto name =
-            recording_.amounts.names.find(format::Label::of(format::LabelKind::file, label.number()).bits);
-        named = {profile::Label::Kind::file, doubt,
-                 name != recording_.amounts.names.end() ? name->second : "[unknown file]"};
-    }
+    if (label.kind() == format::LabelKind::file || doubt != 0)
+        named = {profile::Label::Kind::file, doubt, name_of_file(recording_, label)};
     return known->second = builder_.label(named);
 }
 

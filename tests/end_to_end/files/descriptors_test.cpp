@@ -26,6 +26,31 @@ TEST_F(FileCalls, ANumberThatIsUsedAgainHasItsNewFile) {
     EXPECT_EQ(figures("duplicated"), Json({0, 0, 3, 7}));
 }
 
+TEST_F(FileCalls, AFileThatIsSwappedUnseenHasItsRightFiguresOrNone) {
+    profile("descriptor_io swapped");
+    EXPECT_EQ(figures("slow"), Json({0, 0, 2, 5}));
+    EXPECT_EQ(figures("slow-between"), Json({0, 0, 1, 2}));
+    EXPECT_EQ(figures("draft"), Json({0, 0, 500, 500}));
+    EXPECT_EQ(figures("renamed"), Json({0, 0, 1, 1}));
+    EXPECT_EQ(figures("opened"), Json({0, 0, 500, 500}));
+    sandbox.output_of("strobo pack p -o p.strobo");
+    for (const std::string source : {"p", "p.strobo", "p --function main"}) {
+        report = sandbox.report(source + " --by file");
+        int missing = 0;
+        for (const char* name : {"before-next-use", "after-next-use", "before-close", "after-close", "before-open",
+                                 "before-exit", "after-exit"}) {
+            const Json found = row(name);
+            const bool is_missing = found["writes"].is_null();
+            missing += is_missing ? 1 : 0;
+            // A check can happen to fall between the two bursts.
+            EXPECT_TRUE(is_missing ? found["self_seconds"].is_null() && found["syncs"].is_null()
+                                   : found["writes"] == std::filesystem::file_size(path_of(name)))
+                << source << found;
+        }
+        EXPECT_GT(missing, 0) << source;
+    }
+}
+
 TEST_F(FileCalls, DescriptorsAreFollowedThroughForkAndExec) {
     profile("descriptor_io children");
     EXPECT_EQ(figures("shared"), Json({0, 0, 4, 23}));

@@ -91,6 +91,41 @@ static void reused_numbers(void) {
     put(removed, 1);
 }
 
+static void burst_on(int file) {
+    for (int i = 0; i < 500; i++) put(file, 1);
+}
+
+// The number comes to stand for that file, and no wrapper sees it.
+static void swap(int number, const char* name) {
+    const long other = unseen_call(SYS_openat, AT_FDCWD, (long)name, O_WRONLY | O_CREAT, 0600);
+    CHECK(unseen_call(SYS_dup3, other, number, 0, 0) == number && unseen_call(SYS_close, other, 0, 0, 0) == 0);
+}
+
+static int swapped_in_burst(const char* old_name, const char* new_name) {
+    const int file = create(old_name);
+    burst_on(file), swap(file, new_name), burst_on(file);
+    return file;
+}
+
+static void swapped_files(void) {
+    const int slow = create("slow");
+    put(slow, 1), swap(slow, "slow-between"), put(slow, 2), swap(slow, "slow"), put(slow, 4);
+
+    const int renamed = create("draft");
+    burst_on(renamed);
+    CHECK(rename("draft", "renamed") == 0 && usleep(50000) == 0);
+    put(renamed, 1);
+
+    const int used_again = swapped_in_burst("before-next-use", "after-next-use");
+    CHECK(usleep(50000) == 0);
+    put(used_again, 1);
+    CHECK(close(swapped_in_burst("before-close", "after-close")) == 0);
+    const int opened_again = swapped_in_burst("before-open", "never-seen");
+    CHECK(unseen_call(SYS_close, opened_again, 0, 0, 0) == 0 && create("opened") == opened_again);
+    burst_on(opened_again);
+    swapped_in_burst("before-exit", "after-exit");
+}
+
 static void children(void) {
     const int file = create("shared"), other = create("of-vfork");
     put(file, 1);
@@ -197,6 +232,7 @@ int main(int argc, char** argv) {
     const char* scenario = argv[1];
     if (strcmp(scenario, "every-call") == 0) every_call();
     if (strcmp(scenario, "reused") == 0) reused_numbers();
+    if (strcmp(scenario, "swapped") == 0) swapped_files();
     if (strcmp(scenario, "children") == 0) children();
     if (strcmp(scenario, "rest") == 0) with_rest(argc > 2);
     if (strcmp(scenario, "many") == 0) many_files(atoi(argv[2]));

@@ -25,7 +25,7 @@ const FIGURES = [
 ];
 
 /** @param {NonNullable<Profile["files"]>} data */
-export function startFiles({ names, knowsRest, cubes: cubeData }) {
+export function startFiles({ names, knowsRest, mixedUp, cubes: cubeData }) {
   const cubes = FIGURES.map(({ name }) => new Cube(cubeData[name]));
   const table = new Table("file-table", "fileSort");
 
@@ -38,7 +38,7 @@ export function startFiles({ names, knowsRest, cubes: cubeData }) {
     const byRow = FIGURES.map(({ way, unknownFrom }, figure) => {
       /** @param {number} row A call or a byte that is in doubt tells of the other too. */
       const isUnknown = (row) =>
-        FIGURES.some((other, at) => way && other.way === way && seen(at, row, unknownFrom) > 0);
+        mixedUp.includes(row) || FIGURES.some((other, at) => way && other.way === way && seen(at, row, unknownFrom) > 0);
       const amounts = names.map((_, row) => (isUnknown(row) ? NaN : seen(figure, row)));
       // The rest takes what the missing figures would hide, so that each column adds up.
       const known = sum(amounts.slice(1).map((amount) => amount || 0));
