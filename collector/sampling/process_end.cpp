@@ -3,6 +3,7 @@
 #include <utility>
 #include "collector/files/descriptors.h"
 #include "collector/files/io_totals.h"
+#include "collector/sampling/spin_signs.h"
 
 #include "collector/sampling/thread_life.h"
 #include "collector/sources/resident_memory.h"
@@ -70,6 +71,7 @@ void seize_threads() noexcept {
 int write_last_blobs(const FileAccess& access, Finish finish, const ThreadStatus& own) noexcept {
     check_trusted_descriptors(access);
     record_rest_of_io(access);
+    record_last_loaded_code(access);
     bool is_first = true;
     for_each_seized([&](ThreadSlot& slot) {
         SampledThread& thread = slot.thread;

@@ -104,6 +104,7 @@ void forget_clocks_after_fork() noexcept {
     timers_in_use = task_clocks_in_use = 0;
     brief_threads.forget();
     has_fellow_processes = true;
+    forget_mappings_after_fork();
 }
 
 bool SampleClock::create_timer() noexcept {
@@ -297,12 +298,13 @@ void SampleClock::count_turns(const OwnStack& context, Nanoseconds cpu, const ru
     polling_.note_usage(usage);
     const auto may_spin_for_others = [&] {
         return has_fellow_processes || started_threads_alive > 0 || polling_.polls_kernel() ||
-               shares_memory(context, cpu);
+               watch_mappings(context, cpu) != Sharing::nobody;
     };
     if (!process_plan.perf_event_allowed) {
         flags_ |= format::thread_without_perf_event;
         if (may_spin_for_others()) flags_ |= format::thread_may_spin_unseen;
-        if (!has_fellow_processes && shares_memory(context, cpu)) flags_ |= format::thread_may_spin_for_outsider;
+        if (watch_mappings(context, cpu) == Sharing::anybody && !has_fellow_processes)
+            flags_ |= format::thread_may_spin_for_outsider;
     }
 
     const Nanoseconds used = cpu - std::exchange(turns_counted_at_, cpu);

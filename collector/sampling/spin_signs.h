@@ -9,8 +9,15 @@
 
 namespace strobo::collector {
 
-/// Whether the process has memory that another can change. It reads the mappings, less often as its threads grow older.
-[[nodiscard]] bool shares_memory(const OwnStack& context, Nanoseconds cpu) noexcept;
+/// Who else can change some of the process's memory.
+enum class Sharing : uint8_t { nobody, relatives, anybody };
+
+/// Reads the mappings, less often as the process's threads grow older. Without perf_event it also records which files
+/// have code among them, for a reader to search for spins.
+Sharing watch_mappings(const OwnStack& context, Nanoseconds cpu) noexcept;
+/// As the process ends, for the libraries that it has loaded since the last look.
+void record_last_loaded_code(const FileAccess& access) noexcept;
+void forget_mappings_after_fork() noexcept;
 
 /// Without such memory, a process can spin for another only by asking the kernel again and again.
 class PollingSigns {

@@ -118,6 +118,12 @@ void record_label_name(format::Label label, std::string_view text) noexcept {
     want_writer_for_labels();
 }
 
+void record_loaded_code(std::string_view path) noexcept {
+    add_record(other_records, BlobKind::modules,
+               [&](format::Message& message) { message.text(format::ModulesField::loaded_code, path); });
+    want_writer_for_records();
+}
+
 void record_mixed_up_file(format::Label label) noexcept {
     if (!label) return;
     add_record(other_records, BlobKind::amounts,

@@ -18,6 +18,7 @@ void record_region_totals(std::span<const strobo_region_record> records) noexcep
 void record_note(std::string_view text, bool from_program) noexcept;
 void record_measured_amounts(uint64_t amount_bits) noexcept;
 void record_label_name(format::Label label, std::string_view text) noexcept;
+void record_loaded_code(std::string_view path) noexcept;
 /// Some calls on this file may have been counted under another, or the other way round.
 void record_mixed_up_file(format::Label label) noexcept;
 

@@ -41,7 +41,7 @@ constexpr KindRule kLibraryRules[] = {
     {CodeKind::mpi, "libucp libucs libuct* libucm libucc libfabric libpsm2 libpmix libpmi libpmi2 libhcoll "},
     {CodeKind::other,
      "libstdc++ libc++ libc++abi libgcc_s libgfortran libflang* libifcore* libintlc libirc libunwind libz libzstd "
-     "libstrobo libgsl libboost_* libtbb libmetis libparmetis libscotch libptscotch libsuperlu* libarpack "},
+     "libstrobo libgsl libboost_* libtbb libmetis libparmetis libscotch libptscotch libsuperlu* libarpack libmlx5 "},
 };
 
 /// By a program's name without its version.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 
 #include "offline/machine_code/instruction_set.h"
 
@@ -233,8 +234,46 @@ bool sets_frame_pointer(const Instruction& instruction) {
     return instruction.text == "mov x29, sp" || instruction.text.starts_with("add x29, sp");
 }
 
-/// These are the upper three bytes of "mrs" from CNTVCT_EL0 and its kin.
-bool may_read_counter(std::string_view code) { return has(code, "\xe0\x3b\xd5"); }
+template <typename Visit>
+void for_each_word(std::string_view code, uint64_t address, Visit visit) {
+    for (size_t at = 0; at + 4 <= code.size(); at += 4) {
+        uint32_t word = 0;
+        std::memcpy(&word, &code[at], sizeof word);
+        visit(word, address + at);
+    }
+}
+
+/// In bytes, from the signed number of instructions that a branch has in these bits.
+int64_t distance_in(uint32_t word, int lowest_bit, int bits) {
+    return int64_t{static_cast<int32_t>(word << (32 - lowest_bit - bits)) >> (32 - bits)} * 4;
+}
+
+void find_counter_readings(std::string_view code, uint64_t address, std::vector<uint64_t>& found) {
+    for_each_word(code, address, [&](uint32_t word, uint64_t at) {
+        // "mrs" from CNTVCT_EL0 and its kin.
+        if (word >> 8 == 0xd53be0) found.push_back(at);
+    });
+}
+
+void find_short_loops(std::string_view code, uint64_t address, std::vector<uint64_t>& found) {
+    for_each_word(code, address, [&](uint32_t word, uint64_t at) {
+        const uint32_t kind = word >> 24;
+        const bool is_b = kind >> 2 == 0x05, is_tbz = (kind & 0x7e) == 0x36;
+        const bool is_conditional_or_cbz = kind == 0x54 || (kind & 0x7e) == 0x34;
+        const int64_t distance = is_b                    ? distance_in(word, 0, 26)
+                                 : is_tbz                ? distance_in(word, 5, 14)
+                                 : is_conditional_or_cbz ? distance_in(word, 5, 19)
+                                                         : 0;
+        if (distance < 0 && distance >= -kLongestShortLoop) found.push_back(at);
+    });
+}
+
+void find_calls(std::string_view code, uint64_t address, std::vector<PossibleCall>& found) {
+    for_each_word(code, address, [&](uint32_t word, uint64_t at) {
+        constexpr uint32_t kBranchAndLink = 0x25;
+        if (word >> 26 == kBranchAndLink) found.push_back({at + 3, at + distance_in(word, 0, 26)});
+    });
+}
 
 }  // namespace
 }  // namespace arm
@@ -250,6 +289,8 @@ const InstructionSet kAarch64{"aarch64-linux-gnu",
                               arm::jump_tables,
                               arm::leaves_frame,
                               arm::sets_frame_pointer,
-                              arm::may_read_counter};
+                              arm::find_counter_readings,
+                              arm::find_short_loops,
+                              arm::find_calls};
 
 }  // namespace strobo::machine_code

@@ -11,11 +11,6 @@ namespace {
 
 constexpr uint64_t kLargestFunction = uint64_t{2} << 20;
 
-profile::Architecture architecture_of(const symbols::ElfFile& file) {
-    using enum profile::Architecture;
-    return file.machine() == EM_X86_64 ? x86_64 : file.machine() == EM_AARCH64 ? aarch64 : other;
-}
-
 bool is_known_not_to_return(std::string_view symbol) {
     return is_one_of(symbol,
                      "abort exit _exit _Exit quick_exit __assert_fail __stack_chk_fail __chk_fail err errx "
@@ -41,6 +36,11 @@ bool has_any_between(const std::set<uint64_t>& targets, uint64_t start, uint64_t
 }
 
 }  // namespace
+
+profile::Architecture architecture_of(const symbols::ElfFile& file) {
+    using enum profile::Architecture;
+    return file.machine() == EM_X86_64 ? x86_64 : file.machine() == EM_AARCH64 ? aarch64 : other;
+}
 
 std::optional<size_t> Body::index_of(uint64_t address) const {
     const auto found = std::ranges::lower_bound(code, address, {}, &Instruction::address);

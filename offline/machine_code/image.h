@@ -23,6 +23,8 @@ struct Body {
     [[nodiscard]] bool holds(uint64_t address) const;
 };
 
+profile::Architecture architecture_of(const symbols::ElfFile& file);
+
 /// The code of one binary. One thread at a time may use it.
 class Image {
 public:

@@ -61,6 +61,16 @@ struct JumpTable {
     bool is_count_known = false;  ///< Otherwise the table ends at the first entry that leads to no instruction.
 };
 
+struct PossibleCall {
+    uint64_t last_byte;
+    uint64_t target;  ///< Of a direct one.
+};
+
+/// Adds what it finds in `code`, which lies at `address`.
+template <typename Found>
+using ByteSearch = void (*)(std::string_view code, uint64_t address, std::vector<Found>& found);
+constexpr int kLongestShortLoop = 96;
+
 struct InstructionSet {
     const char* triple;    ///< LLVM's name for it.
     const char* features;  ///< Those that LLVM is to decode.
@@ -76,8 +86,11 @@ struct InstructionSet {
     /// Whether it is part of a function's way out, so that an indirect jump after it is a call.
     bool (*leaves_frame)(const Instruction& instruction);
     bool (*sets_frame_pointer)(const Instruction& instruction);
-    /// Whether these bytes of code hold what looks like a reading of the processor's counter.
-    bool (*may_read_counter)(std::string_view code);
+
+    // These go by the bytes alone, which is far quicker than decoding, and so find some that are not there.
+    ByteSearch<uint64_t> find_counter_readings;
+    ByteSearch<uint64_t> find_short_loops;  ///< Branches that lead back by no more than kLongestShortLoop.
+    ByteSearch<PossibleCall> find_calls;    ///< Those that are direct, or go through the GOT.
 };
 
 extern const InstructionSet kX86, kAarch64;

@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
-
-#include "offline/symbols/elf_sections.h"
 
 namespace strobo::machine_code {
 namespace {
+
+constexpr uint64_t kLargestHelper = 160;
 
 /// Registers by their names, and places in memory by their addresses.
 using Places = std::set<std::string>;
@@ -79,37 +78,50 @@ bool waits_for_memory(Function& function, uint32_t id) {
 
 }  // namespace
 
-bool may_read_counter(const Image& image) {
-    if (image.architecture == profile::Architecture::other) return false;
-    return instruction_set(image.architecture)
-        .may_read_counter(symbols::ElfSections(image.binary.file.elf()).get(".text"));
+std::optional<Extent> SpinFinder::extent_of_callee(const Instruction& call) {
+    const std::optional<uint64_t> entry = image_.entry_of(call);
+    return entry ? image_.extent_at(*entry) : std::nullopt;
 }
 
-std::optional<Body> SpinFinder::callee_up_to(uint64_t bytes, const Instruction& call) {
-    const std::optional<uint64_t> entry = image_.entry_of(call);
-    const std::optional<Extent> extent = entry ? image_.extent_at(*entry) : std::nullopt;
-    if (!extent || extent->end - extent->start > bytes) return std::nullopt;
-    Body body = image_.body_at(*extent);
-    return body.code.empty() ? std::nullopt : std::optional(std::move(body));
+Body SpinFinder::body_up_to(uint64_t bytes, std::optional<Extent> extent) {
+    return extent && extent->end - extent->start <= bytes ? image_.body_at(*extent) : Body();
+}
+
+bool SpinFinder::is_counter_reader(Extent extent, int depth) {
+    const auto [known, added] = counter_readers_.try_emplace({extent.start, depth});
+    const Body body = added ? body_up_to(kLargestHelper, extent) : Body();
+    if (body.code.empty()) return known->second;
+    Function function(image_, body);
+    for (size_t at = 0; at < body.code.size() && !known->second; ++at)
+        known->second = gives_counter(function, at, depth);
+    return known->second;
 }
 
 bool SpinFinder::gives_counter(Function& function, size_t at, int depth) {
-    constexpr uint64_t kLargestReader = 160;
     const Instruction& one = function.body.code[at];
     if (one.flow != Flow::call) return function.meaning(at).reads_counter;
-    if (!one.target || depth == 0) return false;
-    const auto [known, added] = counter_readers_.try_emplace({*one.target, depth});
-    if (const std::optional<Body> body = added ? callee_up_to(kLargestReader, one) : std::nullopt) {
-        Function callee(image_, *body);
-        for (size_t inner = 0; inner < body->code.size() && !known->second; ++inner)
-            known->second = gives_counter(callee, inner, depth - 1);
+    if (!foreign_readers_.empty() && foreign_readers_.contains(image_.callee_of(one))) return true;
+    const std::optional<Extent> callee = depth > 0 ? extent_of_callee(one) : std::nullopt;
+    return callee && is_counter_reader(*callee, depth - 1);
+}
+
+bool SpinFinder::does_no_work(Function& function, const Cycle& cycle) {
+    for (const uint32_t id : cycle.blocks) {
+        const Block& block = function.graph.blocks[id];
+        for (size_t at = block.first; at < block.end; ++at) {
+            const Instruction& one = function.body.code[at];
+            if (one.flow != Flow::call || gives_counter(function, at, kLevelsOfCalls)) continue;
+            const Body helper = body_up_to(kLargestHelper, extent_of_callee(one));
+            if (helper.code.empty() || std::ranges::count(helper.code, Flow::call, &Instruction::flow) > 0)
+                return false;
+        }
     }
-    return known->second;
+    return true;
 }
 
 /// A loop that only times its work reads the counter too, but doesn't end by it.
 bool SpinFinder::waits_for_counter(Function& function, const Cycle& cycle) {
-    const auto is_source = [&](size_t at) { return gives_counter(function, at, 2); };
+    const auto is_source = [&](size_t at) { return gives_counter(function, at, kLevelsOfCalls); };
     const bool reads_counter = std::ranges::any_of(cycle.blocks, [&](uint32_t id) {
         const Block& block = function.graph.blocks[id];
         for (size_t at = block.first; at < block.end; ++at) {
@@ -131,12 +143,26 @@ Spins SpinFinder::spins_of_callee(const Instruction& call, int depth) {
     constexpr uint64_t kLargestWaiter = 1024;
     if (!call.target || depth == 0) return {};
     const auto [known, added] = spins_.try_emplace({*call.target, depth});
-    const std::optional<Body> body = added ? callee_up_to(kLargestWaiter, call) : std::nullopt;
-    if (!body) return known->second;
-    Function callee(image_, *body);
+    const Body body = added ? body_up_to(kLargestWaiter, extent_of_callee(call)) : Body();
+    if (body.code.empty()) return known->second;
+    Function callee(image_, body);
     if (!callee.try_to_find_cycles()) return {};
     for (const Spins spins : spins_by_block(callee, depth - 1)) known->second |= spins;
     return known->second;
+}
+
+Spins SpinFinder::bare_spins_in(Extent extent) {
+    const Body body = image_.body_at(extent);
+    if (body.code.empty()) return {};
+    Function function(image_, body);
+    if (!function.try_to_find_cycles()) return {};
+    Spins spins;
+    for (uint32_t id = 0; id < function.cycles.size(); ++id) {
+        const Cycle& cycle = function.cycles[id];
+        if (!cycle.is_innermost) continue;
+        spins |= {waits_for_counter(function, cycle) && does_no_work(function, cycle), waits_for_memory(function, id)};
+    }
+    return spins;
 }
 
 std::vector<Spins> SpinFinder::spins_by_block(Function& function, int depth) {

@@ -1,6 +1,7 @@
 // x86-64 in AT&T's syntax, where the destination comes last.
 
 #include <algorithm>
+#include <cstring>
 
 #include "offline/machine_code/instruction_set.h"
 
@@ -236,14 +237,31 @@ bool leaves_frame(const Instruction& instruction) {
 bool sets_frame_pointer(const Instruction& instruction) { return instruction.text == "movq %rsp, %rbp"; }
 
 /// The bytes of rdtsc and rdtscp also occur across other instructions, so a shift that joins its halves must follow.
-bool may_read_counter(std::string_view code) {
+void find_counter_readings(std::string_view code, uint64_t address, std::vector<uint64_t>& found) {
     constexpr size_t kReach = 32;
     for (size_t shift = code.find('\xc1', 1); shift < code.size(); shift = code.find('\xc1', shift + 1)) {
         if (shift + 2 >= code.size() || (code[shift + 1] & 0xf8) != 0xe0 || code[shift + 2] != 32) continue;
         const std::string_view before = code.substr(0, shift).substr(shift - std::min(shift, kReach));
-        if (has(before, "\x0f\x31") || has(before, "\x0f\x01\xf9")) return true;
+        if (has(before, "\x0f\x31") || has(before, "\x0f\x01\xf9")) found.push_back(address + shift);
     }
-    return false;
+}
+
+void find_short_loops(std::string_view code, uint64_t address, std::vector<uint64_t>& found) {
+    for (size_t at = 0; at + 1 < code.size(); ++at) {
+        const bool is_short_jump = (code[at] & 0xf0) == 0x70 || code[at] == '\xeb';
+        const auto distance = static_cast<int8_t>(code[at + 1]);
+        if (is_short_jump && distance < -2 && distance >= -kLongestShortLoop) found.push_back(address + at);
+    }
+}
+
+void find_calls(std::string_view code, uint64_t address, std::vector<PossibleCall>& found) {
+    for (size_t at = 1; at + 5 <= code.size(); ++at) {
+        const bool is_direct = code[at] == '\xe8';
+        if (!is_direct && (code[at] != '\x15' || code[at - 1] != '\xff')) continue;
+        int32_t distance = 0;
+        std::memcpy(&distance, &code[at + 1], sizeof distance);
+        found.push_back({address + at + 4, is_direct ? address + at + 5 + distance : 0});
+    }
 }
 
 }  // namespace
@@ -259,6 +277,8 @@ const InstructionSet kX86{"x86_64-linux-gnu",
                           x86::jump_tables,
                           x86::leaves_frame,
                           x86::sets_frame_pointer,
-                          x86::may_read_counter};
+                          x86::find_counter_readings,
+                          x86::find_short_loops,
+                          x86::find_calls};
 
 }  // namespace strobo::machine_code

@@ -63,6 +63,7 @@ Part read_part(std::span<const std::filesystem::path> files, const std::filesyst
                const Stash& stash) {
     const Survey survey = survey_run(files, options.needs);
     symbols::Binaries binaries(kept, {options.inlined, options.lines});
+    LoadedSpins loaded_spins;
     // Enough parts to keep every core busy to the end, and few enough that most stacks are known when they are met.
     constexpr size_t kPartsPerCore = 8;
     std::vector<Part> parts(std::min(files.size(), core_count() * kPartsPerCore));
@@ -70,7 +71,7 @@ Part read_part(std::span<const std::filesystem::path> files, const std::filesyst
     parallel_for(parts.size(), [&](size_t i) {
         parts[i].profile.has_addresses = options.addresses;
         parts[i].sampled_code.is_wanted_whole = options.addresses || options.machine_code;
-        ProcessAdder adder(parts[i], binaries, options.needs, survey, stash);
+        ProcessAdder adder(parts[i], binaries, loaded_spins, options.needs, survey, stash);
         for (size_t n = files.size() * i / parts.size(); n < files.size() * (i + 1) / parts.size(); ++n) {
             adder.add_file(files[n]);
             progress.advance();

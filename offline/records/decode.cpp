@@ -163,6 +163,12 @@ std::vector<Module> decode_modules(std::string_view message) {
     return modules;
 }
 
+void decode_loaded_code(std::string_view message, std::set<std::string>& paths) {
+    for_each_field<format::ModulesField>(message, [&](auto field, Value value) {
+        if (field == format::ModulesField::loaded_code) paths.emplace(value.bytes);
+    });
+}
+
 std::vector<OpenWait> decode_open_waits(std::string_view message) {
     std::vector<OpenWait> waits;
     for_each_field<format::OpenWaitsField>(message, [&](auto field, Value value) {

@@ -9,6 +9,7 @@ namespace strobo::records {
 
 Header decode_header(std::string_view message);
 std::vector<Module> decode_modules(std::string_view message);
+void decode_loaded_code(std::string_view message, std::set<std::string>& paths);
 Batch decode_batch(std::string_view message);
 End decode_end(std::string_view message);
 std::vector<OpenWait> decode_open_waits(std::string_view message);

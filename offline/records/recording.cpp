@@ -110,6 +110,7 @@ private:
                 break;
             case format::BlobKind::modules:
                 for (Module& module : decode_modules(message)) recording.modules[module.id] = std::move(module);
+                decode_loaded_code(message, recording.loaded_code);
                 break;
             case format::BlobKind::samples:
                 tables.add_stored(decode_batch(message), blob.start < files_.earlier_size);

@@ -23,6 +23,7 @@ struct Recording {
     std::optional<Header> header;  ///< Missing if it was damaged.
     std::optional<End> end;        ///< Missing if the process was killed or is running.
     std::map<uint32_t, Module> modules;
+    std::set<std::string> loaded_code;           ///< Paths, which only a process without perf_event has.
     std::vector<Node> nodes;                     ///< The roots, and then parents before their children.
     std::map<uint64_t, RecordedThread> threads;  ///< By serial.
     Loss loss;

@@ -111,6 +111,16 @@ std::string_view ElfFile::bytes_at(uint64_t address, size_t size) const {
     return {image + offset, size};
 }
 
+std::vector<std::pair<uint64_t, std::string_view>> ElfFile::code() const {
+    std::vector<std::pair<uint64_t, std::string_view>> segments;
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(elf_, i, &header) != nullptr; ++i) {
+        if (header.p_type == PT_LOAD && (header.p_flags & PF_X) != 0)
+            segments.emplace_back(header.p_vaddr, bytes_at(header.p_vaddr, header.p_filesz));
+    }
+    return segments;
+}
+
 bool ElfFile::in_one_section(uint64_t first, uint64_t second) const {
     for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_, section)) != nullptr;) {
         GElf_Shdr header;

@@ -34,6 +34,8 @@ public:
 
     /// The file's bytes from `address` on, or nothing if no segment holds that many.
     [[nodiscard]] std::string_view bytes_at(uint64_t address, size_t size) const;
+    /// The executable segments, by their addresses.
+    [[nodiscard]] std::vector<std::pair<uint64_t, std::string_view>> code() const;
     [[nodiscard]] bool in_one_section(uint64_t first, uint64_t second) const;
     /// The start of the function whose .eh_frame entry covers `address`.
     [[nodiscard]] std::optional<uint64_t> unwind_entry_start(uint64_t address) const;

@@ -1,33 +1,49 @@
 // Loops that keep step with the tick, never sleep and call no clock, where perf_event is forbidden.
 
 #include <fmt/core.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "tests/support/sandbox.h"
 
 namespace strobo::test {
 namespace {
 
-/// Each round is one tick long. It works for a quarter of that, around the tick or between two, and then runs WAIT.
-/// With an argument, it only starts the rounds of another copy, through a file and a pipe.
-const char* const kPacedProgram = R"(#include <fcntl.h>
-#include <poll.h>
-#include <sched.h>
-#include <stdint.h>
-#include <sys/mman.h>
-#include <time.h>
-#include <unistd.h>
+/// It is compiled into the program and into a library. SPINS says which of its Parts each has.
+const char* const kWaitingCode = R"(#include <stdint.h>
 #ifdef __x86_64__
 #define COUNTER __builtin_ia32_rdtsc()
 #else
 #define COUNTER ({ uint64_t count; __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count)); count; })
 #endif
 #define APART __attribute__((noipa, aligned(256)))
+double counter(void);
+void wait_until(double count), wait_for_change(volatile long* value, long seen);
+#if SPINS & 1
+APART double counter(void) { return COUNTER; }
+#endif
+#if SPINS & 2
+APART void wait_until(double count) { while (counter() < count) continue; }
+#endif
+#if SPINS & 4
+APART void wait_for_change(volatile long* value, long seen) { while (*value == seen) continue; }
+#endif
+)";
+enum Part : uint8_t { counter = 1, wait_until = 2, wait_for_change = 4 };
+
+/// Each round is one tick long. It works for a quarter of that, around the tick or between two, and then runs WAIT.
+/// With an argument, it only starts the rounds of another copy, through a file and a pipe.
+const char* const kPacedProgram = R"(#include <dlfcn.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+#include "waiting.c"
+#define POINTER_TO(function) ({ __typeof__(function)* volatile pointer = function; pointer; })
+#define LOADED(function) ((__typeof__(function)*)dlsym(dlopen("./libwaiting.so", RTLD_NOW), #function))
 static double now(clockid_t clock) { struct timespec t; clock_gettime(clock, &t); return t.tv_sec + t.tv_nsec * 1e-9; }
 APART void work(long steps) { for (long i = 0, x = 1; i < steps; i++) { x = x * x + 1; __asm__ volatile("" : "+r"(x)); } }
-APART double counter(void) { return COUNTER; }
-APART void wait_until(double count) { while (counter() < count) continue; }
-void (*volatile waiter)(double) = wait_until;
 int main(int words, char** word) {
     volatile long* rounds = mmap(0, 8, PROT_READ | PROT_WRITE, MAP_SHARED, open("rounds", O_RDWR), 0);
     struct pollfd pipe = {open("pipe", O_RDWR | O_NONBLOCK), POLLIN};
@@ -59,19 +75,23 @@ int main(int words, char** word) {
 struct Way {
     const char* name;
     const char* wait;
+    int in_program = 0, in_library = 0;  ///< Sums of Parts.
     const char* options = "-O2 -DPHASE=0.875";
 };
 
 nlohmann::json report_of(const Way& way) {
     const Sandbox box;
     box.write("paced.c", kPacedProgram);
+    box.write("waiting.c", kWaitingCode);
+    box.output_of(fmt::format("cc -O2 -DSPINS={} -shared -fPIC waiting.c -o libwaiting.so", way.in_library));
     // A pacer on the same CPU would put the program in doubt for its short turns.
     box.output_of(
-        fmt::format("cc {} -DWAIT={} paced.c -o paced && mkfifo pipe && truncate -s 8 rounds; "
+        fmt::format("cc {} -DSPINS={} -DWAIT={} paced.c -o paced -Wl,--as-needed $PWD/libwaiting.so -ldl && "
+                    "mkfifo pipe && truncate -s 8 rounds; "
                     "cpus=($(grep Cpus_allowed_list /proc/self/status | grep -Eo '[0-9]+')); "
                     "taskset -c ${{cpus[0]}} ./paced pacer & trap \"kill $!\" EXIT; "
                     "taskset -c ${{cpus[-1]}} without_perf_event strobo run -o p -- ./paced",
-                    way.options, shell_word(way.wait)));
+                    way.options, way.in_program, shell_word(way.wait)));
     return box.report("p --clock cpu");
 }
 
@@ -89,16 +109,38 @@ TEST_P(HiddenPaceAlone, LeavesNoRowCertainOfMostOfTheTime) {
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(Spins, HiddenPaceAlone,
-                         testing::Values(Way{"on_the_counter", "while (COUNTER < deadline) continue"},
-                                         Way{"unoptimised_in_a_function", "wait_until(deadline)", "-O0 -DPHASE=0.875"},
-                                         Way{"through_a_pointer", "waiter(deadline)", "-O2 -DPHASE=0.25"},
-                                         Way{"on_shared_memory", "while (*rounds == seen) continue"},
-                                         Way{"by_yielding", "while (*rounds == seen) sched_yield()"},
-                                         Way{"by_reading", "while (read(pipe.fd, &byte, 1) < 0) continue"},
-                                         Way{"by_polling",
-                                             "while (poll(&pipe, 1, 0) == 0 || read(pipe.fd, &byte, 1) < 0) continue"}),
-                         [](const auto& way) { return way.param.name; });
+INSTANTIATE_TEST_SUITE_P(
+    Spins, HiddenPaceAlone,
+    testing::Values(Way{"on_the_counter", "while (COUNTER < deadline) continue"},
+                    Way{"unoptimised_in_a_function", "wait_until(deadline)", counter | wait_until, 0,
+                        "-O0 -DPHASE=0.875"},
+                    Way{"through_a_pointer_at_the_tick", "POINTER_TO(wait_until)(deadline)", counter | wait_until, 0,
+                        "-O2 -DPHASE=0.25"},
+                    Way{"through_a_pointer", "POINTER_TO(wait_until)(deadline)", counter | wait_until},
+                    Way{"in_a_library", "wait_until(deadline)", 0, counter | wait_until},
+                    Way{"in_a_plugin", "LOADED(wait_until)(deadline)", 0, counter | wait_until},
+                    Way{"on_the_counter_of_a_library", "wait_until(deadline)", wait_until, counter},
+                    Way{"on_memory_through_a_pointer", "POINTER_TO(wait_for_change)(rounds, seen)", wait_for_change},
+                    Way{"on_memory_in_a_library", "wait_for_change(rounds, seen)", 0, wait_for_change},
+                    Way{"on_shared_memory", "while (*rounds == seen) continue"},
+                    Way{"by_yielding", "while (*rounds == seen) sched_yield()"},
+                    Way{"by_reading", "while (read(pipe.fd, &byte, 1) < 0) continue"},
+                    Way{"by_polling", "while (poll(&pipe, 1, 0) == 0 || read(pipe.fd, &byte, 1) < 0) continue"}),
+    [](const auto& way) { return way.param.name; });
+
+TEST(HiddenPace, IsNotSuspectedOfAProgramThatOnlyReadsTheCounterOrSpinsOnItsOwnMemory) {
+    const Sandbox box;
+    box.write("waiting.c", kWaitingCode);
+    const auto notes_with = [&](int spins) {
+        return box.output_of(
+            fmt::format("cc -O2 -DSPINS={} -shared -fPIC waiting.c -o libwaiting.so && rm -rf p && "
+                        "LD_PRELOAD=$PWD/libwaiting.so without_perf_event strobo run -o p -- baseline && COLUMNS=999 "
+                        "strobo report p",
+                        spins));
+    };
+    EXPECT_THAT(notes_with(counter | wait_for_change), testing::Not(testing::HasSubstr("a loop that spins")));
+    EXPECT_THAT(notes_with(counter | wait_until), testing::HasSubstr("libwaiting.so has a loop that spins"));
+}
 
 }  // namespace
 }  // namespace strobo::test

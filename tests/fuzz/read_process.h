@@ -24,7 +24,8 @@ inline void read_process(const std::string& blobs, const std::string* live) {
         // By turns with every slice, and with slices joined early.
         read::Needs needs;
         if (blobs.size() % 2 == 0) needs = {.time = read::Needs::Time::totals, .from = 0.1};
-        read::ProcessAdder adder(part, binaries, needs);
+        read::LoadedSpins loaded_spins;
+        read::ProcessAdder adder(part, binaries, loaded_spins, needs);
         adder.add_file("p", [&] {
             for (records::Recording& recording : recordings.processes) adder.take(std::move(recording));
             return records::FileFaults(recordings);

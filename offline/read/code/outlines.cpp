@@ -1,5 +1,7 @@
 #include "offline/read/code/outlines.h"
 
+#include "offline/machine_code/spin_search.h"
+
 namespace strobo::read {
 
 machine_code::Stretch Outlines::at(symbols::Binary* binary, uint64_t offset) {
@@ -27,9 +29,8 @@ bool Outlines::may_read_counter(symbols::Binary& binary) {
     const auto [known, added] = counter_readers_.try_emplace(&binary);
     bool& may_read = known->second;
     if (added) {
-        binary.inspect([&](const symbols::Binary::Insides& insides) {
-            may_read = machine_code::may_read_counter(machine_code::Image(insides));
-        });
+        binary.inspect(
+            [&](const symbols::Binary::Insides& insides) { may_read = machine_code::may_read_counter(insides.file); });
     }
     return may_read;
 }

@@ -1,7 +1,10 @@
 #include "offline/read/name/hidden_pace.h"
 
+#include <fmt/core.h>
+
 #include "offline/call_tree/code_kinds.h"
 #include "offline/read/slices.h"
+#include "offline/symbols/libraries.h"
 
 namespace strobo::read {
 namespace {
@@ -54,14 +57,14 @@ private:
 /// The spins that a stack's loops repeat.
 class RepeatedSpins {
 public:
-    RepeatedSpins(const records::Recording& recording, const HotCode& hot, const FrameNamer& namer, Outlines& outlines)
+    RepeatedSpins(const records::Recording& recording, const HotCode& hot, const FrameNamer& namer, Outlines& outlines,
+                  bool wants_memory)
         : nodes_(recording.nodes),
           hot_(hot),
           namer_(namer),
           outlines_(outlines),
           of_nodes_(format::kFirstNode),
-          wants_memory_(
-              std::ranges::any_of(recording.threads, [](const auto& one) { return may_follow_outsider(one.second); })) {
+          wants_memory_(wants_memory) {
         for (const records::Node& node : nodes_.subspan(format::kFirstNode))
             of_nodes_.push_back(at(node.frame, node.parent));
     }
@@ -69,7 +72,6 @@ public:
     Spins at(Frame frame, uint32_t callers) {
         Spins spins = of_nodes_[callers];
         symbols::Binary* binary = namer_.binary_of(frame);
-        // Runtimes and numerical libraries spin only for other threads, and a pace of those is found where it is set.
         if (binary == nullptr || !hot_.holds(frame) ||
             call_tree::kind_of_module(binary->module()) != profile::CodeKind::own ||
             (!wants_memory_ && !outlines_.may_read_counter(*binary)))
@@ -98,24 +100,54 @@ private:
     bool wants_memory_;
 };
 
+std::vector<LoadedBinary> binaries_of(const records::Recording& recording, const FrameNamer& namer) {
+    std::vector<LoadedBinary> binaries;
+    std::set<std::string> unsampled = recording.loaded_code;
+    for (const auto& [id, module] : recording.modules) {
+        unsampled.erase(module.real_path.empty() ? module.path : module.real_path);
+        if (symbols::Binary* binary = namer.binary_of(Frame::of(id, 0))) binaries.push_back({binary->module(), binary});
+    }
+    for (const std::string& path : unsampled)
+        binaries.push_back({{path.substr(path.rfind('/') + 1), path, "", symbols::is_system_path(path)}});
+    for (LoadedBinary& binary : binaries) binary.module.kind = call_tree::kind_of_module(binary.module);
+    return binaries;
+}
+
+std::string note_of_spin(const LoadedBinary& binary, std::string_view awaited) {
+    return fmt::format(
+        "{} has a loop that spins on {}, and can hide from the kernel's tick that way. Only perf_event could tell "
+        "whether "
+        "it ran: kernel.perf_event_paranoid=2 allows that.",
+        binary.module.name, awaited);
+}
+
 }  // namespace
 
-std::vector<double> seconds_at_hidden_pace(const records::Recording& recording, const FrameNamer& namer,
-                                           Outlines& outlines) {
+HiddenPace hidden_pace_of(const records::Recording& recording, const FrameNamer& namer, Outlines& outlines,
+                          LoadedSpins& loaded_spins) {
     const HotCode hot(recording);
     if (hot.is_empty()) return {};
-    RepeatedSpins repeated(recording, hot, namer, outlines);
-    std::vector<double> seconds;
+    const bool wants_memory =
+        std::ranges::any_of(recording.threads, [](const auto& one) { return may_follow_outsider(one.second); });
+    const std::vector<LoadedBinary> binaries = binaries_of(recording, namer);
+    const LoadedBinary* on_counter = loaded_spins.on_counter(binaries);
+    const LoadedBinary* on_memory = on_counter == nullptr && wants_memory ? loaded_spins.on_memory(binaries) : nullptr;
+    const Spins anywhere{on_counter != nullptr, on_memory != nullptr};
+
+    HiddenPace pace;
+    if (on_counter != nullptr) pace.note = note_of_spin(*on_counter, "the processor's counter");
+    if (on_memory != nullptr) pace.note = note_of_spin(*on_memory, "memory that another process may change");
+    RepeatedSpins repeated(recording, hot, namer, outlines, wants_memory);
     for (const auto& [serial, thread] : recording.threads) {
-        double& paced = seconds.emplace_back();
+        double& paced = pace.seconds.emplace_back();
         for (const records::Entry& entry : thread.entries) {
             if (!is_unchecked_sample(thread, entry)) continue;
-            const Spins spins = repeated.at(entry.frame, entry.callers);
+            const Spins spins = repeated.at(entry.frame, entry.callers) |= anywhere;
             if (spins.on_counter || (spins.on_memory && may_follow_outsider(thread)))
                 paced += entry.value * kNanosecond;
         }
     }
-    return seconds;
+    return pace;
 }
 
 }  // namespace strobo::read

@@ -45,7 +45,8 @@ bool is_of_small_job(const records::Header& header) {
 
 }  // namespace
 
-ProcessAdder::ProcessAdder(Part& part, symbols::Binaries& binaries, Needs needs, Survey survey, Stash stash)
+ProcessAdder::ProcessAdder(Part& part, symbols::Binaries& binaries, LoadedSpins& loaded_spins, Needs needs,
+                           Survey survey, Stash stash)
     : part_(part),
       needs_(std::move(needs)),
       survey_(survey),
@@ -53,6 +54,7 @@ ProcessAdder::ProcessAdder(Part& part, symbols::Binaries& binaries, Needs needs,
       builder_(part.profile),
       tree_(builder_),
       namer_(tree_, binaries),
+      loaded_spins_(loaded_spins),
       traits_(part.profile) {}
 
 void ProcessAdder::add_file(const std::filesystem::path& file) {
@@ -170,7 +172,9 @@ void ProcessAdder::mark_faulting_samples(records::Recording& recording) const {
 }
 
 void ProcessAdder::doubt_hidden_pace(const records::Recording& recording, size_t first_thread) {
-    for (const double seconds : seconds_at_hidden_pace(recording, namer_, outlines_with_spins_)) {
+    const HiddenPace pace = hidden_pace_of(recording, namer_, outlines_with_spins_, loaded_spins_);
+    if (!pace.note.empty()) add_once(part_.profile.run.notes, pace.note);
+    for (const double seconds : pace.seconds) {
         profile::Thread& thread = part_.profile.threads[first_thread++];
         thread.doubtful_seconds = std::min(thread.doubtful_seconds + seconds, thread.cpu_seconds);
         thread.tick.paced_seconds += seconds;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "offline/read/code/loaded_spins.h"
 #include "offline/read/code/outlines.h"
 #include "offline/read/name/activities.h"
 #include "offline/read/name/amounts.h"
@@ -20,7 +21,8 @@ constexpr size_t kMostFurtherStacks = 20'000;
 /// Takes one recording after another, reduces and names it, and adds it to a part.
 class ProcessAdder : public records::RecordingSink {
 public:
-    ProcessAdder(Part& part, symbols::Binaries& binaries, Needs needs = {}, Survey survey = {}, Stash stash = {});
+    ProcessAdder(Part& part, symbols::Binaries& binaries, LoadedSpins& loaded_spins, Needs needs = {},
+                 Survey survey = {}, Stash stash = {});
 
     void add_file(const std::filesystem::path& file);
     /// `read` gives this object the file's recordings.
@@ -55,6 +57,7 @@ private:
     profile::Builder builder_;
     call_tree::CallTree tree_;
     FrameNamer namer_;
+    LoadedSpins& loaded_spins_;
     StackTraits traits_;
     Outlines outlines_{false}, outlines_with_spins_{true};
     std::optional<ActivityRules> activities_;

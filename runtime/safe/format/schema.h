@@ -147,7 +147,11 @@ constexpr std::string_view kRecordedVariables[] = {
     "CUDA_VISIBLE_DEVICES",
 };
 
-enum class ModulesField : uint32_t { module = 1 };  // repeated ModuleField
+enum class ModulesField : uint32_t {
+    module = 1,  ///< Repeated ModuleField.
+    /// Repeated paths of the files whose code is mapped, sampled or not. Only a process without perf_event has them.
+    loaded_code = 2,
+};
 
 enum class ModuleField : uint32_t {
     id = 1,
@@ -309,7 +313,7 @@ enum ThreadFlag : uint32_t {
     thread_started_on_tick = 64,   ///< Only the tick sampled its first milliseconds.
     thread_may_spin_unseen = 128,  ///< It had no perf_event, and some other thread or process that it may spin for.
     thread_without_perf_event = 256,
-    /// The same, and its process shares memory although it is no rank and was not forked.
+    /// The same, and its process is no rank, was not forked, and has memory that an unrelated one can change.
     thread_may_spin_for_outsider = 512,
 };
 

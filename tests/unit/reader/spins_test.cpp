@@ -1,6 +1,7 @@
 // Which loops are taken for spins, in the code of several compilers.
 
 #include "offline/machine_code/outline.h"
+#include "offline/machine_code/spin_search.h"
 #include "tests/unit/reader/built_files.h"
 
 namespace strobo::test {
@@ -41,7 +42,7 @@ protected:
         machine_code::Spins spins;
         open(file).inspect([&](const symbols::Binary::Insides& insides) {
             machine_code::Image image(insides);
-            EXPECT_TRUE(machine_code::may_read_counter(image));
+            EXPECT_TRUE(machine_code::may_read_counter(insides.file));
             spins = machine_code::outline_of(image, addresses_of(file, function).at(0), true).at(0).anywhere;
         });
         return spins.on_counter ? "counter" : spins.on_memory ? "memory" : "plain";
@@ -62,6 +63,36 @@ TEST_F(SpinsInCode, AreToldFromLoopsThatComputeOrOnlyTimeTheirWork) {
                     << function << " in " << file;
             EXPECT_EQ(count, 14);
         }
+    }
+}
+
+TEST_F(SpinsInCode, AreFoundAnywhereInABinaryUnlessTheyDoWork) {
+    box_.write("loops.c", kLoopsThatMaySpin);
+    box_.write("elsewhere.c", "double plain_seconds(void); void wait(double end) { while (plain_seconds() < end); }");
+    int files = 0;
+    const auto search = [&](const std::string& compile, const machine_code::SymbolNames& foreign_readers = {}) {
+        const std::string file = std::to_string(++files) + ".so";
+        box_.output_of(compile + " -shared -fPIC -o " + file);
+        std::string found;
+        open(file).inspect([&](const symbols::Binary::Insides& insides) {
+            machine_code::Image image(insides);
+            const machine_code::CounterUse use = machine_code::search_for_counter(image, foreign_readers);
+            found = fmt::format("{}{}{}", use.has_spin ? "counter " : "",
+                                machine_code::has_spin_on_memory(image) ? "memory " : "",
+                                use.readers.contains("plain_seconds") ? "reader" : "");
+        });
+        return found;
+    };
+    for (const std::string compiler : {"gcc -O0", "gcc -O2 -fno-plt", "clang -O2", "aarch64-linux-gnu-gcc -O2"}) {
+        SCOPED_TRACE(compiler);
+        const auto without = [&](const char* functions) {
+            return fmt::format("grep -vE '{}' loops.c | {} -xc -", functions, compiler);
+        };
+        EXPECT_EQ(search(without("counter_in|memory_")), "reader");
+        EXPECT_EQ(search(without("counter_inline|memory_")), "counter reader");
+        EXPECT_EQ(search(without("seconds|memory_counting")), "counter memory ");
+        EXPECT_EQ(search(compiler + " elsewhere.c"), "");
+        EXPECT_EQ(search(compiler + " elsewhere.c", {"plain_seconds"}), "counter ");
     }
 }
 
