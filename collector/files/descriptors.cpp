@@ -25,6 +25,7 @@ constexpr Nanoseconds kDueAtEachCall = 1;
 std::atomic<unsigned> used_descriptor_places;
 /// One for the process, since it can have thousands of threads.
 constinit std::atomic<DetourBudget> checks_at_each_call{};
+std::atomic<Nanoseconds> last_unseen_change;
 
 void raise_used_places(unsigned places) noexcept {
     for (unsigned used = used_descriptor_places; used < places;) {
@@ -74,9 +75,7 @@ void note_if_replaced(const KnownDescriptor& known, Answer trusted, std::optiona
     // Another thread may have closed it through libc meanwhile.
     if (present == trusted.label || known.answer.load().generation != trusted.generation) return;
     const bool was_renamed = known.identity != 0 && known.identity == identity_of_file(trusted.descriptor());
-    if (was_renamed) return;
-    record_mixed_up_file(trusted.label);
-    if (present) record_mixed_up_file(*present);
+    if (!was_renamed) record_mixed_up_files();
 }
 
 void check_if_trusted(const OwnStack& context, const KnownDescriptor& known) noexcept {
@@ -86,8 +85,11 @@ void check_if_trusted(const OwnStack& context, const KnownDescriptor& known) noe
 
 Nanoseconds next_check(bool is_file) noexcept {
     const Nanoseconds now = coarse_now();
+    // A program that has gone past libc once will probably do so again.
+    if (last_unseen_change != 0 && now - last_unseen_change < kSecond) return kDueAtEachCall;
+    constexpr int kChecksInABurst = 256;
     DetourBudget budget = checks_at_each_call;
-    if (budget.affords(now)) return checks_at_each_call = budget, kDueAtEachCall;
+    if (budget.affords(now, kMillisecond, kChecksInABurst)) return checks_at_each_call = budget, kDueAtEachCall;
     // A server can have thousands of sockets, each of which it uses only now and then.
     return now + (is_file ? 20 * kMillisecond : kSecond);
 }
@@ -122,8 +124,9 @@ format::Label ask_kernel_for_label(int descriptor) noexcept {
         label = present.value_or(format::Label{});
         if (before.descriptor() != descriptor) {
             check_if_trusted(context, known);
-        } else if (is_trusted(known, before)) {
-            note_if_replaced(known, before, present);
+        } else if (present != before.label) {
+            last_unseen_change = coarse_now();
+            if (is_trusted(known, before)) note_if_replaced(known, before, present);
         }
         const bool is_file = label && !is_channel(label);
         const Nanoseconds due = next_check(is_file);
@@ -153,9 +156,10 @@ void note_new_descriptor(int descriptor) noexcept {
     if (descriptor < 0) return;
     for_each_place(descriptor, descriptor, [&](const KnownDescriptor& known) {
         const Answer answer = known.answer;
+        if (answer.descriptor() == descriptor && !is_confined) last_unseen_change = coarse_now();
         if (!is_trusted(known, answer)) return;
         with_time_to_ask([&](const OwnStack& context) {
-            answer.descriptor() == descriptor ? record_mixed_up_file(answer.label) : check_if_trusted(context, known);
+            answer.descriptor() == descriptor ? record_mixed_up_files() : check_if_trusted(context, known);
         });
     });
     forget_descriptors(descriptor, descriptor);

@@ -1,8 +1,8 @@
 #pragma once
 // Which file each descriptor stands for. The kernel is asked at a descriptor's first use, so it doesn't matter how the
 // process came by it. A raw system call can replace the file unseen, so it is asked again at each call, as far as a
-// budget goes. Past that the answer is trusted for a while, and then checked. If it has turned out wrong, the files are
-// recorded as mixed up. All of it is signal-safe, and keeps errno.
+// budget goes. Past that the answer is trusted for a while, and then checked. If it has turned out wrong, any file
+// may have had the calls, so all of the process's are recorded as mixed up. All of it is signal-safe, and keeps errno.
 
 #include <atomic>
 

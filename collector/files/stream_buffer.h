@@ -14,8 +14,8 @@ namespace strobo::collector {
 /// What a stream's buffer holds at one moment.
 struct StreamBuffer {
     /// glibc's flags, which only its private headers still name.
-    static constexpr int kCannotRead = 0x4, kAtEnd = 0x10, kHasFailed = 0x20, kInBackup = 0x100, kLineBuffered = 0x200,
-                         kIsWriting = 0x800, kIsFileBuffer = 0x2000, kCallerLocks = 0x8000;
+    static constexpr int kCannotRead = 0x4, kCannotWrite = 0x8, kAtEnd = 0x10, kHasFailed = 0x20, kInBackup = 0x100,
+                         kLineBuffered = 0x200, kIsWriting = 0x800, kIsFileBuffer = 0x2000, kCallerLocks = 0x8000;
 
     int flags;
     int64_t capacity;

@@ -17,6 +17,8 @@ void pop_cleanup(_pthread_cleanup_buffer*, int runs_it) noexcept asm("_pthread_c
 namespace strobo::collector {
 namespace {
 
+bool is_unfollowed(const FILE& stream) noexcept { return is_wide(stream) || streams_are_interposed; }
+
 Transfer as_far_as_known(Transfer transfer) noexcept {
     if (streams_are_interposed.load(std::memory_order_relaxed)) transfer.kind = format::LabelKind::file_bytes_unknown;
     return transfer;
@@ -27,8 +29,8 @@ void count_last_flush(FILE& stream, void* /*unused*/) noexcept {
     if (in.calls + out.calls == 0) return;
     const auto* function = reinterpret_cast<const void*>(&exit);
     const format::Label label = label_of_descriptor(stream._fileno, coarse_now());
-    // The call that marks a wide stream's figures as unknown stands for one that has been made, unless one is to come.
-    if (is_wide(stream) && __fpending(&stream) == 0)
+    // The call that marks a stream's figures as unknown stands for one that has been made, unless one is to come.
+    if (is_unfollowed(stream) && __fpending(&stream) == 0)
         return count_stream_transfers(*this_thread, function, label, {in, out});
     if (out.calls > 0) count_beside_kernel(function, label, Direction::out, as_far_as_known(out));
 }
@@ -76,9 +78,12 @@ void count_stream_transfers(SampledThread& thread, const void* function, format:
 
 StreamTransfers transfers_of_closing(const FILE& stream) noexcept {
     const StreamBuffer buffer(stream);
-    if (!is_wide(stream)) return {.out = flushed(buffer.unwritten, false)};
-    if (buffer.has(StreamBuffer::kIsWriting)) return {.out = kUnknownTransfer};
-    return {.in = buffer.capacity > 0 ? kUnknownTransfer : Transfer{}};
+    if (!is_unfollowed(stream)) return {.out = flushed(buffer.unwritten, false)};
+    // It gets its buffer when it is first used.
+    const auto unless = [&](int flag) {
+        return buffer.capacity > 0 && !buffer.has(flag) ? kUnknownTransfer : Transfer{};
+    };
+    return {.in = unless(StreamBuffer::kCannotRead), .out = unless(StreamBuffer::kCannotWrite)};
 }
 
 void for_each_stream(void (*visit)(FILE&, void*), void* argument) {

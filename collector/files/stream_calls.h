@@ -69,11 +69,15 @@ template <typename TimingFor, typename Call, typename Account>
     const StreamBuffer before(stream);
     const Timing timing = timing_for(before);
     const Nanoseconds now = timing == Timing::never ? 0 : coarse_now();
-    const format::Label label = label_of_descriptor(stream._fileno, now);
+    // Most calls stay in the buffer, and are not worth a check of the descriptor.
+    const bool may_block = timing >= Timing::within_budget;
+    const format::Label label = label_of_descriptor(stream._fileno, may_block ? now : 0);
     const auto result = frequent_call(thread, function, {label, now, timing}, call);
     if (timing == Timing::never || is_wide(stream)) return result;
     const StreamTransfers transfers = account(before, StreamBuffer(stream), result);
-    if (transfers.in.calls + transfers.out.calls > 0) count_stream_transfers(thread, function, label, transfers);
+    if (transfers.in.calls + transfers.out.calls > 0)
+        count_stream_transfers(thread, function, may_block ? label : label_of_descriptor(stream._fileno, now),
+                               transfers);
     return result;
 }
 
@@ -83,7 +87,7 @@ constexpr Timing timing_with(int64_t left) noexcept {
     return left < kUsualLine ? Timing::within_budget : Timing::if_long;
 }
 
-/// What closing the stream will write, or for a wide one that its figures are unknown.
+/// What closing the stream will write, or that its figures are unknown, if no wrapper could follow it.
 StreamTransfers transfers_of_closing(const FILE& stream) noexcept;
 
 /// Calls `visit` with each open stream that has a descriptor.

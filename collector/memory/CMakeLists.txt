@@ -7,6 +7,7 @@ target_compile_options(strobo-memory PRIVATE -O2 -ftls-model=initial-exec -U_FOR
   # A wrapper that lies in two cache lines costs a loop of small allocations measurably more.
   -falign-functions=64)
 target_link_options(strobo-memory PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
   -static-libgcc LINKER:--exclude-libs=ALL,--gc-sections,--as-needed,--no-undefined,-z,now,-z,nodelete
   # own_exports.cpp counts the symbols by the older hash table, and changes them in pages that hold no code.
   LINKER:--hash-style=both,-z,separate-code)

@@ -11,6 +11,7 @@
 #include "collector/memory/mapping_calls.h"
 #include "collector/memory/operator_calls.h"
 #include "collector/memory/own_exports.h"
+#include "collector/memory/pages.h"
 #include "collector/memory/peak.h"
 #include "collector/memory/sanitizer.h"
 
@@ -34,6 +35,7 @@ void connect_to(const AmountHooks& hooks) noexcept {
         reseed_sampler();
     });
     collector_hooks = &hooks;
+    hand_over_pages(hooks);
     if (program_defines_malloc())
         hooks.add_note("A program has its own malloc, so --memory sees at most what that asks the system for.");
 }

@@ -4,12 +4,12 @@
 
 namespace strobo::collector {
 
-/// Limits how often a wrapper takes a way that costs system calls: once in an interval, and 16 times in a burst.
+/// Limits how often a wrapper takes a way that costs system calls: once in an interval, and some more in a burst.
 /// Signal-safe; zeroed memory is valid to start.
 class DetourBudget {
 public:
-    [[nodiscard]] bool affords(Nanoseconds now, Nanoseconds interval = 2 * kMillisecond) noexcept {
-        if (paid_until_ > now + 16 * interval) return false;
+    [[nodiscard]] bool affords(Nanoseconds now, Nanoseconds interval = 2 * kMillisecond, int burst = 16) noexcept {
+        if (paid_until_ > now + burst * interval) return false;
         paid_until_ = (paid_until_ > now ? paid_until_ : now) + interval;
         return true;
     }

@@ -26,9 +26,11 @@
 #include "collector/system/errand.h"
 #include "collector/system/fallbacks.h"
 #include "collector/system/log.h"
+#include "collector/system/own_memory.h"
 #include "collector/system/this_process.h"
 #include "collector/unwind/rule_cache.h"
 #include "runtime/safe/format/loss_cause.h"
+#include "runtime/safe/kernel/own_library.h"
 #include "runtime/safe/settings/python_script.h"
 
 namespace strobo::collector {
@@ -151,6 +153,7 @@ void start_profiling() noexcept {
     process_cpu_before_start = read_clock(CLOCK_PROCESS_CPUTIME_ID);
     const int saved_errno = errno;
     if (!find_libc()) return;
+    list_as_own(own_library());
     remember_stderr();
     settings::Settings settings;
     const settings::Placement placement = settings::read_placement(program_environment());

@@ -18,6 +18,7 @@ constinit Journal other_records(InChild::wiped);
 Journal::Cursor stored_inherited, stored_others;
 std::atomic<uint32_t> last_region;
 std::atomic<Nanoseconds> names_wanted_at;
+std::atomic<bool> files_are_mixed_up;
 
 constexpr size_t kLongestText = size_t{30} * 1024;
 
@@ -44,14 +45,6 @@ bool store_journal(const Journal& journal, Journal::Cursor& cursor, PendingBlobs
         if (!pending.add(kind, fill)) return false;
     }
     return true;
-}
-
-/// A program can open thousands of files in a second, and starting the writer costs more than each of them.
-void want_writer_for_labels() noexcept {
-    constexpr Nanoseconds kBetweenNames = 50 * kMillisecond;
-    const Nanoseconds now = this_process.age();
-    if (now >= names_wanted_at) names_wanted_at = std::max(now, names_wanted_at + kBetweenNames);
-    want_writer(std::min(note_unwritten(now), names_wanted_at.load()));
 }
 
 }  // namespace
@@ -115,7 +108,11 @@ void record_label_name(format::Label label, std::string_view text) noexcept {
             message.text(format::LabelNameField::text, {text.data(), std::min(text.size(), kLongestText)});
         });
     });
-    want_writer_for_labels();
+    // A program can open thousands of files in a second, and starting the writer costs more than each of them.
+    constexpr Nanoseconds kBetweenNames = 50 * kMillisecond;
+    const Nanoseconds now = this_process.age();
+    if (now >= names_wanted_at) names_wanted_at = std::max(now, names_wanted_at + kBetweenNames);
+    want_writer(std::min(note_unwritten(now), names_wanted_at.load()));
 }
 
 void record_loaded_code(std::string_view path) noexcept {
@@ -124,11 +121,11 @@ void record_loaded_code(std::string_view path) noexcept {
     want_writer_for_records();
 }
 
-void record_mixed_up_file(format::Label label) noexcept {
-    if (!label) return;
+void record_mixed_up_files() noexcept {
+    if (files_are_mixed_up.exchange(true)) return;
     add_record(other_records, BlobKind::amounts,
-               [&](format::Message& message) { message.number(format::AmountsField::mixed_up, label.bits); });
-    want_writer_for_labels();
+               [&](format::Message& message) { message.number(format::AmountsField::mixed_up, 1); });
+    want_writer_for_records();
 }
 
 bool store_program_records(PendingBlobs& pending) noexcept {
@@ -141,6 +138,7 @@ bool store_program_records(PendingBlobs& pending) noexcept {
 void restart_program_records() noexcept {
     other_records.forget();
     names_wanted_at = 0;
+    files_are_mixed_up = false;
     stored_inherited = stored_others = {};
 }
 

@@ -19,8 +19,8 @@ void record_note(std::string_view text, bool from_program) noexcept;
 void record_measured_amounts(uint64_t amount_bits) noexcept;
 void record_label_name(format::Label label, std::string_view text) noexcept;
 void record_loaded_code(std::string_view path) noexcept;
-/// Some calls on this file may have been counted under another, or the other way round.
-void record_mixed_up_file(format::Label label) noexcept;
+/// Some calls on one file may have been counted under another.
+void record_mixed_up_files() noexcept;
 
 /// For whoever holds the writer's role. False if `pending` ran out of room.
 bool store_program_records(PendingBlobs& pending) noexcept;

@@ -16,8 +16,7 @@ namespace strobo::collector {
 void* map_unlocked(size_t bytes, int flags, long descriptor, uint64_t offset) noexcept {
     // A mapping that grows stays unlocked, so only its first page is ever charged to the program's limit.
     const size_t first = new_mappings_are_locked ? std::min(bytes, page_bytes) : bytes;
-    const long start = raw_call(SYS_mmap, own_area.next_place(bytes, page_bytes), first, PROT_READ | PROT_WRITE, flags,
-                                descriptor, offset);
+    const long start = map_distantly(first, in_whole_pages(bytes), PROT_READ | PROT_WRITE, flags, descriptor, offset);
     if (call_failed(start)) return nullptr;
     if (!new_mappings_are_locked && first == bytes) return pointer_to<void>(start);
     raw_call(SYS_munlock, start, first);

@@ -1,15 +1,12 @@
 #pragma once
 // Memory without an allocator, away from the program's, and reads that cannot fault. All of it is signal-safe.
 
-#include <sys/mman.h>
-
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 
-#include "runtime/safe/kernel/distant_area.h"
-#include "runtime/safe/kernel/raw_call.h"
+#include "collector/system/distant_mapping.h"
 
 namespace strobo::collector {
 
@@ -30,7 +27,7 @@ struct AddressRange {
     [[nodiscard]] bool holds(uintptr_t address) const noexcept { return address - start < end - start; }
 };
 
-inline constinit DistantArea own_area(DistantArea::Owner::collector);
+inline size_t in_whole_pages(size_t bytes) noexcept { return (bytes + page_bytes - 1) & ~(page_bytes - 1); }
 
 /// Zeroed pages that become resident as they are used; null if there are none.
 void* map_pages(size_t bytes) noexcept;
@@ -38,8 +35,7 @@ void* map_pages(size_t bytes) noexcept;
 void* map_unlocked(size_t bytes, int flags, long descriptor, uint64_t offset) noexcept;
 /// For a perf event's pages. Null on failure.
 inline void* map_read_only(long descriptor, size_t bytes) noexcept {
-    const long start =
-        raw_call(SYS_mmap, own_area.next_place(bytes, page_bytes), bytes, PROT_READ, MAP_SHARED, descriptor, 0);
+    const long start = map_distantly(bytes, in_whole_pages(bytes), PROT_READ, MAP_SHARED, descriptor, 0);
     return call_failed(start) ? nullptr : pointer_to<void>(start);
 }
 /// Set while the program has asked for all new mappings to be locked.

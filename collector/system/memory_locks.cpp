@@ -8,22 +8,8 @@
 #include "collector/system/own_memory.h"
 #include "runtime/safe/format/schema.h"
 
-// The linker's names for the two ends of this library.
-extern "C" {
-[[gnu::visibility("hidden")]] extern const char library_start[] asm("__ehdr_start");
-[[gnu::visibility("hidden")]] extern const char library_end[] asm("_end");
-}
-
 namespace strobo::collector {
 namespace {
-
-/// The lowest range of the collector's that ends above `address`.
-AddressRange next_of_ours(uintptr_t address) noexcept {
-    const AddressRange library{address_of(library_start),
-                               (address_of(library_end) + page_bytes - 1) & ~(page_bytes - 1)};
-    const AddressRange mapped = own_mapping_from(address);
-    return library.end > address && (mapped.end == 0 || library.start < mapped.start) ? library : mapped;
-}
 
 /// Calls `lock(start, bytes)` for the program's memory until it fails. False if the mappings can't be listed.
 template <typename Lock>
@@ -32,7 +18,7 @@ bool lock_each(const FileAccess& access, Lock lock) noexcept {
         const bool is_kernels = static_cast<intptr_t>(range.start) < 0;
         if (is_kernels || path.ends_with(format::kLiveSuffix)) return false;
         while (range.start < range.end) {
-            const AddressRange ours = next_of_ours(range.start);
+            const AddressRange ours = own_mapping_from(range.start);
             const uintptr_t end = ours.end == 0 ? range.end : std::clamp(ours.start, range.start, range.end);
             if (end > range.start && !lock(range.start, end - range.start)) return true;
             range.start = end == range.end ? end : ours.end;

@@ -22,20 +22,25 @@ std::span<OwnMapping> listed_mappings() noexcept {
     return {own_mappings, std::min(own_mapping_count.load(), kMaxOwnMappings)};
 }
 
+void list_mapping(const void* start, size_t bytes, InChild fate) noexcept {
+    if (const size_t number = own_mapping_count++; number < kMaxOwnMappings)
+        own_mappings[number] = {{address_of(start), address_of(start) + in_whole_pages(bytes)}, fate};
+}
+
 }  // namespace
 
 void* map_own(size_t bytes, InChild fate) noexcept {
-    bytes = (bytes + page_bytes - 1) & ~(page_bytes - 1);
+    bytes = in_whole_pages(bytes);
     void* start = map_pages(bytes);
     if (start == nullptr) return nullptr;
     raw_call(SYS_madvise, start, bytes, MADV_NOHUGEPAGE);
     if (fate == InChild::wiped) raw_call(SYS_madvise, start, bytes, MADV_WIPEONFORK);
     if (fate == InChild::absent) raw_call(SYS_madvise, start, bytes, MADV_DONTFORK);
-    if (const size_t number = own_mapping_count++; number < kMaxOwnMappings) {
-        own_mappings[number] = {{address_of(start), address_of(start) + bytes}, fate};
-    }
+    list_mapping(start, bytes, fate);
     return start;
 }
+
+void list_as_own(std::span<const char> memory) noexcept { list_mapping(memory.data(), memory.size(), InChild::kept); }
 
 AddressRange own_mapping_from(uintptr_t address) noexcept {
     AddressRange lowest{};

@@ -20,6 +20,9 @@ Type* map_own(InChild fate = InChild::wiped) noexcept {
     return static_cast<Type*>(map_own(sizeof(Type), fate));
 }
 
+/// For memory that the loader, or another library of strobo's, has mapped. It starts a page.
+void list_as_own(std::span<const char> memory) noexcept;
+
 /// The lowest of them that ends above `address`; empty if there is none.
 AddressRange own_mapping_from(uintptr_t address) noexcept;
 

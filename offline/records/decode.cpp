@@ -210,7 +210,7 @@ Regions decode_regions(std::string_view message) {
 void decode_amounts(std::string_view message, Amounts& amounts) {
     for_each_field<format::AmountsField>(message, [&](auto field, Value value) {
         if (field == format::AmountsField::measured) amounts.measured |= value.number;
-        if (field == format::AmountsField::mixed_up) amounts.mixed_up.insert(narrowed<uint16_t>(value.number));
+        if (field == format::AmountsField::mixed_up) amounts.are_files_mixed_up = true;
         if (field != format::AmountsField::name) return;
         uint16_t label = 0;
         for_each_field<format::LabelNameField>(value.bytes, [&](auto part, Value content) {

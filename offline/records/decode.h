@@ -1,6 +1,7 @@
 #pragma once
 // Each of these reads one blob's message, or throws Damage.
 
+#include <set>
 #include <string_view>
 
 #include "offline/records/records.h"

@@ -5,6 +5,7 @@
 #include <functional>
 #include <istream>
 #include <map>
+#include <set>
 
 #include "offline/records/python.h"
 #include "offline/records/records.h"

@@ -4,7 +4,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -185,7 +184,7 @@ struct Regions {
 struct Amounts {
     uint64_t measured = 0;                  ///< Bits, which add to the header's.
     std::map<uint16_t, std::string> names;  ///< By the bits of their labels.
-    std::set<uint16_t> mixed_up;            ///< Likewise.
+    bool are_files_mixed_up = false;
 };
 
 struct Note {

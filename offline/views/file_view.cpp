@@ -65,7 +65,8 @@ void add_file_footnotes(Sheet& sheet, const std::vector<FileUse>& rows) {
     if (std::any_of(rows.begin(), rows.end() - 1, lacks_a_figure))
         sheet.add_footnote("A figure is blank where the calls that libc made for a stream could not be counted.");
     if (std::ranges::any_of(rows, &FileUse::is_mixed_up))
-        sheet.add_footnote("A row is blank where the file's descriptor was closed without libc, between two checks.");
+        sheet.add_footnote(
+            "A row is blank where a process closed a descriptor unseen, so that calls may be misplaced.");
     const auto is_folded = [](const FileUse& file) {
         return file.name == "*" || (file.name.ends_with("/*") && !file.name.ends_with("/./*"));
     };

@@ -35,11 +35,6 @@ std::optional<profile::Label::Kind> circumstance_of(format::Label label) {
     return std::nullopt;
 }
 
-std::string name_of_file(const records::Recording& recording, format::Label label) {
-    const auto name = recording.amounts.names.find(format::Label::of(format::LabelKind::file, label.number()).bits);
-    return name != recording.amounts.names.end() ? name->second : "[unknown file]";
-}
-
 }  // namespace
 
 ProcessAmounts::ProcessAmounts(const records::Recording& recording, profile::Builder& builder)
@@ -56,8 +51,9 @@ ProcessAmounts::ProcessAmounts(const records::Recording& recording, profile::Bui
                             .source = profile::Metric::Source::stacks,
                             .on_request = true});
     }
-    for (const uint16_t bits : recording.amounts.mixed_up)
-        builder.label({profile::Label::Kind::file, profile::Label::kMixedUp, name_of_file(recording, {bits})});
+    if (!recording.amounts.are_files_mixed_up) return;
+    for (const auto& [bits, name] : recording.amounts.names)
+        builder.label({profile::Label::Kind::file, profile::Label::kMixedUp, name});
 }
 
 profile::LabelId ProcessAmounts::id_of(format::Label label) {
@@ -70,8 +66,12 @@ profile::LabelId ProcessAmounts::id_of(format::Label label) {
     const uint32_t doubt = label.kind() == format::LabelKind::file_calls_unknown   ? profile::Label::kCallsUnknown
                            : label.kind() == format::LabelKind::file_bytes_unknown ? profile::Label::kBytesUnknown
                                                                                    : 0;
-    if (label.kind() == format::LabelKind::file || doubt != 0)
-        named = {profile::Label::Kind::file, doubt, name_of_file(recording_, label)};
+    if (label.kind() == format::LabelKind::file || doubt != 0) {
+        const auto name =
+            recording_.amounts.names.find(format::Label::of(format::LabelKind::file, label.number()).bits);
+        named = {profile::Label::Kind::file, doubt,
+                 name != recording_.amounts.names.end() ? name->second : "[unknown file]"};
+    }
     return known->second = builder_.label(named);
 }
 

@@ -57,6 +57,9 @@ struct AmountHooks {
     /// As `count`, for a caller whose stack has not changed since it last counted. It is quicker, as it doesn't look at
     /// the stack. False, with nothing added, unless the thread's last count was for the same `call`.
     bool (*count_again)(CountedCall call, int64_t first, int64_t second, int64_t third) noexcept;
+    /// Zeroed pages for the process's life, which stay out of the program's way: see collector/system/own_memory.h.
+    void* (*map_own)(size_t bytes) noexcept;
+    void (*list_as_own)(std::span<const char> memory) noexcept;
 };
 
 }  // namespace strobo

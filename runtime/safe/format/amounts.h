@@ -129,8 +129,7 @@ constexpr Label kByNextSample = Label::of(LabelKind::circumstance, 2);
 enum class AmountsField : uint32_t {
     measured = 1,  ///< Repeated bits of amounts, which add to those of ProcessField::amounts.
     name = 2,      ///< Repeated LabelNameField.
-    mixed_up =
-        3,  ///< Repeated labels of files whose descriptor was replaced unseen, so that no figure of theirs holds.
+    mixed_up = 3,  ///< 1 if a descriptor was closed unseen between two checks, so that no figure by file holds.
 };
 enum class LabelNameField : uint32_t { label = 1, text = 2 };
 

@@ -55,10 +55,12 @@ TEST_F(OwnLimits, EveryPlaceForAPendingSignalIsThePrograms) {
 }
 
 TEST_F(OwnLimits, LockedMemoryIsThePrograms) {
-    const auto [bare, profiled] = amounts("--memlock=8388608", "locked");
-    EXPECT_GT(bare, 7000);
-    EXPECT_NEAR(profiled, bare, 64);
-    EXPECT_NEAR(self_seconds(sandbox_.report("p"), "hot_spot"), 0.2, 0.03);
+    for (const std::string variables : {"", "STROBO_MEMORY=1", "STROBO_MESSAGES=1"}) {
+        const auto [bare, profiled] = amounts("--memlock=8388608", "locked", variables);
+        EXPECT_GT(bare, 7000);
+        EXPECT_NEAR(profiled, bare, 64) << variables;
+        EXPECT_NEAR(self_seconds(sandbox_.report("p"), "hot_spot"), 0.2, 0.03) << variables;
+    }
 }
 
 TEST_F(OwnLimits, ThreadsAddHardlyAnyMappings) {
@@ -73,6 +75,7 @@ TEST(Addresses, ThatTheProgramGaveBackStayFree) {
         const Outcome outcome = sandbox.run("strobo run -o p " + options + " -- reuses_addresses");
         EXPECT_EQ(outcome.out, "ok\n") << options << outcome;
     }
+    EXPECT_EQ(sandbox.output_of("strobo run -o p -- reuses_addresses reserved-early"), "ok\n");
 }
 
 TEST(Ending, AHandlerThatExitsDuringAnExitOrAnExecDoesNotWait) {

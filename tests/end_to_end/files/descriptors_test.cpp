@@ -26,29 +26,33 @@ TEST_F(FileCalls, ANumberThatIsUsedAgainHasItsNewFile) {
     EXPECT_EQ(figures("duplicated"), Json({0, 0, 3, 7}));
 }
 
-TEST_F(FileCalls, AFileThatIsSwappedUnseenHasItsRightFiguresOrNone) {
+TEST_F(FileCalls, AFileThatIsSwappedUnseenOrRenamedKeepsItsFigures) {
     profile("descriptor_io swapped");
-    EXPECT_EQ(figures("slow"), Json({0, 0, 2, 5}));
-    EXPECT_EQ(figures("slow-between"), Json({0, 0, 1, 2}));
-    EXPECT_EQ(figures("draft"), Json({0, 0, 500, 500}));
+    EXPECT_EQ(figures("first"), Json({0, 0, 1001, 1001}));
+    EXPECT_EQ(figures("between"), Json({0, 0, 1000, 1000}));
+    profile("descriptor_io renamed");
+    EXPECT_EQ(figures("draft"), Json({0, 0, 1000, 1000}));
     EXPECT_EQ(figures("renamed"), Json({0, 0, 1, 1}));
-    EXPECT_EQ(figures("opened"), Json({0, 0, 500, 500}));
-    sandbox.output_of("strobo pack p -o p.strobo");
-    for (const std::string source : {"p", "p.strobo", "p --function main"}) {
-        report = sandbox.report(source + " --by file");
-        int missing = 0;
-        for (const char* name : {"before-next-use", "after-next-use", "before-close", "after-close", "before-open",
-                                 "before-exit", "after-exit"}) {
-            const Json found = row(name);
-            const bool is_missing = found["writes"].is_null();
+}
+
+TEST_F(FileCalls, ASwapBetweenTwoChecksLeavesNoWrongFigure) {
+    int missing = 0;
+    for (const std::string end : {"use", "close", "open", "exit"}) {
+        profile("descriptor_io swapped " + end + " && strobo pack p -o " + end + ".strobo");
+        for (const std::string& source : {std::string("p"), end + ".strobo", std::string("p --function main")}) {
+            report = sandbox.report(source + " --by file");
+            // The swaps can happen to fall where each call is checked.
+            const bool is_missing = row("first")["writes"].is_null();
             missing += is_missing ? 1 : 0;
-            // A check can happen to fall between the two bursts.
-            EXPECT_TRUE(is_missing ? found["self_seconds"].is_null() && found["syncs"].is_null()
-                                   : found["writes"] == std::filesystem::file_size(path_of(name)))
-                << source << found;
+            EXPECT_TRUE(is_missing || row("between")["writes"] == 1) << source;
+            for (const Json& file : report["rows"]) {
+                if (!is_missing || file["name"] == "[unattributed]") continue;
+                EXPECT_TRUE(file["writes"].is_null() && file["syncs"].is_null() && file["self_seconds"].is_null())
+                    << source << file;
+            }
         }
-        EXPECT_GT(missing, 0) << source;
     }
+    EXPECT_GT(missing, 0);
 }
 
 TEST_F(FileCalls, DescriptorsAreFollowedThroughForkAndExec) {

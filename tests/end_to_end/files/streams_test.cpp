@@ -139,6 +139,19 @@ TEST_F(FileStreams, ArgumentsReachLibcsPrintfOrALibrarysOwn) {
     EXPECT_EQ(profile("sh -c " + shell_word(with_library)), bare);
 }
 
+TEST_F(FileStreams, AFileThatIsAlsoWrittenThroughASanitizersStdioHasNoFigures) {
+    sandbox.write("both.c", R"(#include <stdio.h>
+#include <unistd.h>
+int main(void) {
+    FILE* streams[] = {fopen("closed", "w"), fopen("left-open", "w")};
+    for (int i = 0; i < 2; i++) fputs("1", streams[i]), fflush(streams[i]), write(fileno(streams[i]), "2", 1);
+    return fclose(streams[0]);
+})");
+    sandbox.output_of("gcc -fsanitize=address both.c -o both");
+    profile("./both");
+    for (const char* name : {"closed", "left-open"}) EXPECT_EQ(figures(name), Json({0, 0, nullptr, nullptr})) << name;
+}
+
 TEST_F(FileStreams, CxxStreamsReachTheirFiles) {
     for (const std::string argument : {"", "unsynchronised"}) {
         profile("cxx_streams " + argument + " >out");

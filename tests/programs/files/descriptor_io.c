@@ -92,7 +92,7 @@ static void reused_numbers(void) {
 }
 
 static void burst_on(int file) {
-    for (int i = 0; i < 500; i++) put(file, 1);
+    for (int i = 0; i < 1000; i++) put(file, 1);
 }
 
 // The number comes to stand for that file, and no wrapper sees it.
@@ -101,29 +101,25 @@ static void swap(int number, const char* name) {
     CHECK(unseen_call(SYS_dup3, other, number, 0, 0) == number && unseen_call(SYS_close, other, 0, 0, 0) == 0);
 }
 
-static int swapped_in_burst(const char* old_name, const char* new_name) {
-    const int file = create(old_name);
-    burst_on(file), swap(file, new_name), burst_on(file);
-    return file;
+static void swapped_slowly(void) {
+    const int file = create("first");
+    put(file, 1), swap(file, "between"), burst_on(file), swap(file, "first"), burst_on(file);
 }
 
-static void swapped_files(void) {
-    const int slow = create("slow");
-    put(slow, 1), swap(slow, "slow-between"), put(slow, 2), swap(slow, "slow"), put(slow, 4);
-
-    const int renamed = create("draft");
-    burst_on(renamed);
+static void renamed_in_burst(void) {
+    const int file = create("draft");
+    burst_on(file);
     CHECK(rename("draft", "renamed") == 0 && usleep(50000) == 0);
-    put(renamed, 1);
+    put(file, 1);
+}
 
-    const int used_again = swapped_in_burst("before-next-use", "after-next-use");
-    CHECK(usleep(50000) == 0);
-    put(used_again, 1);
-    CHECK(close(swapped_in_burst("before-close", "after-close")) == 0);
-    const int opened_again = swapped_in_burst("before-open", "never-seen");
-    CHECK(unseen_call(SYS_close, opened_again, 0, 0, 0) == 0 && create("opened") == opened_again);
-    burst_on(opened_again);
-    swapped_in_burst("before-exit", "after-exit");
+// `end` is what comes next for the descriptor.
+static void swapped_in_burst(const char* end) {
+    const int file = create("first");
+    burst_on(file), swap(file, "between"), put(file, 1), swap(file, "last"), put(file, 1);
+    if (strcmp(end, "use") == 0) usleep(50000), put(file, 1);
+    if (strcmp(end, "close") == 0) CHECK(close(file) == 0);
+    if (strcmp(end, "open") == 0) CHECK(unseen_call(SYS_close, file, 0, 0, 0) == 0 && create("last") == file);
 }
 
 static void children(void) {
@@ -232,7 +228,8 @@ int main(int argc, char** argv) {
     const char* scenario = argv[1];
     if (strcmp(scenario, "every-call") == 0) every_call();
     if (strcmp(scenario, "reused") == 0) reused_numbers();
-    if (strcmp(scenario, "swapped") == 0) swapped_files();
+    if (strcmp(scenario, "swapped") == 0) argc > 2 ? swapped_in_burst(argv[2]) : swapped_slowly();
+    if (strcmp(scenario, "renamed") == 0) renamed_in_burst();
     if (strcmp(scenario, "children") == 0) children();
     if (strcmp(scenario, "rest") == 0) with_rest(argc > 2);
     if (strcmp(scenario, "many") == 0) many_files(atoi(argv[2]));

@@ -1,3 +1,4 @@
+// Usage: reuses_addresses [reserved-early].
 // Finds room by mapping it, gives it back, and later takes it with MAP_FIXED. With one thread, that is safe.
 #include "common.h"
 
@@ -7,7 +8,21 @@ static void* map_at(void* place, size_t bytes, int flags) {
     return start;
 }
 
+static const size_t kEarlyBytes = (size_t)150 << 30;
+static void* early_room;
+
+// This runs before the constructor of any library.
+static void reserve_early(int argc) {
+    if (argc > 1) early_room = map_at(NULL, kEarlyBytes, MAP_NORESERVE);
+}
+__attribute__((section(".preinit_array"), used)) static void (*const at_start)(int) = reserve_early;
+
 int main(void) {
+    if (early_room != NULL) {
+        CHECK(munmap(early_room, kEarlyBytes) == 0);
+        hot_spot(0.1);
+        CHECK(map_at(early_room, kEarlyBytes, MAP_NORESERVE) == early_room);
+    }
     const size_t sizes[] = {64 << 20, 4 << 10, 20 << 10, 1 << 20, 64 << 20};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         void* room = map_at(NULL, sizes[i], 0);

@@ -54,7 +54,7 @@ export function startFiles({ names, knowsRest, mixedUp, cubes: cubeData }) {
     /** @param {number} row */
     const nameCell = (row) => Object.assign(fittedName(names[row]), { title: names[row] });
     const rows = upTo(names.length).filter(
-      (row) => row !== UNATTRIBUTED && FIGURES.some((_, figure) => seen(figure, row) > 0),
+      (row) => row !== UNATTRIBUTED && (mixedUp.includes(row) || FIGURES.some((_, figure) => seen(figure, row) > 0)),
     );
     rows.sort((a, b) => seen(0, b) - seen(0, a) || seen(2, b) + seen(4, b) - seen(2, a) - seen(4, a));
     table.show(
