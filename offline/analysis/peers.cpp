@@ -188,6 +188,41 @@ void drop_caller_of_pool(const profile::Profile& profile, std::vector<Owner>& wo
     std::erase_if(workers, [&](const Owner& worker) { return profile.threads[worker.id].main && is_users(worker); });
 }
 
+/// Such as a JVM's compilers and collectors, which run none of the program.
+void drop_servants_of_interpreter(const profile::Profile& profile, std::vector<Owner>& workers) {
+    std::erase_if(workers, [&](const Owner& worker) {
+        const profile::Thread& thread = profile.threads[worker.id];
+        double in_interpreter = 0;
+        for (const profile::Cost& cost : thread.costs) {
+            if (is_cpu_sample(cost) && profile.function_at(cost.node).kind == profile::CodeKind::interpreter)
+                in_interpreter += cost.value;
+        }
+        return in_interpreter > thread.cpu_seconds / 2 && !runs_own_code(profile, thread);
+    });
+}
+
+/// In the slices in which the others worked, the busiest one slept for about as long, so they can have taken turns.
+bool may_take_turns(const profile::Profile& profile, const std::vector<Owner>& workers) {
+    constexpr double kMostly = 0.75, kLittle = 0.05;
+    const auto cpu_seconds = [&](const Owner& worker) { return profile.threads[worker.id].cpu_seconds; };
+    const uint32_t busiest_id = std::ranges::max_element(workers, {}, cpu_seconds)->id;
+    const profile::Thread& busiest = profile.threads[busiest_id];
+    double others = 0;
+    std::set<uint32_t> slices;
+    for (const Owner& worker : workers) {
+        for (const profile::Cost& cost : profile.threads[worker.id].costs) {
+            if (worker.id != busiest_id && is_cpu_sample(cost)) others += cost.value, slices.insert(cost.slice);
+        }
+    }
+    double asleep = -busiest.queued_seconds;
+    for (const uint32_t slice : slices)
+        asleep += std::max(
+            std::min(seconds_at_slice(slice + 1), busiest.end) - std::max(seconds_at_slice(slice), busiest.start), 0.0);
+    for (const profile::Cost& cost : busiest.costs)
+        asleep -= is_cpu_sample(cost) && slices.contains(cost.slice) ? cost.value : 0;
+    return others > kLittle * busiest.cpu_seconds && asleep > kMostly * others;
+}
+
 /// Threads that come and go have nothing to balance.
 bool work_steadily(const profile::Profile& profile, const std::vector<Owner>& workers, double all_work) {
     constexpr double kLongLived = 0.5;
@@ -238,7 +273,9 @@ std::vector<Peers> threads_by_process(const Selection& selection) {
         drop_attendants(profile, workers);
         drop_joining_main_thread(profile, workers);
         drop_caller_of_pool(profile, workers);
-        all.push_back({Peers::Kind::threads, std::move(workers)});
+        drop_servants_of_interpreter(profile, workers);
+        if (workers.size() > 1 && !may_take_turns(profile, workers))
+            all.push_back({Peers::Kind::threads, std::move(workers)});
     }
     return all;
 }

@@ -1,6 +1,8 @@
 #include "offline/analysis/shared_work.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <unordered_set>
 
 #include "offline/analysis/slices.h"
@@ -52,6 +54,30 @@ Measurement sum_of(const std::vector<Measurement>& parts) {
     return sum;
 }
 
+/// Of threads that lived one after another: the series that did most work.
+Measurement busiest_series(const profile::Profile& profile, const Owner& rank, const std::vector<Measurement>& work) {
+    std::vector<size_t> by_end(work.size());
+    std::iota(by_end.begin(), by_end.end(), 0);
+    const auto thread_at = [&](size_t i) -> const profile::Thread& { return profile.threads[rank.threads[i]]; };
+    std::ranges::stable_sort(by_end, {}, [&](size_t i) { return thread_at(i).end; });
+    // The most up to each end.
+    std::map<double, Measurement> most{{-INFINITY, {}}};
+    for (const size_t i : by_end) {
+        const Measurement series = sum_of({std::prev(most.upper_bound(thread_at(i).start))->second, work[i]});
+        if (series.value > most.rbegin()->second.value) most[thread_at(i).end] = series;
+    }
+    return most.rbegin()->second;
+}
+
+Measurement work_of_rank(const profile::Profile& profile, const Owner& rank, const std::vector<Measurement>& threads) {
+    const Measurement busiest = std::ranges::max(threads, {}, &Measurement::value);
+    const Measurement series = busiest_series(profile, rank, threads);
+    // Among many short threads side by side, the best series also picks the best of the noise.
+    const bool is_longer =
+        series.value - busiest.value > 2 * std::sqrt(series.variance - std::min(series.variance, busiest.variance));
+    return is_longer ? series : Measurement{true_largest(threads), busiest.variance};
+}
+
 }  // namespace
 
 SharedWork::SharedWork(const Selection& selection, const Peers& peers, profile::MetricId clock,
@@ -99,9 +125,33 @@ std::vector<Charge> SharedWork::charges(uint32_t id) const {
     return charges;
 }
 
+double SharedWork::most_work_of_rank(const Owner& rank, const std::vector<Measurement>& work) const {
+    const profile::Profile& profile = selection_.profile();
+    std::vector<uint32_t> beside_teams;
+    double all = 0;
+    for (size_t i = 0; i < work.size(); ++i) {
+        const profile::Thread& thread = profile.threads[rank.threads[i]];
+        if (thread.helper || thread.openmp_number.value_or(0) > 0) continue;
+        beside_teams.push_back(rank.threads[i]);
+        all += work[i].value;
+    }
+    if (beside_teams.size() < 2) return 0;
+    double in_mpi = 0;
+    Interval life{INFINITY, 0};
+    for (const uint32_t id : beside_teams) {
+        life = {std::min(life.low, profile.threads[id].start), std::max(life.high, profile.threads[id].end)};
+        double waited = 0;
+        for (const Charge& charge : selection_.charges(id, profile::kWallTime))
+            waited += charge.activity == profile::kMpi ? charge.tally.value : 0;
+        in_mpi = std::max(in_mpi, waited);
+    }
+    return std::min(all, life.high - life.low - in_mpi);
+}
+
 std::vector<Measurement> SharedWork::work() const {
     const profile::Profile& profile = selection_.profile();
     std::vector<Measurement> owners;
+    std::vector<double> at_most;
     for (const Owner& owner : peers_.owners) {
         std::vector<Measurement> threads;
         for (const uint32_t id : owner.threads) {
@@ -110,10 +160,13 @@ std::vector<Measurement> SharedWork::work() const {
             threads.push_back(
                 SamplingNoise(profile, profile.threads[id], clock_of(id) == profile::kWallTime).of(seconds));
         }
-        const Measurement busiest = std::ranges::max(threads, {}, &Measurement::value);
-        owners.push_back(peers_.kind == Peers::Kind::ranks ? Measurement{true_largest(threads), busiest.variance}
-                                                           : sum_of(threads));
+        const bool is_rank = peers_.kind == Peers::Kind::ranks;
+        owners.push_back(is_rank ? work_of_rank(profile, owner, threads) : sum_of(threads));
+        at_most.push_back(is_rank ? most_work_of_rank(owner, threads) : 0);
     }
+    const double slowest = std::ranges::max(owners, {}, &Measurement::value).value;
+    for (size_t i = 0; i < owners.size(); ++i)
+        owners[i].value = std::max(owners[i].value, std::min(at_most[i], slowest));
     return owners;
 }
 

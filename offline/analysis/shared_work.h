@@ -18,7 +18,7 @@ public:
     [[nodiscard]] std::vector<Charge> charges(uint32_t thread) const;
 
     /// Of each owner, for all the work and then for the self time of each of `functions`.
-    /// A rank's work is that of its busiest thread.
+    /// A rank's work is that of its busiest thread, or series of threads.
     [[nodiscard]] std::vector<Measurement> work() const;
     [[nodiscard]] std::vector<std::vector<Measurement>> work_in(
         const std::vector<profile::FunctionId>& functions) const;
@@ -26,6 +26,8 @@ public:
 private:
     [[nodiscard]] profile::MetricId clock_of(uint32_t thread) const;
     [[nodiscard]] double shared_part(uint32_t thread, const Charge& charge) const;
+    /// Its threads may have taken turns, so a rank has less work than another only if it has so even then.
+    [[nodiscard]] double most_work_of_rank(const Owner& rank, const std::vector<Measurement>& work) const;
 
     const Selection& selection_;
     const Peers& peers_;

@@ -48,9 +48,36 @@ CallTree::CallId CallTree::call(profile::Marker marker) {
 }
 
 CallTree::Path CallTree::extend(Path callers, CallId call) {
+    const uint64_t key = uint64_t{callers} << 32 | call;
+    if (const auto known = path_ids_.find(key); known != path_ids_.end()) return known->second;
+    if (callers >= profile::Node::kFirst) {
+        for (const CallId lost : tail_calls_between(paths_[callers].call, call)) callers = add_path(callers, lost);
+    }
+    const Path path = add_path(callers, call);
+    return path_ids_[key] = path;
+}
+
+CallTree::Path CallTree::add_path(Path callers, CallId call) {
     const auto [place, added] = path_ids_.try_emplace(uint64_t{callers} << 32 | call, paths_.size());
     if (added) paths_.push_back({callers, call});
     return place->second;
+}
+
+std::span<const CallTree::CallId> CallTree::tail_calls_between(CallId caller_id, CallId reached_id) {
+    const symbols::Site* caller = calls_[caller_id].site;
+    const symbols::Site* reached = calls_[reached_id].site;
+    // A marker or a Python function stands in the place of frames, and has no path.
+    const bool is_stand_in = reached != nullptr && (reached->module->path.empty() || reached->interpreted);
+    if (caller == nullptr || is_stand_in || reached_id == kUnknownCall) return {};
+    // A call to another module enters the one that has the next frame, or the lost functions can't be known.
+    const symbols::Site* entered = caller->called_address != 0 ? caller : !caller->callee.empty() ? reached : nullptr;
+    if (entered == nullptr || entered->tail_calls == nullptr) return {};
+    const auto [known, added] = tail_calls_.try_emplace({caller, reached});
+    if (added) {
+        for (const symbols::Site* site : entered->tail_calls->between(*caller, reached))
+            known->second.push_back(call(*site));
+    }
+    return known->second;
 }
 
 CallTree::Place CallTree::place(Path path, format::OpenMpState state) {

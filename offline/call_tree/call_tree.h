@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 #include <map>
+#include <span>
 #include <unordered_map>
 
 #include "offline/call_tree/stack_rules.h"
@@ -33,6 +34,7 @@ public:
     [[nodiscard]] Role role_of_call(CallId call) const { return calls_[call].role; }
     /// How many distinct recorded stacks there are so far.
     [[nodiscard]] size_t path_count() const { return paths_.size(); }
+    /// The functions that ended in a jump on the way from the last of `callers` get their frames back.
     Path extend(Path callers, CallId call);
     Place place(Path path, format::OpenMpState state);
 
@@ -43,6 +45,8 @@ private:
         std::array<Place, 4> places{};  ///< By OpenMP state. Node 0 until worked out.
     };
 
+    Path add_path(Path callers, CallId call);
+    std::span<const CallId> tail_calls_between(CallId caller, CallId reached);
     profile::NodeId add_nodes(profile::NodeId root, const ShownStack& stack);
     /// An exported function that ends in a jump leaves no frame, and in a stripped library no other frame has a name.
     /// This gives it one, if the caller's instruction says what was called.
@@ -56,6 +60,7 @@ private:
     std::map<profile::Marker, symbols::Site> marker_sites_;
     std::vector<PathEnd> paths_;
     std::unordered_map<uint64_t, Path> path_ids_;
+    std::map<std::pair<const symbols::Site*, const symbols::Site*>, std::vector<CallId>> tail_calls_;
     /// By a call, and by its caller's site if its name depends on that.
     std::map<std::pair<const Call*, const symbols::Site*>, std::vector<profile::FrameId>> frames_;
 };

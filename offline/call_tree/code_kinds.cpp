@@ -62,7 +62,7 @@ constexpr KindRule kLibcRules[] = {
      "fdopen freopen* fclose fread* fwrite* fflush* fgets* fputs* fgetc* fputc* getc putc putchar puts getline "
      "getdelim fseek* ftell* printf* fprintf* vfprintf* scanf fscanf vfscanf* new_do_write uflow underflow overflow "
      "vprintf* dprintf* vdprintf* sprintf* vsprintf* snprintf* vsnprintf* asprintf* vasprintf* sscanf vsscanf strtod* "
-     "strtof* strtold* atof "},
+     "strtof* strtold* atof recv recvfrom recvmsg recvmmsg send sendto sendmsg sendmmsg "},
 };
 
 /// Names that a library reserves, wherever they are: in a language's runtime, or linked into the program.
@@ -109,12 +109,14 @@ bool is_library_header(const std::string& path) {
                                [&](std::string_view folder) { return path.find(folder) != std::string::npos; });
 }
 
-/// "__GI___libc_malloc" becomes "malloc".
+/// "__GI___libc_malloc" becomes "malloc", and "__read_chk" becomes "read".
 std::string_view plain_libc_name(std::string_view name) {
     for (const std::string_view prefix : {"GI_", "libc_", "isoc99_", "isoc23_", ""}) {
         name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
         if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
     }
+    if (constexpr std::string_view kFortified = "_chk"; name.ends_with(kFortified))
+        name.remove_suffix(kFortified.size());
     return name;
 }
 

@@ -21,8 +21,9 @@ constexpr std::string_view kLockWaits[] = {
     "__kmpc_dispatch_fini",   "__kmp_acquire_",
 };
 constexpr std::string_view kBarrierWaits[] = {
-    "GOMP_taskwait",       "GOMP_taskgroup_end",   "gomp_task_maybe_wait", "gomp_ptrlock_get_slow",
-    "__kmpc_omp_taskwait", "__kmpc_omp_wait_deps", "__kmpc_end_taskgroup", "__kmp_wait_",
+    "GOMP_taskwait",         "GOMP_taskgroup_end",  "gomp_task_maybe_wait",
+    "gomp_ptrlock_get_slow", "__kmpc_omp_taskwait", "__kmpc_omp_wait_deps",
+    "__kmpc_end_taskgroup",  "__kmp_wait_",         "__kmpc_dispatch_init",
 };
 
 std::string_view name_of(const Call* call) { return call->site->frames[0].function; }

@@ -43,11 +43,12 @@ struct UsefulTime {
     }
 };
 
+/// Without MPI, it is the one that lasts longest, such as a script's shell.
 std::vector<const Lane*> mpi_callers_of(const Crew& crew) {
     std::vector<const Lane*> callers;
     for (const auto lanes : crew.by_rank()) {
         callers.push_back(&*std::ranges::max_element(
-            lanes, {}, [](const Lane& lane) { return std::pair(lane.mpi.value, lane.work.value); }));
+            lanes, {}, [](const Lane& lane) { return std::pair(lane.mpi.value, lane.all); }));
     }
     return callers;
 }

@@ -1,6 +1,6 @@
 #include "offline/symbols/binary.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -8,6 +8,7 @@
 #include "offline/symbols/libraries.h"
 #include "offline/symbols/linkage.h"
 #include "offline/symbols/names.h"
+#include "offline/symbols/tail_calls.h"
 
 namespace strobo::symbols {
 
@@ -18,6 +19,7 @@ struct Binary::Contents {
     std::unique_ptr<ElfFile> file;
     SymbolTable symbols;
     Linkage linkage;
+    const bool is_linked_by_gold = symbols::is_linked_by_gold(*file);
     std::optional<DebugInfo> debug_info;
     std::unordered_map<const Symbol*, std::string> names;
 
@@ -25,6 +27,23 @@ struct Binary::Contents {
         const auto [place, added] = names.try_emplace(&symbol);
         if (added) place->second = symbols.full_name(symbol);
         return place->second;
+    }
+
+    /// Where the symbol has only a number to tell it from its namesakes, `described` may say more.
+    std::string name_with_debug_info(const Symbol& symbol, const SourceFrame& described) {
+        if (described.function.empty() || !symbol.folded.empty()) return name_of(symbol);
+        if (is_nested_function(symbol.name)) return described.function;
+        const std::string_view path = described.definition.file;
+        if (path.empty() || lto_mark_of(symbol.name).empty()) return name_of(symbol);
+        return symbols.distinct_name(symbol.name, path.substr(path.rfind('/') + 1));
+    }
+
+    /// gold drops the symbols of the static functions that it folds, and leaves their debug information. Empty unless
+    /// that has more names than the symbols do.
+    std::string names_of_folded_statics(const Symbol& symbol) {
+        if (!is_linked_by_gold || !debug_info) return "";
+        const std::set<std::string> twins = debug_info->functions_starting_at(symbol.address);
+        return twins.size() > symbol.folded.size() + 1 ? fmt::format("{}", fmt::join(twins, kBetweenFoldedNames)) : "";
     }
 
     /// Assembly code may have neither sizes nor unwind entries, and then runs from one label to the next.
@@ -103,10 +122,11 @@ void Binary::name_by_symbol(uint64_t offset, Site& site) {
     if (symbol == nullptr && !entry_start && name.empty()) symbol = contents_->label_of(offset);
     if (symbol == nullptr && module_.name == kVdso) symbol = contents_->only_jump_to(start);
     if (symbol != nullptr) {
-        name = contents_->name_of(*symbol);
+        const std::string twins = contents_->names_of_folded_statics(*symbol);
+        name = !twins.empty() ? twins : contents_->name_with_debug_info(*symbol, site.frames[0]);
         site.mpi_binding = symbol->mpi_binding;
         // What is inlined into one of the folded functions need not have that name in the one that was called.
-        if (!symbol->folded.empty()) site.frames.resize(1);
+        if (!symbol->folded.empty() || !twins.empty()) site.frames.resize(1);
     } else if (name.empty()) {
         name = name_by_offset(start);
         site.exports = &exports_;
@@ -132,7 +152,39 @@ Site Binary::look_up(uint64_t offset) {
         for (SourceFrame& frame : site.frames) frame.line = {};
     }
     name_by_symbol(offset, site);
+    if (!module_.system && library_named(module_.name) == Library::other) {
+        site.tail_calls = &tail_calls_;
+        const std::optional<uint64_t> target = contents_->linkage.call_target_at(offset);
+        if (target && contents_->symbols.starting_at(*target) != nullptr) site.called_address = *target;
+    }
     return site;
+}
+
+std::vector<const Site*> Binary::tail_calls_between(const Site& caller, const Site* reached) {
+    const std::lock_guard lock(mutex_);
+    if (!contents_ && loss_ != Loss::file_gone) open();
+    if (!contents_) return {};
+    const SymbolTable& symbols = contents_->symbols;
+    const bool is_direct = caller.called_address != 0;
+    const bool is_here = reached != nullptr && reached->module == &module_;
+    const IsReached is_reached = [&](const Symbol* function) {
+        if (function == nullptr) return !is_here;
+        return is_here && known_site(function->address).frames[0].function == reached->frames[0].function;
+    };
+    std::vector<const Site*> sites;
+    const Symbol* entry = is_direct ? symbols.starting_at(caller.called_address) : symbols.exported_as(caller.callee);
+    if (entry != nullptr && !is_reached(entry)) {
+        for (const uint64_t jump : tail_jumps(*entry, symbols, contents_->linkage, is_reached))
+            sites.push_back(&known_site(jump));
+        // That it was called is known even so. The loader, though, may have bound a symbol to some other function.
+        if (sites.empty() && is_direct) {
+            SourceFrame frame = known_site(entry->address).frames[0];
+            frame.line = {};
+            sites.push_back(&*sites_.insert({&module_, {frame}}).first);
+        }
+    }
+    if (!warm_) close();
+    return sites;
 }
 
 const Site& Binary::known_site(uint64_t offset) {

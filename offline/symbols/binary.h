@@ -58,6 +58,7 @@ private:
     Site look_up(uint64_t offset);
     void name_by_symbol(uint64_t offset, Site& site);
     bool exports(const std::string& stem);
+    std::vector<const Site*> tail_calls_between(const Site& caller, const Site* reached);
     void close();
     [[nodiscard]] std::string name_by_offset(uint64_t offset) const;
 
@@ -73,6 +74,8 @@ private:
     DebugFindings debug_findings_;
     std::unique_ptr<Contents> contents_;
     const Exports exports_{[this](const std::string& stem) { return exports(stem); }};
+    const TailCalls tail_calls_{
+        [this](const Site& caller, const Site* reached) { return tail_calls_between(caller, reached); }};
     /// Listed when the file is closed, if a site refers to them.
     std::optional<std::set<std::string>> listed_exports_;
     std::set<Site> sites_;

@@ -36,7 +36,7 @@ DebugInfo::DebugInfo(const ElfFile& file, const SymbolTable& symbols, DebugFindi
 }
 
 void DebugInfo::add_extents(Dwarf_Die entry, Extents& extents) const {
-    for (const auto [start, end] : dwarf_.ranges_of(entry)) extents.try_emplace(start, Extent{end, entry});
+    for (const auto [start, end] : dwarf_.ranges_of(entry)) extents.emplace(start, Extent{end, entry});
 }
 
 /// The inlined call directly inside `scope` that holds `address`.
@@ -54,8 +54,10 @@ std::optional<Dwarf_Die> DebugInfo::inlined_call(Dwarf_Die scope, uint64_t addre
 }
 
 Dwarf_Die* DebugInfo::entry_at(Extents& extents, uint64_t address) {
-    auto next = extents.upper_bound(address);
-    return next != extents.begin() && address < (--next)->second.end ? &next->second.entry : nullptr;
+    const auto next = extents.upper_bound(address);
+    if (next == extents.begin()) return nullptr;
+    Extent& extent = extents.lower_bound(std::prev(next)->first)->second;
+    return address < extent.end ? &extent.entry : nullptr;
 }
 
 void DebugInfo::index_unit(Dwarf_Die unit) {
@@ -102,6 +104,20 @@ std::string DebugInfo::name_of(Dwarf_Die function) {
 
 SourceFrame DebugInfo::frame_of(Dwarf_Die function) {
     return {name_of(function), dwarf_.line_attribute(function, DW_AT_decl_file, DW_AT_decl_line)};
+}
+
+std::set<std::string> DebugInfo::functions_starting_at(uint64_t address) {
+    // Every unit that uses an inline function has a copy of it there.
+    constexpr int kMostUnits = 16;
+    int indexed = 0;
+    for (auto [unit, end] = units_.equal_range(address); unit != end && indexed < kMostUnits; ++unit, ++indexed)
+        index_unit(dwarf_.full_unit(unit->second.entry));
+    std::vector<Dwarf_Die> functions;
+    for (auto [one, end] = functions_.equal_range(address); one != end; ++one) functions.push_back(one->second.entry);
+    std::set<std::string> names;
+    for (const Dwarf_Die& function : functions) names.insert(name_of(function));
+    names.erase("");
+    return names;
 }
 
 std::string_view DebugInfo::producer_at(uint64_t address) {

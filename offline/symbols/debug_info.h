@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
@@ -17,16 +18,18 @@ public:
 
     /// The function that holds `address` and those inlined into it, each with its line. Empty if DWARF doesn't say.
     std::vector<SourceFrame> frames_at(uint64_t address);
+    /// The names of all the functions that start at `address`.
+    std::set<std::string> functions_starting_at(uint64_t address);
     /// The compiler of the code at `address`, with its options if it recorded them.
     std::string_view producer_at(uint64_t address);
 
 private:
-    /// Code that an entry describes, keyed by its start.
+    /// Code that an entry describes, keyed by its start. Of several with one start, the first counts.
     struct Extent {
         uint64_t end;
         Dwarf_Die entry;
     };
-    using Extents = std::map<uint64_t, Extent>;
+    using Extents = std::multimap<uint64_t, Extent>;
 
     void add_extents(Dwarf_Die entry, Extents& extents) const;
     static Dwarf_Die* entry_at(Extents& extents, uint64_t address);

@@ -10,6 +10,8 @@
 namespace strobo::symbols {
 namespace {
 
+constexpr std::string_view kNoteOfGold = ".note.gnu.gold-version";
+
 /// Whether it is a name of C++, of Rust or of a Fortran module, which have no way to declare an alias.
 bool is_mangled(std::string_view symbol) {
     const std::string_view stem = stem_of(symbol);
@@ -45,7 +47,7 @@ Folding folding_of(const ElfFile& file, std::string_view file_name) {
     if (library_named(file_name) != Library::other) return Folding::none;
     const auto names_folding_linker = [](ElfSections& sections) {
         const std::string_view tools = sections.get(".comment");
-        return sections.count(".note.gnu.gold-version") > 0 || tools.find("LLD ") != std::string_view::npos ||
+        return sections.count(kNoteOfGold) > 0 || tools.find("LLD ") != std::string_view::npos ||
                tools.find("mold ") != std::string_view::npos;
     };
     ElfSections own(file.elf());
@@ -56,6 +58,8 @@ Folding folding_of(const ElfFile& file, std::string_view file_name) {
     const bool by_linker = separate ? names_folding_linker(*separate) : file.is_memory_image();
     return by_linker ? Folding::linker : Folding::compiler;
 }
+
+bool is_linked_by_gold(const ElfFile& file) { return ElfSections(file.elf()).count(kNoteOfGold) > 0; }
 
 std::vector<Symbol> folded_among(std::span<const Symbol> symbols, Folding folding) {
     const Symbol& first = symbols.front();

@@ -20,6 +20,8 @@ enum class Folding : uint8_t {
 
 Folding folding_of(const ElfFile& file, std::string_view file_name);
 
+bool is_linked_by_gold(const ElfFile& file);
+
 /// Those of `symbols`, which have one address, that are other functions than the first.
 std::vector<Symbol> folded_among(std::span<const Symbol> symbols, Folding folding);
 

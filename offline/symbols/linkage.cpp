@@ -12,6 +12,7 @@ constexpr std::string_view kCallThroughSlot = "\xff\x15";
 constexpr std::string_view kDirectCall = "\xe8";
 constexpr std::string_view kDirectJump = "\xe9";
 
+constexpr std::string_view kShortJump = "\xeb";
 constexpr uint32_t kArmLandingPad = 0xd503245f;
 constexpr uint32_t kArmBranch = 0x05;
 constexpr uint32_t kArmBranchAndLink = 0x25;
@@ -111,12 +112,45 @@ std::string_view Linkage::callee_at(uint64_t address) const {
     const uint64_t next = address + 1;
     const uint32_t last_word = word_at(next - 4);
     if (machine_ == EM_AARCH64) {
-        if (next % 4 != 0 || last_word >> 26 != kArmBranchAndLink) return "";
+        if (next % 4 != 0 || (last_word >> 26 != kArmBranchAndLink && last_word >> 26 != kArmBranch)) return "";
         return stub_at(arm_branch_target(next - 4, last_word)).value_or("");
     }
     const uint64_t target = next + sign_extended(last_word, 32);
-    if (file_.bytes_at(next - 5, 1) == kDirectCall) return stub_at(target).value_or("");
-    return file_.bytes_at(next - 6, 2) == kCallThroughSlot ? symbol_in_slot(target) : "";
+    const std::string_view start = file_.bytes_at(next - 6, 2);
+    if (start.ends_with(kDirectCall) || start.ends_with(kDirectJump)) return stub_at(target).value_or("");
+    return start == kCallThroughSlot || start == kJumpThroughSlot ? symbol_in_slot(target) : "";
+}
+
+std::optional<uint64_t> Linkage::call_target_at(uint64_t address) const {
+    const uint64_t next = address + 1;
+    const uint32_t last_word = word_at(next - 4);
+    if (machine_ == EM_AARCH64 && next % 4 == 0 && last_word >> 26 == kArmBranchAndLink)
+        return arm_branch_target(next - 4, last_word);
+    if (machine_ == EM_X86_64 && file_.bytes_at(next - 5, 1) == kDirectCall) return next + sign_extended(last_word, 32);
+    return {};
+}
+
+std::vector<Linkage::Jump> Linkage::jumps_out_of(const Symbol& function) const {
+    std::vector<Jump> jumps;
+    const std::string_view code = file_.bytes_at(function.address, function.size);
+    const auto add = [&](size_t end, uint64_t target) {
+        if (end <= code.size() && target - function.address >= function.size)
+            jumps.push_back({function.address + end - 1, target});
+    };
+    for (size_t at = 0; machine_ == EM_AARCH64 && at < code.size(); at += 4) {
+        if (const uint32_t word = word_at(function.address + at); word >> 26 == kArmBranch)
+            add(at + 4, arm_branch_target(function.address + at, word));
+    }
+    for (size_t at = 0; machine_ == EM_X86_64 && at + 1 < code.size(); ++at) {
+        const std::string_view rest = code.substr(at);
+        const uint64_t here = function.address + at;
+        const bool is_conditional = rest[0] == '\x0f' && (rest[1] & 0xf0) == 0x80;
+        if (rest.starts_with(kShortJump)) add(at + 2, here + 2 + sign_extended(static_cast<uint8_t>(rest[1]), 8));
+        if (rest.starts_with(kDirectJump)) add(at + 5, here + 5 + sign_extended(word_at(here + 1), 32));
+        if (rest.starts_with(kJumpThroughSlot) || is_conditional)
+            add(at + 6, here + 6 + sign_extended(word_at(here + 2), 32));
+    }
+    return jumps;
 }
 
 std::optional<uint64_t> Linkage::jump_target(const Symbol& function) const {

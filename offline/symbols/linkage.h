@@ -15,8 +15,16 @@ public:
 
     /// For an address in a PLT: the symbol that its stub leads to, which is empty for the PLT's shared code.
     [[nodiscard]] std::optional<std::string_view> stub_at(uint64_t address) const;
-    /// The symbol called by the instruction whose last byte is at `address`; empty if that is no call through the GOT.
+    /// The symbol called by the instruction whose last byte is at `address`; empty if that is no call or jump through
+    /// the GOT.
     [[nodiscard]] std::string_view callee_at(uint64_t address) const;
+    /// Where that instruction leads if it is a direct call. On x86-64, the bytes of others can look like one.
+    [[nodiscard]] std::optional<uint64_t> call_target_at(uint64_t address) const;
+    struct Jump {
+        uint64_t last_byte, target;
+    };
+    /// What looks like a jump to a place outside the function. The target of one through the GOT is its slot.
+    [[nodiscard]] std::vector<Jump> jumps_out_of(const Symbol& function) const;
     /// Where a function leads that is nothing but a jump.
     [[nodiscard]] std::optional<uint64_t> jump_target(const Symbol& function) const;
 

@@ -16,6 +16,7 @@ namespace {
 constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kGnuOutlined = "._omp_fn.";
 constexpr std::string_view kLlvmOutlined = ".omp_outlined";
+constexpr std::string_view kLlvmTask = ".omp_task_entry.";
 constexpr std::string_view kDigits = "0123456789";
 
 /// The demangler recurses, and real symbols are far shorter.
@@ -101,8 +102,8 @@ std::string_view number_after(std::string_view symbol, size_t start) {
 std::string_view stem_of(std::string_view symbol) {
     symbol = symbol.substr(0, symbol.find('@'));
     // Go's and other languages' names hold dots of their own, so only known suffixes are cut.
-    static constexpr std::string_view kNumbered[] = {"part", "isra",   "constprop",  "lto_priv",
-                                                     "llvm", "__uniq", "specialized"};
+    static constexpr std::string_view kNumbered[] = {"part", "isra",   "constprop", "lto_priv",
+                                                     "llvm", "__uniq", "__part",    "specialized"};
     if (symbol.find(kLlvmOutlined) != kNowhere) return symbol;
     for (size_t dot = 0; (dot = symbol.find('.', dot + 1)) != kNowhere;) {
         const size_t end = std::min(symbol.find('.', dot + 1), symbol.size());
@@ -115,8 +116,21 @@ std::string_view stem_of(std::string_view symbol) {
     return symbol;
 }
 
+std::string_view lto_mark_of(std::string_view symbol) {
+    constexpr std::string_view kMark = ".lto_priv.";
+    const size_t at = symbol.find(kMark);
+    return at == kNowhere ? "" : symbol.substr(at + 1, symbol.find('.', at + kMark.size()) - at - 1);
+}
+
+bool is_nested_function(std::string_view symbol) {
+    const std::string_view stem = stem_of(symbol);
+    const size_t dot = stem.find('.');
+    return dot != kNowhere && dot > 0 && stem.find_first_not_of(kDigits, dot + 1) == kNowhere;
+}
+
 ReadableName readable_name(std::string_view symbol) {
     symbol = stem_of(symbol);
+    if (symbol.starts_with(kLlvmTask)) return {fmt::format("[OpenMP task {}]", number_after(symbol, 0))};
     const size_t outlined = std::min(symbol.find(kGnuOutlined), symbol.find(kLlvmOutlined));
     if (outlined == kNowhere) return plain_name(symbol);
     const std::string region = fmt::format("{}{}]", kRegionWithoutParent, number_after(symbol, outlined));

@@ -9,6 +9,11 @@ namespace strobo::symbols {
 /// A symbol without its version, and without what compilers append to a function's copies and parts, such as ".cold".
 std::string_view stem_of(std::string_view symbol);
 
+/// "lto_priv.1" for "step.lto_priv.1", which is how GCC's LTO tells static functions of one name apart. Else empty.
+std::string_view lto_mark_of(std::string_view symbol);
+/// Such as "inner.0". Only debug information says in which function it is nested.
+bool is_nested_function(std::string_view symbol);
+
 struct ReadableName {
     std::string function;    ///< "solver::flux"
     std::string parameters;  ///< "(int) const"; empty outside C++.

@@ -30,6 +30,14 @@ struct Exports {
     std::function<bool(const std::string& stem)> contains;
 };
 
+struct Site;
+
+/// The sites of the functions between a call and the next frame on the stack, which ended in jumps and so left none.
+/// `reached` is null for a frame that has no site. Any thread may ask.
+struct TailCalls {
+    std::function<std::vector<const Site*>(const Site& caller, const Site* reached)> between;
+};
+
 /// All that is known of an address. Addresses of which the same is known share one Site.
 struct Site {
     const profile::Module* module = nullptr;
@@ -42,6 +50,9 @@ struct Site {
     /// If the function has no name: the symbols that its module exports. Otherwise null.
     const Exports* exports = nullptr;
     bool interpreted = false;  ///< A Python function. Its module is its source file.
+    /// If the address is the last byte of a direct call within the module: that of the function called. Otherwise 0.
+    uint64_t called_address = 0;
+    const TailCalls* tail_calls = nullptr;  ///< Its module's. Null for the system's modules, MPI and OpenMP.
     std::strong_ordering operator<=>(const Site&) const = default;
 };
 

@@ -30,6 +30,7 @@ bool can_be_static(std::string_view stem) {
 SymbolTable::SymbolTable(const ElfFile& file, Folding folding) : folding_(folding) {
     const int count = dwfl_module_getsymtab(file.module());
     entries_.reserve(std::max(count, 0));
+    uint32_t file_source = 0;
     for (int i = 1; i < count; ++i) {
         GElf_Sym entry;
         GElf_Addr address = 0;
@@ -40,6 +41,7 @@ SymbolTable::SymbolTable(const ElfFile& file, Folding folding) : folding_(foldin
         if (name == nullptr || section == kNotLoaded) continue;
         const int type = GELF_ST_TYPE(entry.st_info);
         if (type == STT_FILE) {
+            file_source = static_cast<uint32_t>(sources_.size());
             std::string_view& source = sources_.emplace_back(name);
             source.remove_prefix(source.rfind('/') + 1);
         }
@@ -47,8 +49,12 @@ SymbolTable::SymbolTable(const ElfFile& file, Folding folding) : folding_(foldin
         const bool is_code = type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && name[0] != '$');
         if (!is_code || entry.st_name == 0 || entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS) continue;
         const bool exported = GELF_ST_BIND(entry.st_info) != STB_LOCAL;
-        has_local_symbols_ |= !exported && !sources_.back().empty();
-        const auto source = static_cast<uint32_t>(exported ? 0 : sources_.size() - 1);
+        has_local_symbols_ |= !exported && !sources_[file_source].empty();
+        auto source = exported ? 0 : file_source;
+        if (const std::string_view mark = lto_mark_of(name); !mark.empty()) {
+            source = static_cast<uint32_t>(sources_.size());
+            sources_.push_back(mark);
+        }
         entries_.push_back({address, entry.st_size, name, source, exported});
     }
     std::ranges::sort(entries_, {}, &Entry::address);
@@ -131,6 +137,14 @@ bool SymbolTable::exports(std::string_view stem) const {
     return !stem.empty() && std::ranges::any_of(namesakes_of(stem), [&](const Symbol* symbol) {
         return symbol->exported && symbol == &best_at(symbol->address) && stem_of(symbol->name) == stem;
     });
+}
+
+const Symbol* SymbolTable::exported_as(std::string_view symbol) const {
+    for (auto [position, end] = name_order().positions_of(stem_of(symbol)); position < end; ++position) {
+        const Entry& entry = entries_[name_order().at(position)];
+        if (entry.exported && stem_of(entry.name) == stem_of(symbol)) return &best_at(entry.address);
+    }
+    return nullptr;
 }
 
 bool SymbolTable::is_overloaded(std::string_view stem) const {

@@ -41,6 +41,9 @@ public:
     /// Whether this is the stem of an exported symbol that is the best of its aliases.
     [[nodiscard]] bool exports(std::string_view stem) const;
 
+    /// The exported function that has this symbol; or null.
+    [[nodiscard]] const Symbol* exported_as(std::string_view symbol) const;
+
     /// The readable name, with parameters or `source` where another function of this file has the same one.
     [[nodiscard]] std::string distinct_name(std::string_view symbol, std::string_view source) const;
     /// The distinct names of a symbol and of those folded into it: "add_halo or zap_cells".

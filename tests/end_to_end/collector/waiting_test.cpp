@@ -77,11 +77,12 @@ TEST_P(OpenMpAlone, IdleTimeIsToldFromTimeAtABarrier) {
 TEST_P(OpenMpAlone, EveryKindOfWaitIsWaitingWhetherThreadsSpinOrSleep) {
     const Sandbox sandbox;
     build_team(sandbox, GetParam(), "every_wait.c");
-    expect_waits(
-        sandbox,
-        {"copyprivate", "copyprivate_early", "taskloop", "taskwait_depend", "undeferred_task", "task_reduction",
-         "doacross", "ordered_skipped", "critical", "atomic", "lock", "nest_lock", "nested_team", "split_region"},
-        0.2);
+    expect_waits(sandbox,
+                 {"copyprivate", "copyprivate_early", "taskloop", "taskwait_depend", "undeferred_task",
+                  "task_reduction", "doacross", "ordered_skipped", "critical", "atomic", "lock", "nest_lock",
+                  "nested_team", "split_region", "loops_without_waiting"},
+                 0.2);
+    if (GetParam() == "gcc") expect_waits(sandbox, {"target_depend"}, 0.2);
 }
 
 TEST_P(OpenMpAlone, TasksThatAWaitingThreadRunsAreWork) {
@@ -175,8 +176,10 @@ TEST(WallClock, TimesFortifiedCallsLikeTheirPlainForms) {
                 testing::AllOf(testing::HasSubstr("__recvfrom_chk"), testing::HasSubstr("__ppoll_chk")));
     sandbox.output_of("strobo run --clock wall -o p -- fortified");
     const auto report = sandbox.report("p");
-    for (const char* function : {"in_recv", "in_recvfrom", "in_fread", "in_ppoll"}) {
+    for (const std::string function : {"in_read", "in_recv", "in_recvfrom", "in_fread", "in_ppoll"}) {
         EXPECT_GE(row_named(report, function)["total_off_cpu_seconds"], 0.05) << function;
+        const auto activities = sandbox.report("p --by activity --function " + function);
+        EXPECT_GE(self_seconds(activities, function == "in_ppoll" ? "sleep" : "io"), 0.05) << function;
     }
 }
 

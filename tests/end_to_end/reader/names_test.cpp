@@ -26,6 +26,30 @@ TEST_F(Reading, OverloadsStaticFunctionsParallelRegionsAndTheVdsoHaveNamesOfThei
     }
 }
 
+TEST_F(Reading, StaticFunctionsOfOneNameStayApartUnderLto) {
+    sh("cp $src/same_names.cpp first.cpp; { echo '#define SECOND_FILE'; cat first.cpp; } >second.cpp; "
+       "g++ -O2 -g -flto -fopenmp first.cpp second.cpp -o app; strobo run -r 250 -o p -- ./app");
+    EXPECT_THAT(names_in("p"), IsSupersetOf({"helper (first.cpp)", "helper (second.cpp)"}));
+}
+
+TEST_F(Reading, FunctionsThatEndInAJumpAreOnTheStack) {
+    for (const char* compiler : {"gcc -g", "gcc -fno-plt", "clang -g"}) {
+        sh(fmt::format(
+            "{0} -O2 -DLIBRARY -shared -fPIC $src/tail_calls.c -o libtail.so; "
+            "{0} -O2 $src/tail_calls.c $PWD/libtail.so -o app; strobo run --clock wall -r 250 -o p -- ./app",
+            compiler));
+        std::istringstream text(
+            sh("strobo report p --clock wall --no-inline --format folded | "
+               "grep -Eo '\\<main;(.*leaf|into_libc;)' | sort -u"));
+        EXPECT_THAT(
+            std::vector<std::string>(std::istream_iterator<std::string>(text), {}),
+            testing::UnorderedElementsAre("main;once;leaf", "main;twice;once;leaf", "main;either;other_leaf",
+                                          "main;by_pointer;leaf", "main;in_library;library_leaf", "main;into_libc;"))
+            << compiler;
+    }
+    EXPECT_THAT(sh("strobo report p --source twice"), testing::ContainsRegex("[0-9]%.*return once"));
+}
+
 class Rebuilt : public Reading, public testing::WithParamInterface<const char*> {
 protected:
     void build(const std::string& name, const std::string& output) const {

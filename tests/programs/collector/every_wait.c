@@ -89,6 +89,37 @@ CASE undeferred_task(void) {
     END;
 }
 
+#ifndef __clang__
+CASE target_depend(void) {
+    int value = 0;
+    IN_TEAM
+#pragma omp master
+    {
+#pragma omp task depend(out : value) shared(value)
+        hold(), value = 7;
+        until_held();
+#pragma omp target depend(in : value) map(value)
+        value++;
+        CHECK(value == 8);
+#pragma omp target enter data depend(in : value) map(to : value)
+#pragma omp target update depend(in : value) to(value)
+    }
+    END;
+}
+#endif
+
+// libomp lets a thread run only a few such loops ahead.
+CASE loops_without_waiting(void) {
+    IN_TEAM
+    for (int loop = 0; loop < 20; loop++) {
+#pragma omp for schedule(dynamic) nowait
+        for (int i = 0; i < 2; i++) {
+            if (loop == 0 && i == 0) hold();
+        }
+    }
+    END;
+}
+
 CASE task_reduction(void) {
     int sum = 0;
     IN_TEAM {

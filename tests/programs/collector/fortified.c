@@ -9,8 +9,13 @@ static int ends[2];
 static volatile size_t one = 1;
 
 static void* feed(void* unused) {
-    for (int i = 0; i < 3; i++) CHECK(usleep(100000) == 0 && write(ends[1], "\n", 1) == 1);
+    for (int i = 0; i < 4; i++) CHECK(usleep(100000) == 0 && write(ends[1], "\n", 1) == 1);
     return unused;
+}
+
+OWN_FRAME static void in_read(void) {
+    char bytes[4];
+    CHECK(read(ends[0], bytes, one) == 1);
 }
 
 OWN_FRAME static void in_recv(void) {
@@ -38,6 +43,7 @@ OWN_FRAME static void in_ppoll(void) {
 int main(void) {
     CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
     const pthread_t feeder = start_thread(feed, NULL);
+    in_read();
     in_recv();
     in_recvfrom();
     in_fread();

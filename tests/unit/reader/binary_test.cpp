@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "offline/symbols/names.h"
 #include "tests/unit/reader/built_files.h"
 
 namespace strobo::test {
@@ -166,6 +167,41 @@ TEST_F(FoldedFunctions, ThatGccFoldedByDefaultShowAllTheirNames) {
                "int main(int count, char** words) { if (count > 7) first(); second(); }\n");
     box_.output_of("gcc -O2 m.c -o app");
     EXPECT_EQ(names_at("app", "second"), "first or second;");
+}
+
+TEST_F(FoldedFunctions, WhoseSymbolsGoldHasDroppedShowAllTheirNames) {
+    box_.write("m.c",
+               "volatile int x;\n"
+               "static __attribute__((noinline)) void first(void) { x = 1; }\n"
+               "static __attribute__((noinline)) void second(void) { x = 1; }\n"
+               "int main(int count, char** words) { if (count > 7) first(); second(); }\n");
+    box_.output_of("gcc -O2 -g -fno-ipa-icf -ffunction-sections -fuse-ld=gold -Wl,--icf=all m.c -o app");
+    EXPECT_EQ(names_at("app", "first|second"), "first or second;");
+}
+
+TEST_F(BuiltFiles, NestedFunctionsAndTasksHaveReadableNames) {
+    box_.write("m.f90", "subroutine outer(x)\ncall inner\ncontains\nsubroutine inner\nx = 1\nend subroutine\nend\n");
+    box_.output_of("gfortran -g -shared -fPIC m.f90 -o m.so");
+    EXPECT_EQ(open("m.so").site_at(addresses_of("m.so", "inner").at(0)).frames[0].function, "outer::inner");
+    EXPECT_EQ(symbols::readable_name(".omp_task_entry..2").function, "[OpenMP task 2]");
+}
+
+TEST_F(BuiltFiles, TailCallsAreFoundInCodeForAarch64) {
+    box_.write("m.c",
+               "#define APART __attribute__((noipa)) static\n"
+               "APART int leaf(int x) { return x + 1; }\n"
+               "APART int inner(int x) { return leaf(x * 3); }\n"
+               "APART int outer(int x) { return inner(x * 5); }\n"
+               "int top(int x) { return outer(x) + 1; }\n");
+    box_.output_of("aarch64-linux-gnu-gcc -O2 -shared -fPIC m.c -o m.so");
+    const symbols::Site& leaf = open("m.so").site_at(addresses_of("m.so", "leaf").at(0));
+    std::string lost;
+    for (const uint64_t address : addresses_of("m.so", "top")) {
+        const symbols::Site& site = open("m.so").site_at(address);
+        if (site.called_address == 0) continue;
+        for (const symbols::Site* one : site.tail_calls->between(site, &leaf)) lost += one->frames[0].function + ";";
+    }
+    EXPECT_EQ(lost, "outer;inner;");
 }
 
 TEST_F(BuiltFiles, AssemblyWithoutSizesIsNamedByItsLabelsUnlessSomeAreStripped) {

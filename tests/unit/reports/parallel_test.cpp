@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "offline/analysis/slices.h"
 #include "tests/support/sandbox.h"
 #include "tests/unit/reports/made_up.h"
 
@@ -77,6 +78,56 @@ TEST(Ranks, OneThatSleepsWhileTheOthersWaitIsSlowest) {
     EXPECT_THAT(column_of(run.json(), "/name"), ElementsAre("forces", "MPI_Barrier", "save", "main"));
     EXPECT_EQ(run.json({}, {.clock = "wall"})["imbalance"]["slowest"], 1);
     EXPECT_EQ(uneven_job().json()["wall_imbalance"], nullptr);
+}
+
+TEST(Ranks, WorkThatIsSplitOverSuccessiveProcessesAddsUp) {
+    const auto saving_with = [](uint32_t samples_of_a_part) {
+        MadeUp run;
+        run.add_thread(0).end = 3;
+        run.sample({"work"}, 300);
+        const double length = samples_of_a_part / 100.0;
+        for (int part = 0; part < 3; ++part) {
+            profile::Thread& thread = run.add_thread(1);
+            thread.start = part * length, thread.end = (part + 1) * length;
+            run.sample({"work"}, samples_of_a_part);
+        }
+        return run.json()["imbalance"]["seconds_to_save"].get<double>();
+    };
+    EXPECT_NEAR(saving_with(100), 0, 0.01);
+    EXPECT_NEAR(saving_with(200), 1.5, 0.05);
+    EXPECT_NEAR(saving_with(50), 0.75, 0.05);
+}
+
+TEST(Ranks, WhoseThreadsCanHaveTakenTurnsHaveNoLessWorkForThat) {
+    MadeUp run;
+    run.add_thread(0);
+    run.sample({"work"}, 600);
+    for (const bool is_first : {true, false}) {
+        run.add_thread(1, is_first);
+        run.sample({"work"}, 300);
+    }
+    EXPECT_EQ(run.json()["imbalance"]["seconds_to_save"], 0);
+}
+
+TEST(Threads, ThatTakeTurnsOrServeAnInterpreterHaveNothingToBalance) {
+    // In each of the slices from the first second on, two threads work for these shares of the time.
+    const auto imbalance_of = [](double first, double second, const std::string& code_of_second) {
+        MadeUp run;
+        for (const bool is_first : {true, false}) {
+            run.add_thread({}, is_first);
+            for (uint16_t slice = 0; analysis::seconds_at_slice(slice + 1U) < run.profile.run.seconds; ++slice) {
+                const double length = analysis::seconds_at_slice(slice + 1U) - analysis::seconds_at_slice(slice);
+                if (analysis::seconds_at_slice(slice) < 1) continue;
+                profile::Cost cost = run.sample({is_first ? "work" : code_of_second}, 0);
+                cost.slice = slice, cost.samples = 1, cost.value = length * (is_first ? first : second);
+                run.add(cost);
+            }
+        }
+        return run.json()["imbalance"];
+    };
+    EXPECT_GT(imbalance_of(1, 0.2, "work")["seconds_to_save"], 1);
+    EXPECT_EQ(imbalance_of(0.8, 0.2, "work"), nullptr);
+    EXPECT_EQ(imbalance_of(1, 0.2, "libjvm.so!compile"), nullptr);
 }
 
 TEST(Threads, SleepForWantOfWorkHidesNoImbalanceFromTheWallClock) {
