@@ -39,6 +39,7 @@ public:
     }
     /// Whether it reads the time as often as only a loop that waits for a deadline does.
     [[nodiscard]] bool spins_on_clock(Nanoseconds cpu) const noexcept { return readings_ * 50 * kMicrosecond > cpu; }
+    [[nodiscard]] long readings() const noexcept { return readings_; }
     void look_closer(Nanoseconds now, Usage usage) noexcept;
     /// For a thread that has an audit, which finds what this then overlooks: a gap in the readings that may be only
     /// the tick's own doing is no change of phase. A tick's signal has come at `now`.

@@ -218,6 +218,8 @@ void SampleClock::stop() noexcept {
         brief_threads.add(read_clock(thread_clock(tid_)), ticks_met_, clock_rates.tick);
     delete_timer();
     close_task_clock();
+    doubtful_cpu_ += std::exchange(round_doubt_, 0);
+    if (rounds_ != nullptr) unmap_pages(std::exchange(rounds_, nullptr), sizeof(RoundWatch));
     tid_ = 0;
 }
 
@@ -284,6 +286,28 @@ void SampleClock::count_ticks(Nanoseconds cpu, const rusage& usage) noexcept {
     if (!has_timer_ || !pace.wants_tick_count(cpu)) return;
     pace.on_tick_count(monotonic_now(), read_clock(thread_clock(tid_, CpuClock::ticks)),
                        {cpu, usage.ru_nvcsw, usage.ru_nivcsw});
+}
+
+void SampleClock::watch_rounds(const Registers& registers, AddressRange stack, Nanoseconds now,
+                               Nanoseconds cpu) noexcept {
+    constexpr Nanoseconds kWorthWatching = 20 * kMillisecond;
+    if (process_plan.perf_event_allowed || cpu < kWorthWatching) return;
+    // One that keeps reading the time may hold just that in a word, and `pace` sees its phases anyway.
+    if (pace.readings() - std::exchange(readings_at_last_tick_, pace.readings()) > 1) return;
+    if (rounds_ == nullptr) rounds_ = static_cast<RoundWatch*>(map_pages(sizeof(RoundWatch)));
+    if (rounds_ == nullptr) return;
+    // The function that waits has returned, and may have left its deadline just below.
+    constexpr uintptr_t kDeadBytes = 512;
+    const uintptr_t start = registers.sp - kDeadBytes;
+    RoundWatch::Sighting sighting{now, cpu, start};
+    const auto general = general_registers_of(*pointer_to<const ucontext_t>(registers.context));
+    std::memcpy(sighting.words.data(), general.data(), general.size());
+    const std::span on_stack = std::span(sighting.words).subspan(RoundWatch::kRegisterWords);
+    const size_t bytes = std::min(on_stack.size_bytes(), stack.end - start);
+    // Past its end, a fiber's stack may be unreadable.
+    if (!copy_if_readable(on_stack.data(), start, bytes)) std::ranges::fill(on_stack, 0);
+    rounds_->add(sighting, clock_rates.tick);
+    round_doubt_ = rounds_->doubtful_cpu();
 }
 
 void SampleClock::count_naps(Nanoseconds cpu, const rusage& usage) noexcept {

@@ -5,11 +5,14 @@
 
 #include "collector/sampling/nap_watch.h"
 #include "collector/sampling/pace_watch.h"
+#include "collector/sampling/round_watch.h"
 #include "collector/sampling/sample_schedule.h"
 #include "collector/sampling/spin_signs.h"
 #include "collector/sampling/switch_budget.h"
 #include "collector/sampling/turn_watch.h"
+#include "collector/system/architecture.h"
 #include "collector/system/contexts.h"
+#include "collector/system/memory.h"
 
 namespace strobo::collector {
 
@@ -33,7 +36,7 @@ public:
     /// `is_eager` allows the wait for a first perf event, which only the start of a process does.
     void start(const OwnStack& context, int tid, Nanoseconds cpu, bool is_eager) noexcept;
     void stop() noexcept;
-    void forget_troubles() noexcept { flags_ = doubtful_cpu_ = step_doubt_ = 0; }
+    void forget_troubles() noexcept { flags_ = doubtful_cpu_ = round_doubt_ = step_doubt_ = 0; }
 
     /// Whether the thread has lately lost its CPU to another. Reading the exact CPU clock can then end its turn. If
     /// samples did that, each turn would start on a tick with a whole period to go, and they would keep step with it.
@@ -61,6 +64,8 @@ public:
     [[nodiscard]] bool needs_help(Nanoseconds cpu) noexcept;
     /// Now and then, gives `pace` the number of ticks that have found the thread running.
     void count_ticks(Nanoseconds cpu, const rusage& usage) noexcept;
+    /// Without perf_event, shows a RoundWatch what a tick has found. `stack` is the thread's own.
+    void watch_rounds(const Registers& registers, AddressRange stack, Nanoseconds now, Nanoseconds cpu) noexcept;
     /// Asks for the task-clock while the thread naps very often.
     void count_naps(Nanoseconds cpu, const rusage& usage) noexcept;
     /// Asks for the task-clock while the thread has short turns on a shared CPU, and something that it may spin for.
@@ -79,7 +84,9 @@ public:
     /// What the clock adds to each context switch.
     [[nodiscard]] Nanoseconds cost_of_a_switch() const noexcept;
     /// How much time its samples may have given to the wrong code.
-    [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept { return doubtful_cpu_ + step_doubt_ + new_step_doubt(); }
+    [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept {
+        return doubtful_cpu_ + round_doubt_ + step_doubt_ + new_step_doubt();
+    }
     /// format::ThreadFlag bits.
     [[nodiscard]] uint32_t flags() const noexcept { return flags_; }
 
@@ -109,6 +116,9 @@ private:
     int64_t ticks_met_;
     void* task_clock_;  ///< The mapping that keeps the event alive.
     SampleSchedule schedule_;
+    RoundWatch* rounds_;  ///< Mapped when first needed, since it takes several pages.
+    long readings_at_last_tick_;
+    Nanoseconds round_doubt_;
     TurnWatch turns_;
     PollingSigns polling_;
     Nanoseconds turns_counted_at_, doubtful_cpu_;

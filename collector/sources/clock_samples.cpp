@@ -125,6 +125,7 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
         taken = update_and_record(context, thread, registers, weight, usage, cpu, now);
     }
     if (SampleClock::is_coarse(info, weight)) record_fact(context, thread, Measure::in_kernel, weight.time, cpu, now);
+    if (is_on_tick) thread.clock.watch_rounds(registers, thread.stack(), now, cpu);
     review_and_wake(context, thread, usage, cpu, now);
 
     // Time on the wall is cheaper to read, but a long stretch of it may include another process's turn.

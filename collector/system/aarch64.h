@@ -32,6 +32,10 @@ inline Registers registers_of(const ucontext_t& context) noexcept {
     return {machine.pc, machine.sp, machine.regs[29], machine.regs[30], reinterpret_cast<uintptr_t>(&context)};
 }
 
+inline std::span<const std::byte> general_registers_of(const ucontext_t& context) noexcept {
+    return std::as_bytes(std::span(context.uc_mcontext.regs));
+}
+
 /// Good for a walk until the calling function returns.
 [[gnu::always_inline]] inline Registers current_registers() noexcept {
     Registers now{};

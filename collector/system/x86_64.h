@@ -33,6 +33,10 @@ inline Registers registers_of(const ucontext_t& context) noexcept {
     return {at(REG_RIP), at(REG_RSP), at(REG_RBP), at(REG_RBX), reinterpret_cast<uintptr_t>(&context)};
 }
 
+inline std::span<const std::byte> general_registers_of(const ucontext_t& context) noexcept {
+    return std::as_bytes(std::span(context.uc_mcontext.gregs, REG_RSP));
+}
+
 /// Good for a walk until the calling function returns.
 [[gnu::always_inline]] inline Registers current_registers() noexcept {
     Registers now{};

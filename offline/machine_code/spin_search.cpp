@@ -50,7 +50,7 @@ CounterUse search_for_counter(Image& image, const SymbolNames& foreign_readers) 
         std::set<uint64_t> readers;
         SymbolNames exported;
         for (const auto& [start, extent] : suspects) {
-            use.has_spin = use.has_spin || finder.bare_spins_in(extent).on_counter;
+            use.has_spin = use.has_spin || finder.spins_in(extent).on_counter;
             if (!finder.is_counter_reader(extent)) continue;
             readers.insert(start);
             const symbols::Symbol* symbol = image.binary.symbols.starting_at(start);
@@ -67,7 +67,7 @@ bool has_spin_on_memory(Image& image) {
     for (const uint64_t address : found_in_code(image.binary.file, &InstructionSet::find_short_loops))
         add_function_at(image, address, suspects);
     SpinFinder finder(image);
-    return std::ranges::any_of(suspects, [&](const auto& one) { return finder.bare_spins_in(one.second).on_memory; });
+    return std::ranges::any_of(suspects, [&](const auto& one) { return finder.spins_in(one.second).on_memory; });
 }
 
 }  // namespace strobo::machine_code

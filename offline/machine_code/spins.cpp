@@ -7,8 +7,6 @@
 namespace strobo::machine_code {
 namespace {
 
-constexpr uint64_t kLargestHelper = 160;
-
 /// Registers by their names, and places in memory by their addresses.
 using Places = std::set<std::string>;
 
@@ -61,7 +59,6 @@ std::vector<uint32_t> marked_branches(Function& function, std::span<const uint32
 /// Nothing that one iteration leaves behind decides the way of the next.
 bool waits_for_memory(Function& function, uint32_t id) {
     const Cycle& cycle = function.cycles[id];
-    if (!cycle.is_innermost) return false;
     Places carried;
     bool loads = false;
     for (const size_t at : function.own_instructions(id)) {
@@ -83,13 +80,14 @@ std::optional<Extent> SpinFinder::extent_of_callee(const Instruction& call) {
     return entry ? image_.extent_at(*entry) : std::nullopt;
 }
 
-Body SpinFinder::body_up_to(uint64_t bytes, std::optional<Extent> extent) {
-    return extent && extent->end - extent->start <= bytes ? image_.body_at(*extent) : Body();
+Body SpinFinder::body_of_helper(std::optional<Extent> extent) {
+    constexpr uint64_t kLargestHelper = 160;
+    return extent && extent->end - extent->start <= kLargestHelper ? image_.body_at(*extent) : Body();
 }
 
 bool SpinFinder::is_counter_reader(Extent extent, int depth) {
     const auto [known, added] = counter_readers_.try_emplace({extent.start, depth});
-    const Body body = added ? body_up_to(kLargestHelper, extent) : Body();
+    const Body body = added ? body_of_helper(extent) : Body();
     if (body.code.empty()) return known->second;
     Function function(image_, body);
     for (size_t at = 0; at < body.code.size() && !known->second; ++at)
@@ -111,7 +109,7 @@ bool SpinFinder::does_no_work(Function& function, const Cycle& cycle) {
         for (size_t at = block.first; at < block.end; ++at) {
             const Instruction& one = function.body.code[at];
             if (one.flow != Flow::call || gives_counter(function, at, kLevelsOfCalls)) continue;
-            const Body helper = body_up_to(kLargestHelper, extent_of_callee(one));
+            const Body helper = body_of_helper(extent_of_callee(one));
             if (helper.code.empty() || std::ranges::count(helper.code, Flow::call, &Instruction::flow) > 0)
                 return false;
         }
@@ -139,19 +137,7 @@ bool SpinFinder::waits_for_counter(Function& function, const Cycle& cycle) {
     });
 }
 
-Spins SpinFinder::spins_of_callee(const Instruction& call, int depth) {
-    constexpr uint64_t kLargestWaiter = 1024;
-    if (!call.target || depth == 0) return {};
-    const auto [known, added] = spins_.try_emplace({*call.target, depth});
-    const Body body = added ? body_up_to(kLargestWaiter, extent_of_callee(call)) : Body();
-    if (body.code.empty()) return known->second;
-    Function callee(image_, body);
-    if (!callee.try_to_find_cycles()) return {};
-    for (const Spins spins : spins_by_block(callee, depth - 1)) known->second |= spins;
-    return known->second;
-}
-
-Spins SpinFinder::bare_spins_in(Extent extent) {
+Spins SpinFinder::spins_in(Extent extent) {
     const Body body = image_.body_at(extent);
     if (body.code.empty()) return {};
     Function function(image_, body);
@@ -160,22 +146,8 @@ Spins SpinFinder::bare_spins_in(Extent extent) {
     for (uint32_t id = 0; id < function.cycles.size(); ++id) {
         const Cycle& cycle = function.cycles[id];
         if (!cycle.is_innermost) continue;
-        spins |= {waits_for_counter(function, cycle) && does_no_work(function, cycle), waits_for_memory(function, id)};
-    }
-    return spins;
-}
-
-std::vector<Spins> SpinFinder::spins_by_block(Function& function, int depth) {
-    std::vector<Spins> spins(function.graph.blocks.size());
-    for (uint32_t id = 0; id < function.cycles.size(); ++id) {
-        const Cycle& cycle = function.cycles[id];
-        spins[cycle.header] |= {waits_for_counter(function, cycle), waits_for_memory(function, id)};
-    }
-    for (uint32_t id = 0; id < spins.size(); ++id) {
-        const Block& block = function.graph.blocks[id];
-        for (const Instruction& one : std::span(function.body.code).subspan(block.first, block.end - block.first)) {
-            if (one.target && !function.body.holds(*one.target)) spins[id] |= spins_of_callee(one, depth);
-        }
+        spins.on_counter |= waits_for_counter(function, cycle) && does_no_work(function, cycle);
+        spins.on_memory |= waits_for_memory(function, id);
     }
     return spins;
 }

@@ -100,6 +100,11 @@ class HiddenPaceAlone : public testing::TestWithParam<Way> {};
 // The tick alone gives `work` all of the time, or gives all of it to the wait.
 TEST_P(HiddenPaceAlone, LeavesNoRowCertainOfMostOfTheTime) {
     const nlohmann::json report = report_of(GetParam());
+    // The search of the code is all that finds them if their rounds are counted on the heap.
+    const bool has_spinning_function =
+        ((GetParam().in_program | GetParam().in_library) & (wait_until | wait_for_change)) != 0;
+    EXPECT_TRUE(!has_spinning_function || report["notes"].dump().find("a loop that spins") != std::string::npos)
+        << report["notes"];
     const double all =
         row_named(report, "main")["total_seconds"].get<double>() + self_seconds(report, "[unattributed]");
     for (const auto& row : report["rows"]) {
@@ -111,21 +116,23 @@ TEST_P(HiddenPaceAlone, LeavesNoRowCertainOfMostOfTheTime) {
 
 INSTANTIATE_TEST_SUITE_P(
     Spins, HiddenPaceAlone,
-    testing::Values(Way{"on_the_counter", "while (COUNTER < deadline) continue"},
-                    Way{"unoptimised_in_a_function", "wait_until(deadline)", counter | wait_until, 0,
-                        "-O0 -DPHASE=0.875"},
-                    Way{"through_a_pointer_at_the_tick", "POINTER_TO(wait_until)(deadline)", counter | wait_until, 0,
-                        "-O2 -DPHASE=0.25"},
-                    Way{"through_a_pointer", "POINTER_TO(wait_until)(deadline)", counter | wait_until},
-                    Way{"in_a_library", "wait_until(deadline)", 0, counter | wait_until},
-                    Way{"in_a_plugin", "LOADED(wait_until)(deadline)", 0, counter | wait_until},
-                    Way{"on_the_counter_of_a_library", "wait_until(deadline)", wait_until, counter},
-                    Way{"on_memory_through_a_pointer", "POINTER_TO(wait_for_change)(rounds, seen)", wait_for_change},
-                    Way{"on_memory_in_a_library", "wait_for_change(rounds, seen)", 0, wait_for_change},
-                    Way{"on_shared_memory", "while (*rounds == seen) continue"},
-                    Way{"by_yielding", "while (*rounds == seen) sched_yield()"},
-                    Way{"by_reading", "while (read(pipe.fd, &byte, 1) < 0) continue"},
-                    Way{"by_polling", "while (poll(&pipe, 1, 0) == 0 || read(pipe.fd, &byte, 1) < 0) continue"}),
+    testing::Values(
+        Way{"on_the_counter", "while (COUNTER < deadline) continue"},
+        Way{"unoptimised_in_a_function", "wait_until(deadline)", counter | wait_until, 0, "-O0 -DPHASE=0.875"},
+        Way{"through_a_pointer_at_the_tick", "POINTER_TO(wait_until)(deadline)", counter | wait_until, 0,
+            "-O2 -DPHASE=0.25"},
+        Way{"through_a_pointer", "POINTER_TO(wait_until)(deadline)", counter | wait_until},
+        Way{"in_a_library", "wait_until(deadline)", 0, counter | wait_until},
+        Way{"in_a_plugin", "LOADED(wait_until)(deadline)", 0, counter | wait_until},
+        Way{"on_the_counter_of_a_library", "wait_until(deadline)", wait_until, counter},
+        Way{"on_memory_through_a_pointer", "POINTER_TO(wait_for_change)(rounds, seen)", wait_for_change},
+        Way{"on_memory_in_a_library", "wait_for_change(rounds, seen)", 0, wait_for_change},
+        Way{"on_a_counter_behind_a_pointer", "while (POINTER_TO(counter)() < deadline) continue", counter},
+        Way{"on_memory_for_a_while", "for (long turn = 0; turn < 1L << 40 && *rounds == seen; turn++) continue"},
+        Way{"on_shared_memory", "while (*rounds == seen) continue"},
+        Way{"by_yielding", "while (*rounds == seen) sched_yield()"},
+        Way{"by_reading", "while (read(pipe.fd, &byte, 1) < 0) continue"},
+        Way{"by_polling", "while (poll(&pipe, 1, 0) == 0 || read(pipe.fd, &byte, 1) < 0) continue"}),
     [](const auto& way) { return way.param.name; });
 
 TEST(HiddenPace, IsNotSuspectedOfAProgramThatOnlyReadsTheCounterOrSpinsOnItsOwnMemory) {

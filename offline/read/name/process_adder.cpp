@@ -172,12 +172,13 @@ void ProcessAdder::mark_faulting_samples(records::Recording& recording) const {
 }
 
 void ProcessAdder::doubt_hidden_pace(const records::Recording& recording, size_t first_thread) {
-    const HiddenPace pace = hidden_pace_of(recording, namer_, outlines_with_spins_, loaded_spins_);
-    if (!pace.note.empty()) add_once(part_.profile.run.notes, pace.note);
-    for (const double seconds : pace.seconds) {
+    const std::optional<HiddenPace> pace = hidden_pace_of(recording, namer_, loaded_spins_);
+    if (!pace) return;
+    add_once(part_.profile.run.notes, pace->note);
+    for (const auto& [serial, recorded] : recording.threads) {
         profile::Thread& thread = part_.profile.threads[first_thread++];
-        thread.doubtful_seconds = std::min(thread.doubtful_seconds + seconds, thread.cpu_seconds);
-        thread.tick.paced_seconds += seconds;
+        if ((recorded.latest.flags & pace->threads) != 0)
+            thread.doubtful_seconds = thread.tick.paced_seconds = thread.cpu_seconds;
     }
 }
 

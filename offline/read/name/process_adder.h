@@ -59,7 +59,7 @@ private:
     FrameNamer namer_;
     LoadedSpins& loaded_spins_;
     StackTraits traits_;
-    Outlines outlines_{false}, outlines_with_spins_{true};
+    Outlines outlines_;
     std::optional<ActivityRules> activities_;
 
     std::filesystem::path file_;

@@ -1,6 +1,5 @@
 // Which loops are taken for spins, in the code of several compilers.
 
-#include "offline/machine_code/outline.h"
 #include "offline/machine_code/spin_search.h"
 #include "tests/unit/reader/built_files.h"
 
@@ -17,9 +16,9 @@ void work(void);
 struct node { struct node* next; };
 __attribute__((noinline)) double plain_seconds(void) { return COUNTER / 3e9; }
 void counter_inline(unsigned long end) { while (COUNTER < end) continue; }
-void counter_by_difference(long length) { for (long start = COUNTER, now = start; now - start < length; now = COUNTER) work(); }
+void counter_by_difference(long length) { for (long start = COUNTER, now = start; now - start < length; now = COUNTER) continue; }
 __attribute__((noinline)) void counter_in_seconds(double end) { while (plain_seconds() < end) continue; }
-void counter_in_callee(int rounds) { for (int i = 0; i < rounds; i++) work(), counter_in_seconds(i); }
+void plain_work_for(long length) { for (long start = COUNTER; COUNTER - start < length;) work(); }
 void memory_flag(volatile int* flag) { while (!*flag) continue; }
 long memory_counting(volatile long* turn, long mine) { long spins = 0; while (*turn != mine) spins++; return spins; }
 long plain_timing(int rounds) {
@@ -43,7 +42,8 @@ protected:
         open(file).inspect([&](const symbols::Binary::Insides& insides) {
             machine_code::Image image(insides);
             EXPECT_TRUE(machine_code::may_read_counter(insides.file));
-            spins = machine_code::outline_of(image, addresses_of(file, function).at(0), true).at(0).anywhere;
+            spins =
+                machine_code::SpinFinder(image).spins_in(image.extent_at(addresses_of(file, function).at(0)).value());
         });
         return spins.on_counter ? "counter" : spins.on_memory ? "memory" : "plain";
     }
@@ -88,8 +88,8 @@ TEST_F(SpinsInCode, AreFoundAnywhereInABinaryUnlessTheyDoWork) {
         const auto without = [&](const char* functions) {
             return fmt::format("grep -vE '{}' loops.c | {} -xc -", functions, compiler);
         };
-        EXPECT_EQ(search(without("counter_in|memory_")), "reader");
-        EXPECT_EQ(search(without("counter_inline|memory_")), "counter reader");
+        EXPECT_EQ(search(without("counter_|memory_")), "reader");
+        EXPECT_EQ(search(without("counter_inline|counter_by|memory_")), "counter reader");
         EXPECT_EQ(search(without("seconds|memory_counting")), "counter memory ");
         EXPECT_EQ(search(compiler + " elsewhere.c"), "");
         EXPECT_EQ(search(compiler + " elsewhere.c", {"plain_seconds"}), "counter ");

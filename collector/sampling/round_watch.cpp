@@ -1,0 +1,115 @@
+#include "collector/sampling/round_watch.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+namespace strobo::collector {
+namespace {
+
+RoundWatch::Word ticks_between(Nanoseconds from, Nanoseconds to, Nanoseconds tick) noexcept {
+    return static_cast<RoundWatch::Word>((to - from + tick / 2) / tick);
+}
+
+}  // namespace
+
+uintptr_t RoundWatch::Sighting::place_of(size_t index) const noexcept {
+    return index < kRegisterWords ? index : stack_start + (index - kRegisterWords) * sizeof(Word);
+}
+
+std::optional<RoundWatch::Word> RoundWatch::Sighting::word_at(uintptr_t place) const noexcept {
+    if (place < kRegisterWords) return words[place];
+    const size_t index = (place - stack_start) / sizeof(Word);
+    return index < kStackWords ? std::optional(words[kRegisterWords + index]) : std::nullopt;
+}
+
+/// Whether the word has kept nearly the line's pace since it left it.
+bool RoundWatch::Line::runs_beside(std::optional<Word> word, Word when) const noexcept {
+    const int64_t due = std::abs(int64_t{static_cast<int32_t>(rise)}) * (when - last_hit);
+    return word && due < INT32_MAX && 4 * std::abs(int64_t{excess(*word, when)}) < due;
+}
+
+Nanoseconds RoundWatch::Line::doubtful_cpu() const noexcept {
+    constexpr uint32_t kFewestHits = 20;
+    return hits >= kFewestHits ? (cpu_at_last_hit - cpu_before) / (hits + misses) * hits : 0;
+}
+
+Nanoseconds RoundWatch::doubtful_cpu() const noexcept {
+    return on_ended_lines_ + std::ranges::max(lines_, {}, &Line::doubtful_cpu).doubtful_cpu();
+}
+
+void RoundWatch::follow_lines(const Sighting& sighting, Nanoseconds tick) noexcept {
+    // A loop that was held up takes a while to catch up, and one whose rounds last several ticks misses most.
+    constexpr uint32_t kMostMisses = 12;
+    for (Line& line : lines_) {
+        if (line.ticks == 0) continue;
+        const Word when = ticks_between(line.start, sighting.time, tick);
+        const std::optional<Word> in_place = sighting.word_at(line.place);
+        // A callee can have moved it from its register to the stack. But any stack is full of small numbers.
+        constexpr Word kSmall = 1024;
+        const auto has_moved_to = [&](Word word) { return word + kSmall > 2 * kSmall && line.excess(word, when) == 0; };
+        if ((in_place && line.excess(*in_place, when) == 0) || std::ranges::any_of(sighting.words, has_moved_to)) {
+            line.cpu_at_last_hit = sighting.cpu;
+            line.last_hit = when;
+            line.misses += std::exchange(line.misses_in_a_row, 0);
+            ++line.hits;
+        } else if (++line.misses_in_a_row > kMostMisses) {
+            // In drifting by a round, a loop has shown the tick each of its phases.
+            const Nanoseconds ended = line.runs_beside(in_place, when) ? 0 : line.doubtful_cpu();
+            on_ended_lines_ += ended;
+            // The loop's other words have seen the same samples.
+            for (Line& other : lines_) {
+                if (ended > 0 && &other != &line)
+                    other.cpu_before = std::min(line.cpu_at_last_hit, other.cpu_at_last_hit);
+            }
+            line = {};
+        }
+    }
+}
+
+void RoundWatch::add_line(const Line& line, Nanoseconds tick) noexcept {
+    // The collector's wrappers leave the time of the last tick on the stack.
+    const Nanoseconds length = line.ticks * tick;
+    if (std::abs(Nanoseconds{line.rise} - length) < length / 1000) return;
+    const auto is_the_same = [&](const Line& other) {
+        const Word when = ticks_between(other.start, line.start, tick);
+        return other.ticks != 0 && other.excess(line.first, when) == 0 &&
+               other.excess(line.first + line.rise, when + line.ticks) == 0;
+    };
+    Line* vacant = std::ranges::find(lines_, 0U, &Line::ticks);
+    if (vacant != std::end(lines_) && std::ranges::none_of(lines_, is_the_same)) *vacant = line;
+}
+
+void RoundWatch::begin_search(const Sighting& sighting) noexcept {
+    ++searches_;
+    sightings_in_search_ = ticks_to_second_ = 0;
+    cpu_before_search_ = first_.cpu;
+    first_ = sighting;
+}
+
+void RoundWatch::look_for_lines(const Sighting& sighting, Nanoseconds tick) noexcept {
+    // A round can last several ticks. Searches take turns at using only the sightings that are so many apart.
+    constexpr Word kSpacings[] = {5, 1, 1, 4};
+    constexpr uint32_t kLongestSearch = 16;
+    if (searches_ == 0 || ++sightings_in_search_ > kLongestSearch) return begin_search(sighting);
+    const Word when = ticks_between(first_.time, sighting.time, tick);
+    if (when == ticks_to_second_ || when % kSpacings[searches_ % std::size(kSpacings)] != 0) return;
+    const bool is_second = ticks_to_second_ == 0;
+    for (size_t i = 0; i < rises_.size(); ++i) {
+        const Word first = first_.words[i];
+        const Word word = sighting.word_at(first_.place_of(i)).value_or(first);
+        if (is_second) rises_[i] = word - first;
+        if (is_second || rises_[i] == 0 || word == first) continue;
+        const Line line{first_.place_of(i), first_.time, first, rises_[i], ticks_to_second_, when, cpu_before_search_};
+        if (line.excess(word, when) == 0) add_line(line, tick);
+    }
+    if (!is_second) return begin_search(sighting);
+    ticks_to_second_ = when;
+}
+
+void RoundWatch::add(const Sighting& sighting, Nanoseconds tick) noexcept {
+    follow_lines(sighting, tick);
+    look_for_lines(sighting, tick);
+}
+
+}  // namespace strobo::collector

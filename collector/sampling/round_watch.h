@@ -1,0 +1,69 @@
+#pragma once
+// Tells that a loop keeps step with the tick although it calls nothing that we wrap, however it waits. It makes no
+// system call, so tests can drive it. Signal-safe, for whoever holds the thread's claim; zeroed memory is valid to
+// start.
+
+#include <array>
+#include <optional>
+
+#include "collector/system/clocks.h"
+
+namespace strobo::collector {
+
+/// Nearly every loop has a count of its rounds, or a deadline, in a register or on the stack. If it keeps step, that
+/// word lies on a line: it gains exactly as much in each tick. Any other loop soon drifts off such a line.
+class RoundWatch {
+public:
+    /// The halves of a 64-bit value count apart, since the lower one follows a line of its own.
+    using Word = uint32_t;
+    static constexpr size_t kRegisterWords = 64, kStackWords = 1024;
+
+    /// What a tick has found. A word's place is its index among the registers, or its address.
+    struct Sighting {
+        Nanoseconds time, cpu;
+        uintptr_t stack_start;
+        std::array<Word, kRegisterWords + kStackWords> words;  ///< The registers, and then the stack.
+
+        [[nodiscard]] uintptr_t place_of(size_t index) const noexcept;
+        [[nodiscard]] std::optional<Word> word_at(uintptr_t place) const noexcept;
+    };
+
+    void add(const Sighting& sighting, Nanoseconds tick) noexcept;
+    /// The CPU time of the samples that lay on a line. It falls again if the loop turns out to drift.
+    [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept;
+
+private:
+    struct Line {
+        uintptr_t place;
+        Nanoseconds start;
+        Word first, rise, ticks;  ///< It gains `rise` in so many `ticks`. 0 ticks is no line.
+        Word last_hit;            ///< In ticks since the start, as `when` is below.
+        /// The loop may have begun during the search before its own.
+        Nanoseconds cpu_before, cpu_at_last_hit;
+        uint32_t hits, misses, misses_in_a_row;
+
+        /// How far the word is above the line, times `ticks`.
+        [[nodiscard]] int32_t excess(Word word, Word when) const noexcept {
+            return static_cast<int32_t>((word - first) * ticks - rise * when);
+        }
+        [[nodiscard]] bool runs_beside(std::optional<Word> word, Word when) const noexcept;
+        [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept;
+    };
+
+    void follow_lines(const Sighting& sighting, Nanoseconds tick) noexcept;
+    void look_for_lines(const Sighting& sighting, Nanoseconds tick) noexcept;
+    void begin_search(const Sighting& sighting) noexcept;
+    void add_line(const Line& line, Nanoseconds tick) noexcept;
+
+    Line lines_[4];
+    Nanoseconds on_ended_lines_;
+
+    // A search takes three sightings, and then the next begins.
+    uint32_t searches_, sightings_in_search_;
+    Word ticks_to_second_;  ///< 0 until there is a second.
+    Nanoseconds cpu_before_search_;
+    Sighting first_;
+    decltype(Sighting::words) rises_;  ///< From the first to the second.
+};
+
+}  // namespace strobo::collector
