@@ -9,6 +9,7 @@
 #include "collector/sampled_counts/process_plan.h"
 #include "collector/sampling/brief_threads.h"
 #include "collector/sampling/perf_warmth.h"
+#include "collector/sampling/program_timers.h"
 #include "collector/signals/sample_signal.h"
 #include "collector/system/architecture.h"
 #include "collector/system/calibration.h"
@@ -28,6 +29,9 @@ ClockRates clock_rates;
 bool timers_are_quiet;
 /// As a rank or a forked worker has, which may spin on memory that it shares with them.
 bool has_fellow_processes;
+
+/// A thread's CPU time, from which on it is watched for a pace that it shows no wrapper.
+constexpr Nanoseconds kWorthWatching = 20 * kMillisecond;
 /// How many timers the process may have. With `prefers_task_clocks`, only threads that can't get one of those do.
 std::atomic<int64_t> timer_allowance, timers_in_use, task_clocks_in_use;
 std::atomic<bool> prefers_task_clocks;
@@ -65,6 +69,12 @@ void* open_task_clock(int tid, Nanoseconds period) noexcept {
     void* page = signals ? map_read_only(descriptor, page_bytes) : nullptr;
     raw_call(SYS_close, descriptor);
     return page;
+}
+
+Nanoseconds timer_interval(bool every_tick) noexcept {
+    // A whole tick would miss each tick that the thread had not run all of. A round period would pick the same ticks
+    // out of every five or ten, and so see only some of the phases that they see. Neither is a program's round number.
+    return every_tick ? clock_rates.tick / 8 + 1 : clock_rates.period - clock_rates.period * 30'902 / 1'000'000;
 }
 
 /// Each takes a mapping, and a page of locked memory. Audits stay within what the kernel sets aside for perf events.
@@ -126,9 +136,7 @@ void SampleClock::delete_timer() noexcept {
 }
 
 void SampleClock::arm_timer(bool every_tick, Nanoseconds cpu) noexcept {
-    // An interval of a whole tick would miss each tick that the thread had not run all of.
-    const Nanoseconds interval = every_tick ? clock_rates.tick / 8 : clock_rates.period;
-    const itimerspec times{timespec_of(interval), timespec_of(schedule_.use_timer(every_tick, cpu))};
+    const itimerspec times{timespec_of(timer_interval(every_tick)), timespec_of(schedule_.use_timer(every_tick, cpu))};
     raw_call(SYS_timer_settime, timer_, 0, &times, nullptr);
 }
 
@@ -290,7 +298,6 @@ void SampleClock::count_ticks(Nanoseconds cpu, const rusage& usage) noexcept {
 
 void SampleClock::watch_rounds(const Registers& registers, AddressRange stack, Nanoseconds now,
                                Nanoseconds cpu) noexcept {
-    constexpr Nanoseconds kWorthWatching = 20 * kMillisecond;
     if (process_plan.perf_event_allowed || cpu < kWorthWatching) return;
     // One that keeps reading the time may hold just that in a word, and `pace` sees its phases anyway.
     if (pace.readings() - std::exchange(readings_at_last_tick_, pace.readings()) > 1) return;
@@ -308,6 +315,14 @@ void SampleClock::watch_rounds(const Registers& registers, AddressRange stack, N
     if (!copy_if_readable(on_stack.data(), start, bytes)) std::ranges::fill(on_stack, 0);
     rounds_->add(sighting, clock_rates.tick);
     round_doubt_ = rounds_->doubtful_cpu();
+}
+
+void SampleClock::heed_program_timers(Nanoseconds cpu, Nanoseconds used) noexcept {
+    const double share = cpu < kWorthWatching ? 0 : share_hidden_by_program_timers(clock_rates.tick);
+    if (share == 0) return;
+    schedule_.doubt_tick(cpu);
+    if (schedule_.task_clock().role != Role::main)
+        doubtful_cpu_ += static_cast<Nanoseconds>(share * static_cast<double>(used));
 }
 
 void SampleClock::count_naps(Nanoseconds cpu, const rusage& usage) noexcept {
@@ -332,6 +347,7 @@ void SampleClock::count_turns(const OwnStack& context, Nanoseconds cpu, const ru
     }
 
     const Nanoseconds used = cpu - std::exchange(turns_counted_at_, cpu);
+    heed_program_timers(cpu, used);
     if (!turns_.finds_short_turns(cpu, usage.ru_nivcsw, clock_rates.tick)) return;
     const bool is_paced = pace.spins_on_clock(cpu) || (samples_end_turns && schedule_.is_in_step(cpu));
     if (!is_paced && !may_spin_for_others()) return;

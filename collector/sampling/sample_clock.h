@@ -104,6 +104,8 @@ private:
     void change_task_clock(const OwnStack& context, SampleSchedule::TaskClock wanted, Nanoseconds cpu) noexcept;
     void change_period_if_due(const OwnStack& context, Nanoseconds cpu) noexcept;
     void close_task_clock() noexcept;
+    /// `used` is the CPU time since the last call.
+    void heed_program_timers(Nanoseconds cpu, Nanoseconds used) noexcept;
     bool tick_was_in_kernel() noexcept;
     [[nodiscard]] Nanoseconds new_step_doubt() const noexcept;
 

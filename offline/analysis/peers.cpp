@@ -121,13 +121,29 @@ std::map<std::pair<profile::FunctionId, profile::FunctionId>, double> sampled_co
     return seconds;
 }
 
-bool mostly_naps(const profile::Profile& profile, const profile::Thread& thread) {
-    double napping = 0;
+/// Off the CPU, in a function that `is_wanted`.
+double seconds_asleep(const profile::Profile& profile, const profile::Thread& thread,
+                      bool (*is_wanted)(const profile::Function&)) {
+    double seconds = 0;
     for (const profile::Cost& cost : thread.costs) {
-        if (cost.metric == profile::kOffCpuTime && profile::naps_or_polls(profile.function_at(cost.node)))
-            napping += cost.value;
+        if (cost.metric == profile::kOffCpuTime && is_wanted(profile.function_at(cost.node))) seconds += cost.value;
     }
-    return napping > thread.cpu_seconds;
+    return seconds;
+}
+
+bool mostly_naps(const profile::Profile& profile, const profile::Thread& thread) {
+    return seconds_asleep(profile, thread, profile::naps_or_polls) > thread.cpu_seconds;
+}
+
+/// The most that one of them has spent in naps or blocked in I/O. The others may all have waited for that.
+double longest_outside_wait(const profile::Profile& profile, const std::vector<uint32_t>& threads) {
+    double most = 0;
+    for (const uint32_t id : threads) {
+        most = std::max(most, seconds_asleep(profile, profile.threads[id], [](const profile::Function& function) {
+                            return profile::naps_or_polls(function) || function.kind == profile::CodeKind::io;
+                        }));
+    }
+    return most;
 }
 
 /// A thread that has little to do or polls, and does something else than the workers, only reads, writes or waits for
@@ -202,7 +218,7 @@ void drop_servants_of_interpreter(const profile::Profile& profile, std::vector<O
 }
 
 /// In the slices in which the others worked, the busiest one slept for about as long, so they can have taken turns.
-bool may_take_turns(const profile::Profile& profile, const std::vector<Owner>& workers) {
+bool may_take_turns(const profile::Profile& profile, const std::vector<Owner>& workers, double otherwise_explained) {
     constexpr double kMostly = 0.75, kLittle = 0.05;
     const auto cpu_seconds = [&](const Owner& worker) { return profile.threads[worker.id].cpu_seconds; };
     const uint32_t busiest_id = std::ranges::max_element(workers, {}, cpu_seconds)->id;
@@ -214,7 +230,7 @@ bool may_take_turns(const profile::Profile& profile, const std::vector<Owner>& w
             if (worker.id != busiest_id && is_cpu_sample(cost)) others += cost.value, slices.insert(cost.slice);
         }
     }
-    double asleep = -busiest.queued_seconds;
+    double asleep = -busiest.queued_seconds - otherwise_explained;
     for (const uint32_t slice : slices)
         asleep += std::max(
             std::min(seconds_at_slice(slice + 1), busiest.end) - std::max(seconds_at_slice(slice), busiest.start), 0.0);
@@ -251,8 +267,10 @@ std::vector<Peers> threads_by_process(const Selection& selection) {
     if (std::ranges::count_if(processes, is_no_rank) > 1) return {};
 
     std::vector<double> work(profile.processes.size());
+    std::map<uint32_t, std::vector<uint32_t>> threads;
     double all_work = 0;
     for (const uint32_t id : selection.threads()) {
+        if (!profile.threads[id].helper) threads[profile.threads[id].process].push_back(id);
         work[profile.threads[id].process] += profile.threads[id].cpu_seconds;
         all_work += profile.threads[id].cpu_seconds;
     }
@@ -274,7 +292,7 @@ std::vector<Peers> threads_by_process(const Selection& selection) {
         drop_joining_main_thread(profile, workers);
         drop_caller_of_pool(profile, workers);
         drop_servants_of_interpreter(profile, workers);
-        if (workers.size() > 1 && !may_take_turns(profile, workers))
+        if (workers.size() > 1 && !may_take_turns(profile, workers, longest_outside_wait(profile, threads[process])))
             all.push_back({Peers::Kind::threads, std::move(workers)});
     }
     return all;

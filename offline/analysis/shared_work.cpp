@@ -137,6 +137,7 @@ double SharedWork::most_work_of_rank(const Owner& rank, const std::vector<Measur
     }
     if (beside_teams.size() < 2) return 0;
     double in_mpi = 0;
+    double queued = 0;
     Interval life{INFINITY, 0};
     for (const uint32_t id : beside_teams) {
         life = {std::min(life.low, profile.threads[id].start), std::max(life.high, profile.threads[id].end)};
@@ -144,8 +145,9 @@ double SharedWork::most_work_of_rank(const Owner& rank, const std::vector<Measur
         for (const Charge& charge : selection_.charges(id, profile::kWallTime))
             waited += charge.activity == profile::kMpi ? charge.tally.value : 0;
         in_mpi = std::max(in_mpi, waited);
+        if (waited == 0) queued = std::max(queued, profile.threads[id].queued_seconds);
     }
-    return std::min(all, life.high - life.low - in_mpi);
+    return std::min(all, life.high - life.low - in_mpi - queued);
 }
 
 std::vector<Measurement> SharedWork::work() const {

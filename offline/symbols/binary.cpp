@@ -8,7 +8,6 @@
 #include "offline/symbols/libraries.h"
 #include "offline/symbols/linkage.h"
 #include "offline/symbols/names.h"
-#include "offline/symbols/tail_calls.h"
 
 namespace strobo::symbols {
 
@@ -165,22 +164,31 @@ std::vector<const Site*> Binary::tail_calls_between(const Site& caller, const Si
     if (!contents_ && loss_ != Loss::file_gone) open();
     if (!contents_) return {};
     const SymbolTable& symbols = contents_->symbols;
-    const bool is_direct = caller.called_address != 0;
-    const bool is_here = reached != nullptr && reached->module == &module_;
-    const IsReached is_reached = [&](const Symbol* function) {
-        if (function == nullptr) return !is_here;
-        return is_here && known_site(function->address).frames[0].function == reached->frames[0].function;
+    const auto is_reached = [&](const Symbol& function) {
+        return reached != nullptr && reached->module == &module_ &&
+               known_site(function.address).frames[0].function == reached->frames[0].function;
     };
+    const bool is_direct = caller.called_address != 0;
+    const Symbol* function =
+        is_direct ? symbols.starting_at(caller.called_address) : symbols.exported_as(caller.callee);
+    constexpr size_t kLongestChain = 8;
     std::vector<const Site*> sites;
-    const Symbol* entry = is_direct ? symbols.starting_at(caller.called_address) : symbols.exported_as(caller.callee);
-    if (entry != nullptr && !is_reached(entry)) {
-        for (const uint64_t jump : tail_jumps(*entry, symbols, contents_->linkage, is_reached))
-            sites.push_back(&known_site(jump));
-        // That it was called is known even so. The loader, though, may have bound a symbol to some other function.
-        if (sites.empty() && is_direct) {
-            SourceFrame frame = known_site(entry->address).frames[0];
+    while (function != nullptr && !is_reached(*function) && sites.size() < kLongestChain) {
+        const std::vector<Linkage::Jump> jumps = contents_->linkage.jumps_out_of(*function);
+        // Such as the function that chooses among clones.
+        if (jumps.empty()) break;
+        const Symbol* next = symbols.starting_at(jumps[0].target);
+        const bool leads_on = next != nullptr ? stem_of(next->name) != stem_of(function->name)
+                                              : !contents_->linkage.callee_at(jumps[0].last_byte).empty();
+        // The loader may have bound the symbol to a namesake in another library, with other jumps.
+        if (is_direct && jumps.size() == 1 && leads_on) {
+            sites.push_back(&known_site(jumps[0].last_byte));
+            function = next;
+        } else {
+            SourceFrame frame = known_site(function->address).frames[0];
             frame.line = {};
             sites.push_back(&*sites_.insert({&module_, {frame}}).first);
+            break;
         }
     }
     if (!warm_) close();

@@ -13,6 +13,8 @@ constexpr std::string_view kDirectCall = "\xe8";
 constexpr std::string_view kDirectJump = "\xe9";
 
 constexpr std::string_view kShortJump = "\xeb";
+constexpr std::string_view kEndOfRetpoline = "\x24\xc3";
+constexpr uint32_t kArmJumpByRegister = 0xd61f0000, kArmJumpByRegisterMask = 0xfeff0000;
 constexpr uint32_t kArmLandingPad = 0xd503245f;
 constexpr uint32_t kArmBranch = 0x05;
 constexpr uint32_t kArmBranchAndLink = 0x25;
@@ -133,22 +135,39 @@ std::optional<uint64_t> Linkage::call_target_at(uint64_t address) const {
 std::vector<Linkage::Jump> Linkage::jumps_out_of(const Symbol& function) const {
     std::vector<Jump> jumps;
     const std::string_view code = file_.bytes_at(function.address, function.size);
+    const auto segments = file_.code();
     const auto add = [&](size_t end, uint64_t target) {
-        if (end <= code.size() && target - function.address >= function.size)
-            jumps.push_back({function.address + end - 1, target});
+        if (end <= code.size()) jumps.push_back({function.address + end - 1, target});
+    };
+    const auto add_direct = [&](size_t end, uint64_t target) {
+        const auto holds_it = [&](const auto& segment) { return target - segment.first < segment.second.size(); };
+        if (target - function.address >= function.size && std::ranges::any_of(segments, holds_it)) add(end, target);
     };
     for (size_t at = 0; machine_ == EM_AARCH64 && at < code.size(); at += 4) {
-        if (const uint32_t word = word_at(function.address + at); word >> 26 == kArmBranch)
-            add(at + 4, arm_branch_target(function.address + at, word));
+        const uint32_t word = word_at(function.address + at);
+        if (word >> 26 == kArmBranch) add_direct(at + 4, arm_branch_target(function.address + at, word));
+        const bool is_conditional = word >> 24 == 0x54 || (word >> 24 & 0x7e) == 0x34;
+        if (is_conditional) add_direct(at + 4, function.address + at + sign_extended(word >> 5, 19) * 4);
+        if ((word & kArmJumpByRegisterMask) == kArmJumpByRegister) add(at + 4, 0);
     }
     for (size_t at = 0; machine_ == EM_X86_64 && at + 1 < code.size(); ++at) {
         const std::string_view rest = code.substr(at);
         const uint64_t here = function.address + at;
-        const bool is_conditional = rest[0] == '\x0f' && (rest[1] & 0xf0) == 0x80;
-        if (rest.starts_with(kShortJump)) add(at + 2, here + 2 + sign_extended(static_cast<uint8_t>(rest[1]), 8));
-        if (rest.starts_with(kDirectJump)) add(at + 5, here + 5 + sign_extended(word_at(here + 1), 32));
-        if (rest.starts_with(kJumpThroughSlot) || is_conditional)
-            add(at + 6, here + 6 + sign_extended(word_at(here + 2), 32));
+        const auto far_target = [&](size_t size) { return here + size + sign_extended(word_at(here + size - 4), 32); };
+        if (rest.starts_with(kShortJump))
+            add_direct(at + 2, here + 2 + sign_extended(static_cast<uint8_t>(rest[1]), 8));
+        // Many bytes look like a short branch, so only one to the start of a function counts.
+        if (const uint64_t near = here + 2 + sign_extended(static_cast<uint8_t>(rest[1]), 8);
+            (rest[0] & 0xf0) == 0x70 && near - function.address >= function.size &&
+            file_.unwind_entry_start(near) == near)
+            add(at + 2, near);
+        if (rest.starts_with(kDirectJump)) add_direct(at + 5, far_target(5));
+        if (rest[0] == '\x0f' && (rest[1] & 0xf0) == 0x80) add_direct(at + 6, far_target(6));
+        if (rest.starts_with(kJumpThroughSlot)) {
+            add(at + 6, far_target(6));
+        } else if ((rest[0] == '\xff' && (rest[1] & 0x38) == 0x20) || rest.starts_with(kEndOfRetpoline)) {
+            add(at + 2, 0);
+        }
     }
     return jumps;
 }

@@ -23,7 +23,8 @@ public:
     struct Jump {
         uint64_t last_byte, target;
     };
-    /// What looks like a jump to a place outside the function. The target of one through the GOT is its slot.
+    /// All that looks like a jump out of the function and into code. One through a pointer has the target 0, and one
+    /// through the GOT has its slot.
     [[nodiscard]] std::vector<Jump> jumps_out_of(const Symbol& function) const;
     /// Where a function leads that is nothing but a jump.
     [[nodiscard]] std::optional<uint64_t> jump_target(const Symbol& function) const;

@@ -135,6 +135,45 @@ INSTANTIATE_TEST_SUITE_P(
         Way{"by_polling", "while (poll(&pipe, 1, 0) == 0 || read(pipe.fd, &byte, 1) < 0) continue"}),
     [](const auto& way) { return way.param.name; });
 
+/// Its handler works for 0.4 ms of every 5, which the tick sees at five places at most. It prints that share.
+const char* const kTimerProgram = R"(#include <signal.h>
+#include <stdio.h>
+#include <sys/time.h>
+#include <time.h>
+static double now(void) { struct timespec t; clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t); return t.tv_sec + t.tv_nsec * 1e-9; }
+__attribute__((noipa)) void work(long steps) { for (long i = 0, x = 1; i < steps; i++) { x = x * x + 1; __asm__ volatile("" : "+r"(x)); } }
+static volatile long rounds, steps;
+static volatile double worked;
+static void handle(int signal) { const double before = now(); work(steps); worked += now() - before; rounds++; }
+int main(int words, char** word) {
+    const double before = now();
+    work(2000000);
+    steps = 2000000 * 0.0004 / (now() - before);
+    signal(SIGALRM, handle);
+    timer_t timer;
+    if (words == 1) setitimer(ITIMER_REAL, &(struct itimerval){{0, 5000}, {0, 5000}}, 0);
+    else timer_create(CLOCK_MONOTONIC, 0, &timer), timer_settime(timer, 0, &(struct itimerspec){{0, 5000000}, {0, 5000000}}, 0);
+    while (rounds < 200) continue;
+    printf("%f", worked / now());
+})";
+
+TEST(HiddenPaceOfATimerAlone, MovesTheThreadOffTheTickOrWidensItsIntervals) {
+    const Sandbox box;
+    box.write("timer.c", kTimerProgram);
+    box.output_of("cc -O2 timer.c -o timer -lrt");
+    for (const std::string argument : {"", "posix"}) {
+        const double share = std::stod(box.output_of("strobo run -r 250 -o p -- ./timer " + argument));
+        const nlohmann::json report = box.report("p");
+        // The tick gives it 0 or 20%. This is 4 standard deviations of 250 samples.
+        EXPECT_NEAR(self_seconds(report, "work") / row_named(report, "main")["total_seconds"].get<double>(), share,
+                    0.07)
+            << argument;
+        box.output_of("without_perf_event strobo run -o p -- ./timer " + argument);
+        const nlohmann::json main = row_named(box.report("p"), "main");
+        EXPECT_LT(main["self_interval"][0].get<double>(), 0.85 * main["self_seconds"].get<double>()) << argument;
+    }
+}
+
 TEST(HiddenPace, IsNotSuspectedOfAProgramThatOnlyReadsTheCounterOrSpinsOnItsOwnMemory) {
     const Sandbox box;
     box.write("waiting.c", kWaitingCode);

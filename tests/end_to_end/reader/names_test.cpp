@@ -41,10 +41,10 @@ TEST_F(Reading, FunctionsThatEndInAJumpAreOnTheStack) {
         std::istringstream text(
             sh("strobo report p --clock wall --no-inline --format folded | "
                "grep -Eo '\\<main;(.*leaf|into_libc;)' | sort -u"));
-        EXPECT_THAT(
-            std::vector<std::string>(std::istream_iterator<std::string>(text), {}),
-            testing::UnorderedElementsAre("main;once;leaf", "main;twice;once;leaf", "main;either;other_leaf",
-                                          "main;by_pointer;leaf", "main;in_library;library_leaf", "main;into_libc;"))
+        EXPECT_THAT(std::vector<std::string>(std::istream_iterator<std::string>(text), {}),
+                    testing::UnorderedElementsAre("main;once;leaf", "main;twice;once;leaf", "main;either;other_leaf",
+                                                  "main;by_pointer;leaf", "main;not_as_it_looks;leaf",
+                                                  "main;in_library;library_leaf", "main;into_libc;"))
             << compiler;
     }
     EXPECT_THAT(sh("strobo report p --source twice"), testing::ContainsRegex("[0-9]%.*return once"));
