@@ -1,6 +1,7 @@
 #include "collector/sampling/round_watch.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <utility>
 
@@ -68,6 +69,9 @@ void RoundWatch::follow_lines(const Sighting& sighting, Nanoseconds tick) noexce
 }
 
 void RoundWatch::add_line(const Line& line, Nanoseconds tick) noexcept {
+    // With such a rise a line soon wraps round, and meets any word that takes few values.
+    constexpr int kMostZeroBits = 19;
+    if (std::countr_zero(line.rise) > kMostZeroBits) return;
     // The collector's wrappers leave the time of the last tick on the stack.
     const Nanoseconds length = line.ticks * tick;
     if (std::abs(Nanoseconds{line.rise} - length) < length / 1000) return;

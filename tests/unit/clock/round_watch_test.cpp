@@ -61,6 +61,7 @@ TEST(RoundWatch, DoubtsLittleOfLoopsThatDrift) {
     // This one is on a line for 0.8 s at a time, and only the last stretch can be part of a round.
     EXPECT_LT(doubtful_share([](Nanoseconds time) { return rounds_at(time, 4.02); }), 0.25);
     EXPECT_EQ(doubtful_share([](Nanoseconds time) { return time / kKernelTick * kKernelTick; }), 0);
+    EXPECT_EQ(doubtful_share([&](Nanoseconds) { return random() << 30; }), 0);
 }
 
 }  // namespace

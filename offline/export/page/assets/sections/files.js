@@ -38,7 +38,8 @@ export function startFiles({ names, knowsRest, mixedUp, cubes: cubeData }) {
     const byRow = FIGURES.map(({ way, unknownFrom }, figure) => {
       /** @param {number} row A call or a byte that is in doubt tells of the other too. */
       const isUnknown = (row) =>
-        mixedUp.includes(row) || FIGURES.some((other, at) => way && other.way === way && seen(at, row, unknownFrom) > 0);
+        mixedUp.includes(row) ||
+        FIGURES.some((other, at) => way && other.way === way && seen(at, row, unknownFrom) > 0);
       const amounts = names.map((_, row) => (isUnknown(row) ? NaN : seen(figure, row)));
       // The rest takes what the missing figures would hide, so that each column adds up.
       const known = sum(amounts.slice(1).map((amount) => amount || 0));
