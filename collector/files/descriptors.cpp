@@ -72,8 +72,9 @@ bool is_trusted(const KnownDescriptor& known, Answer answer) noexcept {
 
 /// `present` is what the descriptor of a trusted answer has just been found to be.
 void note_if_replaced(const KnownDescriptor& known, Answer trusted, std::optional<format::Label> present) noexcept {
-    // Another thread may have closed it through libc meanwhile.
-    if (present == trusted.label || known.answer.load().generation != trusted.generation) return;
+    // Without /proc there is no name to compare. And another thread may have closed it through libc meanwhile.
+    if (present == trusted.label || present == format::Label{} || known.answer.load().generation != trusted.generation)
+        return;
     const bool was_renamed = known.identity != 0 && known.identity == identity_of_file(trusted.descriptor());
     if (!was_renamed) record_mixed_up_files();
 }

@@ -69,7 +69,6 @@ void seize_threads() noexcept {
 }
 
 int write_last_blobs(const FileAccess& access, Finish finish, const ThreadStatus& own) noexcept {
-    check_trusted_descriptors(access);
     record_rest_of_io(access);
     record_last_loaded_code(access);
     bool is_first = true;
@@ -112,6 +111,7 @@ bool finish_profile(Ending ending, std::string_view reason) noexcept {
         // A child that only forked to exec has nothing to say: the next program accounts for its time.
         const bool has_counts = this_thread != nullptr && this_thread->counting.has_news;
         if (ending == Ending::exec && !has_anything_to_say() && !has_counts && pinned_descriptor < 0) return;
+        check_trusted_descriptors(context);
         const Finish finish{
             .ending = ending, .reason = reason, .began_at_cpu = read_clock(thread_clock(0)), .tid = tid};
         int error = 0;

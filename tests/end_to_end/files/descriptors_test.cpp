@@ -32,7 +32,7 @@ TEST_F(FileCalls, AFileThatIsSwappedUnseenOrRenamedKeepsItsFigures) {
     EXPECT_EQ(figures("between"), Json({0, 0, 1000, 1000}));
     profile("descriptor_io renamed");
     EXPECT_EQ(figures("draft"), Json({0, 0, 1000, 1000}));
-    EXPECT_EQ(figures("renamed"), Json({0, 0, 1, 1}));
+    EXPECT_EQ(figures("renamed"), Json({0, 0, 1001, 1001}));
 }
 
 TEST_F(FileCalls, ASwapBetweenTwoChecksLeavesNoWrongFigure) {

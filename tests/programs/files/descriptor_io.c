@@ -106,11 +106,19 @@ static void swapped_slowly(void) {
     put(file, 1), swap(file, "between"), burst_on(file), swap(file, "first"), burst_on(file);
 }
 
+static void* wait_for_ever(void* unused) {
+    pause();
+    return unused;
+}
+
 static void renamed_in_burst(void) {
     const int file = create("draft");
     burst_on(file);
     CHECK(rename("draft", "renamed") == 0 && usleep(50000) == 0);
     put(file, 1);
+    burst_on(file);
+    CHECK(rename("renamed", "at-the-end") == 0);
+    start_thread(wait_for_ever, NULL);
 }
 
 // `end` is what comes next for the descriptor.
