@@ -10,6 +10,15 @@
 #include "offline/symbols/names.h"
 
 namespace strobo::symbols {
+namespace {
+
+/// The name has parameters too if the function is overloaded.
+bool is_name_of(std::string_view name, std::string_view symbol) {
+    const ReadableName readable = readable_name(symbol);
+    return name == readable.function || name == readable.function + readable.parameters;
+}
+
+}  // namespace
 
 struct Binary::Contents {
     Contents(std::unique_ptr<ElfFile> opened, std::string_view file_name)
@@ -153,6 +162,7 @@ Site Binary::look_up(uint64_t offset) {
     name_by_symbol(offset, site);
     if (!module_.system && library_named(module_.name) == Library::other) {
         site.tail_calls = &tail_calls_;
+        if (const Symbol* symbol = contents_->symbols.covering(offset)) site.function_address = symbol->address;
         const std::optional<uint64_t> target = contents_->linkage.call_target_at(offset);
         if (target && contents_->symbols.starting_at(*target) != nullptr) site.called_address = *target;
     }
@@ -160,6 +170,12 @@ Site Binary::look_up(uint64_t offset) {
 }
 
 std::vector<const Site*> Binary::tail_calls_between(const Site& caller, const Site* reached) {
+    // Most calls lead straight to the next frame, and are not worth opening a closed file for.
+    const bool is_direct = caller.called_address != 0;
+    if (reached != nullptr && reached->module == &module_ &&
+        (is_direct ? caller.called_address == reached->function_address
+                   : is_name_of(reached->frames[0].function, caller.callee)))
+        return {};
     const std::lock_guard lock(mutex_);
     if (!contents_ && loss_ != Loss::file_gone) open();
     if (!contents_) return {};
@@ -168,7 +184,6 @@ std::vector<const Site*> Binary::tail_calls_between(const Site& caller, const Si
         return reached != nullptr && reached->module == &module_ &&
                known_site(function.address).frames[0].function == reached->frames[0].function;
     };
-    const bool is_direct = caller.called_address != 0;
     const Symbol* function =
         is_direct ? symbols.starting_at(caller.called_address) : symbols.exported_as(caller.callee);
     constexpr size_t kLongestChain = 8;

@@ -52,6 +52,7 @@ struct Site {
     bool interpreted = false;  ///< A Python function. Its module is its source file.
     /// If the address is the last byte of a direct call within the module: that of the function called. Otherwise 0.
     uint64_t called_address = 0;
+    uint64_t function_address = 0;          ///< Of the symbol that holds the address. Only set beside `tail_calls`.
     const TailCalls* tail_calls = nullptr;  ///< Its module's. Null for the system's modules, MPI and OpenMP.
     std::strong_ordering operator<=>(const Site&) const = default;
 };
