@@ -226,8 +226,7 @@ void SampleClock::stop() noexcept {
         brief_threads.add(read_clock(thread_clock(tid_)), ticks_met_, clock_rates.tick);
     delete_timer();
     close_task_clock();
-    doubtful_cpu_ += std::exchange(round_doubt_, 0);
-    if (rounds_ != nullptr) unmap_pages(std::exchange(rounds_, nullptr), sizeof(RoundWatch));
+    doubtful_cpu_ += rounds_.finish();
     tid_ = 0;
 }
 
@@ -299,22 +298,7 @@ void SampleClock::count_ticks(Nanoseconds cpu, const rusage& usage) noexcept {
 void SampleClock::watch_rounds(const Registers& registers, AddressRange stack, Nanoseconds now,
                                Nanoseconds cpu) noexcept {
     if (process_plan.perf_event_allowed || cpu < kWorthWatching) return;
-    // One that keeps reading the time may hold just that in a word, and `pace` sees its phases anyway.
-    if (pace.readings() - std::exchange(readings_at_last_tick_, pace.readings()) > 1) return;
-    if (rounds_ == nullptr) rounds_ = static_cast<RoundWatch*>(map_pages(sizeof(RoundWatch)));
-    if (rounds_ == nullptr) return;
-    // The function that waits has returned, and may have left its deadline just below.
-    constexpr uintptr_t kDeadBytes = 512;
-    const uintptr_t start = registers.sp - kDeadBytes;
-    RoundWatch::Sighting sighting{now, cpu, start};
-    const auto general = general_registers_of(*pointer_to<const ucontext_t>(registers.context));
-    std::memcpy(sighting.words.data(), general.data(), general.size());
-    const std::span on_stack = std::span(sighting.words).subspan(RoundWatch::kRegisterWords);
-    const size_t bytes = std::min(on_stack.size_bytes(), stack.end - start);
-    // Past its end, a fiber's stack may be unreadable.
-    if (!copy_if_readable(on_stack.data(), start, bytes)) std::ranges::fill(on_stack, 0);
-    rounds_->add(sighting, clock_rates.tick);
-    round_doubt_ = rounds_->doubtful_cpu();
+    rounds_.look(registers, stack, {now, cpu, pace.readings()}, clock_rates.tick);
 }
 
 void SampleClock::heed_program_timers(Nanoseconds cpu, Nanoseconds used) noexcept {

@@ -5,14 +5,12 @@
 
 #include "collector/sampling/nap_watch.h"
 #include "collector/sampling/pace_watch.h"
-#include "collector/sampling/round_watch.h"
+#include "collector/sampling/round_probe.h"
 #include "collector/sampling/sample_schedule.h"
 #include "collector/sampling/spin_signs.h"
 #include "collector/sampling/switch_budget.h"
 #include "collector/sampling/turn_watch.h"
-#include "collector/system/architecture.h"
 #include "collector/system/contexts.h"
-#include "collector/system/memory.h"
 
 namespace strobo::collector {
 
@@ -36,7 +34,10 @@ public:
     /// `is_eager` allows the wait for a first perf event, which only the start of a process does.
     void start(const OwnStack& context, int tid, Nanoseconds cpu, bool is_eager) noexcept;
     void stop() noexcept;
-    void forget_troubles() noexcept { flags_ = doubtful_cpu_ = round_doubt_ = step_doubt_ = 0; }
+    void forget_troubles() noexcept {
+        flags_ = doubtful_cpu_ = step_doubt_ = 0;
+        rounds_.forget_doubt();
+    }
 
     /// Whether the thread has lately lost its CPU to another. Reading the exact CPU clock can then end its turn. If
     /// samples did that, each turn would start on a tick with a whole period to go, and they would keep step with it.
@@ -85,7 +86,7 @@ public:
     [[nodiscard]] Nanoseconds cost_of_a_switch() const noexcept;
     /// How much time its samples may have given to the wrong code.
     [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept {
-        return doubtful_cpu_ + round_doubt_ + step_doubt_ + new_step_doubt();
+        return doubtful_cpu_ + rounds_.doubtful_cpu() + step_doubt_ + new_step_doubt();
     }
     /// format::ThreadFlag bits.
     [[nodiscard]] uint32_t flags() const noexcept { return flags_; }
@@ -118,9 +119,7 @@ private:
     int64_t ticks_met_;
     void* task_clock_;  ///< The mapping that keeps the event alive.
     SampleSchedule schedule_;
-    RoundWatch* rounds_;  ///< Mapped when first needed, since it takes several pages.
-    long readings_at_last_tick_;
-    Nanoseconds round_doubt_;
+    RoundProbe rounds_;
     TurnWatch turns_;
     PollingSigns polling_;
     Nanoseconds turns_counted_at_, doubtful_cpu_;

@@ -82,7 +82,7 @@ Path path_of_first_mapping(const Image& image) noexcept {
     char link[96];
     settings::Writer words(link);
     words.text("/proc/").number(raw_call(SYS_gettid)).text("/map_files/").number(start, 1, 16).text("-");
-    words.number((start + first.p_filesz + page_bytes - 1) & ~(page_bytes - 1), 1, 16);
+    words.number(in_whole_pages(start + first.p_filesz), 1, 16);
     char target[PATH_MAX];
     const long size = raw_call(SYS_readlinkat, AT_FDCWD, link, target, sizeof target);
     return without_deletion_mark({target, static_cast<size_t>(std::max(size, 0L))});

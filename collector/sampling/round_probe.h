@@ -1,0 +1,31 @@
+#pragma once
+
+#include "collector/sampling/round_watch.h"
+#include "collector/system/architecture.h"
+#include "collector/system/memory.h"
+
+namespace strobo::collector {
+
+/// Shows a RoundWatch the registers and the stack that each tick finds. Signal-safe, for whoever holds the thread's
+/// claim; zeroed memory is valid to start.
+class RoundProbe {
+public:
+    struct Moment {
+        Nanoseconds now, cpu;
+        long clock_readings;  ///< The program's, so far.
+    };
+
+    /// `stack` is the thread's own.
+    void look(const Registers& registers, AddressRange stack, Moment moment, Nanoseconds tick) noexcept;
+    [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept { return doubtful_cpu_; }
+    void forget_doubt() noexcept { doubtful_cpu_ = 0; }
+    /// Gives its memory back, and hands over the doubt.
+    Nanoseconds finish() noexcept;
+
+private:
+    RoundWatch* watch_;  ///< Mapped when first needed, since it takes several pages.
+    long clock_readings_;
+    Nanoseconds doubtful_cpu_;
+};
+
+}  // namespace strobo::collector
