@@ -38,8 +38,13 @@ struct Module {
 
 struct SourceFile {
     std::string path;
-    /// Kept for the user's own sampled files, and only if it is no newer than the binary.
+    /// Kept for the user's own sampled files, unless it may have changed since it was compiled.
     std::optional<std::string> text;
+    /// A sentence for a text that is not proved to be the compiled one, such as where it was found. Mostly empty.
+    std::string caveat;
+
+    /// What a listing of it is called.
+    [[nodiscard]] std::string title() const { return text && !caveat.empty() ? path + ": " + caveat : path; }
 };
 
 struct Function {

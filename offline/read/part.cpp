@@ -80,7 +80,7 @@ Part read_part(std::span<const std::filesystem::path> files, const std::filesyst
     Part whole = join(std::move(parts));
     add_machine_code(whole.profile, std::exchange(whole.sampled_code, {}), binaries);
     add_binary_warnings(whole.profile.run, binaries.all());
-    if (options.lines) add_source_text(whole.profile, binaries.all(), first_start(whole.images));
+    if (options.lines) add_source_text(whole.profile, binaries, first_start(whole.images));
     return whole;
 }
 

@@ -22,6 +22,7 @@ public:
     std::set<std::string> functions_starting_at(uint64_t address);
     /// The compiler of the code at `address`, with its options if it recorded them.
     std::string_view producer_at(uint64_t address);
+    std::map<std::string, SourceMarks> source_marks() { return dwarf_.source_marks(); }
 
 private:
     /// Code that an entry describes, keyed by its start. Of several with one start, the first counts.

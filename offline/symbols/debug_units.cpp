@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <fmt/core.h>
 
+#include "offline/symbols/libraries.h"
+
 namespace strobo::symbols {
 namespace {
 
@@ -113,20 +115,38 @@ const std::string& DebugUnits::source_path(Dwarf_Die unit, uint64_t number) {
     const BuildPath path{text_attribute(unit, DW_AT_comp_dir), name};
     place->second = path.plain();
     findings_.sources.try_emplace(place->second, path);
+    // The tables of the file that dwz shares between binaries have no code.
+    if (const auto offset = number_attribute(unit, DW_AT_stmt_list);
+        offset && dwarf_cu_getdwarf(unit.cu) == main_->dwarf())
+        findings_.sources_by_table[*offset][number] = place->second;
     return place->second;
 }
 
+const LineTable& DebugUnits::line_table(uint64_t offset) {
+    const auto known = lines_.find(offset);
+    return (known != lines_.end() ? known : lines_.try_emplace(offset, main_->section(".debug_line"), offset).first)
+        ->second;
+}
+
 SourceLine DebugUnits::line_at(Dwarf_Die unit, uint64_t address) {
-    auto table = lines_.find(unit.cu);
-    if (table == lines_.end()) {
-        const uint64_t offset = number_attribute(unit, DW_AT_stmt_list).value_or(UINT64_MAX);
-        table = lines_.try_emplace(unit.cu, main_->section(".debug_line"), offset).first;
-        if (table->second.is_empty() && dwarf_hasattr(&unit, DW_AT_stmt_list)) note_problem(".debug_line is damaged");
-    }
-    const LineTable::Row* row = table->second.row_at(address);
+    const LineTable& table = line_table(number_attribute(unit, DW_AT_stmt_list).value_or(UINT64_MAX));
+    if (table.is_empty() && dwarf_hasattr(&unit, DW_AT_stmt_list)) note_problem(".debug_line is damaged");
+    const LineTable::Row* row = table.row_at(address);
     if (row == nullptr || row->line == 0) return {};
     const std::string& path = source_path(unit, row->file);
     return path.empty() ? SourceLine{} : SourceLine{path, row->line};
+}
+
+std::map<std::string, SourceMarks> DebugUnits::source_marks() {
+    std::map<std::string, SourceMarks> marks;
+    for (const auto& [offset, paths] : findings_.sources_by_table) {
+        std::map<uint64_t, SourceMarks*> wanted;
+        for (const auto& [number, path] : paths) {
+            if (!is_system_path(path)) wanted[number] = &marks[path];
+        }
+        if (main_ && !wanted.empty()) line_table(offset).add_marks(wanted);
+    }
+    return marks;
 }
 
 SourceLine DebugUnits::line_attribute(Dwarf_Die entry, unsigned file_name, unsigned line_name) {

@@ -15,6 +15,8 @@ struct DebugFindings {
     std::string problem;
     /// How the compiler named each source file, by the path that Sites give.
     std::map<std::string, BuildPath> sources;
+    /// Those paths, by the offset of a line table and their number in it.
+    std::map<uint64_t, std::map<uint64_t, std::string>> sources_by_table;
 };
 
 /// The compilation units of a binary, in whichever files they lie and however those are packed.
@@ -33,10 +35,13 @@ public:
     SourceLine line_at(Dwarf_Die unit, uint64_t address);
     /// From a pair of attributes such as DW_AT_call_file and DW_AT_call_line.
     SourceLine line_attribute(Dwarf_Die entry, unsigned file_name, unsigned line_name);
+    /// For the files of `DebugFindings::sources`, but for the system's.
+    std::map<std::string, SourceMarks> source_marks();
 
 private:
     void attach_common_file(ElfSections& file);
     const std::string& source_path(Dwarf_Die unit, uint64_t number);
+    const LineTable& line_table(uint64_t offset);
     void note_problem(std::string problem);
 
     DebugFindings& findings_;
@@ -46,7 +51,7 @@ private:
     std::optional<SplitFiles> split_files_;
     std::unordered_map<const Dwarf_CU*, std::unique_ptr<SplitUnit>> by_skeleton_;
     std::unordered_map<const Dwarf_CU*, const SplitUnit*> split_units_;
-    std::unordered_map<const Dwarf_CU*, LineTable> lines_;
+    std::unordered_map<uint64_t, LineTable> lines_;  ///< By offset.
     std::map<std::pair<const Dwarf_CU*, uint64_t>, std::string> paths_;
 };
 

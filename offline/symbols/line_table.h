@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "offline/symbols/source_marks.h"
+
 namespace strobo::symbols {
 
 /// The lines of one compilation unit. libdw sorts all of a unit's rows into one list, in which those of code that the
@@ -14,7 +16,7 @@ public:
     struct Row {
         uint64_t address = 0;
         uint32_t file = 1;  ///< For dwarf_filesrc.
-        uint32_t line = 1;
+        uint32_t line = 1, column = 0;
     };
 
     /// Reads the table at `offset` of .debug_line, as far as it is undamaged.
@@ -23,8 +25,11 @@ public:
     [[nodiscard]] bool is_empty() const { return sequences_.empty(); }
     /// Null if no row covers the address.
     [[nodiscard]] const Row* row_at(uint64_t address) const;
+    /// For the files with these numbers.
+    void add_marks(const std::map<uint64_t, SourceMarks*>& files) const;
 
 private:
+    std::vector<std::string_view> checksums_;  ///< By file. They lie in the section.
     /// By their first address. The last row of each only marks its end.
     std::map<uint64_t, std::vector<Row>> sequences_;
 };

@@ -141,7 +141,7 @@ View source_view(const Subject& subject, const std::string& function) {
     sheet.add({"source", "source", table::Unit::code}, [&](uint32_t group) { return listing.text(group); });
     for (const auto& [file, lines] : listing.texts) {
         sheet.add_footnote(
-            profile.files[file].path +
+            profile.files[file].title() +
             (lines.empty() ? " is not shown: it is missing, or may have changed since it was compiled." : ""));
     }
     for (size_t id = 0; id < chosen.size(); ++id) {

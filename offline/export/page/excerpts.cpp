@@ -55,7 +55,7 @@ Json Excerpts::data() const {
         for (size_t at = 0; at < file.lines.size(); ++at) {
             if (file.taken[at]) text.push_back(Json::array({at + 1, shown_line(file.lines[at])}));
         }
-        files.push_back({{"path", table::printable(profile_.files[file.id].path)}, {"text", std::move(text)}});
+        files.push_back({{"title", table::printable(profile_.files[file.id].title())}, {"text", std::move(text)}});
     }
     return files;
 }

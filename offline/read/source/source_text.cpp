@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "offline/read/source/source_finder.h"
+#include "offline/symbols/debug_info.h"
 #include "offline/symbols/elf_file.h"
 #include "offline/symbols/libraries.h"
 #include "offline/symbols/names.h"
@@ -19,32 +20,43 @@ auto evidence_by_use(const profile::Profile& profile) {
     for (const profile::Function& function : profile.functions) {
         if (!function.file) continue;
         SourceEvidence& evidence = uses[{*function.file, function.module}];
-
         if (function.line > 0 && !function.folded) evidence.definitions.emplace_back(function.name, function.line);
     }
     for (const profile::Frame& location : profile.frames) {
-        if (!location.file) continue;
-        uint32_t& last_line = uses[{*location.file, profile.functions[location.function].module}].last_line;
-        last_line = std::max(last_line, location.line);
+        if (location.file) uses.try_emplace({*location.file, profile.functions[location.function].module});
     }
     return uses;
 }
 
-/// `copies` are those of one binary. The oldest says most about when it was built.
-std::optional<std::string> text_in(const std::vector<const symbols::Binary*>& copies, const std::string& path,
-                                   const SourceEvidence& evidence) {
-    uint64_t built = UINT64_MAX;
-    for (const symbols::Binary* copy : copies) built = std::min(built, copy->identity().mtime);
-    for (const symbols::Binary* copy : copies) {
-        const auto& sources = copy->debug_findings().sources;
-        const auto source = sources.find(path);
-        if (source == sources.end()) continue;
-        symbols::Identity identity = copy->identity();
-        identity.mtime = built;
-        return compiled_text(source->second, identity, evidence);
+/// The copies of one binary, on several hosts or at several times.
+struct Copies {
+    std::vector<symbols::Binary*> binaries;
+    std::map<const symbols::Binary*, std::map<std::string, symbols::SourceMarks>> marks;
+
+    /// Once for each file.
+    std::optional<FoundSource> find(const std::string& path, SourceEvidence evidence) {
+        const auto has_file = [&](const symbols::Binary* copy) {
+            return copy->debug_findings().sources.contains(path);
+        };
+        const auto copy = std::ranges::find_if(binaries, has_file);
+        if (copy == binaries.end()) return {};
+        evidence.marks = std::move(marks_of(**copy)[path]);
+        symbols::Identity identity = (*copy)->identity();
+        // The oldest says most about when it was built.
+        for (const symbols::Binary* other : binaries)
+            identity.mtime = std::min(identity.mtime, other->identity().mtime);
+        return compiled_text((*copy)->debug_findings().sources.at(path), identity, evidence);
     }
-    return {};
-}
+
+    std::map<std::string, symbols::SourceMarks>& marks_of(symbols::Binary& binary) {
+        if (marks.try_emplace(&binary).second) {
+            binary.inspect([&](const symbols::Binary::Insides& insides) {
+                if (insides.debug_info != nullptr) marks[&binary] = insides.debug_info->source_marks();
+            });
+        }
+        return marks[&binary];
+    }
+};
 
 /// Python reads a file as it runs, so the text is the one that ran unless it has changed since the run began.
 std::optional<std::string> text_of_script(const std::string& path, int64_t start_time) {
@@ -66,11 +78,11 @@ std::optional<std::string> text_of_file(const std::filesystem::path& path, size_
     return text;
 }
 
-void add_source_text(profile::Profile& profile, const std::vector<const symbols::Binary*>& binaries,
-                     int64_t start_time) {
-    std::map<std::pair<std::string, std::string>, std::vector<const symbols::Binary*>> copies;
-    for (const symbols::Binary* binary : binaries)
-        copies[{binary->module().path, binary->module().build_id}].push_back(binary);
+void add_source_text(profile::Profile& profile, symbols::Binaries& binaries, int64_t start_time) {
+    std::map<std::pair<std::string, std::string>, Copies> copies;
+    for (const symbols::Binary* binary : binaries.all())
+        copies[{binary->module().path, binary->module().build_id}].binaries.push_back(
+            &binaries.get(binary->identity()));
 
     std::vector<bool> seen(profile.files.size());
     for (const auto& [use, evidence] : evidence_by_use(profile)) {
@@ -80,7 +92,10 @@ void add_source_text(profile::Profile& profile, const std::vector<const symbols:
         if (!module.system && module.path == file.path) {
             text = text_of_script(file.path, start_time);
         } else if (!module.system && !symbols::is_system_path(file.path)) {
-            text = text_in(copies[{module.path, module.build_id}], file.path, evidence);
+            if (auto found = copies[{module.path, module.build_id}].find(file.path, evidence)) {
+                text = std::move(found->text);
+                if (file.caveat.empty()) file.caveat = std::move(found->caveat);
+            }
         }
         // One path has one text, so binaries that were built from different ones leave it without.
         file.text = !seen[use.first] || file.text == text ? std::move(text) : std::nullopt;

@@ -148,6 +148,43 @@ TEST_F(Sources, AreFoundWhenTheirPathsWereRemapped) {
     EXPECT_THAT(listing(), HasSubstr("m.c is not shown"));
 }
 
+TEST_F(Sources, ThatAreGoneAreNotMistakenForACopyWithOtherFunctionBodies) {
+    sh("sed 's/i < 1000000/i < 10/' home/src/m.c >shifted.c; sed 's/i < 1000000/i < 2000000/' home/src/m.c >digit.c; "
+       "cp scratch/src/m.c same.c; touch -d '1 minute ago' *.c");
+    for (const std::string compiler : {"gcc", "clang"}) {
+        const auto listing_with = [&](const char* copy) {
+            sh(fmt::format("cp -p {} scratch/src/m.c", copy));
+            return listing();
+        };
+        sh(
+            fmt::format("mkdir -p old/src old/build; cp same.c old/src/m.c; (cd old/build; {} -O2 -g ../src/m.c -o m); "
+                        "mv old/build/m scratch/build; rm -rf old p; strobo run -r 250 -o p -- scratch/build/m",
+                        compiler));
+        EXPECT_THAT(listing_with("same.c"), HasSubstr("/* compiled */")) << compiler;
+        EXPECT_THAT(listing_with("shifted.c"), HasSubstr("m.c is not shown")) << compiler;
+        // Only a checksum can tell this one.
+        EXPECT_THAT(listing_with("digit.c"),
+                    testing::ContainsRegex(compiler == "gcc" ? "This is /.*/scratch/src/m.c" : "m.c is not shown"));
+    }
+}
+
+TEST_F(Sources, ThatWereEditedAreNotShownForABinaryThatWasCopiedLater) {
+    for (const char* compiler : {"gcc", "clang"}) {
+        sh(fmt::format(
+            "cp scratch/src/m.c .; {} -O2 -g m.c -o built; sed -i '2G' m.c; sleep 0.02; cp built m; rm -rf p; "
+            "strobo run -r 250 -o p -- ./m",
+            compiler));
+        EXPECT_THAT(listing(), HasSubstr("m.c is not shown")) << compiler;
+    }
+}
+
+TEST_F(Sources, AreShownIfTheyWerePreprocessedSeparatelyOrHaveTheirChecksum) {
+    sh("gcc -O2 -g -save-temps scratch/src/m.c -o m; strobo run -r 250 -o p -- ./m");
+    EXPECT_THAT(listing(), HasSubstr("/* compiled */"));
+    sh("clang -O2 -g scratch/src/m.c -o m; rm -r p; strobo run -r 250 -o p -- ./m; touch scratch/src/m.c");
+    EXPECT_THAT(listing(), HasSubstr("/* compiled */"));
+}
+
 TEST_F(Sources, WhoseDebugInformationCannotBeReadAreNotSaidToNeedIt) {
     sh("gcc -O2 -g scratch/src/m.c -o m; strobo run -r 250 -o p -- ./m; rm -r p/binaries; "
        "objcopy --only-keep-debug m m.debug; strip -g m; truncate -s -100 m.debug");

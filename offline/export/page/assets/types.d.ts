@@ -16,7 +16,7 @@ interface Profile {
   time: CubeData;
   events: EventData[];
   stacks: StacksData;
-  sourceFiles: { path: string; text: [line: number, text: string][] }[];
+  sourceFiles: { title: string; text: [line: number, text: string][] }[];
   derived: Record<Frames, { heading: string; cells: [id: number, value: number, text: string][] }[]>;
   assembly: { listings: Listing[]; note: string; cube?: CubeData };
   loops: { all: LoopTable; own: LoopTable | null } | null;

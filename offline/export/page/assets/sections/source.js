@@ -49,7 +49,7 @@ function costedLines() {
 /** @type {(lines: CostedLines, file: number, hottest: number) => HTMLElement[]} */
 function fileRows({ places, selves, totals, weights, others }, file, hottest) {
   const { unit } = figures().measure;
-  const { path, text } = profile.sourceFiles[file];
+  const { title, text } = profile.sourceFiles[file];
   const groups = new Map(places.flatMap((place, group) => (place.file === file ? [[place.line, group]] : [])));
   const [first, last] = [Math.min(...groups.keys()) - LINES_BEFORE, Math.max(...groups.keys()) + LINES_AFTER];
   const texts = new Map(text.filter(([number]) => number >= first && number <= last));
@@ -73,8 +73,8 @@ function fileRows({ places, selves, totals, weights, others }, file, hottest) {
     row.classList.toggle("after-gap", texts.size > 0 && number > numbers[at - 1] + 1);
     return row;
   });
-  const title = texts.size ? path : `${path} (the page doesn't hold its text)`;
-  return [element("tr", { className: "file" }, element("td", { colSpan: rows[0].cells.length }, title)), ...rows];
+  const heading = texts.size ? title : `${title} (the page doesn't hold its text)`;
+  return [element("tr", { className: "file" }, element("td", { colSpan: rows[0].cells.length }, heading)), ...rows];
 }
 
 /** @param {number} id */
