@@ -23,8 +23,8 @@ constexpr Nanoseconds kDueAtEachCall = 1;
 
 /// No place from this one on has been used, so closing a million numbers touches no memory.
 std::atomic<unsigned> used_descriptor_places;
-/// One for the process, since it can have thousands of threads.
-constinit std::atomic<DetourBudget> checks_at_each_call{};
+/// The threads share these, since there can be thousands.
+constinit std::atomic<DetourBudget> path_checks{}, identity_checks{};
 std::atomic<Nanoseconds> last_unseen_change;
 
 void raise_used_places(unsigned places) noexcept {
@@ -65,6 +65,11 @@ uint64_t identity_of_file(int descriptor) noexcept {
     return settings::hash_of({reinterpret_cast<const char*>(parts), sizeof parts});
 }
 
+/// Ten times as quick as reading the path.
+bool has_same_file(const KnownDescriptor& known, int descriptor) noexcept {
+    return known.identity != 0 && !is_confined && known.identity == identity_of_file(descriptor);
+}
+
 /// Whether calls may have been counted under `answer` since it was last checked.
 bool is_trusted(const KnownDescriptor& known, Answer answer) noexcept {
     return answer.descriptor_plus_one != 0 && known.check_due != kDueAtEachCall;
@@ -75,7 +80,7 @@ void note_if_replaced(const KnownDescriptor& known, Answer trusted, std::optiona
     // Without /proc there is no name to compare. And another thread may have closed it through libc meanwhile.
     if (present == trusted.label || present == format::Label{} || known.answer.load().generation != trusted.generation)
         return;
-    const bool was_renamed = known.identity != 0 && known.identity == identity_of_file(trusted.descriptor());
+    const bool was_renamed = has_same_file(known, trusted.descriptor());
     if (!was_renamed) record_mixed_up_files();
 }
 
@@ -84,15 +89,54 @@ void check_if_trusted(const OwnStack& context, const KnownDescriptor& known) noe
         note_if_replaced(known, answer, read_label(context, answer.descriptor()));
 }
 
-Nanoseconds next_check(bool is_file) noexcept {
-    const Nanoseconds now = coarse_now();
-    // A program that has gone past libc once will probably do so again.
-    if (last_unseen_change != 0 && now - last_unseen_change < kSecond) return kDueAtEachCall;
-    constexpr int kChecksInABurst = 256;
-    DetourBudget budget = checks_at_each_call;
-    if (budget.affords(now, kMillisecond, kChecksInABurst)) return checks_at_each_call = budget, kDueAtEachCall;
+bool spend(std::atomic<DetourBudget>& shared, Nanoseconds now, Nanoseconds interval, int burst) noexcept {
+    DetourBudget budget = shared.load(std::memory_order_relaxed);
+    if (!budget.affords(now, interval, burst)) return false;
+    shared.store(budget, std::memory_order_relaxed);
+    return true;
+}
+
+Nanoseconds length_of_trust(format::Label label) noexcept {
     // A server can have thousands of sockets, each of which it uses only now and then.
-    return now + (is_file ? 20 * kMillisecond : kSecond);
+    return label && !is_channel(label) ? 20 * kMillisecond : kSecond;
+}
+
+/// Whether it has had over about 10,000 calls a second, up to now. It would use up the budgets of the others, and still
+/// have most of its calls unchecked.
+bool is_busy(const KnownDescriptor& known, format::Label label, Nanoseconds now) noexcept {
+    constexpr Nanoseconds kSlowestCheck = 12 * kMillisecond;
+    return known.random_checks * kSlowestCheck > length_of_trust(label) && now - known.check_due < kSlowestCheck;
+}
+
+void plan_identity_check(KnownDescriptor& known, format::Label label, Nanoseconds now) noexcept {
+    // A program that has gone past libc once will probably do so again.
+    const bool is_suspect = known.is_closing || (last_unseen_change != 0 && now - last_unseen_change < kSecond);
+    // At this rate the checks take about 1% of one CPU.
+    constexpr Nanoseconds kInterval = 33 * kMicrosecond;
+    constexpr int kBurst = 4096;
+    const bool checks_each_call = is_suspect || (known.identity != 0 && !is_busy(known, label, now) &&
+                                                 spend(identity_checks, now, kInterval, kBurst));
+    known.check_due.store(checks_each_call ? kDueAtEachCall : now + length_of_trust(label), std::memory_order_relaxed);
+    known.random_checks.store(0, std::memory_order_relaxed);
+}
+
+void plan_path_check(KnownDescriptor& known, format::Label label, Nanoseconds now) noexcept {
+    // Only the path shows a new name, which a pipe or a socket can't get.
+    const bool needs_path = known.identity == 0 || (label && !is_channel(label));
+    constexpr int kBurst = 256;
+    if (needs_path && !is_busy(known, label, now) && spend(path_checks, now, kMillisecond, kBurst)) {
+        known.path_due = known.check_due = kDueAtEachCall;
+    } else {
+        known.path_due = now + length_of_trust(label);
+        plan_identity_check(known, label, now);
+    }
+}
+
+/// From 1 to 256, so that no rhythm of the program's can avoid the checks.
+int random_call_count() noexcept {
+    static constinit thread_local uint64_t state = 0;
+    state = (state == 0 ? monotonic_now() : state) * 6364136223846793005 + 1442695040888963407;
+    return static_cast<int>(state >> 56) + 1;
 }
 
 /// Runs `job(context)`, and counts the time as the collector's. It does nothing in the child of a vfork, whose
@@ -111,10 +155,7 @@ void with_time_to_ask(Job job) noexcept {
     errno = saved_errno;
 }
 
-}  // namespace
-
 format::Label ask_kernel_for_label(int descriptor) noexcept {
-    if (descriptor < 0) return {};
     format::Label label{};
     with_time_to_ask([&](const OwnStack& context) {
         const unsigned place = descriptor % kKnownDescriptors;
@@ -129,14 +170,31 @@ format::Label ask_kernel_for_label(int descriptor) noexcept {
             last_unseen_change = coarse_now();
             if (is_trusted(known, before)) note_if_replaced(known, before, present);
         }
-        const bool is_file = label && !is_channel(label);
-        const Nanoseconds due = next_check(is_file);
-        if (before.descriptor() != descriptor || before.label != label) known.identity = 0;
-        if (is_file && due != kDueAtEachCall && known.identity == 0) known.identity = identity_of_file(descriptor);
-        known.check_due = due;
+        known.identity = identity_of_file(descriptor);
+        plan_path_check(known, label, coarse_now());
         known.answer.compare_exchange_strong(before, {present ? descriptor + 1U : 0, before.generation, label});
     });
     return label;
+}
+
+}  // namespace
+
+format::Label checked_label(int descriptor) noexcept {
+    if (descriptor < 0) return {};
+    KnownDescriptor& known = known_descriptors[descriptor % kKnownDescriptors];
+    const Answer answer = known.answer;
+    const Nanoseconds now = coarse_now();
+    if (answer.descriptor() != descriptor) return ask_kernel_for_label(descriptor);
+    const bool is_random_check = now < known.check_due;
+    if (is_random_check) {
+        calls_until_random_check = random_call_count();
+        ++known.random_checks;
+    }
+    if ((!is_random_check && now >= known.path_due) || !has_same_file(known, descriptor))
+        return ask_kernel_for_label(descriptor);
+    if (!is_random_check) plan_identity_check(known, answer.label, now);
+    if (this_thread != nullptr) this_thread->cost.calibrated += calibration::kSystemCall;
+    return answer.label;
 }
 
 void check_trusted_descriptors(const OwnStack& context) noexcept {
@@ -146,9 +204,7 @@ void check_trusted_descriptors(const OwnStack& context) noexcept {
 void check_before_closing(unsigned first, unsigned last) noexcept {
     for_each_place(first, last, [](const KnownDescriptor& known) {
         const Answer answer = known.answer;
-        if (!is_trusted(known, answer)) return;
-        // This is several times as quick as asking for the path, and a program can close a file every few microseconds.
-        if (known.identity != 0 && !is_confined && known.identity == identity_of_file(answer.descriptor())) return;
+        if (!is_trusted(known, answer) || has_same_file(known, answer.descriptor())) return;
         with_time_to_ask([&](const OwnStack& context) { check_if_trusted(context, known); });
     });
 }
@@ -166,8 +222,10 @@ void note_new_descriptor(int descriptor) noexcept {
     forget_descriptors(descriptor, descriptor);
 }
 
-void forget_descriptors(unsigned first, unsigned last) noexcept {
-    for_each_place(first, last, [](KnownDescriptor& known) {
+void forget_descriptors(unsigned first, unsigned last, bool are_closing) noexcept {
+    for_each_place(first, last, [&](KnownDescriptor& known) {
+        known.is_closing.store(are_closing, std::memory_order_relaxed);
+        known.random_checks.store(0, std::memory_order_relaxed);
         Answer before = known.answer;
         while (!known.answer.compare_exchange_weak(before, {0, static_cast<uint16_t>(before.generation + 1), {}}))
             continue;

@@ -1,8 +1,9 @@
 #pragma once
 // Which file each descriptor stands for. The kernel is asked at a descriptor's first use, so it doesn't matter how the
-// process came by it. A raw system call can replace the file unseen, so it is asked again at each call, as far as a
-// budget goes. Past that the answer is trusted for a while, and then checked. If it has turned out wrong, any file
-// may have had the calls, so all of the process's are recorded as mixed up. All of it is signal-safe, and keeps errno.
+// process came by it. A raw system call can replace the file unseen, so the answer is checked at each call, as far as a
+// budget goes. Past that it is trusted for a while, and checked at random calls and at the end. If it has turned out
+// wrong, any file may have had the calls, so all of the process's are recorded as mixed up. All of it is signal-safe,
+// and keeps errno.
 
 #include <atomic>
 
@@ -21,16 +22,21 @@ struct KnownDescriptor {
         [[nodiscard]] int descriptor() const noexcept { return static_cast<int>(descriptor_plus_one - 1); }
     };
     std::atomic<Answer> answer;
-    std::atomic<Nanoseconds> check_due;  ///< By the coarse clock.
-    std::atomic<uint64_t> identity;      ///< Tells a file that was renamed from one that was replaced. 0 if not known.
+    /// By the coarse clock. A check compares `identity`, and reads the path only if that is due too.
+    std::atomic<Nanoseconds> check_due, path_due;
+    std::atomic<uint64_t> identity;       ///< Tells a file that was renamed from one that was replaced. 0 if not known.
+    std::atomic<uint32_t> random_checks;  ///< Since the last regular one.
+    std::atomic<bool> is_closing;         ///< A call that replaces it is under way.
 };
 
 /// Descriptors that are this far apart share a place.
 constexpr unsigned kKnownDescriptors = 16384;
 inline constinit KnownDescriptor known_descriptors[kKnownDescriptors]{};
 
-/// Takes four or five system calls, of which none waits for a file server.
-format::Label ask_kernel_for_label(int descriptor) noexcept;
+inline constinit thread_local int calls_until_random_check = 0;
+
+/// Takes one system call if the answer still holds, and otherwise five or six. None waits for a file server.
+format::Label checked_label(int descriptor) noexcept;
 
 /// No label if the descriptor is not open, if /proc can't tell, or if the caller may not record. `now` is by the coarse
 /// clock, or 0 for a caller that has not read it.
@@ -39,13 +45,13 @@ inline format::Label label_of_descriptor(int descriptor, Nanoseconds now) noexce
     const KnownDescriptor& known = known_descriptors[number % kKnownDescriptors];
     const KnownDescriptor::Answer answer = known.answer.load(std::memory_order_relaxed);
     if (answer.descriptor_plus_one == number + 1 && now < known.check_due.load(std::memory_order_relaxed) &&
-        descriptor >= 0) [[likely]]
+        descriptor >= 0 && (now == 0 || --calls_until_random_check > 0)) [[likely]]
         return answer.label;
-    return ask_kernel_for_label(descriptor);
+    return checked_label(descriptor);
 }
 
-/// These numbers may now stand for other files.
-void forget_descriptors(unsigned first, unsigned last) noexcept;
+/// These numbers may now stand for other files. If they `are_closing`, no answer is trusted until the next such call.
+void forget_descriptors(unsigned first, unsigned last, bool are_closing = false) noexcept;
 /// libc has handed out this number, whose last use may have been closed unseen.
 void note_new_descriptor(int descriptor) noexcept;
 /// The last check of the answers that are being trusted: for these numbers, and for all as the process ends.
@@ -58,7 +64,7 @@ template <typename Call>
 auto closing_descriptors(unsigned first, unsigned last, Call call) {
     remember_standard_files(first, last);
     check_before_closing(first, last);
-    forget_descriptors(first, last);
+    forget_descriptors(first, last, true);
     const auto result = call();
     forget_descriptors(first, last);
     return result;

@@ -28,11 +28,11 @@ TEST_F(FileCalls, ANumberThatIsUsedAgainHasItsNewFile) {
 
 TEST_F(FileCalls, AFileThatIsSwappedUnseenOrRenamedKeepsItsFigures) {
     profile("descriptor_io swapped");
-    EXPECT_EQ(figures("first"), Json({0, 0, 1001, 1001}));
-    EXPECT_EQ(figures("between"), Json({0, 0, 1000, 1000}));
+    EXPECT_EQ(figures("first"), Json({0, 0, 10001, 10001}));
+    EXPECT_EQ(figures("between"), Json({0, 0, 10000, 10000}));
     profile("descriptor_io renamed");
-    EXPECT_EQ(figures("draft"), Json({0, 0, 1000, 1000}));
-    EXPECT_EQ(figures("renamed"), Json({0, 0, 1001, 1001}));
+    EXPECT_EQ(figures("draft"), Json({0, 0, 10000, 10000}));
+    EXPECT_EQ(figures("renamed"), Json({0, 0, 10001, 10001}));
 }
 
 TEST_F(FileCalls, ASwapBetweenTwoChecksLeavesNoWrongFigure) {
@@ -53,6 +53,16 @@ TEST_F(FileCalls, ASwapBetweenTwoChecksLeavesNoWrongFigure) {
         }
     }
     EXPECT_GT(missing, 0);
+}
+
+TEST_F(FileCalls, ASwapThereAndBackLeavesNoWrongFigure) {
+    for (const char* scenario : {"swapped-and-back 3000 1", "swapped-beside-burst"}) {
+        profile(std::string("descriptor_io ") + scenario);
+        EXPECT_EQ(figures("between"), Json({0, 0, 1, 1})) << scenario;
+    }
+    profile("descriptor_io swapped-and-back 50000 256");
+    const Json writes = row("first")["writes"];
+    EXPECT_TRUE(writes.is_null() || writes == 50001) << writes;
 }
 
 TEST_F(FileCalls, DescriptorsAreFollowedThroughForkAndExec) {

@@ -91,9 +91,12 @@ static void reused_numbers(void) {
     put(removed, 1);
 }
 
-static void burst_on(int file) {
-    for (int i = 0; i < 1000; i++) put(file, 1);
+static void put_often(int file, int calls) {
+    for (int i = 0; i < calls; i++) put(file, 1);
 }
+
+// More calls than get a check each.
+static void burst_on(int file) { put_often(file, 10000); }
 
 // The number comes to stand for that file, and no wrapper sees it.
 static void swap(int number, const char* name) {
@@ -104,6 +107,19 @@ static void swap(int number, const char* name) {
 static void swapped_slowly(void) {
     const int file = create("first");
     put(file, 1), swap(file, "between"), burst_on(file), swap(file, "first"), burst_on(file);
+}
+
+static void swapped_and_back(int calls_before, int calls_between) {
+    const int file = create("first");
+    put_often(file, calls_before), swap(file, "between"), put_often(file, calls_between), swap(file, "first");
+    put(file, 1);
+}
+
+// The checks that a busy descriptor could use are left to a quiet one.
+static void swapped_beside_burst(void) {
+    const int busy = create("busy"), quiet = create("first");
+    for (int round = 0; round < 30; round++) burst_on(busy);
+    put(quiet, 1), burst_on(busy), swap(quiet, "between"), put(quiet, 1), swap(quiet, "first"), put(quiet, 1);
 }
 
 static void* wait_for_ever(void* unused) {
@@ -237,6 +253,8 @@ int main(int argc, char** argv) {
     if (strcmp(scenario, "every-call") == 0) every_call();
     if (strcmp(scenario, "reused") == 0) reused_numbers();
     if (strcmp(scenario, "swapped") == 0) argc > 2 ? swapped_in_burst(argv[2]) : swapped_slowly();
+    if (strcmp(scenario, "swapped-and-back") == 0) swapped_and_back(atoi(argv[2]), atoi(argv[3]));
+    if (strcmp(scenario, "swapped-beside-burst") == 0) swapped_beside_burst();
     if (strcmp(scenario, "renamed") == 0) renamed_in_burst();
     if (strcmp(scenario, "children") == 0) children();
     if (strcmp(scenario, "rest") == 0) with_rest(argc > 2);
