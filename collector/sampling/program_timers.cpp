@@ -17,6 +17,12 @@ double share_hidden_by(Nanoseconds period, Nanoseconds tick) noexcept {
     return phases > 0 && phases <= kMostPhases ? 1 / static_cast<double>(phases) : 0;
 }
 
+Nanoseconds period_of_itimer(int which) noexcept {
+    itimerval timer{};
+    raw_call(SYS_getitimer, which, &timer);
+    return timer.it_interval.tv_sec * kSecond + timer.it_interval.tv_usec * kMicrosecond;
+}
+
 }  // namespace
 
 double share_hidden_by_program_timers(Nanoseconds tick) noexcept {
@@ -26,9 +32,12 @@ double share_hidden_by_program_timers(Nanoseconds tick) noexcept {
     if (now < next_look) return known_share;
     next_look = now + 100 * kMillisecond;
 
-    double share = 0;
-    if (itimerval timer{}; raw_call(SYS_getitimer, ITIMER_REAL, &timer) == 0)
-        share = share_hidden_by(timer.it_interval.tv_sec * kSecond + timer.it_interval.tv_usec * kMicrosecond, tick);
+    double share = share_hidden_by(period_of_itimer(ITIMER_REAL), tick);
+    // These fire only on a tick, whatever their period, and the handler is mostly done before the next.
+    for (const int which : {ITIMER_VIRTUAL, ITIMER_PROF}) {
+        if (const Nanoseconds period = period_of_itimer(which); period > 0)
+            share = std::max(share, share_hidden_by(std::max<Nanoseconds>(period / tick, 1) * tick, tick));
+    }
     // The kernel numbers a process's POSIX timers from 0. Ours have no round periods.
     constexpr int kTimersAskedFor = 16;
     for (int id = 0; id < kTimersAskedFor; ++id) {

@@ -1,13 +1,14 @@
 #pragma once
 
+#include "collector/python/steady_variables.h"
 #include "collector/sampling/round_watch.h"
 #include "collector/system/architecture.h"
 #include "collector/system/memory.h"
 
 namespace strobo::collector {
 
-/// Shows a RoundWatch the registers and the stack that each tick finds. Signal-safe, for whoever holds the thread's
-/// claim; zeroed memory is valid to start.
+/// Shows a RoundWatch the registers, the stack and the Python variables that each tick finds. Signal-safe, for whoever
+/// holds the thread's claim; zeroed memory is valid to start.
 class RoundProbe {
 public:
     struct Moment {
@@ -23,7 +24,12 @@ public:
     Nanoseconds finish() noexcept;
 
 private:
-    RoundWatch* watch_;  ///< Mapped when first needed, since it takes several pages.
+    struct Watches {
+        RoundWatch rounds;
+        python::SteadyVariables variables;
+    };
+
+    Watches* watches_;  ///< Mapped when first needed, since they take several pages.
     long clock_readings_;
     Nanoseconds doubtful_cpu_;
 };

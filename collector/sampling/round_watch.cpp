@@ -15,13 +15,13 @@ RoundWatch::Word ticks_between(Nanoseconds from, Nanoseconds to, Nanoseconds tic
 }  // namespace
 
 uintptr_t RoundWatch::Sighting::place_of(size_t index) const noexcept {
-    return index < kRegisterWords ? index : stack_start + (index - kRegisterWords) * sizeof(Word);
+    return index < kFirstStackWord ? index : stack_start + (index - kFirstStackWord) * sizeof(Word);
 }
 
 std::optional<RoundWatch::Word> RoundWatch::Sighting::word_at(uintptr_t place) const noexcept {
-    if (place < kRegisterWords) return words[place];
+    if (place < kFirstStackWord) return words[place];
     const size_t index = (place - stack_start) / sizeof(Word);
-    return index < kStackWords ? std::optional(words[kRegisterWords + index]) : std::nullopt;
+    return index < kStackWords ? std::optional(words[kFirstStackWord + index]) : std::nullopt;
 }
 
 /// Whether the word has kept nearly the line's pace since it left it.
@@ -68,13 +68,15 @@ void RoundWatch::follow_lines(const Sighting& sighting, Nanoseconds tick) noexce
     }
 }
 
-void RoundWatch::add_line(const Line& line, Nanoseconds tick) noexcept {
+void RoundWatch::add_line(Line line, Nanoseconds tick) noexcept {
     // With such a rise a line soon wraps round, and meets any word that takes few values.
     constexpr int kMostZeroBits = 19;
     if (std::countr_zero(line.rise) > kMostZeroBits) return;
     // The collector's wrappers leave the time of the last tick on the stack.
     const Nanoseconds length = line.ticks * tick;
-    if (std::abs(Nanoseconds{line.rise} - length) < length / 1000) return;
+    const bool is_variable = line.place >= kRegisterWords && line.place < kFirstStackWord;
+    if (!is_variable && std::abs(Nanoseconds{line.rise} - length) < length / 1000) return;
+    if (is_variable) line.cpu_before = std::max<Nanoseconds>(line.cpu_before - first_.variable_delay, 0);
     const auto is_the_same = [&](const Line& other) {
         const Word when = ticks_between(other.start, line.start, tick);
         return other.ticks != 0 && other.excess(line.first, when) == 0 &&

@@ -10,19 +10,23 @@
 
 namespace strobo::collector {
 
-/// Nearly every loop has a count of its rounds, or a deadline, in a register or on the stack. If it keeps step, that
+/// Nearly every loop has a count of its rounds, or a deadline, in a register, on the stack or in a variable of
+/// Python's. If it keeps step, that
 /// word lies on a line: it gains exactly as much in each tick. Any other loop soon drifts off such a line.
 class RoundWatch {
 public:
     /// The halves of a 64-bit value count apart, since the lower one follows a line of its own.
     using Word = uint32_t;
-    static constexpr size_t kRegisterWords = 64, kStackWords = 1024;
+    static constexpr size_t kRegisterWords = 64, kVariableWords = 8, kStackWords = 1024;
+    static constexpr size_t kFirstStackWord = kRegisterWords + kVariableWords;
 
-    /// What a tick has found. A word's place is its index among the registers, or its address.
+    /// What a tick has found. A word's place is its address if it is on the stack, and otherwise its index.
     struct Sighting {
         Nanoseconds time, cpu;
         uintptr_t stack_start;
-        std::array<Word, kRegisterWords + kStackWords> words;  ///< The registers, and then the stack.
+        std::array<Word, kFirstStackWord + kStackWords> words;  ///< The registers, the variables and the stack.
+
+        Nanoseconds variable_delay;  ///< How long a loop can have run before its variables are among the words.
 
         [[nodiscard]] uintptr_t place_of(size_t index) const noexcept;
         [[nodiscard]] std::optional<Word> word_at(uintptr_t place) const noexcept;
@@ -53,7 +57,7 @@ private:
     void follow_lines(const Sighting& sighting, Nanoseconds tick) noexcept;
     void look_for_lines(const Sighting& sighting, Nanoseconds tick) noexcept;
     void begin_search(const Sighting& sighting) noexcept;
-    void add_line(const Line& line, Nanoseconds tick) noexcept;
+    void add_line(Line line, Nanoseconds tick) noexcept;
 
     Line lines_[4];
     Nanoseconds on_ended_lines_;

@@ -149,9 +149,9 @@ int main(int words, char** word) {
     const double before = now();
     work(2000000);
     steps = 2000000 * 0.0004 / (now() - before);
-    signal(SIGALRM, handle);
+    signal(SIGALRM, handle), signal(SIGPROF, handle);
     timer_t timer;
-    if (words == 1) setitimer(ITIMER_REAL, &(struct itimerval){{0, 5000}, {0, 5000}}, 0);
+    if (word[1][0] != 't') setitimer(word[1][0] == 'r' ? ITIMER_REAL : ITIMER_PROF, &(struct itimerval){{0, 5000}, {0, 5000}}, 0);
     else timer_create(CLOCK_MONOTONIC, 0, &timer), timer_settime(timer, 0, &(struct itimerspec){{0, 5000000}, {0, 5000000}}, 0);
     while (rounds < 200) continue;
     printf("%f", worked / now());
@@ -161,7 +161,7 @@ TEST(HiddenPaceOfATimerAlone, MovesTheThreadOffTheTickOrWidensItsIntervals) {
     const Sandbox box;
     box.write("timer.c", kTimerProgram);
     box.output_of("cc -O2 timer.c -o timer -lrt");
-    for (const std::string argument : {"", "posix"}) {
+    for (const std::string argument : {"real", "prof", "timer_create"}) {
         const double share = std::stod(box.output_of("strobo run -r 250 -o p -- ./timer " + argument));
         const nlohmann::json report = box.report("p");
         // The tick gives it 0 or 20%. This is 4 standard deviations of 250 samples.

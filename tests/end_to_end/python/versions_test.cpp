@@ -113,8 +113,24 @@ TEST_P(PythonVersion, ASubinterpretersTimeIsNotThatOfTheLineThatRunsIt) {
     EXPECT_LT(self_seconds(report, "runs_it"), top["self_seconds"].get<double>() / 4);
 }
 
-INSTANTIATE_TEST_SUITE_P(Python, PythonVersion, testing::ValuesIn(versions()),
-                         [](const auto& version) { return std::regex_replace(version.param, std::regex("\\."), "_"); });
+class PythonVersionAlone : public PythonVersion {};
+
+// The tick alone gives `work` all of the time or none, for a true quarter.
+TEST_P(PythonVersionAlone, ALoopInStepWithTheTickIsFoundByItsVariables) {
+    for (const char* place : {"range", "closure", "global", "attribute"}) {
+        box.output_of(fmt::format("rm -rf p; without_perf_event strobo run -o p -- {} {} {}", shell_word(python),
+                                  script("paced.py"), place));
+        const auto report = box.report("p --own --clock cpu");
+        const double most_missing = row_named(report, "[unattributed]")["total_interval"][1];
+        EXPECT_GT(most_missing, 0.5 * report["totals"]["cpu_seconds"].get<double>()) << place;
+    }
+}
+
+std::string test_name(const testing::TestParamInfo<std::string>& version) {
+    return std::regex_replace(version.param, std::regex("\\."), "_");
+}
+INSTANTIATE_TEST_SUITE_P(Python, PythonVersion, testing::ValuesIn(versions()), test_name);
+INSTANTIATE_TEST_SUITE_P(Python, PythonVersionAlone, testing::ValuesIn(versions()), test_name);
 
 }  // namespace
 }  // namespace strobo::test

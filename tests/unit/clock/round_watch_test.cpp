@@ -21,8 +21,8 @@ double doubtful_share(const std::function<uint32_t(Nanoseconds)>& value_at) {
             (due + kKernelTick - 1) / kKernelTick * kKernelTick + static_cast<Nanoseconds>(random() % 50'000);
         const size_t depth = random() % 100;
         RoundWatch::Sighting sighting{time, time, 0x7000'0000 - depth * sizeof(RoundWatch::Word)};
-        for (size_t i = 0; i < RoundWatch::kRegisterWords + depth; ++i) sighting.words[i] = i % 2 == 0 ? random() : i;
-        sighting.words[RoundWatch::kRegisterWords + depth + 7] = value_at(time);
+        for (size_t i = 0; i < RoundWatch::kFirstStackWord + depth; ++i) sighting.words[i] = i % 2 == 0 ? random() : i;
+        sighting.words[RoundWatch::kFirstStackWord + depth + 7] = value_at(time);
         watch->add(sighting, kKernelTick);
     }
     return static_cast<double>(watch->doubtful_cpu()) / kWholeRun;

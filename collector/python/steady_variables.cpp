@@ -1,0 +1,61 @@
+#include "collector/python/steady_variables.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace strobo::collector::python {
+namespace {
+
+bool is_same_rate(int64_t change, Nanoseconds time, int64_t other_change, Nanoseconds other_time) noexcept {
+    if (other_change == 0) return false;
+    const double ratio = static_cast<double>(change) * static_cast<double>(other_time) /
+                         (static_cast<double>(other_change) * static_cast<double>(time));
+    // A count of long rounds changes by only a few between two searches.
+    return ratio > 0.6 && ratio < 1.6;
+}
+
+}  // namespace
+
+const SteadyVariables::History* SteadyVariables::history_of(uintptr_t slot) const noexcept {
+    const History* end = histories_ + history_count_;
+    const History* history = std::ranges::lower_bound(histories_, end, slot, {}, &History::slot);
+    return history != end && history->slot == slot ? history : nullptr;
+}
+
+void SteadyVariables::search(const Layout& layout, uintptr_t thread_state, Nanoseconds now) noexcept {
+    const Nanoseconds interval = now - std::exchange(last_search_, now);
+    const std::span<const VariableSearch::Found> found = search_.run(layout, thread_state);
+    std::array<Variable, kMost> kept{}, added{};
+    size_t added_count = 0;
+    for (size_t i = 0; i < found.size(); ++i) {
+        const auto [variable, value] = found[i];
+        const History* before = history_of(variable.slot);
+        const auto change = static_cast<int64_t>(before != nullptr ? value - before->value : 0);
+        new_histories_[i] = {variable.slot, value, change};
+        if (change == 0 || !is_same_rate(change, interval, before->change, last_interval_)) continue;
+        if (const auto* known = std::ranges::find(steady_, variable); known != steady_.end()) {
+            kept[known - steady_.begin()] = variable;
+        } else if (added_count < kMost) {
+            added[added_count++] = variable;
+        }
+    }
+    for (size_t i = 0, next = 0; i < kMost; ++i) steady_[i] = kept[i].slot != 0 ? kept[i] : added[next++];
+    history_count_ = found.size();
+    std::sort(histories_, std::copy_n(new_histories_, history_count_, histories_),
+              [](const History& one, const History& other) { return one.slot < other.slot; });
+    last_interval_ = interval;
+    // Reading a variable takes about a microsecond, so this keeps the searches to 0.3% of the time.
+    next_search_ = now + std::max(30 * kMillisecond, static_cast<Nanoseconds>(found.size()) * 300 * kMicrosecond);
+}
+
+std::array<uint32_t, SteadyVariables::kMost> SteadyVariables::read(const Layout& layout, uintptr_t thread_state,
+                                                                   Nanoseconds now) noexcept {
+    if (now >= next_search_) search(layout, thread_state, now);
+    std::array<uint32_t, kMost> words{};
+    for (size_t i = 0; i < kMost; ++i) {
+        if (steady_[i].slot != 0) words[i] = static_cast<uint32_t>(value_of(layout, steady_[i]));
+    }
+    return words;
+}
+
+}  // namespace strobo::collector::python
