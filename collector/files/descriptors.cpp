@@ -222,6 +222,15 @@ void note_new_descriptor(int descriptor) noexcept {
     forget_descriptors(descriptor, descriptor);
 }
 
+void note_renaming() noexcept {
+    for_each_place(0, ~0U, [](KnownDescriptor& known) {
+        const Answer answer = known.answer;
+        if (answer.descriptor_plus_one == 0 || is_channel(answer.label)) return;
+        known.path_due = kDueAtEachCall;
+        if (is_trusted(known, answer)) known.check_due = kDueAtEachCall + 1;
+    });
+}
+
 void forget_descriptors(unsigned first, unsigned last, bool are_closing) noexcept {
     for_each_place(first, last, [&](KnownDescriptor& known) {
         known.is_closing.store(are_closing, std::memory_order_relaxed);

@@ -54,6 +54,8 @@ inline format::Label label_of_descriptor(int descriptor, Nanoseconds now) noexce
 void forget_descriptors(unsigned first, unsigned last, bool are_closing = false) noexcept;
 /// libc has handed out this number, whose last use may have been closed unseen.
 void note_new_descriptor(int descriptor) noexcept;
+/// Any descriptor may now have another path.
+void note_renaming() noexcept;
 /// The last check of the answers that are being trusted: for these numbers, and for all as the process ends.
 void check_before_closing(unsigned first, unsigned last) noexcept;
 void check_trusted_descriptors(const OwnStack& context) noexcept;

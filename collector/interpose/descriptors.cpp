@@ -1,5 +1,5 @@
-// Calls that give a descriptor's number a new meaning. Those that close also pass over the descriptor that the calls of
-// limits/guarded_calls.h can leave open.
+// Calls that give a descriptor's number a new meaning or a new path. Those that close also pass over the descriptor
+// that the calls of limits/guarded_calls.h can leave open.
 
 #include "collector/files/descriptors.h"
 
@@ -50,6 +50,17 @@ STROBO_OPEN_WITH(int, creat)
 STROBO_OPEN_WITH(int, creat64)
 STROBO_OPEN_WITH(FILE*, fopen)
 STROBO_OPEN_WITH(FILE*, fopen64)
+
+#define STROBO_RENAME(name)                                          \
+    STROBO_WRAP(int, name, long a, long b, long c, long d, long e) { \
+        const int result = next_##name()(a, b, c, d, e);             \
+        if (result == 0) note_renaming();                            \
+        return result;                                               \
+    }
+
+STROBO_RENAME(rename)
+STROBO_RENAME(renameat)
+STROBO_RENAME(renameat2)
 
 STROBO_WRAP(int, dup, int from) { return opened(next_dup()(from), nullptr); }
 STROBO_WRAP(int, dup2, int from, int to) {

@@ -34,6 +34,20 @@ void RoundProbe::look(const Registers& registers, AddressRange stack, Moment mom
     doubtful_cpu_ = watches_->rounds.doubtful_cpu();
 }
 
+Nanoseconds RoundProbe::take_finding() noexcept {
+    constexpr Nanoseconds kWorthTelling = 80 * kMillisecond;
+    const Nanoseconds found = std::exchange(doubtful_cpu_, 0);
+    if (found == 0) return 0;
+    taken_ = std::min(taken_, found);
+    return found - taken_ >= kWorthTelling ? found - std::exchange(taken_, found) : 0;
+}
+
+bool RoundProbe::is_due_beside_audit(Nanoseconds cpu) const noexcept {
+    constexpr Nanoseconds kYouth = 2 * kSecond, kInterval = 10 * kSecond;
+    return cpu < kYouth || cpu % kInterval > kInterval - kInterval / 20 ||
+           (watches_ != nullptr && watches_->rounds.follows_a_line());
+}
+
 Nanoseconds RoundProbe::finish() noexcept {
     if (watches_ != nullptr) unmap_pages(std::exchange(watches_, nullptr), sizeof(Watches));
     return std::exchange(doubtful_cpu_, 0);

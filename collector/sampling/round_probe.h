@@ -19,6 +19,10 @@ public:
     /// `stack` is the thread's own.
     void look(const Registers& registers, AddressRange stack, Moment moment, Nanoseconds tick) noexcept;
     [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept { return doubtful_cpu_; }
+    /// Where a task-clock can stand in, the time found in step is no doubt but a finding. Gives what is new of it.
+    Nanoseconds take_finding() noexcept;
+    /// Where an audit watches over the tick too, a long thread is looked at only for a twentieth of its time.
+    [[nodiscard]] bool is_due_beside_audit(Nanoseconds cpu) const noexcept;
     void forget_doubt() noexcept { doubtful_cpu_ = 0; }
     /// Gives its memory back, and hands over the doubt.
     Nanoseconds finish() noexcept;
@@ -31,7 +35,7 @@ private:
 
     Watches* watches_;  ///< Mapped when first needed, since they take several pages.
     long clock_readings_;
-    Nanoseconds doubtful_cpu_;
+    Nanoseconds doubtful_cpu_, taken_;
 };
 
 }  // namespace strobo::collector

@@ -24,6 +24,14 @@ std::optional<RoundWatch::Word> RoundWatch::Sighting::word_at(uintptr_t place) c
     return index < kStackWords ? std::optional(words[kFirstStackWord + index]) : std::nullopt;
 }
 
+bool RoundWatch::Line::holds(Word word, Word when) const noexcept {
+    // A deadline that is worked out in floating point is rounded, and so the rise is not exact either.
+    constexpr int64_t kFineRise = 1 << 14;
+    const int64_t rounding =
+        std::abs(int64_t{static_cast<int32_t>(rise)}) >= kFineRise ? 2 * (int64_t{when} + ticks) : 0;
+    return std::abs(int64_t{excess(word, when)}) <= rounding;
+}
+
 /// Whether the word has kept nearly the line's pace since it left it.
 bool RoundWatch::Line::runs_beside(std::optional<Word> word, Word when) const noexcept {
     const int64_t due = std::abs(int64_t{static_cast<int32_t>(rise)}) * (when - last_hit);
@@ -39,6 +47,8 @@ Nanoseconds RoundWatch::doubtful_cpu() const noexcept {
     return on_ended_lines_ + std::ranges::max(lines_, {}, &Line::doubtful_cpu).doubtful_cpu();
 }
 
+bool RoundWatch::follows_a_line() const noexcept { return std::ranges::any_of(lines_, &Line::ticks); }
+
 void RoundWatch::follow_lines(const Sighting& sighting, Nanoseconds tick) noexcept {
     // A loop that was held up takes a while to catch up, and one whose rounds last several ticks misses most.
     constexpr uint32_t kMostMisses = 12;
@@ -49,7 +59,7 @@ void RoundWatch::follow_lines(const Sighting& sighting, Nanoseconds tick) noexce
         // A callee can have moved it from its register to the stack. But any stack is full of small numbers.
         constexpr Word kSmall = 1024;
         const auto has_moved_to = [&](Word word) { return word + kSmall > 2 * kSmall && line.excess(word, when) == 0; };
-        if ((in_place && line.excess(*in_place, when) == 0) || std::ranges::any_of(sighting.words, has_moved_to)) {
+        if ((in_place && line.holds(*in_place, when)) || std::ranges::any_of(sighting.words, has_moved_to)) {
             line.cpu_at_last_hit = sighting.cpu;
             line.last_hit = when;
             line.misses += std::exchange(line.misses_in_a_row, 0);
@@ -79,8 +89,8 @@ void RoundWatch::add_line(Line line, Nanoseconds tick) noexcept {
     if (is_variable) line.cpu_before = std::max<Nanoseconds>(line.cpu_before - first_.variable_delay, 0);
     const auto is_the_same = [&](const Line& other) {
         const Word when = ticks_between(other.start, line.start, tick);
-        return other.ticks != 0 && other.excess(line.first, when) == 0 &&
-               other.excess(line.first + line.rise, when + line.ticks) == 0;
+        return other.ticks != 0 && other.holds(line.first, when) &&
+               other.holds(line.first + line.rise, when + line.ticks);
     };
     Line* vacant = std::ranges::find(lines_, 0U, &Line::ticks);
     if (vacant != std::end(lines_) && std::ranges::none_of(lines_, is_the_same)) *vacant = line;
@@ -107,7 +117,7 @@ void RoundWatch::look_for_lines(const Sighting& sighting, Nanoseconds tick) noex
         if (is_second) rises_[i] = word - first;
         if (is_second || rises_[i] == 0 || word == first) continue;
         const Line line{first_.place_of(i), first_.time, first, rises_[i], ticks_to_second_, when, cpu_before_search_};
-        if (line.excess(word, when) == 0) add_line(line, tick);
+        if (line.holds(word, when)) add_line(line, tick);
     }
     if (!is_second) return begin_search(sighting);
     ticks_to_second_ = when;

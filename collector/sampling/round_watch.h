@@ -35,6 +35,7 @@ public:
     void add(const Sighting& sighting, Nanoseconds tick) noexcept;
     /// The CPU time of the samples that lay on a line. It falls again if the loop turns out to drift.
     [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept;
+    [[nodiscard]] bool follows_a_line() const noexcept;
 
 private:
     struct Line {
@@ -50,6 +51,7 @@ private:
         [[nodiscard]] int32_t excess(Word word, Word when) const noexcept {
             return static_cast<int32_t>((word - first) * ticks - rise * when);
         }
+        [[nodiscard]] bool holds(Word word, Word when) const noexcept;
         [[nodiscard]] bool runs_beside(std::optional<Word> word, Word when) const noexcept;
         [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept;
     };

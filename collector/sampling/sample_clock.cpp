@@ -297,7 +297,9 @@ void SampleClock::count_ticks(Nanoseconds cpu, const rusage& usage) noexcept {
 
 void SampleClock::watch_rounds(const Registers& registers, AddressRange stack, Nanoseconds now,
                                Nanoseconds cpu) noexcept {
-    if (process_plan.perf_event_allowed || cpu < kWorthWatching) return;
+    if (cpu < kWorthWatching || (process_plan.perf_event_allowed && !rounds_.is_due_beside_audit(cpu))) return;
+    // At such a rate the task-clock is the main one anyway.
+    if (clock_rates.period < clock_rates.tick && task_clock_ != nullptr) return;
     rounds_.look(registers, stack, {now, cpu, pace.readings()}, clock_rates.tick);
 }
 
@@ -349,6 +351,8 @@ Nanoseconds SampleClock::new_step_doubt() const noexcept {
 SampleClock::InStep SampleClock::heed_pace(Nanoseconds cpu) noexcept {
     constexpr Nanoseconds kBetweenStretches = 100 * kMillisecond;
     const Nanoseconds in_doubt = new_step_doubt();
+    const Nanoseconds by_rounds = task_clock_ != nullptr ? rounds_.take_finding() : 0;
+    if (by_rounds > 0) schedule_.doubt_tick(cpu);
     const InStep in_step{pace.take_finding(), pace.odds.take_doubt().wall};
     if (!has_timer_) return {};
     if (cpu - step_doubted_at_ > kBetweenStretches) doubtful_cpu_ += std::exchange(step_doubt_, 0);
@@ -362,7 +366,7 @@ SampleClock::InStep SampleClock::heed_pace(Nanoseconds cpu) noexcept {
         step_doubt_ = std::max<Nanoseconds>(step_doubt_ - 2 * in_step.found, 0);
         schedule_.distrust_tick(cpu);
     }
-    return {in_step.found, process_plan.perf_event_allowed ? 0 : in_step.paced};
+    return {std::max(in_step.found, by_rounds), process_plan.perf_event_allowed ? 0 : in_step.paced};
 }
 
 bool SampleClock::is_coarse(const siginfo_t& info, Weight weight) noexcept {

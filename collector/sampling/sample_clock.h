@@ -65,7 +65,7 @@ public:
     [[nodiscard]] bool needs_help(Nanoseconds cpu) noexcept;
     /// Now and then, gives `pace` the number of ticks that have found the thread running.
     void count_ticks(Nanoseconds cpu, const rusage& usage) noexcept;
-    /// Without perf_event, shows a RoundWatch what a tick has found. `stack` is the thread's own.
+    /// Shows a RoundWatch what a tick has found. `stack` is the thread's own.
     void watch_rounds(const Registers& registers, AddressRange stack, Nanoseconds now, Nanoseconds cpu) noexcept;
     /// Asks for the task-clock while the thread naps very often.
     void count_naps(Nanoseconds cpu, const rusage& usage) noexcept;

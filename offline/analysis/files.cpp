@@ -26,6 +26,22 @@ bool process_has_ended(const profile::Profile& profile, uint32_t thread) {
     return ending == Ending::exited || ending == Ending::replaced_by_exec;
 }
 
+/// Those whose rest is more than libc's own messages, or than what it and the loader read for themselves.
+std::set<uint32_t> processes_that_bypass_wrappers(const profile::Profile& profile) {
+    constexpr double kMostWritten = 256, kMostRead = 1 << 20;
+    const auto written = metric_of(profile, Amount::written_bytes), read = metric_of(profile, Amount::read_bytes);
+    std::set<uint32_t> processes;
+    for (const profile::Thread& thread : profile.threads) {
+        for (const profile::Cost& cost : thread.costs) {
+            const bool is_much = (cost.metric == written && cost.value > kMostWritten) ||
+                                 (cost.metric == read && cost.value > kMostRead);
+            if (is_much && profile.labels[cost.label].kind != profile::Label::Kind::file)
+                processes.insert(thread.process);
+        }
+    }
+    return processes;
+}
+
 /// The path's folder, or the one above it that has `depth` components. Other names stay as they are.
 std::string folded_path(const std::string& name, size_t depth) {
     if (!name.starts_with('/')) return name;
@@ -56,7 +72,7 @@ void FileUse::add(const FileUse& other) {
     }
     seconds += other.seconds;
     off_cpu_seconds += other.off_cpu_seconds;
-    is_cut_short |= other.is_cut_short;
+    is_lower_bound |= other.is_lower_bound;
     is_mixed_up |= other.is_mixed_up;
 }
 
@@ -64,18 +80,20 @@ FileUses file_uses(const Selection& selection, const std::function<bool(const Ch
     const profile::Profile& profile = selection.profile();
     std::map<profile::LabelId, FileUse> by_label;
     FileUses uses{.rest = {std::string(kNameOfRest)}};
+    const std::set<uint32_t> bypassing = processes_that_bypass_wrappers(profile);
     const auto visit = [&](profile::MetricId metric, const auto& add) {
         for (const uint32_t thread : selection.threads()) {
             // A helper thread that waits for ever on a pipe costs the job nothing.
             if (metric == profile::kOffCpuTime && profile.threads[thread].helper) continue;
-            const bool is_cut_short = !process_has_ended(profile, thread);
+            const bool is_lower_bound =
+                !process_has_ended(profile, thread) || bypassing.contains(profile.threads[thread].process);
             for (const Charge& charge : selection.charges(thread, metric)) {
                 // A wait for a CPU is not the file's doing.
                 const bool is_queuing = profile.activities[charge.activity].role == profile::Activity::Role::queuing;
                 if (is_queuing || (keeps && !keeps(charge))) continue;
                 const bool is_of_file = profile.labels[charge.label].kind == profile::Label::Kind::file;
                 FileUse& use = is_of_file ? by_label[charge.label] : uses.rest;
-                use.is_cut_short |= is_cut_short;
+                use.is_lower_bound |= is_lower_bound;
                 add(use, charge);
             }
         }

@@ -25,8 +25,8 @@ struct FileUse {
     std::array<Figure, kFileAmounts.size()> figures;
     Tally seconds;  ///< In its calls, on the CPU or off it.
     double off_cpu_seconds = 0;
-    bool is_cut_short = false;  ///< A process that used it was not seen to end, so its last calls may be missing.
-    bool is_mixed_up = false;   ///< With another file, so that no figure holds, not even the time or as a lower bound.
+    bool is_lower_bound = false;  ///< A process that used it was not seen to end, or made calls past the wrappers.
+    bool is_mixed_up = false;  ///< With another file, so that no figure holds, not even the time or as a lower bound.
 
     [[nodiscard]] Figure& operator[](Amount amount) { return figures.at(static_cast<size_t>(amount)); }
     [[nodiscard]] const Figure& operator[](Amount amount) const { return figures.at(static_cast<size_t>(amount)); }

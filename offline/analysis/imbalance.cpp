@@ -81,6 +81,13 @@ Imbalance imbalance_among(const Selection& selection, const Peers& peers, const 
     return {.over_ranks = peers.kind == Peers::Kind::ranks, .work = spread, .seconds_to_save = saving};
 }
 
+/// The time that a thread waits for others of its process is their work.
+bool waits_for_threads(const profile::Function& function) {
+    return std::ranges::any_of(
+        std::array{"pthread_join", "thrd_join", "thread::join", "cond_wait", "cnd_wait", "pthread_barrier_wait"},
+        [&](const char* part) { return function.name.find(part) != std::string::npos; });
+}
+
 /// Those that are furthest above their mean on the slowest owner, whether by chance or not.
 std::vector<profile::FunctionId> suspect_functions(const Selection& selection, const Peers& peers,
                                                    const SharedWork& shared, uint32_t slowest) {
@@ -95,7 +102,7 @@ std::vector<profile::FunctionId> suspect_functions(const Selection& selection, c
     }
     std::vector<profile::FunctionId> suspects;
     for (profile::FunctionId id = 0; id < excess.size(); ++id) {
-        if (excess[id] > 0) suspects.push_back(id);
+        if (excess[id] > 0 && !waits_for_threads(selection.profile().functions[id])) suspects.push_back(id);
     }
     std::ranges::stable_sort(suspects, std::greater{}, [&](profile::FunctionId id) { return excess[id]; });
     suspects.resize(std::min(suspects.size(), kSuspects));

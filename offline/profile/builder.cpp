@@ -119,8 +119,7 @@ std::vector<NodeId> Builder::append_tree(Profile& other) {
         const bool added = !files_.contains(item.path);
         files.push_back(file(item.path));
         // Text that is out of date for one binary is not shown for any.
-        if (added || !item.text) profile_.files[files.back()].text = std::move(item.text);
-        if (!item.caveat.empty()) profile_.files[files.back()].caveat = std::move(item.caveat);
+        if (added || !item.text) profile_.files[files.back()] = std::move(item);
     }
     const auto file_of = [&](std::optional<FileId> id) { return id ? std::optional(files[*id]) : std::nullopt; };
     std::vector<FunctionId> functions;

@@ -40,11 +40,11 @@ struct SourceFile {
     std::string path;
     /// Kept for the user's own sampled files, unless it may have changed since it was compiled.
     std::optional<std::string> text;
-    /// A sentence for a text that is not proved to be the compiled one, such as where it was found. Mostly empty.
+    /// A sentence on why there is no text, or on what leaves it in doubt, such as where it was found. Mostly empty.
     std::string caveat;
 
     /// What a listing of it is called.
-    [[nodiscard]] std::string title() const { return text && !caveat.empty() ? path + ": " + caveat : path; }
+    [[nodiscard]] std::string title() const { return caveat.empty() ? path : path + ": " + caveat; }
 };
 
 struct Function {

@@ -97,11 +97,13 @@ View file_view(const Subject& subject) {
     sheet.add({"off_cpu_seconds", "off-CPU s", table::Unit::seconds, "", Dispensable::spread},
               [&](uint32_t row) { return if_timed(row, rows[row].off_cpu_seconds); });
     add_file_figures(sheet, rows);
-    const auto is_cut_short = [&](uint32_t row) { return row + 1 < rows.size() && rows[row].is_cut_short; };
-    sheet.add({"is_lower_bound"}, is_cut_short);
-    if (std::ranges::any_of(sheet.groups(), is_cut_short)) {
-        sheet.add({"", "counts"}, [&](uint32_t row) { return std::string(is_cut_short(row) ? "at least" : ""); });
-        sheet.add_footnote("Counts are lower bounds for the files of a process that was not seen to end.");
+    const auto is_lower_bound = [&](uint32_t row) { return row + 1 < rows.size() && rows[row].is_lower_bound; };
+    sheet.add({"is_lower_bound"}, is_lower_bound);
+    if (std::ranges::any_of(sheet.groups(), is_lower_bound)) {
+        sheet.add({"", "counts"}, [&](uint32_t row) { return std::string(is_lower_bound(row) ? "at least" : ""); });
+        sheet.add_footnote(
+            "Counts are lower bounds for the files of a process that was not seen to end, or that also read or wrote "
+            "past libc.");
     }
     sheet.add({"", "file", table::Unit::symbol}, name);
     add_file_footnotes(sheet, rows);

@@ -124,6 +124,7 @@ Json totals_json(const Subject& subject) {
     const analysis::Summary& summary = subject.summary;
     Json totals = {{"samples", std::llround(summary.cpu.samples)},
                    {"cpu_seconds", summary.cpu.value},
+                   {"doubtful_cpu_seconds", summary.cpu.doubtful},
                    {"processes", summary.processes},
                    {"threads", summary.threads},
                    {"ranks", summary.ranks},

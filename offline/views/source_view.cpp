@@ -140,9 +140,11 @@ View source_view(const Subject& subject, const std::string& function) {
     sheet.add({"", listing.texts.size() == 1 ? "" : "line"}, place);
     sheet.add({"source", "source", table::Unit::code}, [&](uint32_t group) { return listing.text(group); });
     for (const auto& [file, lines] : listing.texts) {
-        sheet.add_footnote(
-            profile.files[file].title() +
-            (lines.empty() ? " is not shown: it is missing, or may have changed since it was compiled." : ""));
+        const profile::SourceFile& source = profile.files[file];
+        sheet.add_footnote(lines.empty() && source.caveat.empty()
+                               ? source.path +
+                                     " is not shown: it is missing, or may have changed since it was compiled."
+                               : source.title());
     }
     for (size_t id = 0; id < chosen.size(); ++id) {
         const std::string& name = profile.functions[id].name;

@@ -79,6 +79,7 @@ Json files_data(Context& context) {
     }
     return {{"names", std::move(names)},
             {"knowsRest", rest[Amount::reads].is_whole},
+            {"hasLowerBounds", std::ranges::any_of(files, &FileUse::is_lower_bound)},
             {"mixedUp", std::move(mixed_up)},
             {"cubes", std::move(cubes)}};
 }

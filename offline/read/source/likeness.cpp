@@ -71,6 +71,8 @@ bool starts_token(std::string_view line, size_t at) {
 /// gfortran points at either end of a token, or just past it. In fixed form, it can point at the card's last column.
 bool touches_token(std::string_view line, size_t at) {
     constexpr size_t kLastOfCard = 71;
+    // There, a tab stands for the label's field.
+    if (line.find('\t') != std::string_view::npos) return true;
     if (at >= line.size()) return at == line.size() || at >= kLastOfCard;
     return at == 0 || !is_in_word(line, at - 1) || !is_in_word(line, at) || !is_in_word(line, at + 1);
 }

@@ -24,6 +24,16 @@ bool passes_newer_link(const std::filesystem::path& path, uint64_t time) {
     });
 }
 
+/// A folder's status changes without its contents if it is renamed, or is given the times of another.
+bool passes_moved_folder(const std::filesystem::path& path, uint64_t time) {
+    std::filesystem::path walked;
+    return std::ranges::any_of(path.parent_path(), [&](const std::filesystem::path& part) {
+        struct stat status {};
+        return stat((walked /= part).c_str(), &status) == 0 &&
+               change_time_of(status) > std::max(time, symbols::mtime_of(status));
+    });
+}
+
 std::optional<FoundSource> by_checksum(const std::vector<std::filesystem::path>& places, std::string_view md5) {
     for (const std::filesystem::path& place : places) {
         if (auto text = text_of_file(place, kLargestSource); text && has_md5(*text, md5)) return {{std::move(*text)}};
@@ -37,9 +47,12 @@ std::optional<FoundSource> in_place(const std::filesystem::path& path, const str
     if (!text) return {};
     // Times alone prove little: the binary may have been copied since, or another tree moved here.
     const Likeness likeness = likeness_of(*text, path, evidence);
-    if (likeness >= Likeness::unknown) return {{std::move(*text)}};
+    const bool is_untouched = change_time_of(status) <= built && !passes_moved_folder(path, built);
+    if (likeness >= Likeness::unknown)
+        return {{std::move(*text),
+                 is_untouched ? "" : "It may have been put there after the build, and fits its lines and columns."}};
     // Columns are those of the preprocessor's output if that ran on its own, as under nvcc and distcc.
-    if (likeness == Likeness::columns_differ && change_time_of(status) <= built)
+    if (likeness == Likeness::columns_differ && is_untouched)
         return {{std::move(*text), "The compiler saw other columns: it was preprocessed separately, or has changed."}};
     return {};
 }

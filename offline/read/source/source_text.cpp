@@ -88,17 +88,16 @@ void add_source_text(profile::Profile& profile, symbols::Binaries& binaries, int
     for (const auto& [use, evidence] : evidence_by_use(profile)) {
         profile::SourceFile& file = profile.files[use.first];
         const profile::Module& module = profile.modules[use.second];
-        std::optional<std::string> text;
+        profile::SourceFile found{file.path};
         if (!module.system && module.path == file.path) {
-            text = text_of_script(file.path, start_time);
-        } else if (!module.system && !symbols::is_system_path(file.path)) {
-            if (auto found = copies[{module.path, module.build_id}].find(file.path, evidence)) {
-                text = std::move(found->text);
-                if (file.caveat.empty()) file.caveat = std::move(found->caveat);
-            }
+            found.text = text_of_script(file.path, start_time);
+        } else if (module.system || symbols::is_system_path(file.path)) {
+            found.caveat = "The text of the system's files is not kept.";
+        } else if (auto source = copies[{module.path, module.build_id}].find(file.path, evidence)) {
+            found = {file.path, std::move(source->text), std::move(source->caveat)};
         }
         // One path has one text, so binaries that were built from different ones leave it without.
-        file.text = !seen[use.first] || file.text == text ? std::move(text) : std::nullopt;
+        file = !seen[use.first] || file.text == found.text ? std::move(found) : profile::SourceFile{file.path};
         seen[use.first] = true;
     }
 }

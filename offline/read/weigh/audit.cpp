@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "offline/read/slices.h"
+#include "runtime/safe/format/python.h"
 
 namespace strobo::read {
 namespace {
@@ -74,6 +75,11 @@ public:
             by_callers_[entry.callers] += seen;
             // Phases can be loops of one function, so its code is taken in short and in long stretches.
             for (const int bits : {6, 10}) by_code_[entry.frame.bits >> bits << bits | (bits == 6 ? 0 : 1)] += seen;
+            // The interpreter's code says little, and a Python function's samples are spread over many callers.
+            if (const auto python = innermost_python_frame(entry)) {
+                for (const int bits : {6, format::PythonFrame::kPlaceBits})
+                    by_code_[python->bits >> bits << bits | (bits == 6 ? 2 : 3)] += seen;
+            }
         }
     }
 
@@ -97,6 +103,15 @@ public:
     }
 
 private:
+    [[nodiscard]] std::optional<format::Frame> innermost_python_frame(const Entry& entry) const {
+        constexpr int kFarthest = 64;
+        records::Node node{entry.frame, entry.callers};
+        for (int depth = 0; node.frame.module() != format::kPythonModule; ++depth, node = nodes_[node.parent]) {
+            if (node.parent < format::kFirstNode || depth == kFarthest) return {};
+        }
+        return node.frame;
+    }
+
     const std::vector<records::Node>& nodes_;
     std::map<uint32_t, Sightings> by_callers_;
     std::unordered_map<uint64_t, Sightings> by_code_;

@@ -12,6 +12,7 @@ TEST_F(FileCalls, EveryFormOfReadWriteAndSyncIsCountedExactly) {
     profile("descriptor_io every-call");
     EXPECT_EQ(figures("out"), Json({15, 130, 9, 90}));
     EXPECT_EQ(row("out")["syncs"], 3);
+    EXPECT_EQ(row("out")["is_lower_bound"], false);
     EXPECT_EQ(figures("copy"), Json({0, 0, 2, 15}));
     EXPECT_EQ(figures("async"), Json({0, 0, 1, 33}));
     EXPECT_EQ(figures("[unattributed]"), Json({0, 0, 0, 0}));
@@ -77,6 +78,7 @@ TEST_F(FileCalls, TheRestIsWhatPassedNoWrapperAndNothingOfTheCollectors) {
     EXPECT_EQ(figures("[pipes]"), Json({1, 300, 1, 300}));
     EXPECT_EQ(figures("[sockets]"), Json({0, 0, 1, 20}));
     EXPECT_EQ(figures("[unattributed]"), Json({0, 0, 100, 100'000}));
+    EXPECT_EQ(row("seen")["is_lower_bound"], true);
 }
 
 TEST_F(FileCalls, AChildThatWasWaitedForIsNotCountedTwice) {

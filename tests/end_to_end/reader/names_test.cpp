@@ -178,6 +178,16 @@ TEST_F(Sources, ThatWereEditedAreNotShownForABinaryThatWasCopiedLater) {
     }
 }
 
+TEST_F(Sources, ThatMayHaveBeenPutInPlaceAfterTheBuildSaySo) {
+    sh("gcc -O2 -g scratch/src/m.c -o m; strobo run -r 250 -o p -- ./m");
+    EXPECT_THAT(listing(), Not(HasSubstr("after the build")));
+    for (const char* change :
+         {"mv scratch/src gone; mv home/src scratch", "cp -p gone/m.c scratch/src; touch scratch/src"}) {
+        sh(change);
+        EXPECT_THAT(listing(), HasSubstr("It may have been put there after the build")) << change;
+    }
+}
+
 TEST_F(Sources, AreShownIfTheyWerePreprocessedSeparatelyOrHaveTheirChecksum) {
     sh("gcc -O2 -g -save-temps scratch/src/m.c -o m; strobo run -r 250 -o p -- ./m");
     EXPECT_THAT(listing(), HasSubstr("/* compiled */"));

@@ -130,7 +130,7 @@ static void* wait_for_ever(void* unused) {
 static void renamed_in_burst(void) {
     const int file = create("draft");
     burst_on(file);
-    CHECK(rename("draft", "renamed") == 0 && usleep(50000) == 0);
+    CHECK(rename("draft", "renamed") == 0);
     put(file, 1);
     burst_on(file);
     CHECK(rename("renamed", "at-the-end") == 0);

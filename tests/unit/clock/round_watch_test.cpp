@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <functional>
 #include <memory>
 #include <random>
@@ -38,6 +39,13 @@ TEST(RoundWatch, DoubtsALoopThatKeepsStepForAsManySamplesAsSeeTheSamePhase) {
     EXPECT_GT(doubtful_share([](Nanoseconds time) { return rounds_at(time, 4) * 12'345'679; }), 0.95);
     EXPECT_NEAR(doubtful_share([](Nanoseconds time) { return rounds_at(time, 8); }), 0.5, 0.1);
     EXPECT_NEAR(doubtful_share([](Nanoseconds time) { return rounds_at(time, 16); }), 0.25, 0.1);
+}
+
+TEST(RoundWatch, AllowsForTheRoundingOfADeadlineInSeconds) {
+    const auto deadline = [](Nanoseconds time) {
+        return std::bit_cast<uint64_t>((25'000'000 + rounds_at(time, 4)) * 0.004);
+    };
+    EXPECT_GT(doubtful_share(deadline), 0.95);
 }
 
 TEST(RoundWatch, KeepsTheDoubtOfALoopThatEndsOrIsHeldUp) {

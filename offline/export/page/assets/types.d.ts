@@ -20,7 +20,13 @@ interface Profile {
   derived: Record<Frames, { heading: string; cells: [id: number, value: number, text: string][] }[]>;
   assembly: { listings: Listing[]; note: string; cube?: CubeData };
   loops: { all: LoopTable; own: LoopTable | null } | null;
-  files: { names: string[]; knowsRest: boolean; mixedUp: number[]; cubes: Record<string, CubeData> } | null;
+  files: {
+    names: string[];
+    knowsRest: boolean;
+    hasLowerBounds: boolean;
+    mixedUp: number[];
+    cubes: Record<string, CubeData>;
+  } | null;
   memory: { limit: { bytes: number; label: string } | null } | null;
   matrix: { steps: MatrixStep[]; cube: CubeData } | null;
   packed: string;

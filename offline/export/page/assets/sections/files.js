@@ -25,7 +25,7 @@ const FIGURES = [
 ];
 
 /** @param {NonNullable<Profile["files"]>} data */
-export function startFiles({ names, knowsRest, mixedUp, cubes: cubeData }) {
+export function startFiles({ names, knowsRest, hasLowerBounds, mixedUp, cubes: cubeData }) {
   const cubes = FIGURES.map(({ name }) => new Cube(cubeData[name]));
   const table = new Table("file-table", "fileSort");
 
@@ -66,7 +66,9 @@ export function startFiles({ names, knowsRest, mixedUp, cubes: cubeData }) {
       (cube) => !cube.has(part) || cube.layerFor(part)?.trimmed || cube.layerFor(part)?.rounded,
     );
     const caveat = isCoarse ? "To fit the page, small figures are under [other files], or are blank. " : "";
-    const bound = knowsRest ? "" : "Counts are lower bounds for the files of a process that was not seen to end. ";
+    const bound = hasLowerBounds
+      ? "Counts are lower bounds for the files of a process that was not seen to end, or that also read or wrote past libc. "
+      : "";
     byId("files-status").replaceChildren(
       `A figure that can't be had is blank. ${bound}${caveat}`,
       element("code", {}, commandFor(["--by", "file"])),
