@@ -1,7 +1,11 @@
 #include "collector/python/steady_variables.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <utility>
+
+#include "runtime/safe/perf/registers.h"
 
 namespace strobo::collector::python {
 namespace {
@@ -12,6 +16,20 @@ bool is_same_rate(int64_t change, Nanoseconds time, int64_t other_change, Nanose
                          (static_cast<double>(other_change) * static_cast<double>(time));
     // A count of long rounds changes by only a few between two searches.
     return ratio > 0.6 && ratio < 1.6;
+}
+
+/// Whether it is within some milliseconds of the time by a usual clock, in seconds, nanoseconds or cycles.
+bool is_the_time(Variable variable, uint64_t value) noexcept {
+    constexpr Nanoseconds kNear = 20 * kMillisecond;
+    const auto is_near = [&](uint64_t time) {
+        if (!variable.is_int)
+            return std::abs(std::bit_cast<double>(value) * kSecond - static_cast<double>(time)) < kNear;
+        constexpr uint64_t kKnownBits = (uint64_t{1} << 60) - 1;
+        return ((value - time + kNear) & kKnownBits) < 2 * kNear;
+    };
+    // A program can forbid itself the cycle counter, and libc's clock then fails too.
+    return is_near(monotonic_now()) || is_near(read_clock(CLOCK_REALTIME)) ||
+           (variable.is_int && libc_clock_works && is_near(perf::read_cycle_clock()));
 }
 
 }  // namespace
@@ -27,12 +45,14 @@ void SteadyVariables::search(const Layout& layout, uintptr_t thread_state, Nanos
     const std::span<const VariableSearch::Found> found = search_.run(layout, thread_state);
     std::array<Variable, kMost> kept{}, added{};
     size_t added_count = 0;
+    has_the_time_ = false;
     for (size_t i = 0; i < found.size(); ++i) {
         const auto [variable, value] = found[i];
         const History* before = history_of(variable.slot);
         const auto change = static_cast<int64_t>(before != nullptr ? value - before->value : 0);
         new_histories_[i] = {variable.slot, value, change};
         if (change == 0 || !is_same_rate(change, interval, before->change, last_interval_)) continue;
+        has_the_time_ = has_the_time_ || is_the_time(variable, value);
         if (const auto* known = std::ranges::find(steady_, variable); known != steady_.end()) {
             kept[known - steady_.begin()] = variable;
         } else if (added_count < kMost) {

@@ -16,6 +16,8 @@ public:
 
     /// The low halves of their values. Each keeps its place in the list for as long as it is steady.
     std::array<uint32_t, kMost> read(const Layout& layout, uintptr_t thread_state, Nanoseconds now) noexcept;
+    /// Whether one of them held the present time at the last search, so that the program keeps reading a clock.
+    [[nodiscard]] bool has_the_time() const noexcept { return has_the_time_; }
     /// It takes three searches to find that a variable is steady.
     [[nodiscard]] Nanoseconds delay() const noexcept { return 3 * (next_search_ - last_search_); }
 
@@ -33,6 +35,7 @@ private:
 
     std::array<Variable, kMost> steady_;
     Nanoseconds last_search_, last_interval_, next_search_;
+    bool has_the_time_;
     size_t history_count_;
     History histories_[VariableSearch::kMostFound];  ///< By slot.
     History new_histories_[VariableSearch::kMostFound];

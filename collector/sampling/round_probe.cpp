@@ -9,7 +9,9 @@ namespace strobo::collector {
 
 void RoundProbe::look(const Registers& registers, AddressRange stack, Moment moment, Nanoseconds tick) noexcept {
     // A thread that keeps reading the time may hold just that in a word, and its PaceWatch sees its phases anyway.
-    if (moment.clock_readings - std::exchange(clock_readings_, moment.clock_readings) > 1) return;
+    const long readings = moment.clock_readings - std::exchange(clock_readings_, moment.clock_readings);
+    if (readings > 0) last_reading_seen_ = moment.now;
+    if (readings > 1) return;
     if (watches_ == nullptr) watches_ = static_cast<Watches*>(map_pages(sizeof(Watches)));
     if (watches_ == nullptr) return;
     // The function that waits has returned, and may have left its deadline just below.
@@ -22,16 +24,25 @@ void RoundProbe::look(const Registers& registers, AddressRange stack, Moment mom
     const size_t bytes = std::min(on_stack.size_bytes(), stack.end - start);
     // Past its end, a fiber's stack may be unreadable.
     if (!copy_if_readable(on_stack.data(), start, bytes)) std::ranges::fill(on_stack, 0);
+    add_variables(sighting, moment);
+    watches_->rounds.add(sighting, tick);
+    doubtful_cpu_ = std::max(watches_->rounds.doubtful_cpu(), watches_->on_unseen_clock);
+}
+
+void RoundProbe::add_variables(RoundWatch::Sighting& sighting, Moment moment) noexcept {
     // An interpreter that can be unloaded is not safe to call from here.
     const python::Interpreter* python = python::interpreter;
-    if (const uintptr_t state = python != nullptr && python->is_permanent ? python->thread_state() : 0) {
-        static_assert(python::SteadyVariables::kMost == RoundWatch::kVariableWords);
-        std::ranges::copy(watches_->variables.read(python->layout, state, moment.now),
-                          &sighting.words[RoundWatch::kRegisterWords]);
-        sighting.variable_delay = watches_->variables.delay();
-    }
-    watches_->rounds.add(sighting, tick);
-    doubtful_cpu_ = watches_->rounds.doubtful_cpu();
+    const uintptr_t state = python != nullptr && python->is_permanent ? python->thread_state() : 0;
+    if (state == 0) return;
+    python::SteadyVariables& variables = watches_->variables;
+    static_assert(python::SteadyVariables::kMost == RoundWatch::kVariableWords);
+    std::ranges::copy(variables.read(python->layout, state, moment.now), &sighting.words[RoundWatch::kRegisterWords]);
+    sighting.variable_delay = variables.delay();
+
+    // A thread that keeps reading a clock past the wrappers, as through ctypes, can pace itself in any way.
+    if (!variables.has_the_time() || moment.now - last_reading_seen_ < variables.delay()) return;
+    const Nanoseconds since = moment.cpu - std::exchange(watches_->unseen_clock_until, moment.cpu);
+    watches_->on_unseen_clock += std::min(since, variables.delay());
 }
 
 Nanoseconds RoundProbe::take_finding() noexcept {
@@ -45,7 +56,7 @@ Nanoseconds RoundProbe::take_finding() noexcept {
 bool RoundProbe::is_due_beside_audit(Nanoseconds cpu) const noexcept {
     constexpr Nanoseconds kYouth = 2 * kSecond, kInterval = 10 * kSecond;
     return cpu < kYouth || cpu % kInterval > kInterval - kInterval / 20 ||
-           (watches_ != nullptr && watches_->rounds.follows_a_line());
+           (watches_ != nullptr && (watches_->rounds.follows_a_line() || cpu - watches_->unseen_clock_until < kYouth));
 }
 
 Nanoseconds RoundProbe::finish() noexcept {

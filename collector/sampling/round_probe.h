@@ -31,11 +31,14 @@ private:
     struct Watches {
         RoundWatch rounds;
         python::SteadyVariables variables;
+        Nanoseconds on_unseen_clock, unseen_clock_until;  ///< In CPU time.
     };
+
+    void add_variables(RoundWatch::Sighting& sighting, Moment moment) noexcept;
 
     Watches* watches_;  ///< Mapped when first needed, since they take several pages.
     long clock_readings_;
-    Nanoseconds doubtful_cpu_, taken_;
+    Nanoseconds last_reading_seen_, doubtful_cpu_, taken_;
 };
 
 }  // namespace strobo::collector

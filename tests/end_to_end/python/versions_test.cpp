@@ -117,12 +117,24 @@ class PythonVersionAlone : public PythonVersion {};
 
 // The tick alone gives `work` all of the time or none, for a true quarter.
 TEST_P(PythonVersionAlone, ALoopInStepWithTheTickIsFoundByItsVariables) {
-    for (const char* place : {"range", "closure", "global", "attribute"}) {
+    for (const char* place : {"range", "closure", "global", "attribute", "start"}) {
         box.output_of(fmt::format("rm -rf p; without_perf_event strobo run -o p -- {} {} {}", shell_word(python),
                                   script("paced.py"), place));
         const auto report = box.report("p --own --clock cpu");
         const double most_missing = row_named(report, "[unattributed]")["total_interval"][1];
         EXPECT_GT(most_missing, 0.5 * report["totals"]["cpu_seconds"].get<double>()) << place;
+    }
+}
+
+TEST_P(PythonVersionAlone, SuchALoopIsSampledOffTheTickSoonerThanTheAuditCouldTell) {
+    for (const char* place : {"range", "start"}) {
+        const double share = std::stod(box.output_of(
+            fmt::format("rm -rf p; strobo run -o p -- {} {} {}", shell_word(python), script("paced.py"), place)));
+        const auto report = box.report("p --own --clock cpu");
+        // A sample that falls in the work's own reading of the clock is under `now`, so the total counts.
+        const double seconds = row_named(report, "work")["total_seconds"];
+        const double noise = std::sqrt(share * (1 - share) / report["totals"]["samples"].get<double>());
+        EXPECT_NEAR(seconds / report["totals"]["cpu_seconds"].get<double>(), share, 4.5 * noise) << place;
     }
 }
 

@@ -1,6 +1,6 @@
 """Works for a quarter of each kernel tick, and spins for the rest on a clock that strobo can't see being read.
 
-The argument says where the loop keeps its only value that grows with each round.
+The argument says where the loop keeps its only value that grows with each round. It prints the work's share.
 """
 
 import ctypes
@@ -10,6 +10,7 @@ import time
 CLOCK_MONOTONIC_COARSE = 6
 TICK = round(time.clock_getres(CLOCK_MONOTONIC_COARSE) * 1e9)
 read_clock = ctypes.CDLL("libc.so.6").clock_gettime
+worked = 0
 
 
 def now(clock=time.CLOCK_MONOTONIC):
@@ -19,14 +20,16 @@ def now(clock=time.CLOCK_MONOTONIC):
 
 
 def work(steps):
+    global worked
+    worked -= now(time.CLOCK_THREAD_CPUTIME_ID)
     for _ in range(steps):
         pass
+    worked += now(time.CLOCK_THREAD_CPUTIME_ID)
 
 
 def steps_in(nanoseconds):
-    before = now(time.CLOCK_THREAD_CPUTIME_ID)
     work(500000)
-    return 500000 * nanoseconds // (now(time.CLOCK_THREAD_CPUTIME_ID) - before)
+    return 500000 * nanoseconds // worked
 
 
 def run_round(deadline):
@@ -64,6 +67,13 @@ def in_global():
         due += TICK
 
 
+def from_its_start():
+    while (began := now()) < END:
+        work(STEPS)
+        while now() < began + TICK:
+            pass
+
+
 class Pacer:
     def run(self):
         self.due = START
@@ -79,4 +89,12 @@ while now(CLOCK_MONOTONIC_COARSE) == last_tick:
     pass
 START = now() + TICK * 7 // 8
 END = START + ROUNDS * TICK
-{"range": in_range, "closure": in_closure, "global": in_global, "attribute": Pacer().run}[sys.argv[1]]()
+WAYS = {
+    "range": in_range,
+    "closure": in_closure,
+    "global": in_global,
+    "attribute": Pacer().run,
+    "start": from_its_start,
+}
+WAYS[sys.argv[1]]()
+print(worked / now(time.CLOCK_THREAD_CPUTIME_ID))
