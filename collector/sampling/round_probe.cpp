@@ -12,6 +12,7 @@ void RoundProbe::look(const Registers& registers, AddressRange stack, Moment mom
     const long readings = moment.clock_readings - std::exchange(clock_readings_, moment.clock_readings);
     if (readings > 0) last_reading_seen_ = moment.now;
     if (readings > 1) return;
+    last_look_ = moment.cpu;
     if (watches_ == nullptr) watches_ = static_cast<Watches*>(map_pages(sizeof(Watches)));
     if (watches_ == nullptr) return;
     // The function that waits has returned, and may have left its deadline just below.
@@ -55,6 +56,8 @@ Nanoseconds RoundProbe::take_finding() noexcept {
 
 bool RoundProbe::is_due_beside_audit(Nanoseconds cpu) const noexcept {
     constexpr Nanoseconds kYouth = 2 * kSecond, kInterval = 10 * kSecond;
+    // Beside a main task-clock the timer fires at every tick.
+    if (cpu - last_look_ < 7 * kMillisecond) return false;
     return cpu < kYouth || cpu % kInterval > kInterval - kInterval / 20 ||
            (watches_ != nullptr && (watches_->rounds.follows_a_line() || cpu - watches_->unseen_clock_until < kYouth));
 }

@@ -38,7 +38,7 @@ private:
 
     Watches* watches_;  ///< Mapped when first needed, since they take several pages.
     long clock_readings_;
-    Nanoseconds last_reading_seen_, doubtful_cpu_, taken_;
+    Nanoseconds last_reading_seen_, last_look_, doubtful_cpu_, taken_;
 };
 
 }  // namespace strobo::collector

@@ -12,6 +12,17 @@ RoundWatch::Word ticks_between(Nanoseconds from, Nanoseconds to, Nanoseconds tic
     return static_cast<RoundWatch::Word>((to - from + tick / 2) / tick);
 }
 
+/// Calls `visit(index, word)` for each place of `first` that `later` has too, with the word that is now there.
+template <typename Visit>
+void for_each_common_place(const RoundWatch::Sighting& first, const RoundWatch::Sighting& later, Visit visit) noexcept {
+    constexpr intptr_t kStart = RoundWatch::kFirstStackWord, kEnd = kStart + RoundWatch::kStackWords;
+    const intptr_t shift =
+        static_cast<intptr_t>(first.stack_start - later.stack_start) / intptr_t{sizeof(RoundWatch::Word)};
+    for (intptr_t i = 0; i < kStart; ++i) visit(i, later.words[i]);
+    for (intptr_t i = std::max(kStart, kStart - shift), end = std::min(kEnd, kEnd - shift); i < end; ++i)
+        visit(i, later.words[i + shift]);
+}
+
 }  // namespace
 
 uintptr_t RoundWatch::Sighting::place_of(size_t index) const noexcept {
@@ -110,17 +121,19 @@ void RoundWatch::look_for_lines(const Sighting& sighting, Nanoseconds tick) noex
     if (searches_ == 0 || ++sightings_in_search_ > kLongestSearch) return begin_search(sighting);
     const Word when = ticks_between(first_.time, sighting.time, tick);
     if (when == ticks_to_second_ || when % kSpacings[searches_ % std::size(kSpacings)] != 0) return;
-    const bool is_second = ticks_to_second_ == 0;
-    for (size_t i = 0; i < rises_.size(); ++i) {
+    if (ticks_to_second_ == 0) {
+        ticks_to_second_ = when;
+        rises_ = {};
+        return for_each_common_place(first_, sighting,
+                                     [&](size_t i, Word word) { rises_[i] = word - first_.words[i]; });
+    }
+    for_each_common_place(first_, sighting, [&](size_t i, Word word) {
         const Word first = first_.words[i];
-        const Word word = sighting.word_at(first_.place_of(i)).value_or(first);
-        if (is_second) rises_[i] = word - first;
-        if (is_second || rises_[i] == 0 || word == first) continue;
+        if (rises_[i] == 0 || word == first) return;
         const Line line{first_.place_of(i), first_.time, first, rises_[i], ticks_to_second_, when, cpu_before_search_};
         if (line.holds(word, when)) add_line(line, tick);
-    }
-    if (!is_second) return begin_search(sighting);
-    ticks_to_second_ = when;
+    });
+    begin_search(sighting);
 }
 
 void RoundWatch::add(const Sighting& sighting, Nanoseconds tick) noexcept {

@@ -80,6 +80,18 @@ TEST(Ranks, OneThatSleepsWhileTheOthersWaitIsSlowest) {
     EXPECT_EQ(uneven_job().json()["wall_imbalance"], nullptr);
 }
 
+TEST(Ranks, TheWorstFunctionIsWhatTheWorkersDoAndNotTheWaitForThem) {
+    MadeUp run;
+    for (const uint32_t rank : {0, 1}) {
+        run.add_thread(rank).main = true;
+        run.sleep({"main", "pthread_join"}, rank == 0 ? 2 : 6);
+        if (rank == 0) run.sample({"main", "MPI!MPI_Barrier"}, 400, profile::kMpi);
+        run.add_thread(rank, false);
+        run.sample({"forces"}, rank == 0 ? 200 : 590);
+    }
+    EXPECT_THAT(run.text({}, {.clock = "wall"}), HasSubstr("worst in forces"));
+}
+
 TEST(Ranks, WorkThatIsSplitOverSuccessiveProcessesAddsUp) {
     const auto saving_with = [](uint32_t samples_of_a_part) {
         MadeUp run;
