@@ -56,15 +56,15 @@ Nanoseconds RoundProbe::take_finding() noexcept {
 
 bool RoundProbe::is_due_beside_audit(Nanoseconds cpu) const noexcept {
     constexpr Nanoseconds kYouth = 2 * kSecond, kInterval = 10 * kSecond;
-    // Beside a main task-clock the timer fires at every tick.
-    if (cpu - last_look_ < 7 * kMillisecond) return false;
-    return cpu < kYouth || cpu % kInterval > kInterval - kInterval / 20 ||
-           (watches_ != nullptr && (watches_->rounds.follows_a_line() || cpu - watches_->unseen_clock_until < kYouth));
+    const bool has_found =
+        watches_ != nullptr && (watches_->rounds.follows_a_line() || cpu < watches_->unseen_clock_until + kSecond / 10);
+    // A look takes longer than a sample does.
+    if (cpu - last_look_ < (has_found ? 7 : 27) * kMillisecond) return false;
+    return has_found || cpu < kYouth || cpu % kInterval > kInterval - kSecond;
 }
 
-Nanoseconds RoundProbe::finish() noexcept {
+void RoundProbe::release() noexcept {
     if (watches_ != nullptr) unmap_pages(std::exchange(watches_, nullptr), sizeof(Watches));
-    return std::exchange(doubtful_cpu_, 0);
 }
 
 }  // namespace strobo::collector

@@ -195,7 +195,8 @@ void SampleClock::start_on_tick(const OwnStack& context, Nanoseconds cpu, bool i
 void SampleClock::start(const OwnStack& context, int tid, Nanoseconds cpu, bool is_eager) noexcept {
     const SampleClock before = std::exchange(*this, {});
     flags_ = before.flags_;
-    doubtful_cpu_ = before.doubtful_cpu();
+    rounds_ = before.rounds_;
+    doubtful_cpu_ = before.doubtful_cpu() - rounds_.doubtful_cpu();
     turns_counted_at_ = cpu;
     tid_ = tid;
     ticks_met_ = cpu == 0 ? 0 : -1;
@@ -226,7 +227,6 @@ void SampleClock::stop() noexcept {
         brief_threads.add(read_clock(thread_clock(tid_)), ticks_met_, clock_rates.tick);
     delete_timer();
     close_task_clock();
-    doubtful_cpu_ += rounds_.finish();
     tid_ = 0;
 }
 

@@ -34,9 +34,14 @@ public:
     /// `is_eager` allows the wait for a first perf event, which only the start of a process does.
     void start(const OwnStack& context, int tid, Nanoseconds cpu, bool is_eager) noexcept;
     void stop() noexcept;
+    /// For a thread that ends. A clock that only stops keeps its memory, since it may start again at once.
+    void end() noexcept {
+        stop();
+        rounds_.release();
+    }
     void forget_troubles() noexcept {
         flags_ = doubtful_cpu_ = step_doubt_ = 0;
-        rounds_.forget_doubt();
+        rounds_ = {};
     }
 
     /// Whether the thread has lately lost its CPU to another. Reading the exact CPU clock can then end its turn. If

@@ -30,7 +30,7 @@ constexpr Nanoseconds life_of_main_period(Nanoseconds period, uint32_t changes) 
 
 /// An audit's power lies in its number of samples, so it is dense at first and then grows sparse.
 constexpr Nanoseconds audit_period(Nanoseconds period, Nanoseconds age) noexcept {
-    const int thinning = age < 1500 * kMillisecond ? 1 : age < 2500 * kMillisecond ? 4 : 12;
+    const int thinning = age < 500 * kMillisecond ? 1 : age < 2500 * kMillisecond ? 4 : 12;
     return std::max(period, thinning * 10 * kMillisecond);
 }
 

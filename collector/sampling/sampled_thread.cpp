@@ -173,7 +173,7 @@ void SampledThread::settle(const FileAccess& context, const rusage* usage, std::
 void SampledThread::end(const OwnStack& context) noexcept {
     update_amounts(context, *this, Occasion::thread_end);
     const Nanoseconds now = this_process.age();
-    clock.stop();
+    clock.end();
     const Nanoseconds cpu = read_clock(thread_clock(0)) - cpu_at_start;
     if (sampling_is_paused) {
         counters.skip_all(own_usage(), cpu);
