@@ -6,7 +6,6 @@
 
 #include <cerrno>
 
-#include "collector/files/file_names.h"
 #include "collector/sampling/detour_budget.h"
 #include "collector/sampling/sampled_thread.h"
 #include "collector/store/program_records.h"
@@ -104,8 +103,10 @@ Nanoseconds length_of_trust(format::Label label) noexcept {
 /// Whether it has had over about 10,000 calls a second, up to now. It would use up the budgets of the others, and still
 /// have most of its calls unchecked.
 bool is_busy(const KnownDescriptor& known, format::Label label, Nanoseconds now) noexcept {
-    constexpr Nanoseconds kSlowestCheck = 12 * kMillisecond;
-    return known.random_checks * kSlowestCheck > length_of_trust(label) && now - known.check_due < kSlowestCheck;
+    constexpr Nanoseconds kSlowestCall = 100 * kMicrosecond, kJustNow = 12 * kMillisecond;
+    constexpr Nanoseconds kMeanSteps = 1024;
+    const Nanoseconds calls = known.random_checks * kMeanSteps / steps_of_call(label);
+    return calls * kSlowestCall > length_of_trust(label) && now - known.check_due < kJustNow;
 }
 
 void plan_identity_check(KnownDescriptor& known, format::Label label, Nanoseconds now) noexcept {
@@ -113,9 +114,9 @@ void plan_identity_check(KnownDescriptor& known, format::Label label, Nanosecond
     const bool is_suspect = known.is_closing || (last_unseen_change != 0 && now - last_unseen_change < kSecond);
     // At this rate the checks take about 1% of one CPU.
     constexpr Nanoseconds kInterval = 33 * kMicrosecond;
-    constexpr int kBurst = 4096;
+    const int burst = 512 * steps_of_call(label);
     const bool checks_each_call = is_suspect || (known.identity != 0 && !is_busy(known, label, now) &&
-                                                 spend(identity_checks, now, kInterval, kBurst));
+                                                 spend(identity_checks, now, kInterval, burst));
     known.check_due.store(checks_each_call ? kDueAtEachCall : now + length_of_trust(label), std::memory_order_relaxed);
     known.random_checks.store(0, std::memory_order_relaxed);
 }
@@ -132,11 +133,11 @@ void plan_path_check(KnownDescriptor& known, format::Label label, Nanoseconds no
     }
 }
 
-/// From 1 to 256, so that no rhythm of the program's can avoid the checks.
-int random_call_count() noexcept {
+/// From 1 to 2,048, so that no rhythm of the program's can avoid the checks.
+int random_steps() noexcept {
     static constinit thread_local uint64_t state = 0;
     state = (state == 0 ? monotonic_now() : state) * 6364136223846793005 + 1442695040888963407;
-    return static_cast<int>(state >> 56) + 1;
+    return static_cast<int>(state >> 53) + 1;
 }
 
 /// Runs `job(context)`, and counts the time as the collector's. It does nothing in the child of a vfork, whose
@@ -187,7 +188,7 @@ format::Label checked_label(int descriptor) noexcept {
     if (answer.descriptor() != descriptor) return ask_kernel_for_label(descriptor);
     const bool is_random_check = now < known.check_due;
     if (is_random_check) {
-        calls_until_random_check = random_call_count();
+        steps_until_random_check = random_steps();
         ++known.random_checks;
     }
     if ((!is_random_check && now >= known.path_due) || !has_same_file(known, descriptor))

@@ -7,6 +7,7 @@
 
 #include <atomic>
 
+#include "collector/files/file_names.h"
 #include "collector/files/standard_streams.h"
 #include "collector/system/clocks.h"
 #include "runtime/safe/format/amounts.h"
@@ -33,7 +34,10 @@ struct KnownDescriptor {
 constexpr unsigned kKnownDescriptors = 16384;
 inline constinit KnownDescriptor known_descriptors[kKnownDescriptors]{};
 
-inline constinit thread_local int calls_until_random_check = 0;
+/// Each call takes some steps towards the thread's next random check. Threads wake each other through pipes and
+/// sockets, where a check would cost more than elsewhere, and would seldom find a file.
+inline constinit thread_local int steps_until_random_check = 0;
+inline int steps_of_call(format::Label label) noexcept { return is_channel(label) ? 1 : 8; }
 
 /// Takes one system call if the answer still holds, and otherwise five or six. None waits for a file server.
 format::Label checked_label(int descriptor) noexcept;
@@ -45,7 +49,7 @@ inline format::Label label_of_descriptor(int descriptor, Nanoseconds now) noexce
     const KnownDescriptor& known = known_descriptors[number % kKnownDescriptors];
     const KnownDescriptor::Answer answer = known.answer.load(std::memory_order_relaxed);
     if (answer.descriptor_plus_one == number + 1 && now < known.check_due.load(std::memory_order_relaxed) &&
-        descriptor >= 0 && (now == 0 || --calls_until_random_check > 0)) [[likely]]
+        descriptor >= 0 && (now == 0 || (steps_until_random_check -= steps_of_call(answer.label)) > 0)) [[likely]]
         return answer.label;
     return checked_label(descriptor);
 }

@@ -297,9 +297,10 @@ void SampleClock::count_ticks(Nanoseconds cpu, const rusage& usage) noexcept {
 
 void SampleClock::watch_rounds(const Registers& registers, AddressRange stack, Nanoseconds now,
                                Nanoseconds cpu) noexcept {
-    if (cpu < kWorthWatching || (process_plan.perf_event_allowed && !rounds_.is_due_beside_audit(cpu))) return;
-    // At such a rate the task-clock is the main one anyway.
-    if (clock_rates.period < clock_rates.tick && task_clock_ != nullptr) return;
+    // A finding can only move the thread to a task-clock. Above the tick's rate, that is the main one anyway.
+    const bool can_move = task_clock_ != nullptr && clock_rates.period >= clock_rates.tick;
+    if (cpu < kWorthWatching || (process_plan.perf_event_allowed && !(can_move && rounds_.is_due_beside_audit(cpu))))
+        return;
     rounds_.look(registers, stack, {now, cpu, pace.readings()}, clock_rates.tick);
 }
 
