@@ -55,12 +55,10 @@ Nanoseconds RoundProbe::take_finding() noexcept {
 }
 
 bool RoundProbe::is_due_beside_audit(Nanoseconds cpu) const noexcept {
-    constexpr Nanoseconds kYouth = 2 * kSecond, kInterval = 10 * kSecond;
     const bool has_found =
         watches_ != nullptr && (watches_->rounds.follows_a_line() || cpu < watches_->unseen_clock_until + kSecond / 10);
     // A look takes longer than a sample does.
-    if (cpu - last_look_ < (has_found ? 7 : 27) * kMillisecond) return false;
-    return has_found || cpu < kYouth || cpu % kInterval > kInterval - kSecond;
+    return cpu - last_look_ >= (has_found ? 7 : 27) * kMillisecond;
 }
 
 void RoundProbe::release() noexcept {

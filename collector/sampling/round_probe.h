@@ -21,7 +21,7 @@ public:
     [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept { return doubtful_cpu_; }
     /// Where a task-clock can stand in, the time found in step is no doubt but a finding. Gives what is new of it.
     Nanoseconds take_finding() noexcept;
-    /// Where an audit watches over the tick too, a thread is looked at less often, and a long one only now and then.
+    /// Where an audit watches over the tick too, a thread is looked at less often.
     [[nodiscard]] bool is_due_beside_audit(Nanoseconds cpu) const noexcept;
     /// Gives its memory back, and keeps the doubt.
     void release() noexcept;

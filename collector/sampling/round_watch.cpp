@@ -36,11 +36,12 @@ std::optional<RoundWatch::Word> RoundWatch::Sighting::word_at(uintptr_t place) c
 }
 
 bool RoundWatch::Line::holds(Word word, Word when) const noexcept {
-    // A deadline that is worked out in floating point is rounded, and so the rise is not exact either.
+    // A deadline that is worked out in floating point is rounded, and so the rise is not exact either. But a line that
+    // wraps round can come near its first two values again, and a word may have no others.
     constexpr int64_t kFineRise = 1 << 14;
-    const int64_t rounding =
-        std::abs(int64_t{static_cast<int32_t>(rise)}) >= kFineRise ? 2 * (int64_t{when} + ticks) : 0;
-    return std::abs(int64_t{excess(word, when)}) <= rounding;
+    const bool may_be_rounded =
+        std::abs(int64_t{static_cast<int32_t>(rise)}) >= kFineRise && word != first && word != first + rise;
+    return std::abs(int64_t{excess(word, when)}) <= (may_be_rounded ? 2 * (int64_t{when} + ticks) : 0);
 }
 
 /// Whether the word has kept nearly the line's pace since it left it.

@@ -202,6 +202,12 @@ void SampleClock::start(const OwnStack& context, int tid, Nanoseconds cpu, bool 
     ticks_met_ = cpu == 0 ? 0 : -1;
     const uint64_t random = random_for(tid);
     pace.start(clock_rates.tick, monotonic_now(), random);
+    // A thread that sleeps through nearly every tick may get only one sample, which must have a count to compare with.
+    if (cpu == 0) {
+        const rusage usage = own_usage();
+        pace.on_tick_count(monotonic_now(), read_clock(thread_clock(tid, CpuClock::ticks)),
+                           {0, usage.ru_nvcsw, usage.ru_nivcsw});
+    }
     if (cpu == 0 && !prefers_task_clocks && process_plan.perf_event_allowed && brief_threads.next_needs_task_clock() &&
         perf_is_warm() && has_room_for_task_clock(Role::audit)) {
         is_off_tick_while_brief_ = start_off_tick(context, cpu, random);

@@ -71,6 +71,8 @@ private:
             add(Kind::note, "Note",
                 were_due ? "No clock could take a fair sample: the threads were in the kernel or off the CPU when one "
                            "was due, or kept step with the kernel's tick."
+                : summary_.unfinished_processes > 0
+                    ? "No sample was taken. The CPU time of a process that was not seen to end can be missing too."
                 : waited ? "Too little CPU time for a sample: the profiled processes mostly waited. Any child that is "
                            "static, or runs in a sandbox, is not in the profile."
                          : "Too little CPU time for a sample. Run for longer, or raise the rate with -r.");

@@ -53,6 +53,9 @@ int main(int words, char** word) {
     const double before = now(CLOCK_THREAD_CPUTIME_ID);
     work(2000000);
     const long steps = 2000000 * tick / 4 / (now(CLOCK_THREAD_CPUTIME_ID) - before);
+#ifdef SET_UP
+    while (now(CLOCK_THREAD_CPUTIME_ID) < SET_UP) for (volatile int i = 0; i < 100000; i++) continue;
+#endif
     usleep(100000);
     for (double coarse = now(CLOCK_MONOTONIC_COARSE); now(CLOCK_MONOTONIC_COARSE) == coarse;) continue;
     const double start = now(CLOCK_MONOTONIC) + PHASE * tick;
@@ -79,7 +82,7 @@ struct Way {
     const char* options = "-O2 -DPHASE=0.875";
 };
 
-nlohmann::json report_of(const Way& way) {
+nlohmann::json report_of(const Way& way, const char* runner = "without_perf_event") {
     const Sandbox box;
     box.write("paced.c", kPacedProgram);
     box.write("waiting.c", kWaitingCode);
@@ -90,8 +93,8 @@ nlohmann::json report_of(const Way& way) {
                     "mkfifo pipe && truncate -s 8 rounds; "
                     "cpus=($(grep Cpus_allowed_list /proc/self/status | grep -Eo '[0-9]+')); "
                     "taskset -c ${{cpus[0]}} ./paced pacer & trap \"kill $!\" EXIT; "
-                    "taskset -c ${{cpus[-1]}} without_perf_event strobo run -o p -- ./paced",
-                    way.options, way.in_program, shell_word(way.wait)));
+                    "taskset -c ${{cpus[-1]}} {} strobo run -o p -- ./paced",
+                    way.options, way.in_program, shell_word(way.wait), runner));
     return box.report("p --clock cpu");
 }
 
@@ -134,6 +137,13 @@ INSTANTIATE_TEST_SUITE_P(
         Way{"by_reading", "while (read(pipe.fd, &byte, 1) < 0) continue"},
         Way{"by_polling", "while (poll(&pipe, 1, 0) == 0 || read(pipe.fd, &byte, 1) < 0) continue"}),
     [](const auto& way) { return way.param.name; });
+
+// By then the audit is too sparse to tell. The tick alone gives `work` 0.6 s, for a true 0.15.
+TEST(HiddenPaceThatStartsLateAlone, IsFoundWithPerfEventToo) {
+    const Way way{"", "while (COUNTER < deadline) continue", 0, 0, "-O2 -DPHASE=0.875 -DSET_UP=2.5"};
+    const nlohmann::json work = row_named(report_of(way, ""), "work");
+    EXPECT_LT(work["total_interval"][0].get<double>(), 0.3) << work;
+}
 
 /// Its handler works for 0.4 ms of every 5, which the tick sees at five places at most. It prints that share.
 const char* const kTimerProgram = R"(#include <signal.h>

@@ -70,6 +70,8 @@ TEST(RoundWatch, DoubtsLittleOfLoopsThatDrift) {
     EXPECT_LT(doubtful_share([](Nanoseconds time) { return rounds_at(time, 4.02); }), 0.25);
     EXPECT_EQ(doubtful_share([](Nanoseconds time) { return time / kKernelTick * kKernelTick; }), 0);
     EXPECT_EQ(doubtful_share([&](Nanoseconds) { return random() << 30; }), 0);
+    for (const uint32_t other : {0x7fff'ffff, 0x5555'5555})
+        EXPECT_EQ(doubtful_share([&](Nanoseconds) { return random() % 2 * other; }), 0) << other;
 }
 
 }  // namespace
