@@ -64,8 +64,8 @@ void SteadyVariables::search(const Layout& layout, uintptr_t thread_state, Nanos
     std::sort(histories_, std::copy_n(new_histories_, history_count_, histories_),
               [](const History& one, const History& other) { return one.slot < other.slot; });
     last_interval_ = interval;
-    // Reading a variable takes one or two microseconds, so the searches take 0.4% of the time at first, and then 0.1%.
-    const Nanoseconds rest = (now < 2 * kSecond ? 400 : 1600) * kMicrosecond;
+    // Reading a variable takes one or two microseconds, so the searches take 1% of the time at first, and then 0.1%.
+    const Nanoseconds rest = (now < kSecond / 2 ? 150 : now < 2 * kSecond ? 400 : 1600) * kMicrosecond;
     next_search_ = now + std::max(30 * kMillisecond, static_cast<Nanoseconds>(found.size()) * rest);
 }
 

@@ -119,6 +119,8 @@ void RoundWatch::look_for_lines(const Sighting& sighting, Nanoseconds tick) noex
     // A round can last several ticks. Searches take turns at using only the sightings that are so many apart.
     constexpr Word kSpacings[] = {5, 1, 1, 4};
     constexpr uint32_t kLongestSearch = 16;
+    // Variables are found late, so they don't wait for the end of a slow search that began without them.
+    if (first_.words[kRegisterWords] == 0 && sighting.words[kRegisterWords] != 0) searches_ = 0;
     if (searches_ == 0 || ++sightings_in_search_ > kLongestSearch) return begin_search(sighting);
     const Word when = ticks_between(first_.time, sighting.time, tick);
     if (when == ticks_to_second_ || when % kSpacings[searches_ % std::size(kSpacings)] != 0) return;

@@ -104,6 +104,8 @@ TEST_F(FileCalls, AWaitInsideLibcGoesToItsFile) {
     EXPECT_GT(row("fifo")["off_cpu_seconds"], 0);
     EXPECT_LT(row("fifo")["off_cpu_seconds"], waited);
     EXPECT_EQ(row("fifo")["read_bytes"], 2);
+    // The call took CPU time too, which no sample has met.
+    EXPECT_GT(row("fifo")["self_interval"][1], row("fifo")["self_interval"][0]);
 }
 
 TEST_F(FileCalls, TimeAndAmountsGoToTheCallersAndTheFindingNamesTheFile) {
