@@ -83,9 +83,8 @@ Imbalance imbalance_among(const Selection& selection, const Peers& peers, const 
 
 /// The time that a thread waits for others of its process is their work.
 bool waits_for_threads(const profile::Function& function) {
-    return std::ranges::any_of(
-        std::array{"pthread_join", "thrd_join", "thread::join", "cond_wait", "cnd_wait", "pthread_barrier_wait"},
-        [&](const char* part) { return function.name.find(part) != std::string::npos; });
+    return profile::holds_any(
+        function.name, {"pthread_join", "thrd_join", "thread::join", "cond_wait", "cnd_wait", "pthread_barrier_wait"});
 }
 
 /// Those that are furthest above their mean on the slowest owner, whether by chance or not.

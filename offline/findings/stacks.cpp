@@ -8,10 +8,7 @@ namespace strobo::findings {
 namespace {
 
 using profile::CodeKind;
-
-bool holds_any(std::string_view name, std::initializer_list<std::string_view> parts) {
-    return std::ranges::any_of(parts, [&](std::string_view part) { return name.find(part) != std::string::npos; });
-}
+using profile::holds_any;
 
 MpiCallKind kind_of_mpi_call(std::string_view name) {
     using enum MpiCallKind;
@@ -117,8 +114,7 @@ std::optional<Stacks::Culprit> Stacks::culprit(const SecondsByPath& blame, const
 }
 
 bool waits_for_a_child(const profile::Function& call) {
-    return std::ranges::any_of(std::array{"waitpid", "waitid", "wait3", "wait4"},
-                               [&](const char* part) { return call.name.find(part) != std::string::npos; });
+    return holds_any(call.name, {"waitpid", "waitid", "wait3", "wait4"});
 }
 
 }  // namespace strobo::findings

@@ -9,18 +9,15 @@ namespace strobo::findings {
 namespace {
 
 using analysis::ThreadsAtPlace;
-
-bool name_has_any(const profile::Function& function, std::initializer_list<std::string_view> parts) {
-    return std::ranges::any_of(parts, [&](auto part) { return function.name.find(part) != std::string::npos; });
-}
+using profile::holds_any;
 
 bool waits_for_an_end(const profile::Function& function) {
-    return name_has_any(function, {"pthread_join", "thrd_join"}) || waits_for_a_child(function);
+    return holds_any(function.name, {"pthread_join", "thrd_join"}) || waits_for_a_child(function);
 }
 
 /// As `timeout` and some shells do while their children run.
 bool only_awaits_signals(const profile::Profile& profile, const profile::Thread& thread) {
-    return name_has_any(profile.function_at(thread.last_place->node), {"sigsuspend"}) &&
+    return holds_any(profile.function_at(thread.last_place->node).name, {"sigsuspend"}) &&
            std::ranges::count(profile.threads, thread.process, &profile::Thread::process) == 1;
 }
 
@@ -28,7 +25,7 @@ bool only_awaits_signals(const profile::Profile& profile, const profile::Thread&
 bool waits_for_a_peer(const profile::Function& function) {
     if (function.marker == profile::Marker::mpi_call) return !function.name.starts_with("MPI_File");
     return function.kind == profile::CodeKind::openmp || waits_for_an_end(function) ||
-           name_has_any(function, {"sem_wait", "cond_wait", "cnd_wait", "mutex_lock", "barrier_wait", "rwlock_"});
+           holds_any(function.name, {"sem_wait", "cond_wait", "cnd_wait", "mutex_lock", "barrier_wait", "rwlock_"});
 }
 
 /// Between one thread's going to sleep and the next one's waking, both are in their waits. A kill can fall there.
@@ -52,8 +49,8 @@ bool spin_on_shared_cpus(const profile::Profile& profile, const std::vector<Thre
 }
 
 bool are_in_one_collective_call(const profile::Profile& profile, const std::vector<ThreadsAtPlace>& places) {
-    return places.size() == 1 && name_has_any(profile.function_at(places.front().node),
-                                              {"_Barrier", "_Bcast", "_All", "_Reduce", "_Gather", "_Scatter"});
+    return places.size() == 1 && holds_any(profile.function_at(places.front().node).name,
+                                           {"_Barrier", "_Bcast", "_All", "_Reduce", "_Gather", "_Scatter"});
 }
 
 /// `since` is when the last of them began to wait.

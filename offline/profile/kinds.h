@@ -34,10 +34,13 @@ inline constexpr std::array kCodeKindNames = {"own",       "mpi", "openmp",     
 
 constexpr const char* name_of(CodeKind kind) { return kCodeKindNames.at(static_cast<size_t>(kind)); }
 
+constexpr bool holds_any(std::string_view name, std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(parts, [&](std::string_view part) { return name.find(part) != name.npos; });
+}
+
 /// For a function of the kind `io`: whether it turns numbers into text or back, and touches no file.
 constexpr bool only_converts_text(std::string_view name) {
-    constexpr std::array<std::string_view, 5> kParts = {"sprintf", "snprintf", "sscanf", "strto", "atof"};
-    return std::ranges::any_of(kParts, [&](std::string_view part) { return name.find(part) != name.npos; });
+    return holds_any(name, {"sprintf", "snprintf", "sscanf", "strto", "atof"});
 }
 
 /// What the function of a marker frame stands for.

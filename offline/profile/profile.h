@@ -62,10 +62,7 @@ struct Function {
 };
 
 /// Whether it is a call that waits for a set time at most.
-inline bool naps_or_polls(const Function& call) {
-    return std::ranges::any_of(std::array{"sleep", "poll", "select"},
-                               [&](const char* part) { return call.name.find(part) != std::string::npos; });
-}
+inline bool naps_or_polls(const Function& call) { return holds_any(call.name, {"sleep", "poll", "select"}); }
 
 /// One level of a stack: a function, and the place in it.
 struct Frame {

@@ -123,9 +123,7 @@ const std::string& DebugUnits::source_path(Dwarf_Die unit, uint64_t number) {
 }
 
 const LineTable& DebugUnits::line_table(uint64_t offset) {
-    const auto known = lines_.find(offset);
-    return (known != lines_.end() ? known : lines_.try_emplace(offset, main_->section(".debug_line"), offset).first)
-        ->second;
+    return lines_.try_emplace(offset, main_->section(".debug_line"), offset).first->second;
 }
 
 SourceLine DebugUnits::line_at(Dwarf_Die unit, uint64_t address) {
