@@ -75,9 +75,18 @@ bool PaceWatch::gap_may_be_a_tick(Nanoseconds now) const noexcept {
     return (now + kGap - last_tick_) % tick_ < now - reading_before_ + 2 * kGap;
 }
 
+/// A spin that was only off the CPU reads the time again as soon as it runs, and so right after any sample.
+bool PaceWatch::gap_was_work(Nanoseconds now, Nanoseconds cpu) const noexcept {
+    return spins_on_clock(cpu) && last_sample_ > reading_before_ && now - last_sample_ > kGap;
+}
+
 void PaceWatch::look_closer(Nanoseconds now, Usage usage) noexcept {
-    // The turns of a shared CPU begin on the tick, whatever the program does.
-    if (std::exchange(preemptions_, usage.preemptions) != usage.preemptions && gap_ > kGap) return rest(now, 0);
+    // The turns of a shared CPU begin on the tick, whatever the program does. But a loop that keeps step can lose the
+    // CPU in the work of every round, and the start of that work is the program's doing.
+    if (std::exchange(preemptions_, usage.preemptions) != usage.preemptions && gap_ > kGap) {
+        const bool counts = reading_before_ >= resting_until_ && gap_was_work(now, usage.cpu);
+        return counts ? add_event(reading_before_, now, usage.cpu) : rest(now, 0);
+    }
     if (gap_may_be_a_tick(now)) return;
     // Work starts on its deadline, and ends less exactly. But a short gap may be a slow tick, which starts as exactly.
     if (now >= resting_until_) add_event(gap_ > 3 * kGap ? reading_before_ : now, now, usage.cpu);

@@ -44,8 +44,11 @@ public:
     /// For a thread that has an audit, which finds what this then overlooks: a gap in the readings that may be only
     /// the tick's own doing is no change of phase. A tick's signal has come at `now`.
     void excuse_ticks(Nanoseconds now) noexcept { last_tick_ = now; }
-    /// The time that a sample takes is no gap in the program's readings.
-    void excuse(Nanoseconds time) noexcept { excused_ += time; }
+    /// The time that a sample takes is no gap in the program's readings. One has taken `time`, and ends at `now`.
+    void excuse(Nanoseconds time, Nanoseconds now) noexcept {
+        excused_ += time;
+        last_sample_ = now;
+    }
 
     [[nodiscard]] bool wants_tick_count(Nanoseconds cpu) const noexcept { return cpu >= next_count_; }
     /// `ticked` is the CPU time that the kernel has counted in whole ticks.
@@ -67,10 +70,12 @@ private:
         return gap_ > kGap;
     }
     [[nodiscard]] bool gap_may_be_a_tick(Nanoseconds now) const noexcept;
+    [[nodiscard]] bool gap_was_work(Nanoseconds now, Nanoseconds cpu) const noexcept;
     void rest(Nanoseconds now, Nanoseconds at_least) noexcept;
     void add_event(Nanoseconds at, Nanoseconds now, Nanoseconds cpu) noexcept;
 
-    Nanoseconds last_reading_, reading_before_, gap_, excused_, resting_until_, last_tick_, polling_since_;
+    Nanoseconds last_reading_, reading_before_, gap_, excused_, resting_until_, last_tick_, last_sample_,
+        polling_since_;
     uintptr_t last_site_;
     long preemptions_, readings_;
     Nanoseconds tick_, in_step_for_;

@@ -131,7 +131,7 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
     // Time on the wall is cheaper to read, but a long stretch of it may include another process's turn.
     const Nanoseconds elapsed = this_process.age() - now;
     thread.clock.note_end_of_signal({registers.pc, now + elapsed});
-    thread.clock.pace.excuse(elapsed + calibration::kTaskClockSignal);
+    thread.clock.pace.excuse(elapsed + calibration::kTaskClockSignal, this_process.start + now + elapsed);
     const bool was_slow = elapsed > 30 * kMicrosecond;
     const Nanoseconds spent = !was_slow      ? elapsed
                               : is_estimated ? time_on_cpu(elapsed, usage)

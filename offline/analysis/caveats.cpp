@@ -86,7 +86,8 @@ private:
             add(Kind::note, "Note",
                 fmt::format(
                     "For {} of the CPU time, samples may have kept step with threads that are paced, brief, or spin on "
-                    "a shared CPU. They then favour some code, so the intervals are wide.",
+                    "a shared CPU. They then favour some code, so the intervals are wide, and other code can lack a "
+                    "row.",
                     percent_label(summary_.cpu.doubtful / summary_.cpu.value)));
         }
         add(Kind::note, "Note", note_of_unattributed_time(selection_, summary_));

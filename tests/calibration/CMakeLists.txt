@@ -1,3 +1,4 @@
 strobo_test_program(workload.c)
+strobo_test_program(one_tick.c)
 strobo_test_suite(calibration_tests)
-add_dependencies(calibration_tests program_workload)
+add_dependencies(calibration_tests program_workload program_one_tick)

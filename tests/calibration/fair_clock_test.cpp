@@ -63,14 +63,7 @@ TEST(PeriodicLoop, ThatIsAsLongAsTheFirstPeriodOfTheTaskClockHasEveryPhaseSeen) 
 TEST(PeriodicLoop, ThatNapsTenThousandTimesASecondIsRightOrInDoubt) {
     for (const char* before : {"", "without_perf_event"}) {
         SCOPED_TRACE(before);
-        const Measured run = measure_workload(250, "seconds=0.5 pace=0.0001 wait=clock_nanosleep", before);
-        // The tick can miss a part altogether. That has no row then, and so no interval to hold its truth.
-        Measured shown{nlohmann::json::object(), run.report};
-        for (const auto& row : run.report["rows"]) {
-            if (const std::string name = row["name"]; run.truths.contains(name)) shown.truths[name] = run.truths[name];
-        }
-        EXPECT_FALSE(shown.truths.empty());
-        expect_right_or_missing(shown);
+        expect_right_or_missing(measure_workload(250, "seconds=0.5 pace=0.0001 wait=clock_nanosleep", before));
     }
 }
 
@@ -88,6 +81,17 @@ TEST(WithoutPerfEvent, APacedLoopIsRightOrMissing) {
         if (run.missing() > run.truth() / 2) {
             EXPECT_THAT(run.report["notes"].dump(), HasSubstr("kept step"));
         }
+    }
+}
+
+TEST(WithoutPerfEvent, TheOneSampleOfALoopThatSleepsThroughTheTicksDoesNotGetItsTime) {
+    const Sandbox sandbox;
+    sandbox.output_of("without_perf_event strobo run -r 250 -o p -- one_tick");
+    const nlohmann::json report = sandbox.report("p");
+    EXPECT_GT(report["totals"]["cpu_seconds"], 0.05);
+    for (const auto& row : report["rows"]) {
+        if (row["name"] != "across_a_tick") continue;
+        EXPECT_LT(row["total_interval"][0], 0.02);
     }
 }
 

@@ -17,6 +17,7 @@ struct Measured {
         return sum;
     }
     [[nodiscard]] double missing() const { return self_seconds(report, "[unattributed]"); }
+    [[nodiscard]] double doubtful() const { return report["totals"]["doubtful_cpu_seconds"]; }
     [[nodiscard]] double samples() const { return report["totals"]["samples"]; }
 };
 
@@ -30,9 +31,11 @@ inline Measured measure_workload(int rate, const std::string& plan, const std::s
 /// Each interval is widened to 4.5 standard deviations, which chance passes once in 100,000.
 inline void expect_right_or_missing(const Measured& run) {
     for (const auto& [name, truth] : run.truths.items()) {
-        // A function without a row has had no sample, and chance allows that for the worth of ten.
+        // A function without a row has had no sample, and chance allows that for the worth of ten. Doubtful time
+        // may be its own, as it may be any row's.
         double low = 0;
-        double high = run.missing() + 10 * (run.truth() - run.missing()) / std::max(run.samples(), 1.0);
+        double high =
+            run.missing() + run.doubtful() + 10 * (run.truth() - run.missing()) / std::max(run.samples(), 1.0);
         for (const auto& row : run.report["rows"]) {
             if (row["name"] != name) continue;
             const double figure = row["total_seconds"];

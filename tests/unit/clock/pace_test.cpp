@@ -122,6 +122,44 @@ TEST(PaceWatch, DoesNotTakeTheTurnsOfASharedCpuForAPace) {
     EXPECT_EQ(thread.findings, 0);
 }
 
+/// Spins and works in turn, on a CPU that it has for every other tick. Two turns of five start with a sample.
+template <typename NextDeadline>
+int findings_on_a_shared_cpu(Nanoseconds seconds, Nanoseconds busy, NextDeadline next_deadline) {
+    Watched thread;
+    const auto work = [&](Nanoseconds time) {
+        const bool meets_a_tick = (thread.now + time) / kWatchedTick > thread.now / kWatchedTick;
+        if (meets_a_tick) {
+            const Nanoseconds tick = (thread.now / kWatchedTick + 1) * kWatchedTick;
+            thread.now += kWatchedTick;
+            ++thread.usage.preemptions;
+            if (thread.up_to(5) < 2) thread.watch.excuse(0, tick + kWatchedTick);
+        }
+        thread.work(time);
+    };
+    while (thread.usage.cpu < seconds * kSecond) {
+        for (Nanoseconds left = next_deadline(thread) - thread.now; left > 0; left -= 2 * kMicrosecond) {
+            if (thread.watch.on_clock_reading(thread.now, 1)) thread.watch.look_closer(thread.now, thread.usage);
+            work(2 * kMicrosecond);
+        }
+        work(busy);
+        thread.findings += thread.watch.take_finding() > 0;
+    }
+    return thread.findings;
+}
+
+TEST(PaceWatch, FindsALoopThatLosesTheCpuInTheWorkOfEveryRound) {
+    const auto before_next_tick = [](Watched& thread) {
+        return (thread.now / kWatchedTick + 1) * kWatchedTick - kMillisecond;
+    };
+    EXPECT_GE(findings_on_a_shared_cpu(2, 2 * kMillisecond, before_next_tick), 2);
+}
+
+TEST(PaceWatch, FindsNothingInSpinsOfRandomLengthsOnASharedCpu) {
+    const auto at_random = [](Watched& thread) { return thread.now + thread.up_to(3 * kMillisecond); };
+    for (const Nanoseconds busy : {150 * kMicrosecond, 700 * kMicrosecond, 2300 * kMicrosecond})
+        EXPECT_EQ(findings_on_a_shared_cpu(60, busy, at_random), 0) << busy;
+}
+
 TEST(PaceWatch, LeavesALoopWhoseRoundsTakeManyTicks) {
     Watched thread;
     for (int round = 1; round < 1000; ++round) {
