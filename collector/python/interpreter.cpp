@@ -4,7 +4,7 @@ namespace strobo::collector::python {
 namespace {
 
 /// One is never changed once a walk may be using it.
-Interpreter loadings[8];
+constinit Interpreter loadings[8]{};
 std::atomic<size_t> loading_count;
 
 std::optional<Layout> layout_of(const ExportedSymbols& symbols, bool is_program) noexcept {

@@ -17,10 +17,10 @@ namespace {
 
 /// Meeting a module takes several pages of stack, which thousands of sleeping threads should not each need. So a thread
 /// starts with the modules that the last one has met.
-struct {
+constinit struct {
     Claim claim;
     Unwinder unwinder;
-} lent;
+} lent{};
 
 void prepare_first_post(SampledThread& thread) noexcept {
     if (this_process.was_forked_unseen()) return;

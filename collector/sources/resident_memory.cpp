@@ -35,7 +35,7 @@ public:
 
 private:
     std::atomic<int64_t> recorded_;
-    uint32_t slice_;
+    uint32_t slice_ = 0;
 };
 
 /// The highest figures that /proc/self/status has had, and what it took to get them.
@@ -46,10 +46,11 @@ struct MemoryStatus {
     long major_faults;
     std::atomic<bool> is_wanted;
     std::atomic<Nanoseconds> next_wanted, next_routine;
-} memory_status;
+};
+constinit MemoryStatus memory_status{};
 
 /// These need `marks_claim` to record.
-HighWaterMark resident_mark, swapped_mark, shared_mark;
+constinit HighWaterMark resident_mark, swapped_mark, shared_mark;
 Claim marks_claim;
 
 int64_t inherited_peak;

@@ -37,7 +37,8 @@ struct WriterThread {
     WriterMemory* memory;
     std::atomic<int> tid;  ///< Set once it has had a CPU, until it is known to be gone.
     std::atomic<int> running;
-} writer_threads[2];
+};
+constinit WriterThread writer_threads[2]{};
 
 /// When copying must stop, although it is not finished.
 Nanoseconds copying_ends = kNever;

@@ -94,5 +94,15 @@ TEST(PreloadedObject, NeedsOnlyLibcAndExportsOnlyWhatItInterposes) {
                 Not(ContainsRegex(" (mem|str[ln]|malloc[^_]|free)")));
 }
 
+// Any library's constructor can start the collector. An initialiser that ran later would wipe what it had learnt.
+TEST(PreloadedObject, HasNoVariableThatIsInitialisedAtRunTime) {
+    const Sandbox sandbox;
+    for (const std::string part : {"preload", "memory", "messages"}) {
+        EXPECT_THAT(sandbox.output_of("nm " + shell_word(build_dir() / ("lib/libstrobo-" + part + ".so"))),
+                    testing::AllOf(HasSubstr("strobo"), Not(HasSubstr("_GLOBAL__sub_I"))))
+            << part;
+    }
+}
+
 }  // namespace
 }  // namespace strobo::test
