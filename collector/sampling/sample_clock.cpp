@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <sys/auxv.h>
 #include <sys/utsname.h>
 
 #include <utility>
@@ -19,13 +20,14 @@
 #include "collector/system/log.h"
 #include "collector/system/memory.h"
 #include "collector/system/this_process.h"
+#include "collector/unwind/image.h"
 
 namespace strobo::collector {
 namespace {
 
 using Role = SampleSchedule::Role;
 
-ClockRates clock_rates;
+constinit ClockRates clock_rates{};
 bool timers_are_quiet;
 /// As a rank or a forked worker has, which may spin on memory that it shares with them.
 bool has_fellow_processes;
@@ -96,7 +98,7 @@ void plan_timer_allowance() noexcept {
 
 std::string_view plan_clocks(uint32_t rate, bool is_rank) noexcept {
     has_fellow_processes = is_rank;
-    clock_rates = {kSecond / rate, kernel_tick()};
+    clock_rates = {kSecond / rate, kernel_tick(), is_go_code(getauxval(AT_ENTRY))};
     real_time_offset = read_clock(CLOCK_REALTIME) - monotonic_now();
     timers_are_quiet = !fallbacks.clock && kernel_has_quiet_timers();
     plan_timer_allowance();
@@ -104,7 +106,9 @@ std::string_view plan_clocks(uint32_t rate, bool is_rank) noexcept {
     return clock_rates.period < clock_rates.tick ? "task-clock and CPU timer" : "CPU timer";
 }
 
-bool clocks_need_perf_at_once() noexcept { return prefers_task_clocks || clock_rates.period < clock_rates.tick; }
+bool clocks_need_perf_at_once() noexcept {
+    return prefers_task_clocks || clock_rates.period < clock_rates.tick || clock_rates.audits_from_start;
+}
 
 bool is_from_sample_clock(const siginfo_t& info) noexcept {
     return info.si_code == POLL_IN || (info.si_code == SI_TIMER && info.si_value.sival_ptr == &clock_rates);

@@ -148,8 +148,8 @@ SampleSchedule::TaskClock SampleSchedule::wanted_task_clock(Nanoseconds cpu) con
     if (!has_timer_) return main;
     const Nanoseconds age = cpu - started_;
     if (cpu < distrust_until_ || (rates_.period < rates_.tick && (is_eager_ || age >= 2 * rates_.tick))) return main;
-    return age < kOldEnoughForAudit ? TaskClock{}
-                                    : TaskClock{Role::audit, far_off_beat(audit_period(rates_.period, cpu))};
+    if (age < kOldEnoughForAudit && !rates_.audits_from_start) return {};
+    return {Role::audit, far_off_beat(audit_period(rates_.period, cpu))};
 }
 
 void SampleSchedule::use_task_clock(TaskClock clock, Nanoseconds cpu) noexcept {

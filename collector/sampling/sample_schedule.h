@@ -12,6 +12,8 @@ namespace strobo::collector {
 struct ClockRates {
     Nanoseconds period;  ///< What the user asked for.
     Nanoseconds tick;
+    /// For a program that sleeps past the wrappers. A thread that sleeps through every tick gets no other signal.
+    bool audits_from_start;
 };
 
 struct Weight {

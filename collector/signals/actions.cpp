@@ -32,25 +32,18 @@ struct AlteredAction {
     bool takes_info;
     bool masks_sample_signal;
 };
-AlteredAction altered_actions[NSIG];
+constinit AlteredAction altered_actions[NSIG]{};
 
 bool is_function(const struct sigaction& action) noexcept {
     return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
-}
-
-/// Go asks the kernel for the signal stack, and aborts if its handler runs on any other.
-[[gnu::noinline]] bool is_go_code(FullHandler handler) noexcept {
-    constexpr uint32_t kGoBuildId = 4;
-    Image image;
-    char room[256];
-    return image.find(reinterpret_cast<uintptr_t>(handler)) && !image.note("Go", kGoBuildId, room).empty();
 }
 
 /// Enters the program's handler on the stack that the kernel would have chosen.
 void enter_handler(const Delivery& delivery, FullHandler handler, bool wants_signal_stack) noexcept {
     if (const uintptr_t top = rightful_stack_top(delivery, wants_signal_stack); top != 0) {
         std::atomic<FullHandler>& known = altered_actions[delivery.number].known_not_go;
-        if (known == handler || !is_go_code(handler)) {
+        // Go asks the kernel for the signal stack, and aborts if its handler runs on any other.
+        if (known == handler || !is_go_code(reinterpret_cast<uintptr_t>(handler))) {
             known = handler;
             deliver_on_stack(delivery, reinterpret_cast<void*>(handler), top);
         }

@@ -45,8 +45,9 @@ struct Delivery {
 
 enum class KnownCode : uint8_t {
     other,
-    signal_return,  ///< The trampoline that a handler returns to.
-    frameless,      ///< The return address is still in the link register, as in a PLT entry.
+    signal_return,    ///< The trampoline that a handler returns to.
+    frameless,        ///< The return address is still in the link register, as in a PLT entry.
+    goroutine_start,  ///< What a goroutine's first function returns to, though it was not called from there.
 };
 
 /// Recognises the instructions at `address`, which may also be a return address less one. Checks its reads.

@@ -61,7 +61,10 @@ KnownCode recognise_code(uintptr_t address) noexcept {
     for (const uintptr_t start : {address + 1, address, address - 7}) {
         if (code_is(start, kSignalReturn)) return KnownCode::signal_return;
     }
-    return KnownCode::other;
+    // Go's runtime.goexit is an aligned function of a nop, a call and a nop, in padding of int3.
+    const bool is_goexit =
+        address % 16 == 0 && code_is(address - 1, "\xcc\x90\xe8"sv) && code_is(address + 6, "\x90\xcc\xcc"sv);
+    return is_goexit ? KnownCode::goroutine_start : KnownCode::other;
 }
 
 uintptr_t ask_valgrind(ValgrindRequest kind, uintptr_t first, uintptr_t second) noexcept {

@@ -69,4 +69,11 @@ std::string_view Image::note(std::string_view owner, uint32_t type, std::span<ch
     return {};
 }
 
+[[gnu::noinline]] bool is_go_code(uintptr_t address) noexcept {
+    constexpr uint32_t kGoBuildId = 4;
+    Image image;
+    char room[256];
+    return image.find(address) && !image.note("Go", kGoBuildId, room).empty();
+}
+
 }  // namespace strobo::collector

@@ -38,4 +38,7 @@ private:
     alignas(8) char page_[kSmallestPage];
 };
 
+/// Whether the file that has code at `address` holds Go's runtime. Signal-safe; it takes 6 KiB of stack.
+bool is_go_code(uintptr_t address) noexcept;
+
 }  // namespace strobo::collector

@@ -6,24 +6,28 @@
 namespace strobo::collector {
 namespace {
 
-enum class CallKind : uint8_t { none, direct, indirect };
+enum class CallKind : uint8_t { direct, indirect, goroutine, none };
 
 constexpr int kCallSiteBits = 8;
-/// The calls that walks have lately returned to: direct ones, and indirect ones.
-std::atomic<uint64_t> call_sites[2][1 << kCallSiteBits];
+/// The calls that walks have lately returned to: by their kind.
+std::atomic<uint64_t> call_sites[static_cast<size_t>(CallKind::none)][1 << kCallSiteBits];
+
+CallKind read_call_kind(uintptr_t address, uintptr_t fiber_start) noexcept {
+    if (const auto call = call_before(address)) return call->is_direct ? CallKind::direct : CallKind::indirect;
+    const KnownCode code = recognise_code(address - 1);
+    if (code == KnownCode::goroutine_start) return CallKind::goroutine;
+    return address == fiber_start || code == KnownCode::signal_return ? CallKind::indirect : CallKind::none;
+}
 
 /// How the function that returns to `address` was entered. `module` is the one around that, if any.
 CallKind entry_from(uintptr_t address, const Module* module, uintptr_t fiber_start) noexcept {
     const uint64_t key = module != nullptr ? module->frame_at(address).bits : address;
     const size_t slot = key * 0x9e3779b97f4a7c15 >> (64 - kCallSiteBits);
-    if (call_sites[0][slot].load(std::memory_order_relaxed) == key) return CallKind::direct;
-    if (call_sites[1][slot].load(std::memory_order_relaxed) == key) return CallKind::indirect;
-
-    const auto call = call_before(address);
-    if (!call && address != fiber_start && recognise_code(address - 1) != KnownCode::signal_return)
-        return CallKind::none;
-    const CallKind kind = call && call->is_direct ? CallKind::direct : CallKind::indirect;
-    call_sites[kind == CallKind::indirect ? 1 : 0][slot].store(key, std::memory_order_relaxed);
+    for (size_t kind = 0; kind < std::size(call_sites); ++kind) {
+        if (call_sites[kind][slot].load(std::memory_order_relaxed) == key) return static_cast<CallKind>(kind);
+    }
+    const CallKind kind = read_call_kind(address, fiber_start);
+    if (kind != CallKind::none) call_sites[static_cast<size_t>(kind)][slot].store(key, std::memory_order_relaxed);
     return kind;
 }
 
@@ -59,6 +63,7 @@ Rule Recovery::rule_for_generated(const Cursor& cursor) noexcept {
 
 Recovery::Outcome Recovery::guess(Cursor& cursor, bool in_module) noexcept {
     reached_end_ = cursor.fp() == 0;
+    const bool has_called = !cursor.was_interrupted();
     if (!cursor.step_by_frame_pointer()) return Outcome::stuck;
     // A function that keeps no frame pointer leaves that of some outer function, and the callers between are lost.
     // Generated code nearly always keeps one.
@@ -70,6 +75,8 @@ Recovery::Outcome Recovery::guess(Cursor& cursor, bool in_module) noexcept {
         reached_end_ = cursor.fp() == 0;
         return Outcome::stuck;
     }
+    // A goroutine's first function often never returns, and every function of Go's that calls keeps a frame pointer.
+    if (kind == CallKind::goroutine && has_called) return Outcome::caller;
     // A module can't call generated code directly.
     return kind == CallKind::direct ? Outcome::gap : usual;
 }

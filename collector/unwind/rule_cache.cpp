@@ -42,6 +42,7 @@ Rule rule_from_any_source(const RuleQuery& query, uintptr_t address) noexcept {
 
     const KnownCode code = recognise_code(address);
     if (code == KnownCode::signal_return) return {Rule::Kind::signal_return};
+    if (code == KnownCode::goroutine_start) return {Rule::Kind::outermost};
     if (code == KnownCode::frameless) {
         return {.kind = Rule::Kind::return_in_register, .base = kSpRegister, .return_offset = kExtraRegister};
     }

@@ -1,4 +1,5 @@
 #include "tests/end_to_end/launch/support.h"
+#include "tests/support/kernel_probe.h"
 
 namespace strobo::test {
 namespace {
@@ -74,6 +75,8 @@ TEST_F(RealPrograms, GoWithCgoRunsAsUsualAndBothLanguagesAreNamed) {
     const Json report = profile("./busy", 3);
     EXPECT_THAT(self_seconds(report, "hot_spot"), about_seconds(0.3));
     EXPECT_GT(self_seconds(report, "main.crunch"), 0.6 * (report["totals"]["cpu_seconds"].get<double>() - 0.3));
+    EXPECT_GT(report["totals"]["complete_stack_share"].get<double>() * report["totals"]["cpu_seconds"].get<double>(),
+              0.8 * self_seconds(report, "main.crunch"));
 
     box.output_of(
         fmt::format("cp {} . && GOCACHE=$PWD/cache GOPATH=$PWD/go GOPROXY=off go build -o grows grows.go && "
@@ -82,6 +85,19 @@ TEST_F(RealPrograms, GoWithCgoRunsAsUsualAndBothLanguagesAreNamed) {
     const Json grown = box.report("grown");
     EXPECT_GT(grown["totals"]["peak_memory_bytes"], 150e6);
     EXPECT_THAT(grown["findings"].dump(), testing::Not(testing::ContainsRegex("killed|imbalance")));
+}
+
+TEST_F(RealPrograms, AGoLoopThatSleepsThroughEveryTickHasItsCpuTimeOrALowerBound) {
+    box.output_of(fmt::format("cp {} . && GOCACHE=$PWD/cache GOPATH=$PWD/go GOPROXY=off go build between_ticks.go",
+                              launch_file("between_ticks.go")));
+    box.output_of("without_perf_event strobo run -o on_tick -- ./between_ticks");
+    EXPECT_THAT(box.output_of("strobo report on_tick"), testing::ContainsRegex("at least [0-9.]+ m?s of CPU time"));
+
+    if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here";
+    const Outcome run = box.run("strobo run -o p -- ./between_ticks");
+    const Json report = box.report("p");
+    EXPECT_GT(report["totals"]["kernel_cpu_seconds"], 0.75 * run.cpu_seconds);
+    EXPECT_GT(row_named(report, "main.work")["total_seconds"], 0.5 * run.cpu_seconds);
 }
 
 TEST_F(RealPrograms, ParallelMakeBuildsTheSameProgramAndTheCompilerGetsTheTime) {
