@@ -113,6 +113,7 @@ Tally Selection::tally_of(const Thread& thread, const Cost& cost) const {
     const bool unseen = profile_.activities[cost.activity].role == profile::Activity::Role::unseen ||
                         (cost.node == unattributed_ && is_event(cost.metric));
     if (unseen) tally.unseen = tally.exact;
+    tally.has_waited = cost.metric == profile::kOffCpuTime && !unseen;
     tally.has_open_total = cost.samples > 0 && about(cost.metric).on_request;
     const bool by_next_sample =
         cost.label != 0 && profile_.labels[cost.label].kind == profile::Label::Kind::by_next_sample;

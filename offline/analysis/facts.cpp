@@ -43,7 +43,7 @@ private:
         }
         parts.push_back(counted(summary_.threads, "thread"));
         if (summary_.hosts > 1) parts.push_back(counted(summary_.hosts, "host"));
-        parts.push_back(seconds_label(summary_.kernel_cpu_seconds) + " of CPU time");
+        parts.push_back(cpu_time_phrase(summary_));
         if (summary_.paused_seconds > 0) parts.push_back(seconds_label(summary_.paused_seconds) + " of it paused");
         return with_commas(parts);
     }

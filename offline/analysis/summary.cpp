@@ -5,6 +5,8 @@
 
 #include <set>
 
+#include "offline/analysis/labels.h"
+
 namespace strobo::analysis {
 namespace {
 
@@ -107,6 +109,11 @@ void choose_activities(const Selection& selection, Summary& summary) {
 }
 
 }  // namespace
+
+std::string cpu_time_phrase(const Summary& summary) {
+    return (summary.unfinished_processes > 0 ? "at least " : "") + seconds_label(summary.kernel_cpu_seconds) +
+           " of CPU time";
+}
 
 Summary summarise(const Selection& shown) {
     const Selection selection = shown.as_recorded();

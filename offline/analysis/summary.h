@@ -64,6 +64,8 @@ struct Summary {
 };
 
 Summary summarise(const Selection& shown);
+/// The kernel's figure in words. Of a process that was not seen to exit, it is known only up to the last samples.
+std::string cpu_time_phrase(const Summary& summary);
 std::vector<MpiCall> mpi_calls(const Selection& selection);
 /// The node that is shown as having made the MPI call at `node`. Python's binding is passed over.
 profile::NodeId caller_of_mpi_call(const Selection& selection, profile::NodeId node);

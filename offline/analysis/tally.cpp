@@ -38,7 +38,7 @@ Interval with_missed_ticks(Interval shares, double share, const Tally& whole) {
 
 Interval interval_by_chance(const Tally& part, const Tally& whole) {
     if (whole.has_open_total && whole.sampled() > 0) return poisson_interval(part, whole.squares / whole.sampled());
-    const bool measured_exactly = part.samples == 0 && part.exact != 0;
+    const bool measured_exactly = part.samples == 0 && part.exact != 0 && !part.has_waited;
     if (measured_exactly) return {part.value, part.value};
     const double unseen = std::max(whole.unseen - part.unseen, 0.0) +
                           std::min(std::max(whole.exposed - part.exposed, 0.0), whole.doubtful);

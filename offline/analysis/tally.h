@@ -25,6 +25,7 @@ struct Tally {
     /// The part of `value` that is in this row by a guess, and that may belong to any other.
     double guessed = 0;
     bool has_open_total = false;  ///< Its samples are independent, and add up to no total that is known.
+    bool has_waited = false;      ///< Code that waits has also run, even if no sample has met it.
 
     static Tally of(double value, double samples) {
         return samples > 0 ? Tally{value, 0, samples, value * value / samples} : Tally{value, value, 0, 0};
@@ -47,12 +48,13 @@ struct Tally {
         coarse_samples += other.coarse_samples;
         guessed += other.guessed;
         has_open_total |= other.has_open_total;
+        has_waited |= other.has_waited;
         return *this;
     }
     [[nodiscard]] Tally scaled(double factor) const {
         return {value * factor,          exact * factor,    samples * factor, squares * factor,
                 unseen * factor,         doubtful * factor, exposed * factor, coarse * factor,
-                coarse_samples * factor, guessed * factor,  has_open_total};
+                coarse_samples * factor, guessed * factor,  has_open_total,   has_waited};
     }
     /// For a part of the thread's CPU time.
     void take_doubts_of(const profile::Thread& thread) {

@@ -55,12 +55,6 @@ void add_file_figures(Sheet& sheet, const std::vector<FileUse>& rows) {
     add({"syncs", "syncs", table::Unit::count}, Amount::syncs);
 }
 
-/// Calls take CPU time too, even if no sample has met one.
-analysis::Interval interval_of_calls(const analysis::Tally& seconds, const analysis::Tally& whole) {
-    if (seconds.samples > 0) return analysis::interval_of(seconds, whole);
-    return {seconds.value, seconds.value + analysis::interval_of({}, whole).high};
-}
-
 void add_file_footnotes(Sheet& sheet, const std::vector<FileUse>& rows) {
     const auto lacks_a_figure = [](const FileUse& file) {
         return !file.is_mixed_up && !std::ranges::all_of(file.figures, &FileUse::Figure::is_whole);
@@ -99,7 +93,7 @@ View file_view(const Subject& subject) {
     sheet.add({"self_seconds", "seconds", table::Unit::seconds},
               [&](uint32_t row) { return if_timed(row, rows[row].seconds.value); });
     sheet.add({.key = "self_interval", .interval = true},
-              [&](uint32_t row) { return if_timed(row, interval_of_calls(rows[row].seconds, whole)); });
+              [&](uint32_t row) { return if_timed(row, analysis::interval_of(rows[row].seconds, whole)); });
     sheet.add({"off_cpu_seconds", "off-CPU s", table::Unit::seconds, "", Dispensable::spread},
               [&](uint32_t row) { return if_timed(row, rows[row].off_cpu_seconds); });
     add_file_figures(sheet, rows);

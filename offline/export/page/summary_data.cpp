@@ -22,14 +22,15 @@ Json headline_figures(const analysis::Selection& selection, const analysis::Summ
     return Json::array(
         {figure(analysis::length_is_lower_bound(selection) ? "Ran for at least" : "Ran for",
                 analysis::seconds_label(selection.elapsed_seconds())),
-         figure("CPU time", analysis::seconds_label(summary.cpu.value)),
+         figure(summary.unfinished_processes > 0 ? "CPU time, at least" : "CPU time",
+                analysis::seconds_label(summary.cpu.value)),
          figure(ranks ? "Ranks" : "Processes", count(static_cast<double>(ranks ? summary.ranks : summary.processes))),
          figure("Threads", count(static_cast<double>(summary.threads)))});
 }
 
 /// The kernel's figure is a little off the sum that the page's tables add up to. The Samples line compares the two.
 std::string without_kernels_cpu_time(std::string text, const analysis::Summary& summary) {
-    const std::string phrase = ", " + analysis::seconds_label(summary.kernel_cpu_seconds) + " of CPU time";
+    const std::string phrase = ", " + analysis::cpu_time_phrase(summary);
     if (const size_t at = text.rfind(phrase); at != std::string::npos) text.erase(at, phrase.size());
     constexpr std::string_view kPaused = "of it paused";
     if (text.ends_with(kPaused)) text.replace(text.size() - kPaused.size(), kPaused.size(), "more of CPU time paused");

@@ -198,6 +198,26 @@ TEST(Header, SaysWhatTheSamplesCoverWhatTheyCostAndWhatWasLost) {
                 testing::Contains(HasSubstr("x.blobs is cut short")));
 }
 
+TEST(Header, TheCpuTimeOfAProcessThatWasNotSeenToExitIsALowerBound) {
+    MadeUp run;
+    run.add_thread();
+    EXPECT_THAT(run.text(), testing::Not(HasSubstr("at least")));
+    run.profile.processes[0].ending = profile::Process::Ending::killed_or_running;
+    EXPECT_THAT(run.text(), HasSubstr("No sample was taken."));
+    run.sample({"main"}, 100);
+    EXPECT_THAT(run.text(), HasSubstr("at least 1.00 s of CPU time"));
+}
+
+TEST(Intervals, LeaveRoomForTheCpuTimeOfAFunctionThatWasOnlySeenToSleep) {
+    MadeUp run;
+    run.add_thread();
+    run.sample({"main", "work"}, 100);
+    run.sleep({"main", "nap"}, 2);
+    const nlohmann::json interval = row_named(run.json({}, {.clock = "wall"}), "nap")["self_interval"];
+    EXPECT_EQ(interval[0], 2);
+    EXPECT_NEAR(interval[1], 2.037, 0.001);
+}
+
 TEST(Header, EveryViewOfARunWithoutSamplesSaysSo) {
     MadeUp run({"page-faults"});
     run.add_thread(0);

@@ -80,15 +80,17 @@ function margins(measure, tree, { amounts, squares, guesses }) {
     where(amounts, FLAG.unseen),
     where(amounts, measure.event ? 0 : FLAG.exposed, FLAG.exposed),
     where(guesses, 0),
+    where(amounts, FLAG.offCpu | FLAG.unseen, FLAG.offCpu),
   ];
   /** @type {(figures: number[]) => import("model/interval.js").Tally} */
-  const tally = ([sampled, exact, squares, unseen, exposed, guessed]) => ({
+  const tally = ([sampled, exact, squares, unseen, exposed, guessed, waited]) => ({
     sampled,
     exact,
     squares,
     unseen,
     exposed,
     guessed,
+    waited,
   });
   const whole = { ...tally(columns.map(sum)), ...doubtsIn(measure), openTotal: Boolean(measure.event?.openTotal) };
   return (id) => marginOf(tally(columns.map((column) => column[id])), whole);

@@ -2,7 +2,7 @@
 
 import { clamp } from "model/numbers.js";
 
-/** @typedef {{sampled: number, exact: number, squares: number, unseen: number, exposed: number, guessed: number}} Tally */
+/** @typedef {{sampled: number, exact: number, squares: number, unseen: number, exposed: number, guessed: number, waited: number}} Tally */
 /** @typedef {Tally & {doubtful: number, coarse: number, ticks: number, openTotal: boolean}} WholeTally */
 
 const Z95 = 1.959964;
@@ -40,7 +40,7 @@ function poisson({ sampled, squares }, usualWeight) {
  */
 function endsByChance(part, whole) {
   if (whole.openTotal && whole.sampled > 0) return poisson(part, whole.squares / whole.sampled);
-  if (part.sampled === 0 && part.exact !== 0) return [0, 0];
+  if (part.sampled === 0 && part.exact !== 0 && part.waited === 0) return [0, 0];
   const unseen = Math.max(whole.unseen - part.unseen, 0) + clamp(whole.exposed - part.exposed, 0, whole.doubtful);
   if (whole.sampled <= 0 || whole.squares <= 0) return [part.sampled, part.sampled + unseen];
   const share = clamp(part.sampled / whole.sampled, 0, 1);
