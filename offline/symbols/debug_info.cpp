@@ -32,11 +32,9 @@ Dwarf_Die declaration_of(Dwarf_Die entry) {
 // Clang writes no .debug_aranges, so libdw's own search for a unit would find nothing.
 DebugInfo::DebugInfo(const ElfFile& file, const SymbolTable& symbols, DebugFindings& findings)
     : symbols_(symbols), dwarf_(file, findings) {
-    for (const Dwarf_Die& unit : dwarf_.all()) add_extents(unit, units_);
-}
-
-void DebugInfo::add_extents(Dwarf_Die entry, Extents& extents) const {
-    for (const auto [start, end] : dwarf_.ranges_of(entry)) extents.emplace(start, Extent{end, entry});
+    for (const Dwarf_Die& unit : dwarf_.all()) {
+        for (const auto [start, end] : dwarf_.ranges_of_unit(unit)) units_.emplace(start, Extent{end, unit});
+    }
 }
 
 /// The inlined call directly inside `scope` that holds `address`.
@@ -70,7 +68,7 @@ void DebugInfo::index_scope(Dwarf_Die parent, const std::string& scope, int dept
     do {
         const int tag = dwarf_tag(&child);
         if (tag == DW_TAG_subprogram) {
-            add_extents(child, functions_);
+            for (const auto [start, end] : dwarf_.ranges_of(child)) functions_.emplace(start, Extent{end, child});
             if (!scope.empty() && dwarf_hasattr(&child, DW_AT_linkage_name) == 0) scopes_.emplace(child.addr, scope);
             if (dwarf_hasattr(&child, DW_AT_declaration) != 0 || dwarf_haschildren(&child) <= 0) continue;
         } else if (tag != DW_TAG_namespace && tag != DW_TAG_module && tag != DW_TAG_class_type &&

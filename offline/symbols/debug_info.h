@@ -32,7 +32,6 @@ private:
     };
     using Extents = std::multimap<uint64_t, Extent>;
 
-    void add_extents(Dwarf_Die entry, Extents& extents) const;
     static Dwarf_Die* entry_at(Extents& extents, uint64_t address);
     [[nodiscard]] std::optional<Dwarf_Die> inlined_call(Dwarf_Die scope, uint64_t address, int depth = 0) const;
     void index_unit(Dwarf_Die unit);

@@ -104,6 +104,17 @@ std::vector<AddressRange> DebugUnits::ranges_of(Dwarf_Die entry) const {
     return ranges;
 }
 
+std::vector<AddressRange> DebugUnits::ranges_of_unit(Dwarf_Die unit) {
+    Dwarf_Half version = 0;
+    dwarf_cu_info(unit.cu, &version, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
+    const auto offset = number_attribute(unit, DW_AT_stmt_list);
+    if (version > 2 || !offset) return ranges_of(unit);
+    // Strict DWARF 2 gives a unit the addresses of only one of its sections.
+    std::vector<AddressRange> ranges;
+    for (const auto& [start, rows] : line_table(*offset).sequences()) ranges.push_back({start, rows.back().address});
+    return ranges;
+}
+
 const std::string& DebugUnits::source_path(Dwarf_Die unit, uint64_t number) {
     // A split unit numbers its files as its skeleton's line table does.
     if (const auto split = split_units_.find(unit.cu); split != split_units_.end()) unit = split->second->skeleton();

@@ -30,6 +30,7 @@ public:
     Dwarf_Die full_unit(Dwarf_Die unit);
     /// The code that a unit, a function or an inlined call describes, less what the linker discarded.
     [[nodiscard]] std::vector<AddressRange> ranges_of(Dwarf_Die entry) const;
+    std::vector<AddressRange> ranges_of_unit(Dwarf_Die unit);
 
     /// `unit` is one of `all`.
     SourceLine line_at(Dwarf_Die unit, uint64_t address);

@@ -23,6 +23,8 @@ public:
     LineTable(std::string_view section, uint64_t offset);
 
     [[nodiscard]] bool is_empty() const { return sequences_.empty(); }
+    /// By their first address. The last row of each only marks its end.
+    [[nodiscard]] const std::map<uint64_t, std::vector<Row>>& sequences() const { return sequences_; }
     /// Null if no row covers the address.
     [[nodiscard]] const Row* row_at(uint64_t address) const;
     /// For the files with these numbers.
@@ -30,7 +32,6 @@ public:
 
 private:
     std::vector<std::string_view> checksums_;  ///< By file. They lie in the section.
-    /// By their first address. The last row of each only marks its end.
     std::map<uint64_t, std::vector<Row>> sequences_;
 };
 

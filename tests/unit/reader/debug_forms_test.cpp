@@ -87,6 +87,15 @@ INSTANTIATE_TEST_SUITE_P(
                   kThroughDwz + "; objcopy --compress-debug-sections=zstd objects/common; " + kToDebugFile}),
     [](const auto& form) { return form.param.name; });
 
+TEST_F(TwoUnits, HaveTheirLinesInStrictDwarf2) {
+    build("plain", {.compiler = "g++"});
+    build("strict", {.compiler = "g++", .options = "-gdwarf-2 -gstrict-dwarf"});
+    for (const uint64_t address : addresses_of("plain/app", "main|smooth|refine")) {
+        EXPECT_EQ(place_of(open("strict/app").site_at(address).frames.back().line),
+                  place_of(open("plain/app").site_at(address).frames.back().line));
+    }
+}
+
 TEST_F(TwoUnits, HaveTheLinesThatLlvmsAddr2lineGives) {
     for (const std::string compiler : {"g++", "clang++"}) {
         build(compiler, {.compiler = compiler});
