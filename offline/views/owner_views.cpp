@@ -21,6 +21,7 @@ constexpr size_t kLongestCommand = 200;
 struct OwnerCosts {
     analysis::Tally time;
     double cpu_seconds = 0;  ///< By the kernel's clock.
+    double beyond_charges = 0;
     double off_cpu = 0, helper_sleep = 0;
     std::vector<double> activities;
     std::vector<metrics::Operand> events;  ///< By metric.
@@ -85,6 +86,7 @@ OwnerCosts costs_of(const analysis::Selection& selection, const Owner& owner, Ro
         }
         const double beyond = cpu_beyond_charges(selection, id);
         costs.time += analysis::Tally::of(beyond, 0);
+        costs.beyond_charges += beyond;
         for (const analysis::Charge& charge : selection.charges(id, profile::kOffCpuTime)) {
             (thread.helper && owner.threads.size() > 1 ? costs.helper_sleep : costs.off_cpu) += charge.tally.value;
         }
@@ -104,7 +106,9 @@ void add_owner_costs(Sheet& sheet, const Subject& subject, const std::vector<Own
     const analysis::Selection& selection = subject.selection;
     std::vector<OwnerCosts> costs;
     costs.reserve(owners.size());
-    for (const Owner& owner : owners) costs.push_back(costs_of(selection, owner, rows));
+    double all_seconds = subject.summary.time.value;
+    for (const Owner& owner : owners)
+        all_seconds += costs.emplace_back(costs_of(selection, owner, rows)).beyond_charges;
     const auto& activities = subject.summary.activities;
     const bool waits = subject.summary.several_activities;
     const analysis::Tally whole =
@@ -119,7 +123,7 @@ void add_owner_costs(Sheet& sheet, const Subject& subject, const std::vector<Own
               [&](uint32_t row) { return analysis::interval_of(costs[row].time, whole); });
     sheet.add({"total_seconds"}, [&](uint32_t row) { return costs[row].time.value; });
     sheet.add({"share", "share", Unit::share, "", Dispensable::context, false, share_note(selection, selection.time())},
-              [&](uint32_t row) { return share_cell(costs[row].time.value, subject.summary.time.value); });
+              [&](uint32_t row) { return share_cell(costs[row].time.value, all_seconds); });
     sheet.add({"kernel_cpu_seconds"}, [&](uint32_t row) { return costs[row].cpu_seconds; });
     sheet.add({"off_cpu_seconds", "off-CPU s", Unit::seconds}, [&](uint32_t row) { return costs[row].off_cpu; });
     sheet.add({"helper_sleep_seconds"}, [&](uint32_t row) { return costs[row].helper_sleep; });

@@ -14,12 +14,15 @@ TEST(BriefProcesses, EachHasTheCpuTimeThatTheKernelGaveIt) {
     ASSERT_GT(report["totals"]["samples"], 0);
     const double collector = report["totals"]["overhead_seconds"];
     double beyond_kernel = 0;
+    double shares = 0;
     for (const nlohmann::json& row : report["rows"]) {
         const double beyond = row["self_seconds"].get<double>() - row["kernel_cpu_seconds"].get<double>();
         EXPECT_GE(beyond, -1e-4) << row;
         beyond_kernel += beyond;
+        shares += row["share"].get<double>();
     }
     EXPECT_LE(beyond_kernel, collector + 1e-3);
+    EXPECT_NEAR(shares, 1, 1e-6);
 }
 
 }  // namespace
