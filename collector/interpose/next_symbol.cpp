@@ -6,7 +6,6 @@
 #include <span>
 
 #include "collector/interpose/early_symbol.h"
-#include "collector/sampling/process_start.h"
 
 namespace strobo::collector {
 
@@ -25,15 +24,8 @@ void* NextSymbol::look_up() noexcept {
     return found;
 }
 
-namespace {
-
-[[gnu::constructor]] void on_load() noexcept {
-    start_profiling_main_thread([]() noexcept {
-        for (NextSymbol& symbol : std::span(first_symbol, end_of_symbols)) symbol.get();
-        bind_clock_to_vdso();
-    });
-    dlerror();  // The program must not find an error of ours.
+void look_up_next_symbols() noexcept {
+    for (NextSymbol& symbol : std::span(first_symbol, end_of_symbols)) symbol.get();
 }
 
-}  // namespace
 }  // namespace strobo::collector

@@ -5,7 +5,7 @@
 
 namespace strobo::collector {
 
-/// All are looked up by our constructor, since a wrapper may be called in a signal handler, where dlsym may not.
+/// All are looked up as the collector starts, since a wrapper may be called in a signal handler, where dlsym may not.
 struct alignas(32) NextSymbol {
     const char* name;
     /// For a function that libc has changed: the version that this stands for, and the other one.
@@ -19,6 +19,8 @@ struct alignas(32) NextSymbol {
     }
     void* look_up() noexcept;
 };
+
+void look_up_next_symbols() noexcept;
 
 /// The definition that the code at `caller` would use without us, even in a library that was opened locally.
 /// Null if there is none. It takes the loader's lock.

@@ -28,12 +28,9 @@ int forward_copied_arguments(void* function, std::span<const long> named, va_lis
                                                           reals[7]);
 }
 
-namespace {
-
-[[gnu::constructor]] void choose_routes() noexcept {
+void choose_variadic_routes() noexcept {
     for (VariadicRoute& route : std::span(first_route, end_of_routes)) route.choose();
     routes_are_chosen = true;
 }
 
-}  // namespace
 }  // namespace strobo::collector

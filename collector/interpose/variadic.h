@@ -19,10 +19,10 @@ struct alignas(32) VariadicRoute {
     bool choose() noexcept;
 };
 
-/// Set by a constructor of ours.
+void choose_variadic_routes() noexcept;
 inline constinit std::atomic<bool> routes_are_chosen{false};
 
-/// For a call that came before our constructor, and finds that it should have gone past the wrapper. It copies the
+/// For a call that came before that, and finds that it should have gone past the wrapper. It copies the
 /// arguments in registers, and the first few on the stack. `named` are all that precede the list.
 int forward_copied_arguments(void* function, std::span<const long> named, va_list rest);
 

@@ -6,7 +6,7 @@
 
 namespace strobo::memory {
 
-/// Null until this library's constructor has run. What is allocated before that has no stack.
+/// Null until this library has started. What is allocated before that has no stack.
 inline constinit std::atomic<const AmountHooks*> collector_hooks{nullptr};
 /// Set in a process that turns out not to be profiled.
 inline constinit std::atomic<bool> is_switched_off{false};

@@ -3,8 +3,10 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <cerrno>
+#include <utility>
 
 #include "collector/memory/allocator.h"
 #include "collector/memory/hooks.h"
@@ -14,6 +16,7 @@
 #include "collector/memory/pages.h"
 #include "collector/memory/peak.h"
 #include "collector/memory/sanitizer.h"
+#include "runtime/safe/kernel/raw_call.h"
 
 namespace strobo::memory {
 namespace {
@@ -45,7 +48,10 @@ void step_aside(const AmountHooks* hooks) noexcept {
     if (hooks != nullptr) hooks->add_note("A program has a sanitizer's allocator, so --memory has no figures for it.");
 }
 
-[[gnu::constructor]] void on_load() noexcept {
+constinit bool has_started = false;
+
+[[gnu::constructor]] void start_once() noexcept {
+    if (std::exchange(has_started, true)) return;
     const int saved_errno = errno;
     find_allocator();
     const auto get_hooks = reinterpret_cast<const AmountHooks* (*)()>(dlsym(RTLD_DEFAULT, "strobo_amount_hooks_v1"));
@@ -62,4 +68,13 @@ void step_aside(const AmountHooks* hooks) noexcept {
 }
 
 }  // namespace
+
+// As in the collector, whose hook this one hides.
+extern "C" [[gnu::visibility("default")]] void start_before_constructors() asm("__gmon_start__");
+void start_before_constructors() {
+    if (has_started || environ == nullptr || raw_call(SYS_gettid) != raw_call(SYS_getpid)) return;
+    if (void* next = dlsym(RTLD_NEXT, "__gmon_start__")) reinterpret_cast<void (*)()>(next)();
+    start_once();
+}
+
 }  // namespace strobo::memory

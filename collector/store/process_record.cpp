@@ -81,7 +81,7 @@ void describe_process(const ProcessFacts& facts) noexcept {
     encode_variables(program_environment(), message);
     encode_command(message, facts.arguments);
     shared_fields = message.bytes();
-    // The collector's own constructor sets this before it starts.
+    // The collector's usual start sets this first.
     if (!libc_clock_works) counts_after_early_start = KernelCounts::now();
 }
 

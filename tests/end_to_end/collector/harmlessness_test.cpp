@@ -78,12 +78,6 @@ TEST(Addresses, ThatTheProgramGaveBackStayFree) {
     EXPECT_EQ(sandbox.output_of("strobo run -o p -- reuses_addresses reserved-early"), "ok\n");
 }
 
-TEST(Starting, AHandlerThatALibrarysConstructorInstalledStaysTheProgramsHandler) {
-    // Of the preloaded libraries, the last is initialised first.
-    const std::string script = "LD_PRELOAD=$LD_PRELOAD:" + test_program("early_handler.so") + " exec true";
-    EXPECT_EQ(Sandbox().output_of("strobo run -o p -- sh -c " + shell_word(script)), "handled\n");
-}
-
 TEST(Ending, AHandlerThatExitsDuringAnExitOrAnExecDoesNotWait) {
     const Sandbox sandbox;
     // Waiting for itself took 5 s of CPU time, and is bounded at 1 s now.

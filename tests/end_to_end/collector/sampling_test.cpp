@@ -87,9 +87,10 @@ TEST(PreloadedObject, NeedsOnlyLibcAndExportsOnlyWhatItInterposes) {
            export LC_ALL=C
            comm -23 <(names )" +
         object + R"() <(names $(for name in c.so.6 pthread.so.0 gomp.so.1; do gcc -print-file-name=lib$name; done)))");
-    EXPECT_EQ(beyond_libc_and_gomp,
-              "MPI_Pcontrol\n__asan_default_options\nmpi_pcontrol_\nmpi_pcontrol_f08_\nompt_start_tool\n"
-              "strobo_amount_hooks_v1\nstrobo_collector_hooks_v1\n");
+    EXPECT_EQ(
+        beyond_libc_and_gomp,
+        "MPI_Pcontrol\n__asan_default_options\n__gmon_start__\nmpi_pcontrol_\nmpi_pcontrol_f08_\nompt_start_tool\n"
+        "strobo_amount_hooks_v1\nstrobo_collector_hooks_v1\n");
     EXPECT_THAT(sandbox.output_of("nm -D --defined-only " + object),
                 Not(ContainsRegex(" (mem|str[ln]|malloc[^_]|free)")));
 }

@@ -1,0 +1,37 @@
+// Starts the collector before the constructors of the program's libraries, so that their work is profiled too.
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "collector/interpose/early_symbol.h"
+#include "collector/interpose/next_symbol.h"
+#include "collector/interpose/variadic.h"
+#include "collector/sampling/process_start.h"
+#include "runtime/safe/kernel/raw_call.h"
+
+namespace strobo::collector {
+namespace {
+
+constinit bool has_started = false;
+
+// As a constructor it comes after those libraries. That serves where the program has gprof's hook itself.
+[[gnu::constructor]] void start_once() noexcept {
+    if (std::exchange(has_started, true)) return;
+    start_profiling_main_thread([]() noexcept {
+        look_up_next_symbols();
+        bind_clock_to_vdso();
+        choose_variadic_routes();
+    });
+    dlerror();  // The program must not find an error of ours.
+}
+
+}  // namespace
+
+// Each library calls this hook of gprof's before its constructors. libc is ready once it has set `environ`.
+STROBO_EXPORT(void, __gmon_start__) {
+    if (!has_started && environ != nullptr && raw_call(SYS_gettid) == raw_call(SYS_getpid)) start_once();
+}
+
+}  // namespace strobo::collector

@@ -1,0 +1,42 @@
+// Libraries that work before main.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "tests/support/sandbox.h"
+
+namespace strobo::test {
+namespace {
+
+/// Links ./app, which does nothing, with the test library of that name.
+void link_with(const Sandbox& sandbox, const std::string& library, const std::string& options = "") {
+    sandbox.write("app.c", "int main(void) {}\n");
+    sandbox.output_of(fmt::format("cp {} . && cc app.c -o app -Wl,--no-as-needed,-rpath,$PWD {} {}",
+                                  test_program(library), options, library));
+}
+
+TEST(Constructors, AreProfiledLikeAnyOtherCode) {
+    const Sandbox sandbox;
+    link_with(sandbox, "works_at_load.so");
+    for (const std::string option : {"", "--memory"}) {
+        EXPECT_EQ(sandbox.output_of("rm -rf p; strobo run -r 250 -o p " + option + " -- ./app"), "lasted\n");
+        const nlohmann::json report = sandbox.report("p --clock wall");
+        EXPECT_NEAR(row_named(report, "hot_spot")["total_seconds"].get<double>() -
+                        row_named(report, "hot_spot")["total_off_cpu_seconds"].get<double>(),
+                    0.3, 0.05);
+        EXPECT_GT(row_named(report, "on_load")["total_off_cpu_seconds"], 0.19);
+        EXPECT_GT(report["run"]["seconds"], 0.5);
+        EXPECT_GT(report["totals"]["complete_stack_share"], 0.95);
+        EXPECT_EQ(row_named(sandbox.report("p --by file"), sandbox.path() / "table")["writes"], 100);
+    }
+    EXPECT_THAT(sandbox.output_of("strobo report p --by allocation"), testing::ContainsRegex("50.0 MiB.* on_load"));
+}
+
+TEST(Constructors, KeepTheirHandlersWhereTheProgramHasGprofsHookItself) {
+    const Sandbox sandbox;
+    link_with(sandbox, "early_handler.so", "-pg");
+    EXPECT_EQ(sandbox.output_of("strobo run -o p -- ./app"), "handled\n");
+}
+
+}  // namespace
+}  // namespace strobo::test
