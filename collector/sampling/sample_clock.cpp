@@ -43,6 +43,10 @@ uint64_t random_for(int tid) noexcept {
     return (static_cast<uint64_t>(monotonic_now()) + tid) * 0x9e3779b97f4a7c15 >> 16;
 }
 
+PaceWatch::Usage usage_at(Nanoseconds cpu, const rusage& usage) noexcept {
+    return {cpu, usage.ru_nvcsw, usage.ru_nivcsw};
+}
+
 bool kernel_has_quiet_timers() noexcept {
     utsname system{};
     raw_call(SYS_uname, &system);
@@ -73,12 +77,6 @@ void* open_task_clock(int tid, Nanoseconds period) noexcept {
     return page;
 }
 
-Nanoseconds timer_interval(bool every_tick) noexcept {
-    // A whole tick would miss each tick that the thread had not run all of. A round period would pick the same ticks
-    // out of every five or ten, and so see only some of the phases that they see. Neither is a program's round number.
-    return every_tick ? clock_rates.tick / 8 + 1 : clock_rates.period - clock_rates.period * 30'902 / 1'000'000;
-}
-
 /// Each takes a mapping, and a page of locked memory. Audits stay within what the kernel sets aside for perf events.
 bool has_room_for_task_clock(Role role) noexcept {
     constexpr int64_t kMostTaskClocks = 4096;
@@ -107,7 +105,7 @@ std::string_view plan_clocks(uint32_t rate, bool is_rank) noexcept {
 }
 
 bool clocks_need_perf_at_once() noexcept {
-    return prefers_task_clocks || clock_rates.period < clock_rates.tick || clock_rates.audits_from_start;
+    return prefers_task_clocks || clock_rates.period < clock_rates.tick || clock_rates.sleeps_unseen;
 }
 
 bool is_from_sample_clock(const siginfo_t& info) noexcept {
@@ -127,8 +125,9 @@ bool SampleClock::create_timer() noexcept {
     event.sigev_signo = sample_signal;
     event.sigev_value.sival_ptr = &clock_rates;
     event._sigev_un._tid = tid_;
-    has_timer_ =
-        timers_in_use < timer_allowance && raw_call(SYS_timer_create, thread_clock(tid_), &event, &timer_) == 0;
+    // On the exact clock it would pick the first tick after each expiry, and so favour ticks that follow missed ones.
+    const clockid_t clock = thread_clock(tid_, CpuClock::ticks);
+    has_timer_ = timers_in_use < timer_allowance && raw_call(SYS_timer_create, clock, &event, &timer_) == 0;
     if (has_timer_) ++timers_in_use;
     return has_timer_;
 }
@@ -140,7 +139,8 @@ void SampleClock::delete_timer() noexcept {
 }
 
 void SampleClock::arm_timer(bool every_tick, Nanoseconds cpu) noexcept {
-    const itimerspec times{timespec_of(timer_interval(every_tick)), timespec_of(schedule_.use_timer(every_tick, cpu))};
+    const Nanoseconds first = schedule_.use_timer(every_tick, cpu);
+    const itimerspec times{timespec_of(schedule_.timer_interval()), timespec_of(first)};
     raw_call(SYS_timer_settime, timer_, 0, &times, nullptr);
 }
 
@@ -200,6 +200,7 @@ void SampleClock::start(const OwnStack& context, int tid, Nanoseconds cpu, bool 
     const SampleClock before = std::exchange(*this, {});
     flags_ = before.flags_;
     rounds_ = before.rounds_;
+    sleeps_ = before.sleeps_;
     doubtful_cpu_ = before.doubtful_cpu() - rounds_.doubtful_cpu();
     turns_counted_at_ = cpu;
     tid_ = tid;
@@ -208,9 +209,9 @@ void SampleClock::start(const OwnStack& context, int tid, Nanoseconds cpu, bool 
     pace.start(clock_rates.tick, monotonic_now(), random);
     // A thread that sleeps through nearly every tick may get only one sample, which must have a count to compare with.
     if (cpu == 0) {
-        const rusage usage = own_usage();
-        pace.on_tick_count(monotonic_now(), read_clock(thread_clock(tid, CpuClock::ticks)),
-                           {0, usage.ru_nvcsw, usage.ru_nivcsw});
+        const PaceWatch::Usage usage = usage_at(0, own_usage());
+        pace.on_tick_count(monotonic_now(), read_clock(thread_clock(tid, CpuClock::ticks)), usage);
+        sleeps_.start(usage);
     }
     if (cpu == 0 && !prefers_task_clocks && process_plan.perf_event_allowed && brief_threads.next_needs_task_clock() &&
         perf_is_warm() && has_room_for_task_clock(Role::audit)) {
@@ -252,8 +253,18 @@ bool SampleClock::shares_cpu(Nanoseconds cpu_lately, long preemptions) noexcept 
     return cpu_lately < shares_cpu_until_;
 }
 
-Weight SampleClock::weigh(const siginfo_t& info, Nanoseconds cpu, Interruption at) noexcept {
+void SampleClock::count_sleeps(Nanoseconds cpu, const rusage& usage) noexcept {
+    const bool is_on_tick = schedule_.task_clock().role != Role::main;
+    const bool sleeps_often = sleeps_.finds_frequent_sleeps(usage_at(cpu, usage), clock_rates.tick, is_on_tick);
+    schedule_.weigh_by_ticks(sleeps_often);
+    if (sleeps_often && is_on_tick) flags_ |= format::thread_weighed_by_ticks;
+    // PaceWatch sees none of its wakes.
+    if (sleeps_often && clock_rates.sleeps_unseen) schedule_.doubt_tick(cpu);
+}
+
+Weight SampleClock::weigh(const siginfo_t& info, Nanoseconds cpu, const rusage& usage, Interruption at) noexcept {
     if (tid_ == 0) return {};
+    if (info.si_code == SI_TIMER) count_sleeps(cpu, usage);
     if (info.si_code == SI_TIMER && ticks_met_ >= 0) ++ticks_met_;
     if (info.si_code == SI_TIMER && task_clock_ != nullptr) pace.excuse_ticks(monotonic_now());
     const bool was_held_up = at.pc == last_signal_.pc && at.time - last_signal_.time < 50 * kMicrosecond;
@@ -301,8 +312,7 @@ void SampleClock::review(const OwnStack& context, Nanoseconds cpu, const SwitchB
 
 void SampleClock::count_ticks(Nanoseconds cpu, const rusage& usage) noexcept {
     if (!has_timer_ || !pace.wants_tick_count(cpu)) return;
-    pace.on_tick_count(monotonic_now(), read_clock(thread_clock(tid_, CpuClock::ticks)),
-                       {cpu, usage.ru_nvcsw, usage.ru_nivcsw});
+    pace.on_tick_count(monotonic_now(), read_clock(thread_clock(tid_, CpuClock::ticks)), usage_at(cpu, usage));
 }
 
 void SampleClock::watch_rounds(const Registers& registers, AddressRange stack, Nanoseconds now,
@@ -376,6 +386,7 @@ SampleClock::InStep SampleClock::heed_pace(Nanoseconds cpu) noexcept {
         // The reader drops the tick's samples for twice as long as the finding took.
         step_doubt_ = std::max<Nanoseconds>(step_doubt_ - 2 * in_step.found, 0);
         schedule_.distrust_tick(cpu);
+        sleeps_.forget_scatter();
     }
     return {std::max(in_step.found, by_rounds), process_plan.perf_event_allowed ? 0 : in_step.paced};
 }

@@ -7,6 +7,7 @@
 #include "collector/sampling/pace_watch.h"
 #include "collector/sampling/round_probe.h"
 #include "collector/sampling/sample_schedule.h"
+#include "collector/sampling/sleep_watch.h"
 #include "collector/sampling/spin_signs.h"
 #include "collector/sampling/switch_budget.h"
 #include "collector/sampling/turn_watch.h"
@@ -42,6 +43,7 @@ public:
     void forget_troubles() noexcept {
         flags_ = doubtful_cpu_ = step_doubt_ = 0;
         rounds_ = {};
+        sleeps_ = {};
     }
 
     /// Whether the thread has lately lost its CPU to another. Reading the exact CPU clock can then end its turn. If
@@ -55,7 +57,7 @@ public:
         uintptr_t pc;
         Nanoseconds time;
     };
-    Weight weigh(const siginfo_t& info, Nanoseconds cpu, Interruption at) noexcept;
+    Weight weigh(const siginfo_t& info, Nanoseconds cpu, const rusage& usage, Interruption at) noexcept;
     void note_end_of_signal(Interruption at) noexcept { last_signal_ = at; }
     /// Passes the weight of the signals before `cpu` on to the first one after.
     void rest_until(Nanoseconds cpu) noexcept { resting_until_ = cpu; }
@@ -93,6 +95,7 @@ public:
     [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept {
         return doubtful_cpu_ + rounds_.doubtful_cpu() + step_doubt_ + new_step_doubt();
     }
+    [[nodiscard]] Nanoseconds scatter() const noexcept { return sleeps_.scatter(); }
     /// format::ThreadFlag bits.
     [[nodiscard]] uint32_t flags() const noexcept { return flags_; }
 
@@ -112,6 +115,7 @@ private:
     void close_task_clock() noexcept;
     /// `used` is the CPU time since the last call.
     void heed_program_timers(Nanoseconds cpu, Nanoseconds used) noexcept;
+    void count_sleeps(Nanoseconds cpu, const rusage& usage) noexcept;
     bool tick_was_in_kernel() noexcept;
     [[nodiscard]] Nanoseconds new_step_doubt() const noexcept;
 
@@ -126,6 +130,7 @@ private:
     SampleSchedule schedule_;
     RoundProbe rounds_;
     TurnWatch turns_;
+    SleepWatch sleeps_;
     PollingSigns polling_;
     Nanoseconds turns_counted_at_, doubtful_cpu_;
     /// Of the latest stretch in step. It ends if that stretch's samples are dropped.

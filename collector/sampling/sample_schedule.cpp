@@ -92,7 +92,8 @@ Nanoseconds SampleSchedule::take_missed_time(Nanoseconds cpu, bool was_held_up) 
 }
 
 Weight SampleSchedule::on_timer(Nanoseconds cpu, bool in_kernel, bool was_held_up) noexcept {
-    const bool is_late = finds_timer_late(cpu);
+    const bool is_late = finds_timer_late(cpu) && !weighs_by_ticks_;
+    if (weighs_by_ticks_ && every_tick_) next_due_ += cpu - last_timer_ - rates_.tick;
     last_timer_ = cpu;
     const bool is_due = takes_this_tick(cpu);
     if (task_clock_.role == Role::main) {
@@ -105,6 +106,8 @@ Weight SampleSchedule::on_timer(Nanoseconds cpu, bool in_kernel, bool was_held_u
     const Nanoseconds elapsed = std::max<Nanoseconds>(cpu - std::exchange(weighed_, cpu), 0);
     // The first also stands for threads that ended before their turn.
     const bool is_first = !std::exchange(has_sampled_, true) && !is_late;
+    if (weighs_by_ticks_)
+        return {every_tick_ ? timer_period() : std::max(timer_interval(), rates_.tick), Measure::audited};
     if (is_first) advance_ = timer_period() - elapsed;
     return {is_first ? timer_period() : elapsed, Measure::audited};
 }
@@ -148,7 +151,8 @@ SampleSchedule::TaskClock SampleSchedule::wanted_task_clock(Nanoseconds cpu) con
     if (!has_timer_) return main;
     const Nanoseconds age = cpu - started_;
     if (cpu < distrust_until_ || (rates_.period < rates_.tick && (is_eager_ || age >= 2 * rates_.tick))) return main;
-    if (age < kOldEnoughForAudit && !rates_.audits_from_start) return {};
+    // Nothing else would notice a thread that sleeps unseen through every tick.
+    if (age < kOldEnoughForAudit && !rates_.sleeps_unseen) return {};
     return {Role::audit, far_off_beat(audit_period(rates_.period, cpu))};
 }
 
@@ -186,6 +190,12 @@ void SampleSchedule::use_next_period(Nanoseconds period, Nanoseconds cpu) noexce
 
 bool SampleSchedule::wants_every_tick(Nanoseconds cpu) const noexcept {
     return rates_.period <= rates_.tick || task_clock_.role == Role::main || cpu - started_ < kYouth || !has_ticked_;
+}
+
+Nanoseconds SampleSchedule::timer_interval() const noexcept {
+    // A tick can count for less than a whole one. A round period would pick the same ticks out of every five or ten,
+    // and so see only some of the phases that they see. Neither is a program's round number.
+    return every_tick_ ? rates_.tick / 8 + 1 : rates_.period - rates_.period * 30'902 / 1'000'000;
 }
 
 Nanoseconds SampleSchedule::use_timer(bool every_tick, Nanoseconds cpu) noexcept {

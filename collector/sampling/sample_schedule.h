@@ -12,8 +12,7 @@ namespace strobo::collector {
 struct ClockRates {
     Nanoseconds period;  ///< What the user asked for.
     Nanoseconds tick;
-    /// For a program that sleeps past the wrappers. A thread that sleeps through every tick gets no other signal.
-    bool audits_from_start;
+    bool sleeps_unseen;  ///< Whether the program's sleeps pass the wrappers.
 };
 
 struct Weight {
@@ -44,6 +43,8 @@ public:
     /// The flags matter only while the task-clock is the main one. A tick that `was_held_up` came during another
     /// signal, so the kernel was at work for the collector.
     Weight on_timer(Nanoseconds cpu, bool in_kernel, bool was_held_up = false) noexcept;
+    /// While this is set, the timer's samples are chosen by counting ticks, and all weigh the same. See SleepWatch.
+    void weigh_by_ticks(bool by_ticks) noexcept { weighs_by_ticks_ = by_ticks; }
     Weight on_task_clock(Nanoseconds cpu) noexcept;
     /// The time of the task-clock's signal, from the time as of the last tick or context switch. Right within a tick.
     [[nodiscard]] Nanoseconds estimate_task_clock(Nanoseconds cpu_lately) const noexcept;
@@ -75,6 +76,8 @@ public:
     /// The timer should fire at every tick, or else after `time_to_next_sample` and once a period from then on.
     [[nodiscard]] bool wants_every_tick(Nanoseconds cpu) const noexcept;
     [[nodiscard]] bool fires_every_tick() const noexcept { return every_tick_; }
+    /// In the time of the ticks that find the thread running, by which the timer goes.
+    [[nodiscard]] Nanoseconds timer_interval() const noexcept;
     /// Takes note of how the timer is set from now on, and gives the time to its first expiry.
     Nanoseconds use_timer(bool every_tick, Nanoseconds cpu) noexcept;
 
@@ -85,7 +88,7 @@ private:
     bool takes_this_tick(Nanoseconds cpu) noexcept;
 
     ClockRates rates_;
-    bool has_timer_, is_eager_, every_tick_, has_ticked_, has_sampled_;
+    bool has_timer_, is_eager_, every_tick_, has_ticked_, has_sampled_, weighs_by_ticks_;
     TaskClock task_clock_;
     Nanoseconds started_;
     Nanoseconds phase_;     ///< A random part of a period.

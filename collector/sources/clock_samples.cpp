@@ -113,7 +113,7 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
     thread.cost.calibrated += is_on_tick ? calibration::kTimerSignal : calibration::kTaskClockSignal;
     errand_time = 0;
 
-    const Weight weight = thread.clock.weigh(info, cpu, {registers.pc, now});
+    const Weight weight = thread.clock.weigh(info, cpu, usage, {registers.pc, now});
     const bool has_read_counters = weight.measure != Measure::audit && (weight.time > 0 || !thread.counters.is_open());
     const bool counts_handler = must_skip_own_counts(thread);
     if (counts_handler && !has_read_counters) take_counts(context, thread, usage, cpu, now);

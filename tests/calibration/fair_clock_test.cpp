@@ -60,6 +60,14 @@ TEST(PeriodicLoop, ThatIsAsLongAsTheFirstPeriodOfTheTaskClockHasEveryPhaseSeen) 
     expect_right_or_missing(measure_workload(500, "seconds=2 pace=0.001876394 wait=phases"));
 }
 
+// The first tick after some missed ones always falls in the first part.
+TEST(PeriodicLoop, ThatSleepsAndThenWorksGivesNoMoreToTheStartOfItsWork) {
+    for (const auto& [rate, before] : {std::pair{100, ""}, {100, "without_perf_event"}, {250, "without_perf_event"}}) {
+        SCOPED_TRACE(fmt::format("{} {}", rate, before));
+        expect_right_or_missing(measure_workload(rate, "seconds=1 pace=0.00753 duty=0.33 wait=raw meter=raw", before));
+    }
+}
+
 TEST(PeriodicLoop, ThatNapsTenThousandTimesASecondIsRightOrInDoubt) {
     for (const char* before : {"", "without_perf_event"}) {
         SCOPED_TRACE(before);

@@ -56,6 +56,12 @@ def napping(draw: random.Random) -> Program:
                     "meter": draw.choice(("libc", "raw"))})
 
 
+def resting(draw: random.Random) -> Program:
+    """It does the same work after each sleep, at a pace that is no round number."""
+    return Program({"pace": round(between(draw, 0.003, 0.04) * 1.00618, 7), "duty": between(draw, 0.15, 0.6),
+                    "wait": draw.choice(SLEEPS), "meter": "raw"}, has_perf_event=draw.random() < 0.5)
+
+
 def system_time(draw: random.Random) -> Program:
     program = Program({"burst": between(draw, 1e-4, 1e-2), "in_kernel": 1, "meter": draw.choice(("libc", "raw"))})
     if draw.random() < 0.5:  # Two functions have a few ticks' worth each.
@@ -85,8 +91,8 @@ def paced_without_perf_event(draw: random.Random) -> Program:
 
 
 FAMILIES = {family.__name__: family for family in (
-    steady, brief_threads, brief_processes, paced_spinning, paced_sleeping, napping, system_time, shared_cpu,
-    without_perf_event, paced_without_perf_event)}
+    steady, brief_threads, brief_processes, paced_spinning, paced_sleeping, napping, resting, system_time,
+    shared_cpu, without_perf_event, paced_without_perf_event)}
 
 
 def generate(seed: int, number: int) -> Program:

@@ -10,7 +10,7 @@ namespace {
 
 struct SampledThread {
     Completion* completion;
-    double clock = 0, sampled = 0, samples = 0;
+    double clock = 0, sampled = 0, samples = 0, variance = 0;
 };
 
 void fit_together(std::span<const SampledThread> group) {
@@ -20,10 +20,10 @@ void fit_together(std::span<const SampledThread> group) {
         sum = {nullptr, sum.clock + part.clock, sum.sampled + part.sampled, sum.samples + part.samples};
     }
     if (sum.samples == 0 || sum.sampled <= 0) return;
-    // A thread shorter than a period is hit by chance. A longer one is uncertain only at its two ends.
+    // A thread shorter than a period is hit by chance. A longer one is uncertain at its two ends and its sleeps.
     const double period = sum.sampled / sum.samples;
     double variance = 0;
-    for (const SampledThread& part : group) variance += period * std::min(part.clock, period / 2);
+    for (const SampledThread& part : group) variance += period * std::min(part.clock, period / 2) + part.variance;
     if (sum.clock - sum.sampled > kDeviations * std::sqrt(variance)) return;
     for (const SampledThread& part : group) part.completion->cpu_scale = sum.clock / sum.sampled;
 }
@@ -40,7 +40,7 @@ void fit_samples_to_cpu_time(const profile::Profile& profile, std::span<Completi
         const profile::Thread& thread = profile.threads[id];
         const ClockSum sum = sum_on_clock(thread.costs, profile::kCpuTime);
         SampledThread part{&completions[id], std::max(thread.cpu_seconds - thread.paused_seconds, 0.0), sum.seconds,
-                           sum.samples};
+                           sum.samples, thread.tick.scatter * thread.tick.period};
         if (part.clock < long_seconds) {
             // Most of what the collector costs a short thread lies in starting its clocks, where no sample falls.
             part.clock = std::max(part.clock - (thread.overhead_seconds - thread.collector_seconds), 0.0);

@@ -90,7 +90,8 @@ TEST_F(RealPrograms, GoWithCgoRunsAsUsualAndBothLanguagesAreNamed) {
 TEST_F(RealPrograms, AGoLoopThatSleepsThroughEveryTickHasItsCpuTimeOrALowerBound) {
     box.output_of(fmt::format("cp {} . && GOCACHE=$PWD/cache GOPATH=$PWD/go GOPROXY=off go build between_ticks.go",
                               launch_file("between_ticks.go")));
-    box.output_of("without_perf_event strobo run -o on_tick -- ./between_ticks");
+    const Outcome on_tick = box.run("without_perf_event strobo run -o on_tick -- ./between_ticks");
+    EXPECT_LT(box.report("on_tick")["totals"]["kernel_cpu_seconds"], on_tick.cpu_seconds);
     EXPECT_THAT(box.output_of("strobo report on_tick"), testing::ContainsRegex("at least [0-9.]+ m?s of CPU time"));
 
     if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here";
