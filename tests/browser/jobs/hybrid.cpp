@@ -10,6 +10,9 @@
 
 [[gnu::noinline]] static size_t read_input(std::map<std::string, int>& words) {
     for (int i = 0; i < 250'000; ++i) ++words["a word that needs the heap " + std::to_string(i * 7919 % 100'003)];
+    // The allocator's faults get a caller only if a sample meets it too, so some are this function's own.
+    static volatile char buffer[16 << 20];
+    for (size_t i = 0; i < sizeof buffer; i += 1024) buffer[i] = 1;
     return words.size();
 }
 

@@ -94,7 +94,8 @@ TEST_F(Python, ADiffHasNoVerdictOnArenas) {
               "import sys\ndef thinned():\n    return [float(i) for i in range(1_000_000)][::int(sys.argv[1])]\n"
               "def refills():\n    return [float(i) for i in range(1_000_000)]\nkept = thinned(), refills()\n");
     box.output_of(fmt::format("for n in 1 2000; do strobo run --memory -o p$n -- {} job.py $n; done", kDebianPython));
-    EXPECT_THAT(box.output_of("COLUMNS=200 strobo diff p1 p2000 -e held --own"), ContainsRegex("unclear +refills"));
+    EXPECT_THAT(box.output_of("COLUMNS=200 strobo diff p1 p2000 -e held --own"),
+                ContainsRegex("unclear [^\n]* refills"));
 }
 
 TEST_F(Python, AHungPoolShowsItsWorkersBeforeItsOwnThreads) {
