@@ -257,7 +257,6 @@ void SampleClock::count_sleeps(Nanoseconds cpu, const rusage& usage) noexcept {
     const bool is_on_tick = schedule_.task_clock().role != Role::main;
     const bool sleeps_often = sleeps_.finds_frequent_sleeps(usage_at(cpu, usage), clock_rates.tick, is_on_tick);
     schedule_.weigh_by_ticks(sleeps_often);
-    if (sleeps_often && is_on_tick) flags_ |= format::thread_weighed_by_ticks;
     // PaceWatch sees none of its wakes.
     if (sleeps_often && clock_rates.sleeps_unseen) schedule_.doubt_tick(cpu);
 }

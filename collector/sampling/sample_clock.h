@@ -95,7 +95,7 @@ public:
     [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept {
         return doubtful_cpu_ + rounds_.doubtful_cpu() + step_doubt_ + new_step_doubt();
     }
-    [[nodiscard]] Nanoseconds scatter() const noexcept { return sleeps_.scatter(); }
+    [[nodiscard]] SleepWatch::Totals sleeps() const noexcept { return sleeps_.totals(); }
     /// format::ThreadFlag bits.
     [[nodiscard]] uint32_t flags() const noexcept { return flags_; }
 

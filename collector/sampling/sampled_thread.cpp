@@ -130,7 +130,8 @@ void SampledThread::describe(uint64_t* row, Nanoseconds now, Nanoseconds cpu) no
     row[thread_cpu] = std::max<Nanoseconds>(cpu, 0);
     row[thread_overhead] = cost.measured;
     row[thread_doubtful_cpu] = clock.doubtful_cpu();
-    row[thread_scatter] = clock.scatter();
+    row[thread_sleeps] = clock.sleeps().sleeps;
+    row[thread_scatter] = clock.sleeps().scatter;
     row[thread_children_cpu] = serial_ == 0 || cpu >= kMillisecond ? cpu_of_children() + 1 : 0;
     row[thread_queued] = queued_ + 1;
     std::ranges::copy(allowed_cpus_.words_at(tid_, cpu), row + thread_allowed_cpus);

@@ -29,19 +29,23 @@ public:
         if (shortfall_ <= kSleepsByChance * long_run) return false;
         // By chance, each turn on the CPU meets a tick more or less than its share, and very short ones meet it singly.
         const long turns = sleeps + usage.preemptions - before.preemptions;
-        if (is_weighed) scatter_ += std::min(turns * tick / 4, used);
+        if (is_weighed) totals_.scatter += std::min(turns * tick / 4, used);
+        if (is_weighed || totals_.sleeps > 0) totals_.sleeps += sleeps;
         return true;
     }
 
-    /// How far chance moves the sum of such weights from the CPU time: its variance, divided by a tick.
-    [[nodiscard]] Nanoseconds scatter() const noexcept { return scatter_; }
+    struct Totals {
+        long sleeps;          ///< The frequent ones, from the first such weight on.
+        Nanoseconds scatter;  ///< The variance of the sum of the weights, divided by a tick.
+    };
+    [[nodiscard]] Totals totals() const noexcept { return totals_; }
     /// What the weights of a thread that keeps step lack is no chance.
-    void forget_scatter() noexcept { scatter_ = 0; }
+    void forget_scatter() noexcept { totals_.scatter = 0; }
 
 private:
     Usage last_;
     Nanoseconds shortfall_;  ///< Of the last runs between sleeps, against long ones.
-    Nanoseconds scatter_;
+    Totals totals_;
 };
 
 }  // namespace strobo::collector

@@ -84,11 +84,10 @@ private:
         }
         if (constexpr double kWorthSaying = 0.02; summary_.cpu.doubtful > kWorthSaying * summary_.cpu.value) {
             add(Kind::note, "Note",
-                fmt::format(
-                    "For {} of the CPU time, samples may have kept step with threads that are paced, brief, or spin on "
-                    "a shared CPU. They then favour some code, so the intervals are wide, and other code can lack a "
-                    "row.",
-                    percent_label(summary_.cpu.doubtful / summary_.cpu.value)));
+                fmt::format("For {} of the CPU time, samples may have kept step with threads that are paced, brief, "
+                            "often asleep, or spin on a shared CPU. They then favour some code, so the intervals are "
+                            "wide, and other code can lack a row.",
+                            percent_label(summary_.cpu.doubtful / summary_.cpu.value)));
         }
         add(Kind::note, "Note", note_of_unattributed_time(selection_, summary_));
         add(Kind::note, "Note", note_of_missing_symbols(selection_));

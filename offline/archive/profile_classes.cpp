@@ -18,7 +18,7 @@ STROBO_ARCHIVE_CLASS(strobo::profile, Process, 1, x.host, x.pid, x.rank, x.comma
 STROBO_ARCHIVE_CLASS(strobo::profile, Host, 1, x.name, x.online_cpus, x.cpuset, x.cores, x.cpu_quota, x.memory_bytes,
                      x.memory_limit, x.shares_memory_limit, x.vector_bits)
 STROBO_ARCHIVE_CLASS(strobo::profile, LastPlace, 1, x.state, x.node, x.since)
-STROBO_ARCHIVE_CLASS(strobo::profile, TickFacts, 1, x.period, x.kernel_seconds, x.paced_seconds, x.scatter,
+STROBO_ARCHIVE_CLASS(strobo::profile, TickFacts, 1, x.period, x.kernel_seconds, x.paced_seconds, x.sleeps, x.scatter,
                      x.started_on_tick, x.may_spin_unseen)
 // Its costs are stored apart, as a CostLists.
 STROBO_ARCHIVE_CLASS(strobo::profile, Thread, 1, x.process, x.tid, x.name, x.openmp_number, x.main, x.helper, x.start,

@@ -22,10 +22,8 @@ const symbols::Site* opener_of_region(const symbols::Site& site, const Call* cal
 bool was_passed_on_as_list(const Call& call, std::string_view callee) {
     const std::string& name = call.site->frames.back().function;
     return call.role == Role::c_library &&
-           std::ranges::any_of(std::array{"vprintf", "vfprintf", "vdprintf", "vscanf", "vfscanf"},
-                               [&](const char* part) { return name.find(part) != std::string::npos; }) &&
-           (callee.find("printf") != callee.npos || callee.find("scanf") != callee.npos) &&
-           callee.find('v') == callee.npos;
+           profile::holds_any(name, {"vprintf", "vfprintf", "vdprintf", "vscanf", "vfscanf"}) &&
+           profile::holds_any(callee, {"printf", "scanf"}) && callee.find('v') == callee.npos;
 }
 
 }  // namespace

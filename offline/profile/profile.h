@@ -129,6 +129,7 @@ struct TickFacts {
     double period = 0;          ///< 0 if it is not known.
     double kernel_seconds = 0;  ///< The system time that ticks placed, at a rate above theirs.
     double paced_seconds = 0;   ///< How much it can have misled the samples of a thread that spins for it.
+    double sleeps = 0;          ///< While they were frequent.
     double scatter = 0;  ///< Times the period, the variance of the sum of the weights of a thread that often sleeps.
     bool started_on_tick = false, may_spin_unseen = false;
 };

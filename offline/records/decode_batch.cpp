@@ -32,6 +32,7 @@ Thread decode_thread(std::string_view message) {
             case event_status:  statuses = Column(value.bytes); break;
             case event_share:   shares = Column(value.bytes); break;
             case doubtful_cpu:  thread.doubtful_cpu = value.amount(); break;
+            case sleeps:        thread.sleeps = value.amount(); break;
             case scatter:       thread.scatter = value.amount(); break;
             case queued:        thread.queued = value.amount(); break;
             case children_cpu:  thread.children_cpu = value.amount(); break;

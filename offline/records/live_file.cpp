@@ -127,6 +127,7 @@ private:
         if (!is_format_1()) {
             thread.calibrated_overhead = amount(thread_calibrated_overhead);
             thread.doubtful_cpu = amount(thread_doubtful_cpu);
+            thread.sleeps = amount(thread_sleeps);
             thread.scatter = amount(thread_scatter);
             if (row[thread_queued] != 0) thread.queued = amount(thread_queued) - 1;
             if (row[thread_children_cpu] != 0) thread.children_cpu = amount(thread_children_cpu) - 1;

@@ -139,7 +139,7 @@ def faults_of_quick_run(results: list[Result]) -> list[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--programs", type=int, default=200)
+    parser.add_argument("--programs", type=int, default=220)
     parser.add_argument("--family", choices=FAMILIES, action="append", help="run only these of the programs")
     parser.add_argument("--jobs", type=int, default=1, help="how many run at once")
     parser.add_argument("--quick", action="store_true", help="fail only on what chance can't explain in a small run")

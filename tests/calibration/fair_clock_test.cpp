@@ -68,6 +68,13 @@ TEST(PeriodicLoop, ThatSleepsAndThenWorksGivesNoMoreToTheStartOfItsWork) {
     }
 }
 
+TEST(PeriodicLoop, ThatOftenSleepsLeavesRoomForTheTimeThatWakingTakes) {
+    const Measured run = measure_workload(250, "seconds=1 burst=0.0005 nap=0.0003 wait=ppoll", "without_perf_event");
+    expect_right_or_missing(run);
+    // It sleeps about a thousand times.
+    EXPECT_GT(run.doubtful() + run.missing(), 0.01);
+}
+
 TEST(PeriodicLoop, ThatNapsTenThousandTimesASecondIsRightOrInDoubt) {
     for (const char* before : {"", "without_perf_event"}) {
         SCOPED_TRACE(before);

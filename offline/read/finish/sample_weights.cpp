@@ -14,7 +14,6 @@ struct SampledThread {
 };
 
 void fit_together(std::span<const SampledThread> group) {
-    constexpr double kDeviations = 3.5;
     SampledThread sum{};
     for (const SampledThread& part : group) {
         sum = {nullptr, sum.clock + part.clock, sum.sampled + part.sampled, sum.samples + part.samples};
@@ -24,7 +23,7 @@ void fit_together(std::span<const SampledThread> group) {
     const double period = sum.sampled / sum.samples;
     double variance = 0;
     for (const SampledThread& part : group) variance += period * std::min(part.clock, period / 2) + part.variance;
-    if (sum.clock - sum.sampled > kDeviations * std::sqrt(variance)) return;
+    if (sum.clock - sum.sampled > kDeviationsByChance * std::sqrt(variance)) return;
     for (const SampledThread& part : group) part.completion->cpu_scale = sum.clock / sum.sampled;
 }
 

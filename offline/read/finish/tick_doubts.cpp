@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "offline/read/finish/sample_weights.h"
 #include "offline/read/reduce/sums.h"
 
 namespace strobo::read {
@@ -68,6 +69,14 @@ void doubt_brief_threads(const TickedThreads& of_host, double tick) {
     doubt_uneven_starts(brief, tick);
 }
 
+/// The kernel charges a thread for its CPU's way out of idling, in which no tick finds it. Up to what chance could
+/// also explain, scaling has given that time to all rows, though it belongs to the calls that slept.
+void doubt_wakes(profile::Thread& thread) {
+    constexpr double kSecondsToWake = 20e-6;
+    const double by_chance = kDeviationsByChance * std::sqrt(thread.tick.scatter * thread.tick.period);
+    add_doubt(thread, std::min(thread.tick.sleeps * kSecondsToWake, by_chance));
+}
+
 /// A thread that spins for one that keeps step does so too, and without a task-clock shows no sign of it.
 void doubt_followers(profile::Profile& profile) {
     constexpr size_t kMostPacers = 64;
@@ -99,6 +108,7 @@ void add_doubts_of_hosts(profile::Profile& profile, std::span<const Completion> 
     for (size_t id = 0; id < profile.threads.size(); ++id) {
         profile::Thread& thread = profile.threads[id];
         if (thread.tick.period <= 0) continue;
+        doubt_wakes(thread);
         hosts[{profile.processes[thread.process].host, thread.tick.period}].push_back(
             {&thread, completions[id].cpu_scale});
     }

@@ -93,8 +93,8 @@ void ProcessAdder::add_thread(const records::RecordedThread& recorded, bool proc
     Image& image = part_.images.back();
     image.count_flags(latest.flags);
     image.children_cpu = std::max(image.children_cpu, latest.children_cpu);
-    const bool weights_tell_more =
-        !thread_ended && !process_ended && (latest.flags & format::thread_weighed_by_ticks) == 0;
+    // Those of a thread that often sleeps can add up to more than its CPU time.
+    const bool weights_tell_more = !thread_ended && !process_ended && latest.sleeps == 0;
     thread.cpu_seconds = std::max(latest.cpu, weights_tell_more ? cpu + paused : 0) * kNanosecond;
     thread.paused_seconds = paused * kNanosecond;
     thread.calibrated_overhead_seconds = latest.calibrated_overhead * kNanosecond;

@@ -7,6 +7,7 @@ namespace strobo::read {
 profile::TickFacts tick_facts_of(const records::RecordedThread& thread, const std::optional<records::Header>& header) {
     const uint32_t flags = thread.latest.flags;
     profile::TickFacts facts{.period = header ? header->tick * kNanosecond : 0,
+                             .sleeps = thread.latest.sleeps,
                              .scatter = thread.latest.scatter * kNanosecond,
                              .started_on_tick = (flags & format::thread_started_on_tick) != 0,
                              .may_spin_unseen = (flags & format::thread_may_spin_unseen) != 0};

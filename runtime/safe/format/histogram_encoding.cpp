@@ -16,6 +16,7 @@ void Histogram::encode_thread(Message& message, const uint64_t* row) const noexc
     message.number(overhead, row[thread_overhead]);
     message.number(calibrated_overhead, row[thread_calibrated_overhead]);
     if (row[thread_doubtful_cpu] != 0) message.number(doubtful_cpu, row[thread_doubtful_cpu]);
+    if (row[thread_sleeps] != 0) message.number(sleeps, row[thread_sleeps]);
     if (row[thread_scatter] != 0) message.number(scatter, row[thread_scatter]);
     if (row[thread_queued] != 0) message.number(queued, row[thread_queued] - 1);
     if (row[thread_children_cpu] != 0) message.number(children_cpu, row[thread_children_cpu] - 1);

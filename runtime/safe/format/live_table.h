@@ -57,8 +57,9 @@ enum ThreadWord : size_t {
     thread_queued = 13,        ///< Plus one; 0 if it was not read.
     thread_allowed_cpus = 14,  ///< Two words: up to four CpuRanges, and then zeros.
     thread_children_cpu = 16,  ///< Plus one, likewise.
-    thread_scatter = 17,
-    thread_first_event = 18,  ///< Two words an event: its total, then its share << 8 | its status.
+    thread_sleeps = 17,
+    thread_scatter = 18,
+    thread_first_event = 19,  ///< Two words an event: its total, then its share << 8 | its status.
 };
 
 constexpr size_t entry_words(size_t events) noexcept { return entry_first_delta + events; }

@@ -278,8 +278,8 @@ enum class ThreadField : uint32_t {
     allowed_cpus = 16,  ///< Column of CpuRange, as far as it was read. Empty too for a set that takes over four ranges.
     /// Only in the process that opened the run: the nanoseconds of all its descendants that have been waited for since.
     children_cpu = 17,
-    /// Nanoseconds. Times a tick, it is the variance of the sum of those weights that count ticks and not CPU time.
-    scatter = 18,
+    sleeps = 18,   ///< Its frequent sleeps, if those have made some of its weights count ticks and not CPU time.
+    scatter = 19,  ///< Nanoseconds. Times a tick, it is the variance of the sum of those weights.
 };
 
 /// Evenly spaced CPUs, in 32 bits.
@@ -317,7 +317,6 @@ enum ThreadFlag : uint32_t {
     thread_without_perf_event = 256,
     /// The same, and its process is no rank, was not forked, and has memory that an unrelated one can change.
     thread_may_spin_for_outsider = 512,
-    thread_weighed_by_ticks = 1024,  ///< It often slept, so its weights can add up to more than its CPU time.
 };
 
 enum EventStatus : uint32_t {
