@@ -257,6 +257,14 @@ void SampleClock::count_sleeps(Nanoseconds cpu, const rusage& usage) noexcept {
     const bool is_on_tick = schedule_.task_clock().role != Role::main;
     const bool sleeps_often = sleeps_.finds_frequent_sleeps(usage_at(cpu, usage), clock_rates.tick, is_on_tick);
     schedule_.weigh_by_ticks(sleeps_often);
+    // A sleeper's turn on a shared CPU starts on the tick, and the ticks that follow find it at the same places.
+    constexpr int kLongerThanForASpinner = 3;
+    const long turns = usage.ru_nivcsw - std::exchange(preemptions_at_tick_, usage.ru_nivcsw);
+    if (sleeper_turns_.finds_short_turns(cpu, usage.ru_nivcsw, kLongerThanForASpinner * clock_rates.tick) &&
+        sleeps_often) {
+        schedule_.doubt_tick(cpu);
+        if (is_on_tick) doubtful_cpu_ += std::min(turns, 2L) * clock_rates.tick;
+    }
     // PaceWatch sees none of its wakes.
     if (sleeps_often && clock_rates.sleeps_unseen) schedule_.doubt_tick(cpu);
 }

@@ -129,13 +129,13 @@ private:
     void* task_clock_;  ///< The mapping that keeps the event alive.
     SampleSchedule schedule_;
     RoundProbe rounds_;
-    TurnWatch turns_;
+    TurnWatch turns_, sleeper_turns_;
     SleepWatch sleeps_;
     PollingSigns polling_;
     Nanoseconds turns_counted_at_, doubtful_cpu_;
     /// Of the latest stretch in step. It ends if that stretch's samples are dropped.
     Nanoseconds step_doubt_, step_doubted_at_;
-    long preemptions_;
+    long preemptions_, preemptions_at_tick_;
     Nanoseconds shares_cpu_until_;
     Nanoseconds refused_until_;
     Nanoseconds last_system_ticks_;

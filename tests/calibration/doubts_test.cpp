@@ -56,6 +56,15 @@ TEST(Doubts, CoverALoneProcessThatSpinsForAnotherOnASharedCpu) {
     }
 }
 
+TEST(Doubts, CoverASleeperWhoseTurnsOnASharedCpuStartOnTheTick) {
+    const std::string cpu = fmt::format("cpu={}", sched_getcpu());
+    const Measured run = measure_workload(
+        250, "seconds=1 burst=0.001 nap=0.002 meter=count " + cpu,
+        "workload seconds=9 meter=count " + cpu + " >/dev/null & trap \"kill $!\" EXIT; without_perf_event");
+    // Its thousand wakes account for 0.02 s.
+    EXPECT_GT(run.doubtful() + run.missing(), 0.05);
+}
+
 TEST(Doubts, AllowATickInEachRoundOfALongPace) {
     const Measured run = measure_workload(250, "seconds=1.6 pace=0.08 wait=phases first=0.03", "without_perf_event");
     expect_rows_right(run);
