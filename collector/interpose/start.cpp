@@ -1,7 +1,6 @@
 // Starts the collector before the constructors of the program's libraries, so that their work is profiled too.
 
 #include <dlfcn.h>
-#include <unistd.h>
 
 #include <utility>
 
@@ -9,14 +8,14 @@
 #include "collector/interpose/next_symbol.h"
 #include "collector/interpose/variadic.h"
 #include "collector/sampling/process_start.h"
-#include "runtime/safe/kernel/raw_call.h"
+#include "collector/system/early_start.h"
 
 namespace strobo::collector {
 namespace {
 
 constinit bool has_started = false;
 
-// As a constructor it comes after those libraries. That serves where the program has gprof's hook itself.
+// As a constructor it comes after those libraries. That serves where it can't start before them.
 [[gnu::constructor]] void start_once() noexcept {
     if (std::exchange(has_started, true)) return;
     start_profiling_main_thread([]() noexcept {
@@ -29,9 +28,12 @@ constinit bool has_started = false;
 
 }  // namespace
 
-// Each library calls this hook of gprof's before its constructors. libc is ready once it has set `environ`.
+// Each library calls this hook of gprof's before its constructors.
 STROBO_EXPORT(void, __gmon_start__) {
-    if (!has_started && environ != nullptr && raw_call(SYS_gettid) == raw_call(SYS_getpid)) start_once();
+    static constinit bool was_called = false;
+    if (has_started || was_called || !is_time_for_early_start()) return;
+    was_called = true;
+    if (can_start_before_constructors()) start_once();
 }
 
 }  // namespace strobo::collector

@@ -1,5 +1,7 @@
 #include "collector/memory/sampler.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <ctime>
 
@@ -33,19 +35,21 @@ struct ThreadSampler {
 };
 constinit thread_local ThreadSampler sampler{};
 
-/// This clock takes no system call, and works where the cycle counter is forbidden.
+/// The plain name may lead to a library that fakes the time, or that is not set up yet.
+constinit std::atomic<int (*)(clockid_t, timespec*)> libcs_clock{nullptr};
+
+/// libc's takes no system call for this clock, and works where the cycle counter is forbidden.
 int64_t coarse_time() noexcept {
     timespec time{};
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    const auto read = libcs_clock.load(std::memory_order_relaxed);
+    read != nullptr ? read(CLOCK_MONOTONIC_COARSE, &time) : raw_call(SYS_clock_gettime, CLOCK_MONOTONIC_COARSE, &time);
     return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
 uint32_t random_bits() noexcept {
     if (sampler.random == 0) {
-        timespec time{};
-        clock_gettime(CLOCK_REALTIME_COARSE, &time);
         static constinit std::atomic<uint64_t> threads{0};
-        sampler.random = reinterpret_cast<uintptr_t>(&sampler) * 31 + time.tv_nsec + (++threads << 32);
+        sampler.random = reinterpret_cast<uintptr_t>(&sampler) * 31 + coarse_time() + (++threads << 32);
     }
     uint64_t mixed = sampler.random += 0x9e3779b97f4a7c15;
     mixed = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93;
@@ -129,6 +133,11 @@ void pay_for_stack(size_t frames) noexcept {
     sampler.paid_until += (kSampleCost + static_cast<int64_t>(frames) * kFrameCost) * kWaitFactor;
     // The collector times the rest itself.
     if (const AmountHooks* hooks = collector_hooks) hooks->add_cost(kGuidingCost);
+}
+
+void find_libcs_clock() noexcept {
+    // A lookup by version passes over interposers, whose symbols have none.
+    libcs_clock = reinterpret_cast<int (*)(clockid_t, timespec*)>(dlvsym(RTLD_NEXT, "clock_gettime", "GLIBC_2.17"));
 }
 
 void reseed_sampler() noexcept {

@@ -45,4 +45,7 @@ void pay_for_stack(size_t frames) noexcept;
 /// In a forked child, whose choices would otherwise repeat its parent's.
 void reseed_sampler() noexcept;
 
+/// Until this has been called, reading the time takes a system call. Not signal-safe.
+void find_libcs_clock() noexcept;
+
 }  // namespace strobo::memory

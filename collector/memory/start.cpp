@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <utility>
@@ -15,8 +14,9 @@
 #include "collector/memory/own_exports.h"
 #include "collector/memory/pages.h"
 #include "collector/memory/peak.h"
+#include "collector/memory/sampler.h"
 #include "collector/memory/sanitizer.h"
-#include "runtime/safe/kernel/raw_call.h"
+#include "collector/system/early_start.h"
 
 namespace strobo::memory {
 namespace {
@@ -48,12 +48,20 @@ void step_aside(const AmountHooks* hooks) noexcept {
     if (hooks != nullptr) hooks->add_note("A program has a sanitizer's allocator, so --memory has no figures for it.");
 }
 
+bool allocator_needs_no_constructor() noexcept {
+    const auto is_ready = [](auto* function) {
+        return collector::needs_no_constructor(reinterpret_cast<uintptr_t>(function));
+    };
+    return is_ready(next_allocator.malloc) && is_ready(next_allocator.calloc) && is_ready(next_allocator.free);
+}
+
 constinit bool has_started = false;
 
 [[gnu::constructor]] void start_once() noexcept {
     if (std::exchange(has_started, true)) return;
     const int saved_errno = errno;
     find_allocator();
+    find_libcs_clock();
     const auto get_hooks = reinterpret_cast<const AmountHooks* (*)()>(dlsym(RTLD_DEFAULT, "strobo_amount_hooks_v1"));
     find_mapping_functions();
     settle_operators();
@@ -72,7 +80,10 @@ constinit bool has_started = false;
 // As in the collector, whose hook this one hides.
 extern "C" [[gnu::visibility("default")]] void start_before_constructors() asm("__gmon_start__");
 void start_before_constructors() {
-    if (has_started || environ == nullptr || raw_call(SYS_gettid) != raw_call(SYS_getpid)) return;
+    static constinit bool was_called = false;
+    if (has_started || was_called || !collector::is_time_for_early_start()) return;
+    was_called = true;
+    if (!collector::can_start_before_constructors() || !find_allocator() || !allocator_needs_no_constructor()) return;
     if (void* next = dlsym(RTLD_NEXT, "__gmon_start__")) reinterpret_cast<void (*)()>(next)();
     start_once();
 }

@@ -39,6 +39,8 @@ namespace {
 std::atomic<bool> start_was_tried;
 /// The starting thread's CPU clock, before the collector did anything.
 Nanoseconds thread_cpu_before_start, process_cpu_before_start;
+/// 0 unless the main thread has opened the profile early.
+Nanoseconds main_cpu_after_start;
 /// What descendants inherit: the run that this process opened, or the problem that it told. Otherwise empty.
 settings::RunEntry run_entry;
 
@@ -159,18 +161,22 @@ void start_profiling() noexcept {
     const settings::Placement placement = settings::read_placement(program_environment());
     const settings::Problem problem = try_to_start(settings, placement);
     if (problem && settings::speaks_for_job(settings, placement)) tell_once(problem);
+    if (!libc_clock_works && raw_call(SYS_gettid) == this_process.pid)
+        main_cpu_after_start = read_clock(thread_clock(0));
     errno = saved_errno;
 }
 
 void start_profiling_main_thread(void (*prepare_wrappers)() noexcept) noexcept {
     libc_clock_works = true;
     const bool was_early = start_was_tried;
+    // The program's constructors can have done any amount of work since then.
+    const Nanoseconds unsampled = main_cpu_after_start > 0 ? read_clock(thread_clock(0)) - main_cpu_after_start : 0;
     start_profiling();
     prepare_wrappers();
     if (run_entry[0] != '\0') put_in_environment(run_entry);
     clear_hand_over();
     if (!this_process.is_profiled() || is_confined) return;
-    begin_main_thread();
+    begin_main_thread(unsampled > kMillisecond ? unsampled : 0);
     // Otherwise the program's own constructors have run in between.
     if (!was_early && this_thread != nullptr) own_process_cpu += this_thread->cpu_at_start - thread_cpu_before_start;
 }

@@ -43,8 +43,9 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     serial_ = origin.serial;
     if (serial_ != 0) ++started_threads_alive;
     stack_ = origin.stack;
-    started_ = this_process.age();
-    cpu_at_start = origin.cpu_clock;
+    const Nanoseconds now = this_process.age();
+    started_ = origin.unsampled > 0 ? 0 : now;
+    cpu_at_start = origin.cpu_clock - origin.unsampled;
     cost = {.calibrated = origin.serial != 0 ? calibration::kThreadInKernel : 0};
     last_deep_walk = name_due_ = timer_check_due = flags_ = 0;
     last_table = nullptr;
@@ -63,10 +64,10 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     team.told_of_wait_at = 0;
     team.is_in_single = false;
     team.membership = {};
-    off_cpu.start(started_, origin.cpu_clock);
+    off_cpu.start(now, origin.cpu_clock);
     debug("thread ", tid_, " begins");
     clock.forget_troubles();
-    clock.start(context, tid_, 0, origin.may_wait);
+    clock.start(context, tid_, origin.unsampled, origin.may_wait);
     // Opening a task-clock is most of what a brief thread costs.
     if (origin.serial != 0 && clock.cost_of_a_switch() > 0) cost.measured += cpu_now();
     // Last, or events that wait for their turn would take our time here for the program's.

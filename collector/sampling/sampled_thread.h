@@ -23,7 +23,8 @@ struct ThreadOrigin {
     /// What the thread has used before it is sampled.
     Nanoseconds cpu_clock;
     rusage usage;
-    bool may_wait;  ///< The process is only starting.
+    bool may_wait;          ///< The process is only starting.
+    Nanoseconds unsampled;  ///< The part of `cpu_clock` since the process's profile was opened.
 };
 
 /// What the collector has cost one thread.

@@ -67,12 +67,13 @@ bool is_own_slot(const ThreadSlot& slot) noexcept { return &slot == this_slot ||
 
 bool watch_thread_exits() noexcept { return pthread_key_create(&exit_key, on_thread_exit) == 0; }
 
-void begin_main_thread() noexcept {
+void begin_main_thread(Nanoseconds unsampled) noexcept {
     ThreadSlot* slot = this_slot == nullptr ? take_slot() : nullptr;
     if (slot == nullptr) return;
     pthread_setspecific(exit_key, slot);
     adopt_mask(false);
-    begin_sampling(*slot, {own_tid(), 0, main_thread_stack(), read_clock(thread_clock(0)), own_usage(), true});
+    begin_sampling(*slot,
+                   {own_tid(), 0, main_thread_stack(), read_clock(thread_clock(0)), own_usage(), true, unsampled});
 }
 
 void begin_created_thread(ThreadSlot& slot) noexcept {

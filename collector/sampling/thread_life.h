@@ -9,7 +9,7 @@ namespace strobo::collector {
 bool watch_thread_exits() noexcept;
 
 /// These start on the calling thread, and sampling stops by itself when the thread ends.
-void begin_main_thread() noexcept;
+void begin_main_thread(Nanoseconds unsampled) noexcept;
 void begin_created_thread(ThreadSlot& slot) noexcept;
 /// In the parent, and then for the one thread of the child. Signal-safe.
 void prepare_thread_for_fork() noexcept;

@@ -32,6 +32,28 @@ TEST(Constructors, AreProfiledLikeAnyOtherCode) {
     EXPECT_THAT(sandbox.output_of("strobo report p --by allocation"), testing::ContainsRegex("50.0 MiB.* on_load"));
 }
 
+TEST(Constructors, ComeFirstInALibraryThatStandsInForAFunctionWhichTheCollectorCalls) {
+    const Sandbox sandbox;
+    sandbox.write("app.c", "int main(void) { return 3; }\n");
+    for (const char* function : {"malloc", "free", "clock_gettime", "pthread_key_create", "getauxval"}) {
+        sandbox.output_of(
+            fmt::format("cc -shared -fPIC -DNAME='\"{}\"' {} -o libtracer.so && cc app.c -o app -Wl,--no-as-needed "
+                        "$PWD/libtracer.so",
+                        function, shell_word(source_dir() / "tests/programs/collector/tracer.c")));
+        for (const std::string option : {"", "--memory"}) {
+            EXPECT_EQ(sandbox.run("rm -rf p; strobo run -o p " + option + " -- ./app").status, 3) << function << option;
+            EXPECT_EQ(sandbox.report("p")["totals"]["processes"], 1);
+        }
+    }
+}
+
+TEST(Constructors, ThatCannotBeSampledHaveTheirTimeShownAsMissing) {
+    const Sandbox sandbox;
+    link_with(sandbox, "works_at_load.so", "-pg");
+    sandbox.output_of("strobo run -o p -- ./app");
+    EXPECT_GT(self_seconds(sandbox.report("p"), "[unattributed]"), 0.29);
+}
+
 TEST(Constructors, KeepTheirHandlersWhereTheProgramHasGprofsHookItself) {
     const Sandbox sandbox;
     link_with(sandbox, "early_handler.so", "-pg");
