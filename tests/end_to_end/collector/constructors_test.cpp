@@ -35,7 +35,7 @@ TEST(Constructors, AreProfiledLikeAnyOtherCode) {
 TEST(Constructors, ComeFirstInALibraryThatStandsInForAFunctionWhichTheCollectorCalls) {
     const Sandbox sandbox;
     sandbox.write("app.c", "int main(void) { return 3; }\n");
-    for (const char* function : {"malloc", "free", "clock_gettime", "pthread_key_create", "getauxval"}) {
+    for (const char* function : {"malloc", "free", "clock_gettime", "pthread_key_create", "getauxval", "strlen"}) {
         sandbox.output_of(
             fmt::format("cc -shared -fPIC -DNAME='\"{}\"' {} -o libtracer.so && cc app.c -o app -Wl,--no-as-needed "
                         "$PWD/libtracer.so",
