@@ -362,8 +362,10 @@ void SampleClock::count_turns(const OwnStack& context, Nanoseconds cpu, const ru
 
     const Nanoseconds used = cpu - std::exchange(turns_counted_at_, cpu);
     heed_program_timers(cpu, used);
+    const bool is_paced_by_calls = std::exchange(turn_ended_in_call, false);
     if (!turns_.finds_short_turns(cpu, usage.ru_nivcsw, clock_rates.tick)) return;
-    const bool is_paced = pace.spins_on_clock(cpu) || (samples_end_turns && schedule_.is_in_step(cpu));
+    const bool is_paced =
+        is_paced_by_calls || pace.spins_on_clock(cpu) || (samples_end_turns && schedule_.is_in_step(cpu));
     if (!is_paced && !may_spin_for_others()) return;
     schedule_.doubt_tick(cpu);
     const bool is_on_tick = schedule_.task_clock().role != Role::main;

@@ -102,6 +102,8 @@ public:
     /// The owning thread may use these without the claim.
     PaceWatch pace;
     NapWatch naps;
+    /// Since the last `count_turns`. The next turn then starts on the tick at that place in the program.
+    bool turn_ended_in_call;
 
 private:
     /// Without a timer.

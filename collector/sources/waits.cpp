@@ -102,6 +102,7 @@ void close_wait(SampledThread& thread, const OpenWait& wait, const OpenWait& out
     if (asleep == 0 && (wait.kind == WaitKind::yield || wait.kind == WaitKind::poll)) note_idle_poll();
     // After a sleep the CPU clock has just been read. A turn on a shared CPU starts on the tick, but sets no pace.
     const bool has_woken = asleep > 0 && !thread.off_cpu.was_queuing();
+    if (asleep > 0 && !has_woken) thread.clock.turn_ended_in_call = true;
     if (!has_woken || thread.clock.needs_help(thread.off_cpu.last_cpu_clock() - thread.cpu_at_start))
         help_if_timer_is_late(thread, now);
 }

@@ -1,4 +1,5 @@
 strobo_test_program(workload.c)
 strobo_test_program(one_tick.c)
+strobo_test_program(runs_late.c)
 strobo_test_suite(calibration_tests)
-add_dependencies(calibration_tests program_workload program_one_tick)
+add_dependencies(calibration_tests program_workload program_one_tick program_runs_late)

@@ -65,6 +65,20 @@ TEST(Doubts, CoverASleeperWhoseTurnsOnASharedCpuStartOnTheTick) {
     EXPECT_GT(run.doubtful() + run.missing(), 0.05);
 }
 
+TEST(Doubts, CoverALateLoopWhoseTurnsOnASharedCpuEndInItsSleep) {
+    for (const char* before : {"", "without_perf_event"}) {
+        const Sandbox sandbox;
+        sandbox.output_of(
+            fmt::format("workload seconds=9 meter=count cpu={0} >/dev/null & trap \"kill $!\" EXIT; taskset -c {0} {1} "
+                        "strobo run -r 250 -o p -- runs_late",
+                        sched_getcpu(), before));
+        Measured run{nlohmann::json::object(), sandbox.report("p")};
+        for (const char* part : {"first", "second", "third", "fourth"})
+            run.truths[part] = run.report["totals"]["kernel_cpu_seconds"].get<double>() / 4;
+        expect_right_or_missing(run);
+    }
+}
+
 TEST(Doubts, AllowATickInEachRoundOfALongPace) {
     const Measured run = measure_workload(250, "seconds=1.6 pace=0.08 wait=phases first=0.03", "without_perf_event");
     expect_rows_right(run);
