@@ -54,7 +54,17 @@ bool waiting_explains_shortfall(const Job& job, const std::vector<const Lane*>& 
     return queued >= kNearlyAll * shortfall || in_tasks >= kNotable * shortfall;
 }
 
-/// A runtime such as Go's moves one task from thread to thread, which leaves them uneven though none waits for another.
+/// Go's threads have no work of their own, so none of them waits for another.
+bool runs_goroutines(const Job& job, const Lane& lane) {
+    bool does = false;
+    job.visit_work(lane, [&](const analysis::Charge& charge) {
+        for (auto node = charge.node; !does && node >= profile::Node::kFirst; node = job.profile.nodes[node].parent)
+            does = profile::holds_any(job.profile.function_at(node).name, {"runtime.goexit", "runtime.asmcgocall"});
+    });
+    return does;
+}
+
+/// A runtime can move one task from thread to thread, which leaves them uneven though none waits for another.
 bool worked_side_by_side(const Job& job, const std::vector<const Lane*>& lanes) {
     std::map<uint16_t, double> by_slice;
     double all = 0;
@@ -92,7 +102,9 @@ std::optional<profile::FunctionId> task_of(const Job& job, const Lane& lane) {
 std::optional<Group> pool_of(const Job& job, std::vector<const Lane*> lanes) {
     constexpr double kTogether = 0.1;
     if (lanes.size() < 2) return std::nullopt;
-    const double most = work_of(std::ranges::max(lanes, {}, work_of));
+    const Lane* busiest = std::ranges::max(lanes, {}, work_of);
+    if (runs_goroutines(job, *busiest)) return std::nullopt;
+    const double most = work_of(busiest);
     // One of them may have done a part of its work before there was anyone to share it with.
     const auto start_of = [&](const Lane* lane) { return job.profile.threads[lane->threads.front()].start; };
     const auto [first, last] = std::ranges::minmax(lanes, {}, start_of);
