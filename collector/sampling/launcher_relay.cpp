@@ -4,7 +4,7 @@
 #include <sys/auxv.h>
 
 #include "collector/system/environment.h"
-#include "collector/system/memory.h"
+#include "collector/system/own_memory.h"
 #include "collector/system/text.h"
 #include "runtime/safe/kernel/raw_call.h"
 #include "runtime/safe/settings/launchers.h"

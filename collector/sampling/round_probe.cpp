@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "collector/python/interpreter.h"
+#include "collector/system/own_memory.h"
 
 namespace strobo::collector {
 

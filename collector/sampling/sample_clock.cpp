@@ -146,7 +146,7 @@ void SampleClock::arm_timer(bool every_tick, Nanoseconds cpu) noexcept {
 
 void SampleClock::close_task_clock() noexcept {
     if (task_clock_ == nullptr) return;
-    unmap_pages(std::exchange(task_clock_, nullptr), page_bytes);
+    unmap_unlisted(std::exchange(task_clock_, nullptr), page_bytes);
     --task_clocks_in_use;
 }
 
@@ -179,7 +179,7 @@ void SampleClock::change_period_if_due(const OwnStack& /*context*/, Nanoseconds 
     void* opened = nullptr;
     run_errand([&] { opened = open_task_clock(tid_, period); });
     if (opened == nullptr) return;
-    unmap_pages(std::exchange(task_clock_, opened), page_bytes);
+    unmap_unlisted(std::exchange(task_clock_, opened), page_bytes);
     schedule_.use_next_period(period, cpu);
 }
 

@@ -5,7 +5,7 @@
 
 #include "collector/store/host_file.h"
 #include "collector/system/clocks.h"
-#include "collector/system/memory.h"
+#include "collector/system/own_memory.h"
 
 namespace strobo::collector {
 namespace {
@@ -80,7 +80,7 @@ LiveTable* take_live_place(const FileAccess& access) noexcept {
 
 void give_up_live_place(LiveTable& table) noexcept {
     std::atomic_ref(table.magic).store(LiveTable::kFreeMagic, std::memory_order_release);
-    unmap_pages(&table, kTableBytes);
+    unmap_unlisted(&table, kTableBytes);
 }
 
 void remove_live_file_if_unused(const FileAccess& access) noexcept {

@@ -117,7 +117,7 @@ bool take_boards_from_live_file() noexcept {
                                                     MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)))
             return;
         std::atomic_ref(live->magic).store(format::LiveTable::kFreeMagic, std::memory_order_release);
-        unmap_pages(live, offsetof(WaitBoard, rows));
+        unmap_unlisted(live, offsetof(WaitBoard, rows));
         left = true;
     });
     return left;

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "collector/system/memory.h"
+#include "collector/system/own_memory.h"
 #include "collector/system/text.h"
 
 namespace strobo::collector {

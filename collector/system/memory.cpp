@@ -21,16 +21,9 @@ void* map_unlocked(size_t bytes, int flags, long descriptor, uint64_t offset) no
     if (!new_mappings_are_locked && first == bytes) return pointer_to<void>(start);
     raw_call(SYS_munlock, start, first);
     const long grown = raw_call(SYS_mremap, start, first, bytes, MREMAP_MAYMOVE);
-    if (call_failed(grown)) unmap_pages(pointer_to<void>(start), first);
+    if (call_failed(grown)) unmap_unlisted(pointer_to<void>(start), first);
     return call_failed(grown) ? nullptr : pointer_to<void>(grown);
 }
-
-void* map_pages(size_t bytes) noexcept {
-    // From Linux 6.7, MAP_STACK keeps huge pages away, which would make all of a sparsely used mapping resident.
-    return map_unlocked(bytes, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-}
-
-void unmap_pages(void* start, size_t bytes) noexcept { raw_call(SYS_munmap, start, bytes); }
 
 bool is_readable(uintptr_t address) noexcept {
     if (is_confined) return false;

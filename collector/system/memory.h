@@ -29,8 +29,6 @@ struct AddressRange {
 
 inline size_t in_whole_pages(size_t bytes) noexcept { return (bytes + page_bytes - 1) & ~(page_bytes - 1); }
 
-/// Zeroed pages that become resident as they are used; null if there are none.
-void* map_pages(size_t bytes) noexcept;
 /// As mmap, for reading and writing, but never locked at the program's expense. Null on failure.
 void* map_unlocked(size_t bytes, int flags, long descriptor, uint64_t offset) noexcept;
 /// For a perf event's pages. Null on failure.
@@ -40,7 +38,8 @@ inline void* map_read_only(long descriptor, size_t bytes) noexcept {
 }
 /// Set while the program has asked for all new mappings to be locked.
 inline constinit std::atomic<bool> new_mappings_are_locked{false};
-void unmap_pages(void* start, size_t bytes) noexcept;
+/// For what those two have mapped.
+inline void unmap_unlisted(void* start, size_t bytes) noexcept { raw_call(SYS_munmap, start, bytes); }
 
 /// Asks the kernel, at the price of a system call.
 bool is_readable(uintptr_t address) noexcept;

@@ -1,5 +1,5 @@
 #pragma once
-// The collector's lasting mappings. They are listed, so that mlockall can leave them out and a forked child can drop
+// The collector's private mappings. They are listed, so that mlockall can leave them out and a forked child can drop
 // them. All of it is signal-safe.
 
 #include <span>
@@ -7,6 +7,10 @@
 #include "collector/system/memory.h"
 
 namespace strobo::collector {
+
+/// Zeroed pages that become resident as they are used; null if there are none. A forked child keeps them.
+void* map_pages(size_t bytes) noexcept;
+void unmap_pages(void* start, size_t bytes) noexcept;
 
 /// A fork takes no time for memory that it wipes, however much of that is in use. What is absent need not even be
 /// unmapped, but a child that was made unseen must never touch it.

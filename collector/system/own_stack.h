@@ -6,7 +6,7 @@
 #include "collector/system/architecture.h"
 #include "collector/system/confinement.h"
 #include "collector/system/contexts.h"
-#include "collector/system/memory.h"
+#include "collector/system/own_memory.h"
 #include "collector/system/signal_set.h"
 
 namespace strobo::collector {

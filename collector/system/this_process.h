@@ -7,7 +7,7 @@
 
 #include "collector/system/clocks.h"
 #include "collector/system/confinement.h"
-#include "collector/system/memory.h"
+#include "collector/system/own_memory.h"
 #include "runtime/safe/settings/run_folder.h"
 
 namespace strobo::collector {

@@ -2,6 +2,7 @@
 // rest.
 
 #include "collector/unwind/frame_section.h"
+#include "collector/system/own_memory.h"
 
 #include <algorithm>
 #include <cstring>

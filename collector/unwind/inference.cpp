@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "collector/system/own_memory.h"
 #include "collector/unwind/code_reader.h"
 #include "collector/unwind/loader.h"
 #include "collector/unwind/symbolic_machine.h"

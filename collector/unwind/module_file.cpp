@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <string_view>
 
+#include "collector/system/own_memory.h"
 #include "runtime/safe/kernel/raw_call.h"
 
 namespace strobo::collector {

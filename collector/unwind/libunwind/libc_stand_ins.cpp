@@ -1,6 +1,6 @@
 #include <cstring>
 
-#include "collector/system/memory.h"
+#include "collector/system/own_memory.h"
 #include "collector/unwind/libunwind/embedded.h"
 
 namespace strobo::collector {

@@ -1,7 +1,9 @@
-foreach(source IN ITEMS confines_itself.c gives_up_access.c fills_limit.c ends_twice.c hands_over.c
+foreach(source IN ITEMS confines_itself.c gives_up_access.c ends_twice.c hands_over.c
     longest_stall.c many_plugins.c reuses_addresses.c stampede.c toggles_mask.c)
   strobo_test_program(${source})
 endforeach()
+# To walk code without unwind information, the collector maps more memory.
+strobo_test_program(fills_limit.c -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables)
 target_link_libraries(program_confines_itself PRIVATE seccomp)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   strobo_test_program(old_versions.c)

@@ -38,8 +38,9 @@ static long lock_nearly_all(void) {
     CHECK(getrlimit(RLIMIT_MEMLOCK, &limit) == 0);
     const size_t own = (size_t)5 * 1024 * 1024;
     char* data = mmap(NULL, own, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    hot_spot(0.1);
     CHECK(data != MAP_FAILED && mlockall(MCL_CURRENT | MCL_FUTURE) == 0);
-    hot_spot(0.2);
+    hot_spot(0.1);
     unsigned char resident[5 * 256];
     CHECK(mincore(data, own, resident) == 0 && (resident[0] & resident[own / (size_t)getpagesize() - 1] & 1));
     const long locked = lines_of("/proc/self/status", "VmLck:");

@@ -7,6 +7,7 @@
 #include <random>
 #include <thread>
 
+#include "collector/system/own_memory.h"
 #include "collector/unwind/frame_section.h"
 #include "collector/unwind/libunwind/find_rule.h"
 #include "tests/unit/unwind/walking.h"
