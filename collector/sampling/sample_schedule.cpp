@@ -25,7 +25,7 @@ constexpr Nanoseconds far_off_beat(Nanoseconds period) noexcept { return period 
 /// Each lasts a sample longer than the last. So it has about the square root of all samples so far, and one unlucky
 /// period does no more harm than chance does anyway. A change takes a new opening, which must stay a small cost.
 constexpr Nanoseconds life_of_main_period(Nanoseconds period, uint32_t changes) noexcept {
-    return std::max(60 * kMillisecond, (6 + changes) * period);
+    return std::max(10 * kMillisecond, (6 + changes) * period);
 }
 
 /// An audit's power lies in its number of samples, so it is dense at first and then grows sparse.

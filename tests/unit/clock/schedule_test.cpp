@@ -60,6 +60,10 @@ struct SimulatedThread {
             }
             if (weight.time > 0) samples.push_back({now, weight.time, weight.measure});
             review(now);
+            if (const Nanoseconds period = schedule.take_next_period(now); period != 0) {
+                schedule.use_next_period(period, now);
+                task_clock_due = now + period;
+            }
         }
         return samples;
     }
@@ -117,8 +121,7 @@ TEST(SampleSchedule, DeliversTheRateAndAuditsALongThreadSparsely) {
     for (const Nanoseconds rate : {10, 100, 250, 1000}) {
         const auto samples = SimulatedThread{{kSecond / rate, kUsualTick}, 60 * kSecond}.run(random);
         const auto audits = std::ranges::count(samples, Measure::audit, &Sample::measure);
-        // Above the tick, the period is off the beat.
-        EXPECT_NEAR(std::ssize(samples) - audits, 60 * rate * (rate > 250 ? 1.066 : 1), 60 * rate * 0.01) << rate;
+        EXPECT_NEAR(std::ssize(samples) - audits, 60 * rate, 60 * rate * 0.01) << rate;
         EXPECT_LE(audits, 60 * 10) << rate;
         EXPECT_GE(audits, rate <= 250 ? 60 * 7 : 0) << rate;
     }
@@ -132,6 +135,28 @@ TEST(SampleSchedule, AuditsEveryPhaseOfALoopThatKeepsStepWithTheTick) {
         for (const Sample& sample : samples)
             in_quarter[sample.at % pace * 4 / pace] += sample.measure == Measure::audit;
         EXPECT_GE(std::ranges::min(in_quarter), 15) << pace;
+    }
+}
+
+TEST(SampleSchedule, KeepsChanceWithinItsUsualBoundsForALoopThatFitsAPeriod) {
+    constexpr double kShare = 0.3;
+    std::mt19937_64 random(1);
+    for (const Nanoseconds rate : {1000, 4000}) {
+        const SimulatedThread thread{{kSecond / rate, kUsualTick}, 500 * kMillisecond};
+        int far_out = 0;
+        for (int i = 0; i < 2000; ++i) {
+            const auto round = thread.rates.period * static_cast<Nanoseconds>(900 + random() % 100) / 1000;
+            const auto phase = static_cast<Nanoseconds>(random() % round);
+            const std::vector<Sample> samples = thread.run(random);
+            double share = 0;
+            for (const auto& [at, weight, measure] : samples) {
+                if (static_cast<double>((at + phase) % round) < kShare * static_cast<double>(round))
+                    share += static_cast<double>(weight) / static_cast<double>(thread.life);
+            }
+            const double deviation = std::sqrt(kShare * (1 - kShare) / static_cast<double>(samples.size()));
+            far_out += std::abs(share - kShare) > 4.5 * deviation ? 1 : 0;
+        }
+        EXPECT_LE(far_out, 2) << rate;
     }
 }
 
