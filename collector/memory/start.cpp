@@ -5,7 +5,6 @@
 #include <pthread.h>
 
 #include <cerrno>
-#include <utility>
 
 #include "collector/memory/allocator.h"
 #include "collector/memory/hooks.h"
@@ -16,7 +15,7 @@
 #include "collector/memory/peak.h"
 #include "collector/memory/sampler.h"
 #include "collector/memory/sanitizer.h"
-#include "collector/system/early_start.h"
+#include "runtime/safe/amount_hooks/start_hooks.h"
 
 namespace strobo::memory {
 namespace {
@@ -48,17 +47,7 @@ void step_aside(const AmountHooks* hooks) noexcept {
     if (hooks != nullptr) hooks->add_note("A program has a sanitizer's allocator, so --memory has no figures for it.");
 }
 
-bool allocator_needs_no_constructor() noexcept {
-    const auto is_ready = [](auto* function) {
-        return collector::needs_no_constructor(reinterpret_cast<uintptr_t>(function));
-    };
-    return is_ready(next_allocator.malloc) && is_ready(next_allocator.calloc) && is_ready(next_allocator.free);
-}
-
-constinit bool has_started = false;
-
-[[gnu::constructor]] void start_once() noexcept {
-    if (std::exchange(has_started, true)) return;
+void start() noexcept {
     const int saved_errno = errno;
     find_allocator();
     find_libcs_clock();
@@ -76,16 +65,6 @@ constinit bool has_started = false;
 }
 
 }  // namespace
-
-// As in the collector, whose hook this one hides.
-extern "C" [[gnu::visibility("default")]] void start_before_constructors() asm("__gmon_start__");
-void start_before_constructors() {
-    static constinit bool was_called = false;
-    if (has_started || was_called || !collector::is_time_for_early_start()) return;
-    was_called = true;
-    if (!collector::can_start_before_constructors() || !find_allocator() || !allocator_needs_no_constructor()) return;
-    if (void* next = dlsym(RTLD_NEXT, "__gmon_start__")) reinterpret_cast<void (*)()>(next)();
-    start_once();
-}
-
 }  // namespace strobo::memory
+
+void strobo_start_memory_v1() noexcept { strobo::memory::start(); }

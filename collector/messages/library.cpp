@@ -8,7 +8,6 @@
 #include <new>
 
 #include "collector/messages/loaded_objects.h"
-#include "runtime/safe/kernel/own_library.h"
 
 namespace strobo::messages {
 namespace {
@@ -134,10 +133,6 @@ void Library::look_for_world() noexcept {
 const AmountHooks* collector_hooks() noexcept {
     const auto get = reinterpret_cast<decltype(&strobo_amount_hooks_v1)>(dlsym(RTLD_DEFAULT, "strobo_amount_hooks_v1"));
     return get != nullptr ? get() : nullptr;
-}
-
-[[gnu::constructor]] static void keep_library_unlocked() noexcept {
-    if (const AmountHooks* hooks = collector_hooks()) hooks->list_as_own(own_library());
 }
 
 void note_once(std::atomic<bool>& has_been_said, std::string_view text) noexcept {

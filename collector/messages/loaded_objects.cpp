@@ -27,12 +27,6 @@ void visit_objects(Visit visit) noexcept {
 /// Another library's constructor can call MPI before this is known.
 size_t objects_at_start = SIZE_MAX;
 
-[[gnu::constructor]] void count_objects_at_start() noexcept {
-    size_t count = 0;
-    visit_objects([&](const LoadedObject&) { return ++count == 0; });
-    objects_at_start = count;
-}
-
 const ElfW(Dyn) * dynamic_section_of(const LoadedObject& object) noexcept {
     const auto dynamic = std::ranges::find(object.segments, Word{PT_DYNAMIC}, &ElfW(Phdr)::p_type);
     return dynamic != object.segments.end() ? reinterpret_cast<const ElfW(Dyn)*>(object.bias + dynamic->p_vaddr)
@@ -63,6 +57,12 @@ std::optional<LoadedObject> loaded_object_at(Word address) noexcept {
 }
 
 LoadedObject our_object() noexcept { return *loaded_object_at(reinterpret_cast<Word>(&objects_at_start)); }
+
+void count_objects_at_start() noexcept {
+    size_t count = 0;
+    visit_objects([&](const LoadedObject&) { return ++count == 0; });
+    objects_at_start = count;
+}
 
 bool was_loaded_at_start(const void* address) noexcept {
     size_t earlier = 0;

@@ -32,6 +32,7 @@ struct LoadedObject {
 std::optional<LoadedObject> loaded_object_at(Word address) noexcept;
 /// This library.
 LoadedObject our_object() noexcept;
+void count_objects_at_start() noexcept;
 bool was_loaded_at_start(const void* address) noexcept;
 /// Stops dlclose from unloading the library, for the sake of the pointers that we keep into it.
 void keep_loaded(const void* address) noexcept;

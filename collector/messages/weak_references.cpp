@@ -8,6 +8,7 @@
 #include <cerrno>
 
 #include "collector/messages/loaded_objects.h"
+#include "runtime/safe/amount_hooks/start_hooks.h"
 
 namespace strobo::messages {
 namespace {
@@ -51,14 +52,10 @@ void clear_false_references(const LoadedObject& object) noexcept {
 }
 
 }  // namespace
+}  // namespace strobo::messages
 
-/// The start-up code that compilers give every executable and library calls this if it exists, after the object's
-/// relocation and before its constructors. It is meant for gprof, whose own definition in an executable hides ours.
-extern "C" [[gnu::visibility("default")]] void __gmon_start__() noexcept {
+void strobo_prepare_for_messages_v1(uintptr_t code) noexcept {
     const int saved_errno = errno;
-    if (const auto object = loaded_object_at(reinterpret_cast<Word>(__builtin_return_address(0))))
-        clear_false_references(*object);
+    if (const auto object = strobo::messages::loaded_object_at(code)) strobo::messages::clear_false_references(*object);
     errno = saved_errno;
 }
-
-}  // namespace strobo::messages

@@ -18,7 +18,7 @@ void link_with(const Sandbox& sandbox, const std::string& library, const std::st
 TEST(Constructors, AreProfiledLikeAnyOtherCode) {
     const Sandbox sandbox;
     link_with(sandbox, "works_at_load.so");
-    for (const std::string option : {"", "--memory"}) {
+    for (const std::string option : {"", "--messages", "--memory --messages"}) {
         EXPECT_EQ(sandbox.output_of("rm -rf p; strobo run -r 250 -o p " + option + " -- ./app"), "lasted\n");
         const nlohmann::json report = sandbox.report("p --clock wall");
         EXPECT_NEAR(row_named(report, "hot_spot")["total_seconds"].get<double>() -
@@ -34,15 +34,23 @@ TEST(Constructors, AreProfiledLikeAnyOtherCode) {
 
 TEST(Constructors, ComeFirstInALibraryThatStandsInForAFunctionWhichTheCollectorCalls) {
     const Sandbox sandbox;
-    sandbox.write("app.c", "int main(void) { return 3; }\n");
+    sandbox.write("app.c",
+                  "#include <fcntl.h>\n#include <unistd.h>\n"
+                  "int main(void) { return write(creat(\"mark\", 0600), \"abc\", 3); }\n");
+    sandbox.write("before", "LD_PRELOAD=$PWD/libtracer.so:$LD_PRELOAD exec ./fixed\n");
+    sandbox.write("between", "LD_PRELOAD=$(echo $LD_PRELOAD | sed \"s|[^:]*$|$PWD/libtracer.so:&|\") exec ./plain\n");
+    sandbox.output_of("cc app.c -o plain && cc app.c -no-pie -o fixed");
     for (const char* function : {"malloc", "free", "clock_gettime", "pthread_key_create", "getauxval", "strlen"}) {
         sandbox.output_of(
-            fmt::format("cc -shared -fPIC -DNAME='\"{}\"' {} -o libtracer.so && cc app.c -o app -Wl,--no-as-needed "
+            fmt::format("cc -shared -fPIC -DNAME='\"{}\"' {} -o libtracer.so && cc app.c -o linked -Wl,--no-as-needed "
                         "$PWD/libtracer.so",
                         function, shell_word(source_dir() / "tests/programs/collector/tracer.c")));
-        for (const std::string option : {"", "--memory"}) {
-            EXPECT_EQ(sandbox.run("rm -rf p; strobo run -o p " + option + " -- ./app").status, 3) << function << option;
-            EXPECT_EQ(sandbox.report("p")["totals"]["processes"], 1);
+        for (const char* options : {"", "--memory --messages"}) {
+            for (const char* app : {"./linked", "sh before", "sh between"}) {
+                SCOPED_TRACE(fmt::format("{} {} {}", function, options, app));
+                EXPECT_EQ(sandbox.run(fmt::format("rm -rf p; strobo run -o p {} -- {}", options, app)).status, 3);
+                EXPECT_EQ(row_named(sandbox.report("p --by file"), sandbox.path() / "mark")["writes"], 1);
+            }
         }
     }
 }

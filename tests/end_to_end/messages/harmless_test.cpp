@@ -33,10 +33,13 @@ TEST_P(MessagesOfEachMpi, OfAPluginReachItsOwnLibraryAndFoolNoWeakReference) {
     build("mpicc." + mpi.name, "-shared -fPIC -Wl,-z,now " + program("reduces.c") + " -o real.so");
     // This one has stubs of its own, which must get its calls although a real library is there by then.
     build("cc", "-shared -fPIC " + program("uses_model.c") + " " + program("model_mpi.c") + " -o serial.so");
-    launch(mpi.launcher + " -n 2 strobo run --messages -o p ./host ./real.so ./serial.so");
-    const AmountsByCall found = amounts("p", false);
-    for (const auto& [call, known] : reductions_with(mpi)) EXPECT_EQ(found.at(call), known);
-    EXPECT_EQ(found.at("Send"), (Amounts{6, kMissing, kMissing}));
+    for (const std::string option : {"", "--memory"}) {
+        box.output_of("rm -rf p");
+        launch(mpi.launcher + " -n 2 strobo run --messages " + option + " -o p ./host ./real.so ./serial.so");
+        const AmountsByCall found = amounts("p", false);
+        for (const auto& [call, known] : reductions_with(mpi)) EXPECT_EQ(found.at(call), known) << option;
+        EXPECT_EQ(found.at("Send"), (Amounts{6, kMissing, kMissing})) << option;
+    }
 }
 
 TEST_F(MessageJobs, AfterAnErrorHandlerHasThrownAreStillCounted) {
@@ -74,7 +77,7 @@ TEST_F(MessageJobs, HaveALibraryThatNeedsOnlyLibc) {
     const std::string library = shell_word(build_dir() / "lib/libstrobo-messages.so");
     EXPECT_EQ(box.output_of("readelf -d " + library + " | grep NEEDED | grep -vE 'libc\\.so|libdl\\.so' || true"), "");
     EXPECT_EQ(box.output_of("nm -D --defined-only " + library + " | grep -oP ' \\w \\K(?!P?MPI_).*'"),
-              "__gmon_start__\n");
+              "strobo_prepare_for_messages_v1\nstrobo_start_messages_v1\n");
 }
 
 }  // namespace
