@@ -71,8 +71,8 @@ struct Taken {
     bool made_entries, was_deep;
 };
 
-Taken update_and_record(const OwnStack& context, SampledThread& thread, const Registers& registers, Weight weight,
-                        const rusage& usage, Nanoseconds cpu, Nanoseconds now) noexcept {
+Taken record_or_skip(const OwnStack& context, SampledThread& thread, const Registers& registers, Weight weight,
+                     const rusage& usage, Nanoseconds cpu, Nanoseconds now) noexcept {
     if (sampling_is_paused.load(std::memory_order_relaxed)) [[unlikely]] {
         thread.counters.skip_all(usage, cpu);
         if (weight.time == 0) return {};
@@ -80,9 +80,6 @@ Taken update_and_record(const OwnStack& context, SampledThread& thread, const Re
         recorder.add({{&format::kNoFrame, 1}, false}, Measure::paused, OpenMpState::none, {1, weight.time});
         return {recorder.made_entries()};
     }
-    // Without a sample, open counters are left for the next one, which has a place for what they count.
-    if (weight.time == 0 && thread.counters.is_open()) return {};
-    thread.counters.update(usage, cpu);
     if (weight.time == 0) return {};
     Recorder recorder(context, thread, now, cpu, true);
     const bool was_deep = record_sample(recorder, registers, weight, &usage, cpu);
@@ -109,20 +106,25 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
     const Nanoseconds cpu = usage_tells    ? cpu_lately
                             : is_estimated ? thread.clock.estimate_task_clock(cpu_lately)
                                            : read_clock(thread_clock(0)) - thread.cpu_at_start;
+    // Whatever comes before this is counted as the program's.
+    const bool counts_handler = must_skip_own_counts(thread);
+    if (counts_handler) thread.counters.update(usage, cpu);
     thread.timer_check_due = now + kTimerCheckInterval;
     thread.cost.calibrated += is_on_tick ? calibration::kTimerSignal : calibration::kTaskClockSignal;
     errand_time = 0;
 
     const Weight weight = thread.clock.weigh(info, cpu, usage, {registers.pc, now});
+    // Without a sample, open counters are left for the next one, which has a place for what they count.
     const bool has_read_counters = weight.measure != Measure::audit && (weight.time > 0 || !thread.counters.is_open());
-    const bool counts_handler = must_skip_own_counts(thread);
-    if (counts_handler && !has_read_counters) take_counts(context, thread, usage, cpu, now);
+    if (counts_handler && !has_read_counters) record_overflows(context, thread, cpu, now);
+    if (!counts_handler && has_read_counters && !sampling_is_paused.load(std::memory_order_relaxed))
+        thread.counters.update(usage, cpu);
     Taken taken{};
     if (weight.measure == Measure::audit) {
         take_audit_sample(context, thread, registers, weight, cpu, now);
         static_cast<void>(thread.clock.misses_tick(cpu));
     } else {
-        taken = update_and_record(context, thread, registers, weight, usage, cpu, now);
+        taken = record_or_skip(context, thread, registers, weight, usage, cpu, now);
     }
     if (SampleClock::is_coarse(info, weight)) record_fact(context, thread, Measure::in_kernel, weight.time, cpu, now);
     if (is_on_tick) thread.clock.watch_rounds(registers, thread.stack(), now, cpu);

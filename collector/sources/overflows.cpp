@@ -52,12 +52,16 @@ void record_counts_at_end(Recorder& recorder, const rusage& usage) noexcept {
     }
 }
 
-void take_counts(const OwnStack& context, SampledThread& thread, const rusage& usage, Nanoseconds cpu,
-                 Nanoseconds now) noexcept {
-    thread.counters.update(usage, cpu);
+void record_overflows(const OwnStack& context, SampledThread& thread, Nanoseconds cpu, Nanoseconds now) noexcept {
     // A thread that only goes to sleep is not worth a table of its own.
     Recorder recorder(context, thread, now, cpu, cpu >= kMillisecond);
     record_overflows(recorder);
+}
+
+void take_counts(const OwnStack& context, SampledThread& thread, const rusage& usage, Nanoseconds cpu,
+                 Nanoseconds now) noexcept {
+    thread.counters.update(usage, cpu);
+    record_overflows(context, thread, cpu, now);
 }
 
 bool must_skip_own_counts(const SampledThread& thread) noexcept {

@@ -8,6 +8,8 @@ namespace strobo::collector {
 /// Follows an update of the counters. Events that happened in the kernel go to the sample that is being taken at `pc`,
 /// if there is one and it has found the thread in a system call.
 void record_overflows(Recorder& recorder, uintptr_t pc = 0) noexcept;
+/// The same where there is no sample.
+void record_overflows(const OwnStack& context, SampledThread& thread, Nanoseconds cpu, Nanoseconds now) noexcept;
 
 /// For the thread that ends the process image. The program that an exec starts inherits its counts.
 void record_counts_at_end(Recorder& recorder, const rusage& usage) noexcept;
