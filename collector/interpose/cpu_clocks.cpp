@@ -19,7 +19,7 @@ namespace {
     if (thread == nullptr) return;
     ++thread->cost.passed_calls;
     const uintptr_t site = address_of(__builtin_return_address(0)) + address_of(__builtin_frame_address(0));
-    if (thread->clock.pace.on_clock_reading(now, site)) [[unlikely]]
+    if (thread->clock.watch.pace.on_clock_reading(now, site)) [[unlikely]]
         look_closer_at_pace(*thread, now);
 }
 

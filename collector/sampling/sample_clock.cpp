@@ -10,7 +10,6 @@
 #include "collector/sampled_counts/process_plan.h"
 #include "collector/sampling/brief_threads.h"
 #include "collector/sampling/perf_warmth.h"
-#include "collector/sampling/program_timers.h"
 #include "collector/signals/sample_signal.h"
 #include "collector/system/architecture.h"
 #include "collector/system/calibration.h"
@@ -29,11 +28,7 @@ using Role = SampleSchedule::Role;
 
 constinit ClockRates clock_rates{};
 bool timers_are_quiet;
-/// As a rank or a forked worker has, which may spin on memory that it shares with them.
-bool has_fellow_processes;
 
-/// A thread's CPU time, from which on it is watched for a pace that it shows no wrapper.
-constexpr Nanoseconds kWorthWatching = 20 * kMillisecond;
 /// How many timers the process may have. With `prefers_task_clocks`, only threads that can't get one of those do.
 std::atomic<int64_t> timer_allowance, timers_in_use, task_clocks_in_use;
 std::atomic<bool> prefers_task_clocks;
@@ -41,10 +36,6 @@ constinit BriefThreads brief_threads;
 
 uint64_t random_for(int tid) noexcept {
     return (static_cast<uint64_t>(monotonic_now()) + tid) * 0x9e3779b97f4a7c15 >> 16;
-}
-
-PaceWatch::Usage usage_at(Nanoseconds cpu, const rusage& usage) noexcept {
-    return {cpu, usage.ru_nvcsw, usage.ru_nivcsw};
 }
 
 bool kernel_has_quiet_timers() noexcept {
@@ -199,20 +190,11 @@ void SampleClock::start_on_tick(const OwnStack& context, Nanoseconds cpu, bool i
 void SampleClock::start(const OwnStack& context, int tid, Nanoseconds cpu, bool is_eager) noexcept {
     const SampleClock before = std::exchange(*this, {});
     flags_ = before.flags_;
-    rounds_ = before.rounds_;
-    sleeps_ = before.sleeps_;
-    doubtful_cpu_ = before.doubtful_cpu() - rounds_.doubtful_cpu();
-    turns_counted_at_ = cpu;
     tid_ = tid;
     ticks_met_ = cpu == 0 ? 0 : -1;
     const uint64_t random = random_for(tid);
-    pace.start(clock_rates.tick, monotonic_now(), random);
-    // A thread that sleeps through nearly every tick may get only one sample, which must have a count to compare with.
-    if (cpu == 0) {
-        const PaceWatch::Usage usage = usage_at(0, own_usage());
-        pace.on_tick_count(monotonic_now(), read_clock(thread_clock(tid, CpuClock::ticks)), usage);
-        sleeps_.start(usage);
-    }
+    watch = before.watch;
+    watch.start(tid, clock_rates.tick, cpu, random);
     if (cpu == 0 && !prefers_task_clocks && process_plan.perf_event_allowed && brief_threads.next_needs_task_clock() &&
         perf_is_warm() && has_room_for_task_clock(Role::audit)) {
         is_off_tick_while_brief_ = start_off_tick(context, cpu, random);
@@ -253,27 +235,10 @@ bool SampleClock::shares_cpu(Nanoseconds cpu_lately, long preemptions) noexcept 
     return cpu_lately < shares_cpu_until_;
 }
 
-void SampleClock::count_sleeps(Nanoseconds cpu, const rusage& usage) noexcept {
-    const bool is_on_tick = schedule_.task_clock().role != Role::main;
-    const bool sleeps_often = sleeps_.finds_frequent_sleeps(usage_at(cpu, usage), clock_rates.tick, is_on_tick);
-    schedule_.weigh_by_ticks(sleeps_often);
-    // A sleeper's turn on a shared CPU starts on the tick, and the ticks that follow find it at the same places.
-    constexpr int kLongerThanForASpinner = 3;
-    const long turns = usage.ru_nivcsw - std::exchange(preemptions_at_tick_, usage.ru_nivcsw);
-    if (sleeper_turns_.finds_short_turns(cpu, usage.ru_nivcsw, kLongerThanForASpinner * clock_rates.tick) &&
-        sleeps_often) {
-        schedule_.doubt_tick(cpu);
-        if (is_on_tick) doubtful_cpu_ += std::min(turns, 2L) * clock_rates.tick;
-    }
-    // PaceWatch sees none of its wakes.
-    if (sleeps_often && clock_rates.sleeps_unseen) schedule_.doubt_tick(cpu);
-}
-
 Weight SampleClock::weigh(const siginfo_t& info, Nanoseconds cpu, const rusage& usage, Interruption at) noexcept {
     if (tid_ == 0) return {};
-    if (info.si_code == SI_TIMER) count_sleeps(cpu, usage);
+    if (info.si_code == SI_TIMER) watch.on_tick(state(), cpu, usage);
     if (info.si_code == SI_TIMER && ticks_met_ >= 0) ++ticks_met_;
-    if (info.si_code == SI_TIMER && task_clock_ != nullptr) pace.excuse_ticks(monotonic_now());
     const bool was_held_up = at.pc == last_signal_.pc && at.time - last_signal_.time < 50 * kMicrosecond;
     const auto in_kernel = [&] { return schedule_.task_clock().role == Role::main && tick_was_in_kernel(); };
     Weight weight =
@@ -317,89 +282,6 @@ void SampleClock::review(const OwnStack& context, Nanoseconds cpu, const SwitchB
         arm_timer(every_tick, cpu);
 }
 
-void SampleClock::count_ticks(Nanoseconds cpu, const rusage& usage) noexcept {
-    if (!has_timer_ || !pace.wants_tick_count(cpu)) return;
-    pace.on_tick_count(monotonic_now(), read_clock(thread_clock(tid_, CpuClock::ticks)), usage_at(cpu, usage));
-}
-
-void SampleClock::watch_rounds(const Registers& registers, AddressRange stack, Nanoseconds now,
-                               Nanoseconds cpu) noexcept {
-    // A finding can only move the thread to a task-clock. Above the tick's rate, that is the main one anyway.
-    const bool can_move = task_clock_ != nullptr && clock_rates.period >= clock_rates.tick;
-    if (cpu < kWorthWatching || (process_plan.perf_event_allowed && !(can_move && rounds_.is_due_beside_audit(cpu))))
-        return;
-    rounds_.look(registers, stack, {now, cpu, pace.readings()}, clock_rates.tick);
-}
-
-void SampleClock::heed_program_timers(Nanoseconds cpu, Nanoseconds used) noexcept {
-    const double share = cpu < kWorthWatching ? 0 : share_hidden_by_program_timers(clock_rates.tick);
-    if (share == 0) return;
-    schedule_.doubt_tick(cpu);
-    if (schedule_.task_clock().role != Role::main)
-        doubtful_cpu_ += static_cast<Nanoseconds>(share * static_cast<double>(used));
-}
-
-void SampleClock::count_naps(Nanoseconds cpu, const rusage& usage) noexcept {
-    const bool is_off_tick = schedule_.task_clock().role == Role::main;
-    const Nanoseconds in_doubt = naps.take_doubt(cpu, usage.ru_nvcsw, clock_rates.tick, is_off_tick);
-    if (in_doubt > 0) schedule_.doubt_tick(cpu);
-    doubtful_cpu_ += in_doubt;
-}
-
-void SampleClock::count_turns(const OwnStack& context, Nanoseconds cpu, const rusage& usage,
-                              bool samples_end_turns) noexcept {
-    polling_.note_usage(usage);
-    const auto may_spin_for_others = [&] {
-        return has_fellow_processes || started_threads_alive > 0 || polling_.polls_kernel() ||
-               watch_mappings(context, cpu) != Sharing::nobody;
-    };
-    if (!process_plan.perf_event_allowed) {
-        flags_ |= format::thread_without_perf_event;
-        if (may_spin_for_others()) flags_ |= format::thread_may_spin_unseen;
-        if (watch_mappings(context, cpu) == Sharing::anybody && !has_fellow_processes)
-            flags_ |= format::thread_may_spin_for_outsider;
-    }
-
-    const Nanoseconds used = cpu - std::exchange(turns_counted_at_, cpu);
-    heed_program_timers(cpu, used);
-    const bool is_paced_by_calls = std::exchange(turn_ended_in_call, false);
-    if (!turns_.finds_short_turns(cpu, usage.ru_nivcsw, clock_rates.tick)) return;
-    const bool is_paced =
-        is_paced_by_calls || pace.spins_on_clock(cpu) || (samples_end_turns && schedule_.is_in_step(cpu));
-    if (!is_paced && !may_spin_for_others()) return;
-    schedule_.doubt_tick(cpu);
-    const bool is_on_tick = schedule_.task_clock().role != Role::main;
-    // Losing the CPU hides a loop's changes of phase, so nothing else has watched over its first short turns.
-    const Nanoseconds before = is_on_tick && is_paced ? turns_.unnoticed_for() : 0;
-    doubtful_cpu_ += std::max(before, samples_end_turns || (is_on_tick && cpu < refused_until_) ? used : 0);
-}
-
-Nanoseconds SampleClock::new_step_doubt() const noexcept {
-    return has_timer_ && schedule_.task_clock().role != Role::main ? pace.odds.doubt().cpu : 0;
-}
-
-SampleClock::InStep SampleClock::heed_pace(Nanoseconds cpu) noexcept {
-    constexpr Nanoseconds kBetweenStretches = 100 * kMillisecond;
-    const Nanoseconds in_doubt = new_step_doubt();
-    const Nanoseconds by_rounds = task_clock_ != nullptr ? rounds_.take_finding() : 0;
-    if (by_rounds > 0) schedule_.doubt_tick(cpu);
-    const InStep in_step{pace.take_finding(), pace.odds.take_doubt().wall};
-    if (!has_timer_) return {};
-    if (cpu - step_doubted_at_ > kBetweenStretches) doubtful_cpu_ += std::exchange(step_doubt_, 0);
-    if (in_step.paced > 0) {
-        step_doubt_ += in_doubt;
-        step_doubted_at_ = cpu;
-        schedule_.doubt_tick(cpu);
-    }
-    if (in_step.found > 0) {
-        // The reader drops the tick's samples for twice as long as the finding took.
-        step_doubt_ = std::max<Nanoseconds>(step_doubt_ - 2 * in_step.found, 0);
-        schedule_.distrust_tick(cpu);
-        sleeps_.forget_scatter();
-    }
-    return {std::max(in_step.found, by_rounds), process_plan.perf_event_allowed ? 0 : in_step.paced};
-}
-
 bool SampleClock::is_coarse(const siginfo_t& info, Weight weight) noexcept {
     return info.si_code == SI_TIMER && weight.measure == format::Measure::cpu && weight.time > 0 &&
            clock_rates.period < clock_rates.tick;
@@ -412,8 +294,8 @@ Nanoseconds SampleClock::cost_of_a_switch() const noexcept {
 }
 
 bool SampleClock::needs_help(Nanoseconds cpu) noexcept {
-    pace.on_wake(monotonic_now(), cpu);
-    return pace.has_finding() || misses_tick(cpu);
+    watch.pace.on_wake(monotonic_now(), cpu);
+    return watch.pace.has_finding() || misses_tick(cpu);
 }
 
 bool SampleClock::misses_tick(Nanoseconds cpu) noexcept {

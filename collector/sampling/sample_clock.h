@@ -3,14 +3,9 @@
 #include <csignal>
 #include <string_view>
 
-#include "collector/sampling/nap_watch.h"
-#include "collector/sampling/pace_watch.h"
-#include "collector/sampling/round_probe.h"
 #include "collector/sampling/sample_schedule.h"
-#include "collector/sampling/sleep_watch.h"
-#include "collector/sampling/spin_signs.h"
 #include "collector/sampling/switch_budget.h"
-#include "collector/sampling/turn_watch.h"
+#include "collector/sampling/tick_watch.h"
 #include "collector/system/contexts.h"
 
 namespace strobo::collector {
@@ -38,12 +33,11 @@ public:
     /// For a thread that ends. A clock that only stops keeps its memory, since it may start again at once.
     void end() noexcept {
         stop();
-        rounds_.release();
+        watch.release();
     }
     void forget_troubles() noexcept {
-        flags_ = doubtful_cpu_ = step_doubt_ = 0;
-        rounds_ = {};
-        sleeps_ = {};
+        flags_ = 0;
+        watch = {};
     }
 
     /// Whether the thread has lately lost its CPU to another. Reading the exact CPU clock can then end its turn. If
@@ -70,40 +64,18 @@ public:
     [[nodiscard]] bool misses_tick(Nanoseconds cpu) noexcept;
     /// Takes note that the thread has just woken. True if it misses the tick, or has been found in step with it.
     [[nodiscard]] bool needs_help(Nanoseconds cpu) noexcept;
-    /// Now and then, gives `pace` the number of ticks that have found the thread running.
-    void count_ticks(Nanoseconds cpu, const rusage& usage) noexcept;
-    /// Shows a RoundWatch what a tick has found. `stack` is the thread's own.
-    void watch_rounds(const Registers& registers, AddressRange stack, Nanoseconds now, Nanoseconds cpu) noexcept;
-    /// Asks for the task-clock while the thread naps very often.
-    void count_naps(Nanoseconds cpu, const rusage& usage) noexcept;
-    /// Asks for the task-clock while the thread has short turns on a shared CPU, and something that it may spin for.
-    /// `samples_end_turns` says that each sample reads the exact CPU clock, which makes even a task-clock unfair.
-    void count_turns(const OwnStack& context, Nanoseconds cpu, const rusage& usage, bool samples_end_turns) noexcept;
-
-    /// Times on the wall, for the entries that tell the reader of them, or 0.
-    struct InStep {
-        Nanoseconds found, paced;
-    };
-    /// Acts on what `pace` has found.
-    InStep heed_pace(Nanoseconds cpu) noexcept;
     /// Whether a tick's sample of this weight is system time, among the far lighter samples of a task-clock.
     [[nodiscard]] static bool is_coarse(const siginfo_t& info, Weight weight) noexcept;
 
     /// What the clock adds to each context switch.
     [[nodiscard]] Nanoseconds cost_of_a_switch() const noexcept;
-    /// How much time its samples may have given to the wrong code.
-    [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept {
-        return doubtful_cpu_ + rounds_.doubtful_cpu() + step_doubt_ + new_step_doubt();
-    }
-    [[nodiscard]] SleepWatch::Totals sleeps() const noexcept { return sleeps_.totals(); }
     /// format::ThreadFlag bits.
-    [[nodiscard]] uint32_t flags() const noexcept { return flags_; }
+    [[nodiscard]] uint32_t flags() const noexcept { return flags_ | watch.flags(); }
+    [[nodiscard]] ClockState state() noexcept {
+        return {schedule_, tid_, has_timer_, task_clock_ != nullptr, refused_until_};
+    }
 
-    /// The owning thread may use these without the claim.
-    PaceWatch pace;
-    NapWatch naps;
-    /// Since the last `count_turns`. The next turn then starts on the tick at that place in the program.
-    bool turn_ended_in_call;
+    TickWatch watch;
 
 private:
     /// Without a timer.
@@ -115,11 +87,7 @@ private:
     void change_task_clock(const OwnStack& context, SampleSchedule::TaskClock wanted, Nanoseconds cpu) noexcept;
     void change_period_if_due(const OwnStack& context, Nanoseconds cpu) noexcept;
     void close_task_clock() noexcept;
-    /// `used` is the CPU time since the last call.
-    void heed_program_timers(Nanoseconds cpu, Nanoseconds used) noexcept;
-    void count_sleeps(Nanoseconds cpu, const rusage& usage) noexcept;
     bool tick_was_in_kernel() noexcept;
-    [[nodiscard]] Nanoseconds new_step_doubt() const noexcept;
 
     int tid_;  ///< 0 while it is stopped.
     int timer_;
@@ -130,14 +98,7 @@ private:
     int64_t ticks_met_;
     void* task_clock_;  ///< The mapping that keeps the event alive.
     SampleSchedule schedule_;
-    RoundProbe rounds_;
-    TurnWatch turns_, sleeper_turns_;
-    SleepWatch sleeps_;
-    PollingSigns polling_;
-    Nanoseconds turns_counted_at_, doubtful_cpu_;
-    /// Of the latest stretch in step. It ends if that stretch's samples are dropped.
-    Nanoseconds step_doubt_, step_doubted_at_;
-    long preemptions_, preemptions_at_tick_;
+    long preemptions_;
     Nanoseconds shares_cpu_until_;
     Nanoseconds refused_until_;
     Nanoseconds last_system_ticks_;

@@ -60,6 +60,7 @@ public:
     /// Asks for the task-clock's lasting period at once, in place of a random first one.
     void skip_random_start() noexcept { has_sampled_ = true; }
 
+    [[nodiscard]] ClockRates rates() const noexcept { return rates_; }
     [[nodiscard]] bool is_in_step(Nanoseconds cpu) const noexcept { return cpu < in_step_until_; }
 
     [[nodiscard]] TaskClock wanted_task_clock(Nanoseconds cpu) const noexcept;

@@ -130,9 +130,9 @@ void SampledThread::describe(uint64_t* row, Nanoseconds now, Nanoseconds cpu) no
     row[thread_last_seen] = now;
     row[thread_cpu] = std::max<Nanoseconds>(cpu, 0);
     row[thread_overhead] = cost.measured;
-    row[thread_doubtful_cpu] = clock.doubtful_cpu();
-    row[thread_sleeps] = clock.sleeps().sleeps;
-    row[thread_scatter] = clock.sleeps().scatter;
+    row[thread_doubtful_cpu] = clock.watch.doubtful_cpu(clock.state());
+    row[thread_sleeps] = clock.watch.sleeps().sleeps;
+    row[thread_scatter] = clock.watch.sleeps().scatter;
     row[thread_children_cpu] = serial_ == 0 || cpu >= kMillisecond ? cpu_of_children() + 1 : 0;
     row[thread_queued] = queued_ + 1;
     std::ranges::copy(allowed_cpus_.words_at(tid_, cpu), row + thread_allowed_cpus);

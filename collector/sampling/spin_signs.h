@@ -9,6 +9,9 @@
 
 namespace strobo::collector {
 
+/// As a rank or a forked worker has, which may spin on memory that it shares with them.
+inline constinit bool has_fellow_processes = false;
+
 /// Who else can change some of the process's memory.
 enum class Sharing : uint8_t { nobody, relatives, anybody };
 

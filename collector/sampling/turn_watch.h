@@ -27,6 +27,7 @@ public:
         were_short_ = are_short;
         return are_short;
     }
+    [[nodiscard]] long preemptions() const noexcept { return preemptions_; }
     /// When they have just been found short: for how long they already were.
     [[nodiscard]] Nanoseconds unnoticed_for() const noexcept { return unnoticed_for_; }
 

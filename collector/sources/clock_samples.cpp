@@ -33,19 +33,13 @@ void record_fact(const OwnStack& context, SampledThread& thread, Measure measure
     recorder.add({{&format::kNoFrame, 1}, false}, measure, OpenMpState::none, {0, time});
 }
 
-/// An audit entry without samples tells the reader for how long the tick's samples have not been fair.
-void record_if_in_step(const OwnStack& context, SampledThread& thread, Nanoseconds cpu, Nanoseconds now) noexcept {
-    const SampleClock::InStep in_step = thread.clock.heed_pace(cpu);
-    record_fact(context, thread, Measure::audit, in_step.found, cpu, now);
-    record_fact(context, thread, Measure::paced, in_step.paced, cpu, now);
-}
-
 void review_and_wake(const OwnStack& context, SampledThread& thread, const rusage& usage, Nanoseconds cpu,
                      Nanoseconds now) noexcept {
-    thread.clock.count_ticks(cpu, usage);
-    thread.clock.count_naps(cpu, usage);
-    thread.clock.count_turns(context, cpu, usage, process_plan.has_hardware_events && thread.counters.take_turns());
-    record_if_in_step(context, thread, cpu, now);
+    const bool samples_end_turns = process_plan.has_hardware_events && thread.counters.take_turns();
+    const auto in_step = thread.clock.watch.review(context, thread.clock.state(), cpu, usage, samples_end_turns);
+    // An audit entry without samples tells the reader for how long the tick's samples have not been fair.
+    record_fact(context, thread, Measure::audit, in_step.found, cpu, now);
+    record_fact(context, thread, Measure::paced, in_step.paced, cpu, now);
     thread.review(context, usage, cpu);
     // The writer may have done at once what the first review was waiting for.
     if (wake_writer_if_due(context, now)) thread.review(context, usage, cpu);
@@ -127,13 +121,13 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
         taken = record_or_skip(context, thread, registers, weight, usage, cpu, now);
     }
     if (SampleClock::is_coarse(info, weight)) record_fact(context, thread, Measure::in_kernel, weight.time, cpu, now);
-    if (is_on_tick) thread.clock.watch_rounds(registers, thread.stack(), now, cpu);
+    if (is_on_tick) thread.clock.watch.show_rounds(thread.clock.state(), registers, thread.stack(), now, cpu);
     review_and_wake(context, thread, usage, cpu, now);
 
     // Time on the wall is cheaper to read, but a long stretch of it may include another process's turn.
     const Nanoseconds elapsed = this_process.age() - now;
     thread.clock.note_end_of_signal({registers.pc, now + elapsed});
-    thread.clock.pace.excuse(elapsed + calibration::kTaskClockSignal, this_process.start + now + elapsed);
+    thread.clock.watch.pace.excuse(elapsed + calibration::kTaskClockSignal, this_process.start + now + elapsed);
     const bool was_slow = elapsed > 30 * kMicrosecond;
     const Nanoseconds spent = !was_slow      ? elapsed
                               : is_estimated ? time_on_cpu(elapsed, usage)
@@ -206,11 +200,11 @@ bool record_sample(Recorder& recorder, const Registers& registers, Weight weight
 }
 
 void help_if_timer_is_late(SampledThread& thread, Nanoseconds now) noexcept {
-    if (now < thread.timer_check_due && !thread.clock.pace.has_finding()) return;
+    if (now < thread.timer_check_due && !thread.clock.watch.pace.has_finding()) return;
     thread.timer_check_due = now + kTimerCheckInterval;
     ++thread.off_cpu.clock_readings;
     const Nanoseconds cpu = read_clock(thread_clock(0)) - thread.cpu_at_start;
-    if (!thread.clock.misses_tick(cpu) && !thread.clock.pace.has_finding()) return;
+    if (!thread.clock.misses_tick(cpu) && !thread.clock.watch.pace.has_finding()) return;
     with_this_thread([&](const OwnStack& context, SampledThread& own) {
         const rusage usage = own_usage();
         if (!own.counters.is_open() && !sampling_is_paused) own.counters.update(usage, cpu);

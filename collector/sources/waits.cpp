@@ -40,22 +40,22 @@ void look_closer_at_pace(SampledThread& thread, Nanoseconds now) noexcept {
     if (is_confined) return;
     const rusage usage = own_usage();
     ++thread.off_cpu.clock_readings;
-    thread.clock.pace.look_closer(now, {cpu_time_in(usage) - thread.cpu_at_start, usage.ru_nvcsw, usage.ru_nivcsw});
-    if (thread.clock.pace.has_finding()) help_if_timer_is_late(thread, this_process.age());
+    thread.clock.watch.pace.look_closer(now, usage_at(cpu_time_in(usage) - thread.cpu_at_start, usage));
+    if (thread.clock.watch.pace.has_finding()) help_if_timer_is_late(thread, this_process.age());
 }
 
 void note_idle_poll() noexcept {
     SampledThread* thread = this_thread;
     // An audit finds such a pace at less cost.
     if (process_plan.perf_event_allowed || thread == nullptr || is_confined) return;
-    if (const Nanoseconds now = monotonic_now(); thread->clock.pace.on_idle_poll(now))
+    if (const Nanoseconds now = monotonic_now(); thread->clock.watch.pace.on_idle_poll(now))
         look_closer_at_pace(*thread, now);
 }
 
 void open_wait(SampledThread& thread, OpenWait& wait) noexcept {
     if (is_confined) return;
     ++thread.cost.timed_calls;
-    if (wait.kind == WaitKind::nap) thread.clock.naps.add();
+    if (wait.kind == WaitKind::nap) thread.clock.watch.naps.add();
     // A handler can have jumped out of a call on a file.
     if (wait.kind != WaitKind::io) thread.label = {};
     if (wait.kind == WaitKind::yield) {
@@ -102,7 +102,7 @@ void close_wait(SampledThread& thread, const OpenWait& wait, const OpenWait& out
     if (asleep == 0 && (wait.kind == WaitKind::yield || wait.kind == WaitKind::poll)) note_idle_poll();
     // After a sleep the CPU clock has just been read. A turn on a shared CPU starts on the tick, but sets no pace.
     const bool has_woken = asleep > 0 && !thread.off_cpu.was_queuing();
-    if (asleep > 0 && !has_woken) thread.clock.turn_ended_in_call = true;
+    if (asleep > 0 && !has_woken) thread.clock.watch.turn_ended_in_call = true;
     if (!has_woken || thread.clock.needs_help(thread.off_cpu.last_cpu_clock() - thread.cpu_at_start))
         help_if_timer_is_late(thread, now);
 }
