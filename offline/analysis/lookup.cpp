@@ -293,7 +293,8 @@ bool is_thread_listed(const profile::Thread& thread, const std::string& list) {
     return thread.name == list || std::ranges::any_of(items_of(list), [&](std::string_view item) {
                if (thread.name == item || (thread.main && boost::iequals(item, "main"))) return true;
                const auto range = range_in(item);
-               return range && (range->holds(thread.openmp_number) || range->holds(thread.tid));
+               return range &&
+                      (range->holds(thread.openmp_number) || (!thread.is_unseen() && range->holds(thread.tid)));
            });
 }
 

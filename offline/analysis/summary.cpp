@@ -32,7 +32,8 @@ void add_processes(const Selection& selection, Summary& summary) {
         if (process.ending == profile::Process::Ending::killed_or_running) ++summary.unfinished_processes;
     }
     summary.processes = thread_seconds.size();
-    summary.threads = selection.threads().size();
+    summary.threads =
+        std::ranges::count_if(selection.threads(), [&](uint32_t id) { return !profile.threads[id].is_unseen(); });
     summary.ranks = ranks_of(selection).size();
     summary.hosts = hosts.size();
     if (!selection.filters().launchers) {

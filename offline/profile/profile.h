@@ -164,6 +164,11 @@ struct Thread {
     std::optional<LastPlace> last_place;
     TickFacts tick;
 
+    /// One record stands for all of a process's threads that the collector never saw, and has only their CPU time.
+    /// The kernel's names are shorter than this.
+    static constexpr std::string_view kUnseenName = "[unseen threads]";
+    [[nodiscard]] bool is_unseen() const { return name == kUnseenName; }
+
     [[nodiscard]] std::optional<double> total(MetricId metric) const {
         return metric < totals.size() ? totals[metric] : std::nullopt;
     }

@@ -190,7 +190,8 @@ View thread_view(const Subject& subject) {
     sheet.add(
         {"pid", shown_if(subject.summary.processes > std::max<size_t>(subject.summary.ranks, 1), "pid"), Unit::integer},
         [&](uint32_t row) { return int64_t{process(row).pid}; });
-    sheet.add({"tid", "tid", Unit::integer}, [&](uint32_t row) { return int64_t{thread(row).tid}; });
+    sheet.add({"tid", "tid", Unit::integer},
+              [&](uint32_t row) { return thread(row).is_unseen() ? table::Cell{} : int64_t{thread(row).tid}; });
     sheet.add({"openmp_number", shown_if(openmp, "OpenMP"), Unit::integer},
               [&](uint32_t row) { return table::or_missing(thread(row).openmp_number); });
     sheet.add({"main"}, [&](uint32_t row) { return thread(row).main; });

@@ -79,6 +79,7 @@ void find_uncovered_time(profile::Profile& profile, std::span<Completion> comple
         completion.unsampled *= share;
         completion.asleep =
             thread.end - thread.start - thread.cpu_seconds - sum_on_clock(thread.costs, profile::kOffCpuTime).seconds;
+        if (thread.is_unseen()) completion.asleep = 0;
         divide_time_off_cpu(profile, thread, completion);
         for (const auto& [node, seconds] :
              {std::pair{start_up, thread.startup_seconds}, {collector, thread.collector_seconds}}) {

@@ -112,6 +112,26 @@ void ProcessAdder::add_thread(const records::RecordedThread& recorded, bool proc
     part_.profile.threads.push_back(std::move(thread));
 }
 
+void ProcessAdder::add_unseen_threads(const records::Recording& recording, size_t first_thread) {
+    // Format 1 keeps the figures that it was released with, and a loss has a line of its own.
+    if (!recording.end || !recording.header || !recording.header->loading_cost || recording.loss.cpu > 0) return;
+    auto& threads = part_.profile.threads;
+    const double all = (recording.end->cpu - recording.header->cpu_at_start) * kNanosecond;
+    double gap = all - (recording.end->own_cpu + recording.end->own_calibrated_cpu) * kNanosecond;
+    for (const profile::Thread& thread : std::span(threads).subspan(first_thread)) gap -= thread.cpu_seconds;
+    // Every thread takes a little to end, after the collector's last reading.
+    constexpr double kSecondsToEnd = 0.0005, kShareWorthTelling = 0.02, kSecondsWorthTelling = 0.01;
+    const auto count = static_cast<double>(recording.threads.size());
+    if (gap < kSecondsToEnd * count + kShareWorthTelling * all + kSecondsWorthTelling) return;
+    threads.push_back({.process = static_cast<uint32_t>(part_.images.size() - 1),
+                       .name = std::string(profile::Thread::kUnseenName),
+                       .end = part_.profile.processes.back().end,
+                       .cpu_seconds = gap});
+    add_once(part_.profile.run.notes,
+             "Some threads were started past pthread_create, as by libc itself or by a plugin that was opened with "
+             "RTLD_DEEPBIND. They have no samples, so their time is unattributed.");
+}
+
 void ProcessAdder::add_regions(const records::Recording& recording) {
     regions_.clear();
     // A region is first entered inside its parent, so it has the higher id.

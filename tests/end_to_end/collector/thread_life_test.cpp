@@ -82,5 +82,17 @@ TEST(ThreadLife, ACgroupsLimitsAreFoundAboveTheProcessInEitherHierarchy) {
     EXPECT_EQ(host["cpuset"], "0,2-3");
 }
 
+TEST(UnseenThreads, HaveTheirTimeShownAsMissing) {
+    const Sandbox sandbox;
+    sandbox.output_of("strobo run -r 250 -o p -- works_in_timer");
+    const nlohmann::json report = sandbox.report("p");
+    EXPECT_NEAR(self_seconds(report, "[unattributed]"), 0.4, 0.03);
+    EXPECT_NEAR(row_named(report, "hot_spot")["share"], 0.2, 0.06);
+    EXPECT_GT(row_named(report, "hot_spot")["self_interval"][1], 0.48);
+    EXPECT_TRUE(report["imbalance"].is_null());
+    EXPECT_EQ(report["totals"]["threads"], 1);
+    EXPECT_TRUE(row_named(sandbox.report("p --by thread"), "[unseen threads]")["tid"].is_null());
+}
+
 }  // namespace
 }  // namespace strobo::test

@@ -1,0 +1,18 @@
+// Does four fifths of its work on a thread that libc starts itself, for a timer.
+#include "common.h"
+
+static sem_t done;
+
+static void on_timer(union sigval unused) {
+    hot_spot(0.4);
+    sem_post(&done);
+}
+
+int main(void) {
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = on_timer};
+    timer_t timer;
+    CHECK(sem_init(&done, 0, 0) == 0 && timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
+    CHECK(timer_settime(timer, 0, &(struct itimerspec){.it_value = {0, 1}}, NULL) == 0);
+    hot_spot(0.1);
+    wait_for(&done);
+}
