@@ -6,6 +6,7 @@
 
 #include "collector/interpose/next_symbol.h"
 #include "collector/interpose/results.h"
+#include "collector/interpose/start.h"
 #include "collector/limits/guarded_calls.h"
 
 namespace strobo::collector {
@@ -15,11 +16,16 @@ namespace strobo::collector {
         return make_guarded_call({number, {a, b, c, d, e, f}, next_##name(), false});        \
     }
 
+STROBO_WRAP(long, mlockall, long flags, long, long, long, long, long, long) {
+    // A constructor can be first, and would lock strobo's libraries and all that they go on to map.
+    start_if_due();
+    return make_guarded_call({SYS_mlockall, {flags}, next_mlockall(), false});
+}
+
 STROBO_GUARDED(setrlimit, SYS_setrlimit)
 STROBO_GUARDED(setrlimit64, SYS_setrlimit)
 STROBO_GUARDED(prlimit, SYS_prlimit64)
 STROBO_GUARDED(prlimit64, SYS_prlimit64)
-STROBO_GUARDED(mlockall, SYS_mlockall)
 STROBO_GUARDED(munlockall, SYS_munlockall)
 STROBO_GUARDED(unshare, SYS_unshare)
 STROBO_GUARDED(setns, SYS_setns)

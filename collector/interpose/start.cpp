@@ -1,6 +1,9 @@
 // Starts the collector before the constructors of the program's libraries, so that their work is profiled too.
 
+#include "collector/interpose/start.h"
+
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <utility>
 
@@ -8,8 +11,9 @@
 #include "collector/interpose/next_symbol.h"
 #include "collector/interpose/variadic.h"
 #include "collector/sampling/process_start.h"
-#include "collector/system/early_start.h"
+#include "collector/system/own_libraries.h"
 #include "runtime/safe/amount_hooks/start_hooks.h"
+#include "runtime/safe/kernel/raw_call.h"
 
 namespace strobo::collector {
 namespace {
@@ -18,8 +22,9 @@ namespace {
 
 constinit bool has_started = false;
 
-void start() noexcept {
-    has_started = true;
+// As a constructor it comes after those libraries. That serves where the program has the hook below itself.
+[[gnu::constructor]] void start_once() noexcept {
+    if (std::exchange(has_started, true)) return;
     start_profiling_main_thread([]() noexcept {
         look_up_next_symbols();
         bind_clock_to_vdso();
@@ -30,22 +35,19 @@ void start() noexcept {
     dlerror();  // The program must not find an error of ours.
 }
 
-// This comes after the constructors of the program's libraries, but before those of the others in LD_PRELOAD.
-[[gnu::constructor]] void start_unless_program_will() noexcept {
-    if (!has_started && !program_calls_start_hook()) start();
-}
-
 }  // namespace
 
-// Each library calls this hook of gprof's before its constructors, and so does the executable, last of all.
+void start_if_due() noexcept {
+    // libc has set `environ` once it is ready.
+    if (!has_started && environ != nullptr && raw_call(SYS_gettid) == raw_call(SYS_getpid)) start_once();
+}
+
+// Each library calls this hook of gprof's before its constructors.
 STROBO_EXPORT(void, __gmon_start__) {
-    static constinit bool was_asked = false;
-    const auto caller = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
+    bind_own_calls_to_libc();
     static auto* const prepare_for_messages = STROBO_FIND_HOOK(strobo_prepare_for_messages_v1);
-    if (prepare_for_messages != nullptr) prepare_for_messages(caller);
-    if (has_started || !is_time_for_early_start()) return;
-    if (!is_in_program(caller) && (std::exchange(was_asked, true) || !can_start_before_constructors())) return;
-    start();
+    if (prepare_for_messages != nullptr) prepare_for_messages(reinterpret_cast<uintptr_t>(__builtin_return_address(0)));
+    start_if_due();
 }
 
 }  // namespace strobo::collector

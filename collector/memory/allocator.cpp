@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <span>
 
 #include "collector/memory/sanitizer.h"
@@ -35,13 +34,6 @@ Extent extent_of(std::span<const ElfW(Phdr)> segments, uintptr_t bias) noexcept 
     return extent;
 }
 
-/// The module that defines malloc can be a thin layer over one of these.
-bool has_name_of_allocator(const char* path) noexcept {
-    return std::ranges::any_of(
-        std::initializer_list<const char*>{"/libjemalloc", "/libtcmalloc", "/libmimalloc", "/libtbbmalloc"},
-        [&](const char* name) { return std::strstr(path, name) != nullptr; });
-}
-
 void find_allocator_modules() noexcept {
     struct Search {
         const void *malloc, *in_libc;
@@ -51,6 +43,7 @@ void find_allocator_modules() noexcept {
         auto& [malloc, in_libc, is_libcs] = *static_cast<Search*>(argument);
         const Extent extent = extent_of({module->dlpi_phdr, module->dlpi_phnum}, module->dlpi_addr);
         is_libcs = is_libcs || (extent.holds(malloc) && extent.holds(in_libc));
+        // The module that defines malloc can be a thin layer over another.
         if ((extent.holds(malloc) || has_name_of_allocator(module->dlpi_name)) &&
             allocator_modules < std::size(allocator_extents))
             allocator_extents[allocator_modules++] = extent;
@@ -92,6 +85,11 @@ bool find_allocator() noexcept {
     if (!has_sanitizer()) find_allocator_modules();
     errno = saved_errno;
     return allocator_is_found = true;
+}
+
+bool has_name_of_allocator(std::string_view path) noexcept {
+    constexpr std::string_view kNames[] = {"/libjemalloc", "/libtcmalloc", "/libmimalloc", "/libtbbmalloc"};
+    return std::ranges::any_of(kNames, [&](std::string_view name) { return path.find(name) != path.npos; });
 }
 
 bool is_in_allocator(const void* code) noexcept {

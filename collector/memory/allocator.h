@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 /// Starts the definition of an exported function. Its name in C++ keeps it apart from libc's declaration.
 #define STROBO_MEMORY_EXPORT(Result, name, ...)                                           \
@@ -30,6 +31,7 @@ inline constinit std::atomic<bool> allocator_is_found{false};
 
 /// False while the caller is within the search, since dlsym may allocate. It copes with a failure to.
 bool find_allocator() noexcept;
+bool has_name_of_allocator(std::string_view path) noexcept;
 
 /// Whether that code is the allocator's own. The blocks that it hands out are counted, so what it gets by calling
 /// itself or by mapping is not. libc's code never is: its inner calls pass no wrapper. Signal-safe.

@@ -6,6 +6,7 @@
 
 #include "collector/memory/block_calls.h"
 #include "collector/memory/own_exports.h"
+#include "collector/system/export_tables.h"
 
 namespace strobo::memory {
 namespace {
@@ -83,6 +84,15 @@ template <NextOperator& kOperator>
     deallocate<next_delete<kOperator>>(block, second, third);
 }
 
+bool later_library_defines(const char* name) noexcept {
+    const link_map* object = _r_debug.r_map;
+    while (object->l_ld != _DYNAMIC) object = object->l_next;
+    while ((object = object->l_next) != nullptr) {
+        if (collector::ExportTables(object->l_addr, object->l_ld).find(name)) return true;
+    }
+    return false;
+}
+
 /// Whether the plain operators are libstdc++'s, which only pass their calls on to this library's malloc and free.
 std::atomic<bool> skips_runtime;
 
@@ -124,7 +134,8 @@ STROBO_NEW_OPERATORS(STROBO_WRAP_NEW)
 STROBO_DELETE_OPERATORS(STROBO_WRAP_DELETE)
 
 void settle_operators() noexcept {
-    find_operators_in(RTLD_NEXT);
+    // A look-up that fails would allocate its message, and the allocator may need its constructor first.
+    if (later_library_defines(next_Znwm.name)) find_operators_in(RTLD_NEXT);
     if (next_Znwm.is_allocators) return;
     skips_runtime = runtime_leads_to_us();
     skips_runtime ? withdraw_exports("_Z", {next_Znwm.name, next_ZdlPv.name}) : withdraw_exports("_Z");

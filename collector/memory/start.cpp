@@ -15,18 +15,18 @@
 #include "collector/memory/peak.h"
 #include "collector/memory/sampler.h"
 #include "collector/memory/sanitizer.h"
+#include "collector/system/export_tables.h"
 #include "runtime/safe/amount_hooks/start_hooks.h"
 
 namespace strobo::memory {
 namespace {
 
-/// A program that only takes malloc's address also has a symbol for it, but an undefined one.
-bool program_defines_malloc() noexcept {
-    void* first = dlsym(RTLD_DEFAULT, "malloc");
-    Dl_info module{};
-    void* symbol = nullptr;
-    return is_in_main_program(first) && dladdr1(first, &module, &symbol, RTLD_DL_SYMENT) != 0 && symbol != nullptr &&
-           static_cast<const ElfW(Sym)*>(symbol)->st_shndx != SHN_UNDEF;
+/// The executable or the library whose malloc comes before this one's, or null.
+const link_map* earlier_allocator() noexcept {
+    for (const link_map* object = _r_debug.r_map; object->l_ld != _DYNAMIC; object = object->l_next) {
+        if (collector::ExportTables(object->l_addr, object->l_ld).find("malloc")) return object;
+    }
+    return nullptr;
 }
 
 void connect_to(const AmountHooks& hooks) noexcept {
@@ -38,13 +38,14 @@ void connect_to(const AmountHooks& hooks) noexcept {
     });
     collector_hooks = &hooks;
     hand_over_pages(hooks);
-    if (program_defines_malloc())
-        hooks.add_note("A program has its own malloc, so --memory sees at most what that asks the system for.");
+    if (earlier_allocator() != nullptr)
+        hooks.add_note(
+            "A program has its own malloc, so --memory sees only what that passes on or asks the system for.");
 }
 
-void step_aside(const AmountHooks* hooks) noexcept {
+void step_aside(const AmountHooks* hooks, std::string_view note) noexcept {
     withdraw_exports("");
-    if (hooks != nullptr) hooks->add_note("A program has a sanitizer's allocator, so --memory has no figures for it.");
+    if (hooks != nullptr) hooks->add_note(note);
 }
 
 void start() noexcept {
@@ -56,7 +57,11 @@ void start() noexcept {
     settle_operators();
     const AmountHooks* hooks = get_hooks != nullptr ? get_hooks() : nullptr;
     if (has_sanitizer()) {
-        step_aside(hooks);
+        step_aside(hooks, "A program has a sanitizer's allocator, so --memory has no figures for it.");
+    } else if (const link_map* first = earlier_allocator(); first != nullptr && has_name_of_allocator(first->l_name)) {
+        step_aside(hooks,
+                   "A program has an allocator before strobo's libraries in LD_PRELOAD, so --memory has no figures for "
+                   "it. Put the allocator after them.");
     } else if (hooks != nullptr) {
         connect_to(*hooks);
     }

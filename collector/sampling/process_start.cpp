@@ -26,6 +26,7 @@
 #include "collector/system/errand.h"
 #include "collector/system/fallbacks.h"
 #include "collector/system/log.h"
+#include "collector/system/own_libraries.h"
 #include "collector/system/own_memory.h"
 #include "collector/system/this_process.h"
 #include "collector/unwind/rule_cache.h"
@@ -147,6 +148,7 @@ settings::Problem try_to_start(settings::Settings& settings, const settings::Pla
 }  // namespace
 
 void start_profiling() noexcept {
+    bind_own_calls_to_libc();
     if (start_was_tried.exchange(true) || !program_uses_libc()) return;
     // A filter lasts through an exec, and any system call of ours could be the program's end.
     is_confined = !settings::variable(program_environment(), settings::kConfinedVariable).empty();

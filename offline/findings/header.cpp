@@ -16,6 +16,7 @@ using analysis::HeaderLine;
 /// "None" must not pass for a clean bill of health where little could be looked at.
 const char* why_no_findings(const analysis::Selection& selection, const analysis::Summary& summary) {
     if (summary.cpu.samples < kLeastSamples) return "none: there are too few samples to tell";
+    if (summary.cpu.unseen > summary.cpu.value / 2) return "none: too much of the time is unattributed to tell";
     if (!selects_whole_job(selection)) return "none in this part of the run; the filters hide who waited for whom";
     return "none: no known cause takes a notable part of the time";
 }

@@ -32,25 +32,27 @@ TEST(Constructors, AreProfiledLikeAnyOtherCode) {
     EXPECT_THAT(sandbox.output_of("strobo report p --by allocation"), testing::ContainsRegex("50.0 MiB.* on_load"));
 }
 
-TEST(Constructors, ComeFirstInALibraryThatStandsInForAFunctionWhichTheCollectorCalls) {
+TEST(Constructors, OfATracerNeedNotHaveRunForTheCollectorToStart) {
     const Sandbox sandbox;
     sandbox.write("app.c",
                   "#include <fcntl.h>\n#include <unistd.h>\n"
                   "int main(void) { return write(creat(\"mark\", 0600), \"abc\", 3); }\n");
-    sandbox.write("before", "LD_PRELOAD=$PWD/libtracer.so:$LD_PRELOAD exec ./fixed\n");
-    sandbox.write("between", "LD_PRELOAD=$(echo $LD_PRELOAD | sed \"s|[^:]*$|$PWD/libtracer.so:&|\") exec ./plain\n");
-    sandbox.output_of("cc app.c -o plain && cc app.c -no-pie -o fixed");
-    for (const char* function : {"malloc", "free", "clock_gettime", "pthread_key_create", "getauxval", "strlen"}) {
-        sandbox.output_of(
-            fmt::format("cc -shared -fPIC -DNAME='\"{}\"' {} -o libtracer.so && cc app.c -o linked -Wl,--no-as-needed "
-                        "$PWD/libtracer.so",
-                        function, shell_word(source_dir() / "tests/programs/collector/tracer.c")));
-        for (const char* options : {"", "--memory --messages"}) {
-            for (const char* app : {"./linked", "sh before", "sh between"}) {
-                SCOPED_TRACE(fmt::format("{} {} {}", function, options, app));
-                EXPECT_EQ(sandbox.run(fmt::format("rm -rf p; strobo run -o p {} -- {}", options, app)).status, 3);
-                EXPECT_EQ(row_named(sandbox.report("p --by file"), sandbox.path() / "mark")["writes"], 1);
-            }
+    sandbox.write("before", "LD_PRELOAD=$PWD/libtracer.so:$LD_PRELOAD exec ./plain\n");
+    sandbox.write("after", "LD_PRELOAD=$LD_PRELOAD:$PWD/libtracer.so exec ./with_gprof\n");
+    // It stands in for every function that strobo's libraries import, but for the one that it needs itself.
+    sandbox.output_of(fmt::format(
+        R"sh(nm -D --undefined-only {}/lib/libstrobo-*.so | sed -n 's/^ *U \([^@]*\).*/\1/p' | sort -u |
+             grep -Fxf <(nm -D $(cc -print-file-name=libc.so.6) | sed -n 's/.* [TWi] \([^@]*\).*/\1/p') |
+             grep -vx dlsym >functions && cp {} . && list="-DFUNCTIONS=$(printf 'STAND_IN(%s)' $(<functions))" &&
+             cc "$list" -shared -fPIC tracer.c -o libtracer.so &&
+             cc app.c -o plain && cc -pg app.c -o with_gprof && cc "$list" app.c tracer.c -rdynamic -no-pie -o with_tracer)sh",
+        shell_word(build_dir()), shell_word(source_dir() / "tests/programs/collector/tracer.c")));
+    EXPECT_GT(std::stoi(sandbox.output_of("wc -l <functions")), 30);
+    for (const char* options : {"", "--memory --messages"}) {
+        for (const char* app : {"./with_tracer", "sh before", "sh after"}) {
+            SCOPED_TRACE(fmt::format("{} {}", options, app));
+            EXPECT_EQ(sandbox.run(fmt::format("rm -rf p; strobo run -o p {} -- {}", options, app)).status, 3);
+            EXPECT_EQ(row_named(sandbox.report("p --by file"), sandbox.path() / "mark")["writes"], 1);
         }
     }
 }

@@ -63,6 +63,20 @@ TEST_F(OwnLimits, LockedMemoryIsThePrograms) {
     }
 }
 
+TEST_F(OwnLimits, MemoryThatAConstructorLocksBeforeTheCollectorsOwnIsThePrograms) {
+    sandbox_.write("locks.c",
+                   "#include <sys/mman.h>\n"
+                   "__attribute__((constructor)) static void lock(void) { mlockall(MCL_CURRENT | MCL_FUTURE); }\n");
+    sandbox_.write("app.c",
+                   "#include <stdlib.h>\n"
+                   "int main(void) { return system(\"grep -oP 'VmLck:\\\\s*\\\\K[0-9]+' /proc/$PPID/status\"); }\n");
+    sandbox_.output_of(
+        "cc -shared -fPIC locks.c -o locks.so && cc -pg app.c -Wl,--no-as-needed $PWD/locks.so -o fills_limit");
+    const auto [bare, profiled] = amounts("--memlock=8388608", "", "STROBO_MEMORY=1");
+    EXPECT_GT(bare, 1000);
+    EXPECT_NEAR(profiled, bare, 64);
+}
+
 TEST_F(OwnLimits, ThreadsAddHardlyAnyMappings) {
     const auto [bare, profiled] = amounts("", "mappings");
     EXPECT_GE(bare, 1500);

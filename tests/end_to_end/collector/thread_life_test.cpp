@@ -90,6 +90,7 @@ TEST(UnseenThreads, HaveTheirTimeShownAsMissing) {
     EXPECT_NEAR(row_named(report, "hot_spot")["share"], 0.2, 0.06);
     EXPECT_GT(row_named(report, "hot_spot")["self_interval"][1], 0.48);
     EXPECT_TRUE(report["imbalance"].is_null());
+    EXPECT_THAT(sandbox.output_of("strobo report p"), testing::HasSubstr("too much of the time is unattributed"));
     EXPECT_EQ(report["totals"]["threads"], 1);
     EXPECT_TRUE(row_named(sandbox.report("p --by thread"), "[unseen threads]")["tid"].is_null());
 }

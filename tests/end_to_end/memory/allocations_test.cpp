@@ -135,6 +135,12 @@ TEST_F(Allocations, OfAProgramsOwnMallocAreItsMappingsAndTheRestHasARow) {
     EXPECT_THAT(report["notes"].dump(), HasSubstr("its own malloc"));
 }
 
+TEST_F(Allocations, OfAnAllocatorThatAScriptPutsFirstAreMissing) {
+    const Json report = profile("sh -c 'LD_PRELOAD=libjemalloc.so.2:$LD_PRELOAD exec grows 12 fork'");
+    EXPECT_THAT(report["notes"].dump(), HasSubstr("Put the allocator after them"));
+    EXPECT_THAT(report["rows"].dump(), testing::Not(HasSubstr("leak")));
+}
+
 TEST_F(Allocations, AForkedChildHoldsWhatItInheritsButDidNotAllocateIt) {
     const Json report = profile("grows 12 fork");
     expect_exactly(report, {{"leak", 12, 12}, {"in_child", 8, 8}});
