@@ -1,6 +1,7 @@
 #include "offline/symbols/debug_info.h"
 
 #include <dwarf.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -25,6 +26,24 @@ Dwarf_Die declaration_of(Dwarf_Die entry) {
         entry = *origin;
     }
     return entry;
+}
+
+bool is_lambda(Dwarf_Die type) {
+    Dwarf_Die member;
+    for (bool more = dwarf_child(&type, &member) == 0; more; more = dwarf_siblingof(&member, &member) == 0) {
+        if (text_attribute(member, DW_AT_name).starts_with("operator()")) return true;
+    }
+    return false;
+}
+
+/// GCC gives a local function's lambdas neither a name nor a symbol, so only their places tell them apart.
+std::string name_of_scope(Dwarf_Die scope) {
+    if (const std::string_view name = text_attribute(scope, DW_AT_name); !name.empty()) return std::string(name);
+    if (dwarf_tag(&scope) == DW_TAG_namespace) return "(anonymous namespace)";
+    std::string name = is_lambda(scope) ? "{lambda" : "{unnamed type";
+    if (const auto line = number_attribute(scope, DW_AT_decl_line)) name += fmt::format(" at {}", *line);
+    if (const auto column = number_attribute(scope, DW_AT_decl_column)) name += fmt::format(":{}", *column);
+    return name + "}";
 }
 
 }  // namespace
@@ -75,9 +94,7 @@ void DebugInfo::index_scope(Dwarf_Die parent, const std::string& scope, int dept
                    tag != DW_TAG_structure_type && tag != DW_TAG_union_type && tag != DW_TAG_lexical_block) {
             continue;
         }
-        std::string_view name = text_attribute(child, DW_AT_name);
-        if (name.empty()) name = tag == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed type}";
-        index_scope(child, tag == DW_TAG_lexical_block ? scope : scope + std::string(name) + "::", depth + 1);
+        index_scope(child, tag == DW_TAG_lexical_block ? scope : scope + name_of_scope(child) + "::", depth + 1);
     } while (dwarf_siblingof(&child, &child) == 0);
 }
 

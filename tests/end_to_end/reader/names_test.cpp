@@ -26,6 +26,15 @@ TEST_F(Reading, OverloadsStaticFunctionsParallelRegionsAndTheVdsoHaveNamesOfThei
     }
 }
 
+TEST_F(Reading, InlinedLambdasOfOneFunctionStayApart) {
+    sh(R"(printf '%s\n' 'template <class F> static void each(F f) { for (int i = 0; i < 50000000; ++i) f(i); }' \
+          'int main() { volatile double x = 1;' \
+          'each([&](int i) { x = 1 + 1 / (x + i); });' \
+          'each([&](int i) { x = 2 + 1 / (x + i); }); }' >app.cpp
+          g++ -O2 -g app.cpp -o app; strobo run -r 250 -o p -- ./app)");
+    EXPECT_THAT(names_in("p"), IsSupersetOf({StartsWith("main::{lambda at 3:"), StartsWith("main::{lambda at 4:")}));
+}
+
 TEST_F(Reading, StaticFunctionsOfOneNameStayApartUnderLto) {
     sh("cp $src/same_names.cpp first.cpp; { echo '#define SECOND_FILE'; cat first.cpp; } >second.cpp; "
        "g++ -O2 -g -flto -fopenmp first.cpp second.cpp -o app; strobo run -r 250 -o p -- ./app");
