@@ -11,6 +11,7 @@ namespace strobo::collector {
 namespace {
 
 settings::RunEntry entry_for_exec, usual_entry;
+Nanoseconds launch_time;
 
 char** place_of_run_variable(char* const* environment) noexcept {
     for (char* const* place = environment; place != nullptr && *place != nullptr; ++place) {
@@ -21,6 +22,13 @@ char** place_of_run_variable(char* const* environment) noexcept {
 }
 
 }  // namespace
+
+void count_from_launch() noexcept {
+    if (this_run.hand_over.pid != this_process.pid || this_run.hand_over.launch_time == 0) return;
+    launch_time = this_run.hand_over.launch_time;
+    this_process.age_when_loaded = std::max<Nanoseconds>(read_clock(CLOCK_REALTIME) - launch_time, 0);
+    this_process.start -= this_process.age_when_loaded;
+}
 
 void clear_hand_over() noexcept {
     char** place =
@@ -43,6 +51,7 @@ void ExecHandOver::write() noexcept {
     if (place_ == nullptr || leaves_run_ || has_anything_to_say()) return;
     this_run.hand_over = {this_process.pid, own_process_cpu + time_spent_since(began_),
                           faults_in_fork_handler + own_usage().ru_minflt - faults_before_};
+    if (this_run.opener.pid == this_process.pid) this_run.hand_over.launch_time = launch_time;
     settings::describe_run(this_run, entry_for_exec);
     *place_ = entry_for_exec;
 }

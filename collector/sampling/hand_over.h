@@ -7,6 +7,9 @@ namespace strobo::collector {
 /// What starting afresh has cost a forked child.
 inline constinit long faults_in_fork_handler = 0;
 
+/// Moves the process's start back to where `strobo run` started it, so that loading is part of its elapsed time.
+void count_from_launch() noexcept;
+
 /// Gives the run's variable the value that it has in every other process, since programs compare environments. Once, at
 /// the start.
 void clear_hand_over() noexcept;

@@ -104,6 +104,7 @@ settings::Problem open_profile(const settings::Settings& settings, const setting
     keep_limit = settings.keep_limit;
 
     this_process.begin();
+    count_from_launch();
     begin_resident_memory(false);
     describe_process(
         {settings, placement, run, program_arguments(), event_names(), notes, source, process_cpu_before_start});

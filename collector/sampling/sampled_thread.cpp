@@ -44,7 +44,7 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     if (serial_ != 0) ++started_threads_alive;
     stack_ = origin.stack;
     const Nanoseconds now = this_process.age();
-    started_ = origin.unsampled > 0 ? 0 : now;
+    started_ = origin.unsampled > 0 ? this_process.age_when_loaded : now;
     cpu_at_start = origin.cpu_clock - origin.unsampled;
     cost = {.calibrated = origin.serial != 0 ? calibration::kThreadInKernel : 0};
     last_deep_walk = name_due_ = timer_check_due = flags_ = 0;

@@ -49,7 +49,7 @@ void describe_process(const ProcessFacts& facts) noexcept {
     const settings::HandOver own =
         facts.run.hand_over.pid == this_process.pid ? facts.run.hand_over : settings::HandOver{};
     beginning = {raw_call(SYS_getppid),
-                 read_clock(CLOCK_REALTIME),
+                 read_clock(CLOCK_REALTIME) - this_process.age(),
                  facts.cpu_at_start,
                  opened_run ? facts.run.opener.cpu : 0,
                  calibration::kLoading + own.collector_cpu,

@@ -14,10 +14,11 @@ namespace strobo::collector {
 
 /// The process that is being profiled. Signal-safe.
 struct ThisProcess {
-    int pid;            ///< 0 while the collector is idle.
-    Nanoseconds start;  ///< On the monotonic clock.
-    uint64_t key;       ///< Tells this process image from the others in its host's files.
-    bool* mark;         ///< In a page that a fork wipes.
+    int pid;                      ///< 0 while the collector is idle.
+    Nanoseconds start;            ///< On the monotonic clock.
+    Nanoseconds age_when_loaded;  ///< As the collector started.
+    uint64_t key;                 ///< Tells this process image from the others in its host's files.
+    bool* mark;                   ///< In a page that a fork wipes.
 
     /// Makes the caller the process, as of now.
     void begin() noexcept {
@@ -29,6 +30,7 @@ struct ThisProcess {
         }
         *mark = true;
         start = monotonic_now();
+        age_when_loaded = 0;
         pid = static_cast<int>(raw_call(SYS_getpid));
         // Containers repeat a pid and an exec keeps it, but not in the same nanosecond.
         key = static_cast<uint64_t>(start) * 0x9e3779b97f4a7c15 + pid;

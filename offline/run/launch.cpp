@@ -1,6 +1,7 @@
 #include "offline/run/launch.h"
 
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -45,11 +46,19 @@ void avoid_fatal_calls() {
 void hand_over(settings::RunFolder run) {
     timespec used{};
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    timespec now{};
+    // As the collector reads it, whatever a preloaded library says that the time is.
+    syscall(SYS_clock_gettime, CLOCK_REALTIME, &now);
     rusage usage{};
     getrusage(RUSAGE_THREAD, &usage);
     run.opener = settings::opener_from_now();
     run.opener.cpu = used.tv_sec * 1'000'000'000 + used.tv_nsec;
-    run.hand_over = {run.opener.pid, 0, usage.ru_minflt, usage.ru_majflt, usage.ru_nvcsw + usage.ru_nivcsw};
+    run.hand_over = {run.opener.pid,
+                     0,
+                     usage.ru_minflt,
+                     usage.ru_majflt,
+                     usage.ru_nvcsw + usage.ru_nivcsw,
+                     now.tv_sec * 1'000'000'000 + now.tv_nsec};
     settings::RunEntry entry;
     settings::describe_run(run, entry);
     set_variable(settings::kRunVariable, entry + sizeof(settings::kRunVariable));

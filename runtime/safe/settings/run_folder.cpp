@@ -162,7 +162,8 @@ auto numbers_of(Run& run) noexcept {
                       &run.hand_over.collector_cpu,
                       &run.hand_over.minor_faults,
                       &run.hand_over.major_faults,
-                      &run.hand_over.switches};
+                      &run.hand_over.switches,
+                      &run.hand_over.launch_time};
 }
 
 }  // namespace

@@ -22,6 +22,7 @@ struct HandOver {
     int64_t pid;
     int64_t collector_cpu;  ///< In nanoseconds.
     int64_t minor_faults, major_faults, switches;
+    int64_t launch_time;  ///< When `strobo run` started the program, since 1970; 0 in any other process.
 };
 
 struct RunFolder {
@@ -31,7 +32,7 @@ struct RunFolder {
 };
 
 /// NAME=VALUE.
-using RunEntry = char[PATH_MAX + 192];
+using RunEntry = char[PATH_MAX + 224];
 
 /// The calling process, with no `cpu`. Signal-safe.
 Opener opener_from_now() noexcept;

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <chrono>
+
 #include "tests/support/sandbox.h"
 
 namespace strobo::test {
@@ -62,6 +64,24 @@ TEST(Constructors, ThatCannotBeSampledHaveTheirTimeShownAsMissing) {
     link_with(sandbox, "works_at_load.so", "-pg");
     sandbox.output_of("strobo run -o p -- ./app");
     EXPECT_GT(self_seconds(sandbox.report("p"), "[unattributed]"), 0.29);
+}
+
+TEST(Loading, IsPartOfTheElapsedTime) {
+    const Sandbox sandbox;
+    // The loader calls this before it has started any library.
+    sandbox.write("app.c",
+                  "#include <unistd.h>\nstatic void slow(void) { usleep(300000); }\n"
+                  "__attribute__((section(\".preinit_array\"), used)) static void (*first)(void) = slow;\n"
+                  "int main(void) {}\n");
+    sandbox.output_of("cc app.c -o app");
+    for (const std::string command : {"./app", "env ./app"}) {
+        const auto start = std::chrono::steady_clock::now();
+        sandbox.output_of("rm -rf p; strobo run -o p -- " + command);
+        const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+        EXPECT_THAT(sandbox.report("p")["run"]["seconds"].get<double>(),
+                    testing::AllOf(testing::Gt(0.3), testing::Lt(elapsed.count())))
+            << command;
+    }
 }
 
 TEST(Constructors, KeepTheirHandlersWhereTheProgramHasGprofsHookItself) {
