@@ -61,6 +61,22 @@ bool has_jumped_out_of(const OpenWait& wait, Recorder& recorder, const Registers
     return std::none_of(frames, frames + walk.count, [&](format::Frame frame) { return frame.module() == collector; });
 }
 
+struct Doing {
+    format::Stack stack;
+    OpenMpState state;
+};
+
+Doing what_it_does(const Team& team, const Walk& walk, std::span<format::Frame> frames) noexcept {
+    if (team.is_idle()) return {{frames.first(walk.count), walk.whole}, OpenMpState::idle};
+    return {with_opener(team, walk, frames), team.waiting};
+}
+
+Nanoseconds take_time_queued(SampledThread& thread, const rusage& usage, Nanoseconds cpu, Nanoseconds now) noexcept {
+    // An open wait counts its own time off the CPU, and what came before it is not the wait's.
+    if (thread.off_cpu.wait.function != 0) return 0;
+    return thread.off_cpu.take_preempted(now, cpu + thread.cpu_at_start, usage.ru_nvcsw);
+}
+
 struct Taken {
     bool made_entries, was_deep;
 };
@@ -84,6 +100,18 @@ void take_audit_sample(const OwnStack& context, SampledThread& thread, const Reg
                        Nanoseconds cpu, Nanoseconds now) noexcept {
     Recorder recorder(context, thread, now, cpu, true);
     record_sample(recorder, registers, weight, nullptr, cpu);
+}
+
+/// A turn on a shared CPU ends on a tick, whose signal comes as the next turn starts. The next sample may be elsewhere.
+void record_queuing(const OwnStack& context, SampledThread& thread, const Registers& registers, const rusage& usage,
+                    Nanoseconds cpu, Nanoseconds now) noexcept {
+    const Nanoseconds queued = sampling_is_paused ? 0 : take_time_queued(thread, usage, cpu, now);
+    if (queued == 0) return;
+    Recorder recorder(context, thread, now, cpu, true);
+    format::Frame frames[format::Stack::kMaxFrames];
+    const auto [stack, state] =
+        what_it_does(thread.team, recorder.walk(registers, {frames, Recorder::kOwnFrames}), frames);
+    recorder.add_off_cpu(stack, Measure::queued, state, now - queued, now);
 }
 
 void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t& info,
@@ -120,6 +148,7 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
     } else {
         taken = record_or_skip(context, thread, registers, weight, usage, cpu, now);
     }
+    if (is_on_tick && weight.time == 0) record_queuing(context, thread, registers, usage, cpu, now);
     if (SampleClock::is_coarse(info, weight)) record_fact(context, thread, Measure::in_kernel, weight.time, cpu, now);
     if (is_on_tick) thread.clock.watch.show_rounds(thread.clock.state(), registers, thread.stack(), now, cpu);
     review_and_wake(context, thread, usage, cpu, now);
@@ -183,17 +212,12 @@ bool record_sample(Recorder& recorder, const Registers& registers, Weight weight
         const OpenWait call{.registers = {reinterpret_cast<uintptr_t>(&record_sample), thread.files.labelled_at}};
         if (has_jumped_out_of(call, recorder, registers, walk, frames)) thread.label = {};
     }
-    const bool idle = thread.team.is_idle();
-    const format::Stack stack =
-        idle ? format::Stack{{frames, walk.count}, walk.whole} : with_opener(thread.team, walk, frames);
-    const OpenMpState state = idle ? OpenMpState::idle : thread.team.waiting;
+    const auto [stack, state] = what_it_does(thread.team, walk, frames);
     recorder.add(stack, weight.measure, state, {1, weight.time, {deltas, totals.size()}});
     if (usage != nullptr) {
         const Nanoseconds now = recorder.now();
-        // An open wait counts its own time off the CPU, and what came before it is not the wait's.
-        const Nanoseconds preempted =
-            wait.function != 0 ? 0 : thread.off_cpu.take_preempted(now, cpu + thread.cpu_at_start, usage->ru_nvcsw);
-        if (preempted > 0) recorder.add_off_cpu(stack, Measure::queued, state, now - preempted, now);
+        if (const Nanoseconds queued = take_time_queued(thread, *usage, cpu, now); queued > 0)
+            recorder.add_off_cpu(stack, Measure::queued, state, now - queued, now);
         record_overflows(recorder, registers.pc);
     }
     return walk.depth > walk.count;

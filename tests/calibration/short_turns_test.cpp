@@ -32,5 +32,19 @@ TEST(ShortTurns, ThreadsThatSpinForEachOtherOnASharedCpuAreSeenAtWork) {
     EXPECT_NEAR(sampled, truth, 4.5 * std::sqrt(truth * kPeriod));
 }
 
+TEST(ShortTurns, HaveTheirQueuingWhereTheyEndedAndNotAtTheNextSample) {
+    if (!perf_event_is_allowed()) GTEST_SKIP() << "perf_event is not allowed here";
+    const Sandbox sandbox;
+    sandbox.output_of(
+        fmt::format("strobo run -r 1000 -o p -- workload seconds=0.8 relay=1 lanes=2 burst=0.0012 meter=count cpu={}",
+                    sched_getcpu()));
+    const auto report = sandbox.report("p");
+    double at_work = 0;
+    for (const char* part : {"first_part", "second_part", "third_part"})
+        at_work += row_named(report, part)["total_off_cpu_seconds"].get<double>();
+    // Each turn starts with the work, and ends in the spin.
+    EXPECT_LT(at_work, row_named(report, "pause_until")["total_off_cpu_seconds"].get<double>() / 2);
+}
+
 }  // namespace
 }  // namespace strobo::test
