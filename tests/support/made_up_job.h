@@ -1,6 +1,6 @@
 #pragma once
 // A seeded parallel job with a little of everything: MPI, teams and pools of threads, waits, regions, counts of events,
-// audits, gaps that no sample covers, and a rank that is killed.
+// audits, gaps that no sample covers, a rank that is killed, and one with threads that were never seen.
 
 #include <random>
 
@@ -28,8 +28,9 @@ public:
                                    .step = 7,
                                    .loading_cost = 1e6});
             process.add_modules({{1, "/gone/app", "\x12"}, {2, "/gone/libmpi.so.40", "\x34"}});
-            for (uint32_t serial = 0; serial < 3; ++serial) add_thread(process, rank, serial);
-            if (rank != 1) process.end({.time = seconds_ * 1e9, .cpu = 2e9 * seconds_});
+            double cpu = rank == 3 ? 0.5e9 * seconds_ : 0;
+            for (uint32_t serial = 0; serial < 3; ++serial) cpu += add_thread(process, rank, serial);
+            if (rank != 1) process.end({.time = seconds_ * 1e9, .cpu = cpu + 5e6});
         }
     }
 
@@ -53,7 +54,8 @@ private:
         return sample;
     }
 
-    void add_thread(MadeUpProcess& process, uint32_t rank, uint32_t serial) {
+    /// Gives its CPU time.
+    double add_thread(MadeUpProcess& process, uint32_t rank, uint32_t serial) {
         const double life = seconds_ * 1e9 * (serial == 0 ? 1 : 0.8);
         records::Thread thread{.serial = serial,
                                .tid = static_cast<int>(1000 + 10 * rank + serial),
@@ -94,6 +96,7 @@ private:
         thread.events = {{4.0 * samples_, format::event_counted | format::event_overflows},
                          {600.0 * samples_, format::event_counted}};
         process.set_thread(serial, thread);
+        return thread.cpu;
     }
 
     std::mt19937 random_;

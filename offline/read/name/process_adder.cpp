@@ -160,7 +160,8 @@ void ProcessAdder::take(records::Recording recording) {
         profile::thin_resident_memory(part_.profile.threads[first_thread].costs, *resident);
     add_region_totals(recording, first_thread);
     add_unseen_threads(recording, first_thread);
-    part_.reductions.resize(part_.profile.threads.size());
+    part_.reductions.resize(part_.profile.threads.size(),
+                            recording.threads.empty() ? Reduction{} : Reduction{part_.reductions[first_thread].grain});
     drop_unneeded_costs(first_thread);
 }
 
