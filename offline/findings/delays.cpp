@@ -36,7 +36,8 @@ std::optional<Place> line_of_excess(const Job& job, profile::FunctionId function
 
 std::string advice_on_imbalance(const Group& group, const char* members) {
     if (group.kind == Group::Kind::team)
-        return "Give a static loop schedule(dynamic), or else split the costliest iterations or tasks.";
+        return "Give a static loop schedule(dynamic), or else split the costliest iterations, tasks or chains of "
+               "tasks.";
     if (group.kind == Group::Kind::ranks) return "Divide that work among the ranks by its cost, not by its count.";
     return fmt::format("Let the {} take small pieces of that work from one queue.", members);
 }
