@@ -80,7 +80,29 @@ std::vector<bool> short_totals(const Selection& selection, const Grouping& group
     return is_short;
 }
 
+std::vector<double> behind_gaps(const Selection& selection, const Grouping& grouping,
+                                const std::vector<bool>& outermost, const std::vector<Tally>& nodes) {
+    std::vector<Tally> cut(nodes.size());
+    double all = 0;
+    for (size_t node = 0; node < nodes.size(); ++node) {
+        if (selection.root_of(node) == profile::Node::kCutRoot) all += cut[node].value = nodes[node].value;
+    }
+    std::vector<double> hidden(grouping.size);
+    if (all <= 0) return hidden;
+    std::ranges::transform(totals_of_nodes(selection, grouping, outermost, std::move(cut)), hidden.begin(),
+                           [&](const Tally& shown) { return std::max(all - shown.value, 0.0); });
+    return hidden;
+}
+
 }  // namespace
+
+Interval Sums::total_interval(uint32_t group, const Tally& whole) const {
+    Interval interval = interval_of(total[group], whole);
+    // An exact row, such as [start-up], calls nothing.
+    if (interval.high > interval.low)
+        interval.high = std::max(interval.high, std::min(interval.high + maybe_in_total[group], whole.value));
+    return interval;
+}
 
 Grouping by_function(const Selection& selection) {
     return group_nodes(selection.profile(), selection.profile().functions.size(),
@@ -120,6 +142,7 @@ std::vector<Sums> all_sums(const Selection& selection, const Grouping& grouping,
             nodes = costs_by_node(selection, metric, Stacks::estimated);
         }
         if (!lost.empty()) sums.short_totals = short_totals(selection, grouping, outermost, lost, nodes);
+        sums.maybe_in_total = behind_gaps(selection, grouping, outermost, nodes);
         sums.total = totals_of_nodes(selection, grouping, outermost, std::move(nodes));
     }
     return all;

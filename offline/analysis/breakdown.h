@@ -41,6 +41,15 @@ struct Sums {
     /// By group: whether its total may be too low, since folded stacks have lost frames. Empty if none have.
     std::vector<bool> short_totals;
 
+    /// By group: what lies on stacks that have a gap and don't show the group, which may yet be part of its total.
+    std::vector<double> maybe_in_total;
+
+    void take_self_as_total() {
+        total = self;
+        short_totals.clear();
+        maybe_in_total.assign(self.size(), 0);
+    }
+    [[nodiscard]] Interval total_interval(uint32_t group, const Tally& whole) const;
     [[nodiscard]] bool lacks_total(uint32_t group) const { return !short_totals.empty() && short_totals[group]; }
 };
 

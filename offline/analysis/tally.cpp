@@ -28,12 +28,13 @@ Interval wilson_interval(double share, double samples) {
 }
 
 /// Ticks in the kernel weigh far more than the samples of a fast task-clock, and a part or the rest can have missed all
-/// of them. So each end also allows for what Wilson's interval gives to none of those ticks.
-Interval with_missed_ticks(Interval shares, double share, const Tally& whole) {
-    if (whole.coarse <= 0) return shares;
+/// of them. So each end also allows for what Wilson's interval gives to none of those ticks. And it allows for a part
+/// that bears none of the signals' cost, or twice as much as the rest.
+Interval with_flaws_of_clocks(Interval shares, double share, const Tally& whole) {
     const double missed = wilson_interval(0, std::max(whole.coarse_samples, 0.1)).high * whole.coarse / whole.sampled();
-    return {std::max(share - std::hypot(share - shares.low, missed * share), 0.0),
-            std::min(share + std::hypot(shares.high - share, missed * (1 - share)), 1.0)};
+    const double uneven = share * (1 - share) * whole.signals / whole.sampled();
+    return {std::max(share - std::hypot(share - shares.low, missed * share, uneven), 0.0),
+            std::min(share + std::hypot(shares.high - share, missed * (1 - share), uneven), 1.0)};
 }
 
 Interval interval_by_chance(const Tally& part, const Tally& whole) {
@@ -45,10 +46,13 @@ Interval interval_by_chance(const Tally& part, const Tally& whole) {
     if (whole.sampled() <= 0 || whole.squares <= 0) return {part.value, part.value + unseen};
     const double share = std::clamp(part.sampled() / whole.sampled(), 0.0, 1.0);
     const Interval shares =
-        with_missed_ticks(wilson_interval(share, effective_samples(part, whole, share)), share, whole);
+        with_flaws_of_clocks(wilson_interval(share, effective_samples(part, whole, share)), share, whole);
     const double low = std::max(shares.low * whole.sampled() - std::min(part.exposed, whole.doubtful), 0.0);
     const double high = shares.high * whole.sampled();
-    return {std::min(part.exact + low, part.value), std::max(part.exact + high, part.value) + unseen};
+    // On the wall clock, what chance or doubt has moved takes its queuing along.
+    const double stretch = whole.has_waited ? 1 + whole.queued / whole.sampled() : 1;
+    return {std::min(std::max(part.value - stretch * (part.sampled() - low), 0.0), part.value),
+            part.value + stretch * std::max(high - part.sampled(), 0.0) + unseen};
 }
 
 }  // namespace

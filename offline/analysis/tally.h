@@ -22,10 +22,16 @@ struct Tally {
     /// The system time that ticks placed beside a faster clock, and how many ticks that is. Each thread's is spread
     /// evenly over its costs, so these mean something only for a whole.
     double coarse = 0, coarse_samples = 0;
+    /// The time in the run queue that goes where the samples do, and what their signals cost. Spread in the same way.
+    double queued = 0, signals = 0;
     /// The part of `value` that is in this row by a guess, and that may belong to any other.
     double guessed = 0;
     bool has_open_total = false;  ///< Its samples are independent, and add up to no total that is known.
     bool has_waited = false;      ///< Code that waits has also run, even if no sample has met it.
+
+    static constexpr double Tally::*kSums[] = {
+        &Tally::value,   &Tally::exact,  &Tally::samples,        &Tally::squares, &Tally::unseen,  &Tally::doubtful,
+        &Tally::exposed, &Tally::coarse, &Tally::coarse_samples, &Tally::queued,  &Tally::signals, &Tally::guessed};
 
     static Tally of(double value, double samples) {
         return samples > 0 ? Tally{value, 0, samples, value * value / samples} : Tally{value, value, 0, 0};
@@ -37,31 +43,24 @@ struct Tally {
         return tally;
     }
     Tally& operator+=(const Tally& other) {
-        value += other.value;
-        exact += other.exact;
-        samples += other.samples;
-        squares += other.squares;
-        unseen += other.unseen;
-        doubtful += other.doubtful;
-        exposed += other.exposed;
-        coarse += other.coarse;
-        coarse_samples += other.coarse_samples;
-        guessed += other.guessed;
+        for (double Tally::*sum : kSums) this->*sum += other.*sum;
         has_open_total |= other.has_open_total;
         has_waited |= other.has_waited;
         return *this;
     }
     [[nodiscard]] Tally scaled(double factor) const {
-        return {value * factor,          exact * factor,    samples * factor, squares * factor,
-                unseen * factor,         doubtful * factor, exposed * factor, coarse * factor,
-                coarse_samples * factor, guessed * factor,  has_open_total,   has_waited};
+        Tally product = *this;
+        for (double Tally::*sum : kSums) product.*sum *= factor;
+        return product;
     }
     /// For a part of the thread's CPU time.
     void take_doubts_of(const profile::Thread& thread) {
-        if ((thread.doubtful_seconds <= 0 && thread.tick.kernel_seconds <= 0) || thread.cpu_seconds <= 0) return;
+        if (thread.cpu_seconds <= 0) return;
         const double share = sampled() / thread.cpu_seconds;
         doubtful = share * std::min(thread.doubtful_seconds, thread.cpu_seconds);
         exposed = doubtful > 0 ? sampled() : 0;
+        queued = share * std::max(thread.queued_seconds - thread.unplaced_queue_seconds.value_or(0), 0.0);
+        signals = share * std::min(thread.calibrated_overhead_seconds, thread.cpu_seconds);
         coarse = share * thread.tick.kernel_seconds;
         coarse_samples = thread.tick.period > 0 ? coarse / thread.tick.period : 0;
     }

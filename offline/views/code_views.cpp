@@ -96,7 +96,7 @@ View kind_view(const Subject& shown) {
     const Grouping grouping = analysis::by_kind(selection);
     auto sums = analysis::all_sums(selection, grouping, Stacks::estimated);
     // Every stack begins in libc and passes through the user's code, so totals with callees would say nothing.
-    for (analysis::Sums& one : sums) one.total = one.self, one.short_totals.clear();
+    for (analysis::Sums& one : sums) one.take_self_as_total();
     Sheet sheet(subject, ranked_groups(selection, sums));
     const auto name = [](uint32_t kind) { return profile::kCodeKindNames.at(kind); };
     sheet.add({"name"}, name);

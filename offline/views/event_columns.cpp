@@ -78,7 +78,7 @@ void add_event_columns(Sheet& sheet, const analysis::Sums& sums, Lead lead) {
         // A zero needs its margin where much of the count has no place.
         constexpr double kMuch = 0.02;
         const bool may_be_more = group != sums.unmeasured && sums.unfiltered.unseen > kMuch * sums.unfiltered.value;
-        return shown[group].value > 0 || may_be_more ? margin_of(shown[group], sums.unfiltered) : Cell{};
+        return shown[group].value > 0 || may_be_more ? margin_led_by(sums, lead, group, sums.unfiltered) : Cell{};
     });
 }
 

@@ -30,4 +30,12 @@ double margin_of(const analysis::Tally& part, const analysis::Tally& whole) {
     return analysis::margin_of(part.value, analysis::interval_of(part, whole));
 }
 
+table::Interval interval_led_by(const analysis::Sums& sums, Lead lead, uint32_t group, const analysis::Tally& whole) {
+    return lead == Lead::total ? sums.total_interval(group, whole) : analysis::interval_of(sums.self[group], whole);
+}
+
+double margin_led_by(const analysis::Sums& sums, Lead lead, uint32_t group, const analysis::Tally& whole) {
+    return analysis::margin_of(led_by(sums, lead)[group].value, interval_led_by(sums, lead, group, whole));
+}
+
 }  // namespace strobo::views

@@ -80,5 +80,7 @@ inline table::Cell share_cell(double part, double whole) {
 std::string share_note(const analysis::Selection& selection, profile::MetricId metric);
 /// From the part's figure to the farther end of its interval.
 double margin_of(const analysis::Tally& part, const analysis::Tally& whole);
+table::Interval interval_led_by(const analysis::Sums& sums, Lead lead, uint32_t group, const analysis::Tally& whole);
+double margin_led_by(const analysis::Sums& sums, Lead lead, uint32_t group, const analysis::Tally& whole);
 
 }  // namespace strobo::views

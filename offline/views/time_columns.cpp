@@ -26,7 +26,7 @@ void add_seconds(Sheet& sheet, const Sums& time, Lead figure, bool shown) {
     sheet.add({word + "_seconds", shown_if(shown, word + " s"), Unit::seconds},
               [&](uint32_t group) { return sheet.knows(figure, time, group) ? tallies[group].value : Cell{}; });
     sheet.add({.key = word + "_interval", .interval = true}, [&](uint32_t group) {
-        return sheet.knows(figure, time, group) ? analysis::interval_of(tallies[group], time.unfiltered) : Cell{};
+        return sheet.knows(figure, time, group) ? interval_led_by(time, figure, group, time.unfiltered) : Cell{};
     });
 }
 
@@ -75,7 +75,7 @@ void add_times(Sheet& sheet, std::span<const Sums> sums, Lead lead) {
     add_share(sheet, ranking, lead);
     sheet.add({"", "±", Unit::margin}, [&](uint32_t group) {
         if (!sheet.knows_margin(lead, ranking, group)) return Cell{};
-        return share_cell(margin_of(led_by(ranking, lead)[group], ranking.selected), ranking.selected.value);
+        return share_cell(margin_led_by(ranking, lead, group, ranking.selected), ranking.selected.value);
     });
     sheet.add({.key = "share_interval", .interval = true},
               [&](uint32_t group) { return share_interval(ranking.self[group], ranking); });

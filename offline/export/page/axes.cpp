@@ -93,9 +93,10 @@ Json doubts_of(const profile::Profile& profile, std::span<const uint32_t> thread
         all.take_doubts_of(profile.threads[id]);
         sum += all;
     }
-    if (sum.doubtful <= 0 && sum.coarse <= 0) return nullptr;
+    if (sum.value <= 0) return nullptr;
     const auto ratio = [&](double part) { return std::round(1e5 * part / sum.value) / 1e5; };
-    return Json::array({ratio(sum.doubtful), ratio(sum.coarse), ratio(sum.coarse_samples)});
+    return Json::array(
+        {ratio(sum.doubtful), ratio(sum.coarse), ratio(sum.coarse_samples), ratio(sum.queued), ratio(sum.signals)});
 }
 
 Json thread_data(const profile::Thread& thread, bool is_worker) {

@@ -218,6 +218,37 @@ TEST(Intervals, LeaveRoomForTheCpuTimeOfAFunctionThatWasOnlySeenToSleep) {
     EXPECT_NEAR(interval[1], 2.037, 0.001);
 }
 
+TEST(Intervals, OfATotalLeaveRoomForStacksWithAGap) {
+    MadeUp run;
+    run.add_thread();
+    run.sample({"main", "solve"}, 4000);
+    run.sample({"main", "setup"}, 4000);
+    run.add({.node = run.node({"kernel"}, profile::Node::kCutRoot), .samples = 2000, .value = 20});
+    const nlohmann::json report = run.json();
+    EXPECT_NEAR(row_named(report, "solve")["total_interval"][1], 61, 0.1);
+    EXPECT_NEAR(row_named(report, "solve")["self_interval"][1], 41, 0.1);
+    EXPECT_NEAR(row_named(report, "kernel")["total_interval"][1], 20.8, 0.1);
+    EXPECT_NEAR(row_named(report, "main")["total_interval"][1], 100, 0.01);
+}
+
+TEST(Intervals, GrowWithTheQueuingThatSamplesPlaceAndWithTheCostOfSignals) {
+    MadeUp run;
+    run.add_thread();
+    run.sample({"main", "solve"}, 5000);
+    run.sample({"main", "setup"}, 5000);
+    run.sleep({"main", "nap"}, 2);
+    profile::Thread& thread = run.profile.threads[0];
+    const auto margin = [&](const char* clock) {
+        return row_named(run.json({}, {.clock = clock}), "solve")["self_interval"][1].get<double>() - 50;
+    };
+    thread.cpu_seconds = 100;
+    thread.queued_seconds = 200;
+    EXPECT_NEAR(margin("cpu"), 0.98, 0.01);
+    EXPECT_NEAR(margin("wall"), 3 * 0.98, 0.01);
+    thread.calibrated_overhead_seconds = 4;
+    EXPECT_NEAR(margin("cpu"), std::hypot(0.98, 1), 0.01);
+}
+
 TEST(Header, EveryViewOfARunWithoutSamplesSaysSo) {
     MadeUp run({"page-faults"});
     run.add_thread(0);

@@ -91,8 +91,8 @@ interface Thread {
   worker?: boolean;
 }
 
-/** For each sampled second: how much is doubtful, how much ticks placed, and how many ticks that is. */
-type Doubts = [doubtful: number, coarse: number, ticks: number];
+/** For each sampled second, as in analysis/tally.h. */
+type Doubts = [doubtful: number, coarse: number, ticks: number, queued: number, signals: number];
 /** A missing rank has no host. */
 type OwnerRow = [
   step: number | null,

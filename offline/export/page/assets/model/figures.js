@@ -51,7 +51,7 @@ export function selvesOf(measure, by) {
 /** @param {Measure} measure */
 function doubtsIn(measure) {
   const part = selectedPart();
-  const sums = { doubtful: 0, coarse: 0, ticks: 0 };
+  const sums = { doubtful: 0, coarse: 0, ticks: 0, queued: 0, signals: 0 };
   for (const owner of measure.event ? [] : part.owners) {
     const { doubts } = owners[owner];
     if (!doubts) continue;
@@ -62,6 +62,8 @@ function doubtsIn(measure) {
     sums.doubtful += doubts[0] * sampled;
     sums.coarse += doubts[1] * sampled;
     sums.ticks += doubts[2] * sampled;
+    sums.queued += doubts[3] * sampled;
+    sums.signals += doubts[4] * sampled;
   }
   return sums;
 }

@@ -3,7 +3,7 @@
 import { clamp } from "model/numbers.js";
 
 /** @typedef {{sampled: number, exact: number, squares: number, unseen: number, exposed: number, guessed: number, waited: number}} Tally */
-/** @typedef {Tally & {doubtful: number, coarse: number, ticks: number, openTotal: boolean}} WholeTally */
+/** @typedef {Tally & {doubtful: number, coarse: number, ticks: number, queued: number, signals: number, openTotal: boolean}} WholeTally */
 
 const Z95 = 1.959964;
 
@@ -46,9 +46,12 @@ function endsByChance(part, whole) {
   const share = clamp(part.sampled / whole.sampled, 0, 1);
   const [least, most] = wilson(share, effectiveSamples(part, whole, share));
   const missed = (wilson(0, Math.max(whole.ticks, 0.1))[1] * whole.coarse) / whole.sampled;
-  const low = Math.max(share - Math.hypot(share - least, missed * share), 0) * whole.sampled;
-  const high = Math.min(share + Math.hypot(most - share, missed * (1 - share)), 1) * whole.sampled;
-  return [Math.max(low - Math.min(part.exposed, whole.doubtful), 0), high + unseen];
+  const uneven = (share * (1 - share) * whole.signals) / whole.sampled;
+  const low = Math.max(share - Math.hypot(share - least, missed * share, uneven), 0) * whole.sampled;
+  const high = Math.min(share + Math.hypot(most - share, missed * (1 - share), uneven), 1) * whole.sampled;
+  const stretch = whole.waited > 0 ? 1 + whole.queued / whole.sampled : 1;
+  const below = part.sampled - Math.max(low - Math.min(part.exposed, whole.doubtful), 0);
+  return [part.sampled - stretch * below, part.sampled + stretch * (high - part.sampled) + unseen];
 }
 
 /**
