@@ -6,6 +6,7 @@
 #include "collector/sampling/process_start.h"
 #include "collector/sampling/thread_life.h"
 #include "collector/signals/mask.h"
+#include "collector/system/own_libraries.h"
 #include "collector/system/this_process.h"
 
 namespace strobo::collector {
@@ -21,7 +22,8 @@ size_t stack_size_of(const pthread_attr_t* attributes) noexcept {
 }
 
 /// Null if the new thread is to run without being sampled.
-ThreadSlot* slot_for_new_thread(void* routine, void* argument, const pthread_attr_t* attributes) noexcept {
+[[gnu::noinline]] ThreadSlot* slot_for_new_thread(void* routine, void* argument,
+                                                  const pthread_attr_t* attributes) noexcept {
     start_profiling();
     program_has_threads = true;
     if (!this_process.is_profiled() || this_process.was_forked_unseen() || is_confined) return nullptr;
@@ -40,16 +42,26 @@ Result start_thread(void* argument) {
     return reinterpret_cast<Result (*)(void*)>(slot.start.routine)(slot.start.argument);
 }
 
+template <typename Create>
+[[gnu::noinline]] int create_in_slot(pthread_t* thread, const pthread_attr_t* attributes, ThreadSlot* slot,
+                                     Create create) {
+    const int error = start_task([&] { return create(thread, attributes, start_thread<void*>, slot); },
+                                 [](int failure) { return failure == EAGAIN; });
+    if (error != 0) return_slot(*slot);
+    return error;
+}
+
 }  // namespace
 
 STROBO_WRAP(int, pthread_create, pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)(void*),
             void* argument) {
     ThreadSlot* slot = slot_for_new_thread(reinterpret_cast<void*>(routine), argument, attributes);
     if (slot == nullptr) return next_pthread_create()(thread, attributes, routine, argument);
-    const int error = start_task([&] { return next_pthread_create()(thread, attributes, start_thread<void*>, slot); },
-                                 [](int failure) { return failure == EAGAIN; });
-    if (error != 0) return_slot(*slot);
-    return error;
+    // A sanitizer takes its caller for the thread's creator, so it gets a tail call. A failure then costs a slot.
+    static const bool goes_to_libc =
+        reinterpret_cast<uintptr_t>(next_pthread_create()) == find_in_libc("pthread_create");
+    if (!goes_to_libc) return next_pthread_create()(thread, attributes, start_thread<void*>, slot);
+    return create_in_slot(thread, attributes, slot, next_pthread_create());
 }
 
 STROBO_WRAP(int, thrd_create, thrd_t* thread, thrd_start_t routine, void* argument) {

@@ -160,6 +160,11 @@ void start_profiling() noexcept {
     if (!find_libc()) return;
     list_as_own(own_library());
     remember_stderr();
+    // Helgrind takes the collector's atomics for races, and DRD aborts at a switch of stacks.
+    if (has_library("vgpreload_helgrind") || has_library("vgpreload_drd")) {
+        const AllSignalsBlocked blocked;
+        return tell_user("valgrind's thread checkers can't run the collector (the program runs without profiling)");
+    }
     settings::Settings settings;
     const settings::Placement placement = settings::read_placement(program_environment());
     const settings::Problem problem = try_to_start(settings, placement);

@@ -40,6 +40,11 @@ void adopt_signal_stack(AddressRange stack) noexcept {
     stack_t before = stack_of({});
     const bool replaced = raw_call(SYS_sigaltstack, &ours, &before) == 0;
     program_stack = {range_of(before), !replaced};
+    // A sanitizer has installed its handlers before we could see that. They run on our stack, and fork past libc.
+    static constinit std::atomic<bool> handlers_came_first{false};
+    if (program_stack.range.end != 0) handlers_came_first = true;
+    if (handlers_came_first)
+        raw_call(SYS_madvise, stack.start, (stack.end - stack.start) & ~(page_bytes - 1), MADV_KEEPONFORK);
     if ((before.ss_flags & kAutoDisarm) != 0) change_program_signal_stack(&before, nullptr);
 }
 

@@ -27,6 +27,12 @@ bool is_named(const link_map& object, std::string_view start) noexcept {
     return settings::base_name(object.l_name).starts_with(start);
 }
 
+const link_map* library_named(std::string_view start) noexcept {
+    const link_map* object = _r_debug.r_map;
+    while (object != nullptr && !is_named(*object, start)) object = object->l_next;
+    return object;
+}
+
 bool is_ours(const link_map& object) noexcept { return is_named(object, "libstrobo-"); }
 
 bool is_part_of_libc(const link_map& object) noexcept {
@@ -60,7 +66,7 @@ const Item* dynamic_table(const link_map& object, ElfW(Sxword) tag) noexcept {
 
 /// The loader has made it read-only.
 void overwrite(uintptr_t& slot, uintptr_t value) noexcept {
-    const auto page_size = reinterpret_cast<int (*)()>(find_function("getpagesize", is_part_of_libc));
+    const auto page_size = reinterpret_cast<int (*)()>(find_in_libc("getpagesize"));
     const uintptr_t page = address_of(&slot) & -static_cast<uintptr_t>(page_size());
     if (raw_call(SYS_mprotect, page, 1, PROT_READ | PROT_WRITE) == 0) slot = value;
 }
@@ -77,7 +83,7 @@ void bind_calls_of(const link_map& library, const link_map& c_library) noexcept 
         if (AddressRange{c_library.l_addr, address_of(c_library.l_ld)}.holds(slot)) continue;
         const std::string_view name = names + symbols[ELF64_R_SYM(call.r_info)].st_name;
         if (std::ranges::count(kCalledAtStart, name) == 0) continue;
-        if (const uintptr_t own = find_function(name, is_part_of_libc); own != 0 && own != slot) overwrite(slot, own);
+        if (const uintptr_t own = find_in_libc(name); own != 0 && own != slot) overwrite(slot, own);
     }
 }
 
@@ -86,13 +92,16 @@ void bind_calls_of(const link_map& library, const link_map& c_library) noexcept 
 void bind_own_calls_to_libc() noexcept {
     static constinit std::atomic<bool> was_called{false};
     if (was_called.exchange(true)) return;
-    const link_map* c_library = _r_debug.r_map;
-    while (c_library != nullptr && !is_named(*c_library, "libc.so")) c_library = c_library->l_next;
+    const link_map* c_library = library_named("libc.so");
     for (const link_map* object = _r_debug.r_map; c_library != nullptr && object != nullptr; object = object->l_next) {
         if (is_ours(*object)) bind_calls_of(*object, *c_library);
     }
 }
 
 uintptr_t find_in_own_libraries(std::string_view name) noexcept { return find_function(name, is_ours); }
+
+uintptr_t find_in_libc(std::string_view name) noexcept { return find_function(name, is_part_of_libc); }
+
+bool has_library(std::string_view start) noexcept { return library_named(start) != nullptr; }
 
 }  // namespace strobo::collector

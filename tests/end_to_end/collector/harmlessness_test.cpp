@@ -224,6 +224,33 @@ TEST(Tools, GdbRunsAProfiledProgramWithoutStopping) {
     }
 }
 
+TEST(Tools, ValgrindsThreadCheckersRunTheProgramAlone) {
+    const Sandbox sandbox;
+    for (const std::string tool : {"helgrind", "drd"}) {
+        const Outcome outcome =
+            sandbox.run("strobo run -o p -- valgrind -q --error-exitcode=9 --tool=" + tool + " true");
+        EXPECT_EQ(outcome.status, 0) << outcome;
+        EXPECT_THAT(outcome.err, HasSubstr("the program runs without profiling"));
+    }
+}
+
+TEST(Tools, AHandlerThatCameFirstCanForkPastLibcOnTheSignalStack) {
+    EXPECT_EQ(Sandbox().output_of("strobo run -o p -- reports_own_crash"), "reported\n");
+}
+
+TEST(Tools, ThreadSanitizerKnowsWhoCreatedAThread) {
+    const Sandbox sandbox;
+    sandbox.write("leak.c",
+                  "#include <pthread.h>\n#include <unistd.h>\nstatic void* idle(void* none) { return none; }\n"
+                  "void start_helper(void) { pthread_t thread; pthread_create(&thread, 0, idle, 0); }\n"
+                  "int main(void) { start_helper(); usleep(200000); }\n");
+    sandbox.write("known", "thread:start_helper\n");
+    const Outcome outcome = sandbox.run(
+        "gcc -g -fsanitize=thread leak.c -o leak && TSAN_OPTIONS=suppressions=known setarch -R strobo run -o p -- "
+        "./leak");
+    EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
 TEST(Tools, ValgrindFindsNoErrorInTheCollector) {
     const Sandbox sandbox;
     for (const std::string program : {"baseline_thread", "fork_child", "small_altstack", "fibers"}) {
