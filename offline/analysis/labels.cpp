@@ -87,7 +87,7 @@ std::string thread_label(const profile::Profile& profile, uint32_t thread) {
     const bool several_ranks = process.rank && (profile.run.job_size != 1 || has_several_steps(profile));
     const std::string of_rank = several_ranks ? " of " + rank_label(profile, *process.rank, process.step) : "";
     if (const auto number = telling_openmp_number(profile, thread)) return fmt::format("thread {}{}", *number, of_rank);
-    if (record.is_unseen()) return "the unseen threads" + of_rank;
+    if (record.is_remainder()) return record.name + of_rank;
     if (record.main) return "the main thread" + of_rank;
     return fmt::format("thread {}{}{}", record.tid, record.name.empty() ? "" : " (" + record.name + ")", of_rank);
 }

@@ -56,6 +56,11 @@ std::string label_of_threads(const profile::Profile& profile, const std::vector<
     return fmt::format("{} of {} (pid {})", label, program_label(process.command), process.pid);
 }
 
+profile::Process::Ending last_ending(const profile::Profile& profile) {
+    const auto last = std::ranges::max_element(profile.processes, {}, &profile::Process::end);
+    return last != profile.processes.end() ? last->ending : profile::Process::Ending::exited;
+}
+
 }  // namespace
 
 std::vector<ThreadsAtPlace> last_places(const Selection& selection) {
@@ -96,7 +101,7 @@ std::string last_place_sentence(const profile::Profile& profile, const ThreadsAt
 
 bool may_have_hung(const Selection& selection) {
     constexpr double kShortestHang = 0.5, kSomeWork = 0.02;
-    if (length_is_lower_bound(selection)) return true;
+    if (last_ending(selection.profile()) == profile::Process::Ending::killed_or_running) return true;
     const profile::Profile& profile = selection.profile();
     std::map<uint32_t, double> first_waits;
     bool has_finished_work = false;
@@ -124,9 +129,7 @@ bool may_have_hung(const Selection& selection) {
 }
 
 bool length_is_lower_bound(const Selection& selection) {
-    const profile::Profile& profile = selection.profile();
-    const auto last = std::ranges::max_element(profile.processes, {}, &profile::Process::end);
-    return last != profile.processes.end() && last->ending == profile::Process::Ending::killed_or_running;
+    return last_ending(selection.profile()) != profile::Process::Ending::exited;
 }
 
 }  // namespace strobo::analysis

@@ -294,7 +294,7 @@ bool is_thread_listed(const profile::Thread& thread, const std::string& list) {
                if (thread.name == item || (thread.main && boost::iequals(item, "main"))) return true;
                const auto range = range_in(item);
                return range &&
-                      (range->holds(thread.openmp_number) || (!thread.is_unseen() && range->holds(thread.tid)));
+                      (range->holds(thread.openmp_number) || (!thread.is_remainder() && range->holds(thread.tid)));
            });
 }
 

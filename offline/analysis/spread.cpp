@@ -78,7 +78,7 @@ void add_workers(const profile::Profile& profile, std::span<const uint32_t> thre
     constexpr double kLeastWork = 0.02;
     for (const uint32_t id : threads) {
         const profile::Thread& thread = profile.threads[id];
-        const bool works = !thread.helper && !thread.is_unseen() && thread.cpu_seconds >= kLeastWork * busiest;
+        const bool works = !thread.helper && !thread.is_remainder() && thread.cpu_seconds >= kLeastWork * busiest;
         if (in_teams > 1 ? thread.openmp_number.has_value() : works)
             workers.push_back({id, {id}, step_of(profile, id)});
     }

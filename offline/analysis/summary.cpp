@@ -32,8 +32,7 @@ void add_processes(const Selection& selection, Summary& summary) {
         if (process.ending == profile::Process::Ending::killed_or_running) ++summary.unfinished_processes;
     }
     summary.processes = thread_seconds.size();
-    summary.threads =
-        std::ranges::count_if(selection.threads(), [&](uint32_t id) { return !profile.threads[id].is_unseen(); });
+    summary.threads = count_threads(profile, selection.threads());
     summary.ranks = ranks_of(selection).size();
     summary.hosts = hosts.size();
     if (!selection.filters().launchers) {
@@ -110,6 +109,10 @@ void choose_activities(const Selection& selection, Summary& summary) {
 }
 
 }  // namespace
+
+int64_t count_threads(const profile::Profile& profile, std::span<const uint32_t> threads) {
+    return std::ranges::count_if(threads, [&](uint32_t id) { return !profile.threads[id].is_remainder(); });
+}
 
 std::string cpu_time_phrase(const Summary& summary) {
     return (summary.unfinished_processes > 0 ? "at least " : "") + seconds_label(summary.kernel_cpu_seconds) +

@@ -63,6 +63,9 @@ struct Summary {
     std::optional<Imbalance> wall_imbalance;
 };
 
+/// The real ones.
+int64_t count_threads(const profile::Profile& profile, std::span<const uint32_t> threads);
+
 Summary summarise(const Selection& shown);
 /// The kernel's figure in words. Of a process that was not seen to exit, it is known only up to the last samples.
 std::string cpu_time_phrase(const Summary& summary);

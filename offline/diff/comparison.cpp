@@ -156,6 +156,9 @@ bool Comparison::sizes_differ() const {
     const auto has_one_size = [](const std::vector<RunCosts>& side) {
         return std::ranges::all_of(side, [&](const RunCosts& run) { return run.size == side.front().size; });
     };
+    if ((before.front().has_unseen_threads || after.front().has_unseen_threads) &&
+        before.front().size.ranks == after.front().size.ranks)
+        return false;
     return before.front().size != after.front().size && has_one_size(before) && has_one_size(after);
 }
 

@@ -62,7 +62,13 @@ RunCosts costs_of(const analysis::Selection& selection, const std::string& label
     const Groups groups = groups_of(selection, by, run.program.name);
     for (const GroupName& name : groups.names) run.functions.push_back({name});
     add_slowest(selection, groups, run);
-    for (const profile::MetricId metric : selection.counted_metrics()) add_measure(selection, groups, metric, run);
+    run.has_unseen_threads = std::ranges::any_of(
+        selection.threads(), [&](uint32_t id) { return selection.profile().threads[id].is_unseen(); });
+    if (run.has_unseen_threads) run.warnings.emplace_back("some threads were never seen, and are not counted");
+    for (const profile::MetricId metric : selection.counted_metrics()) {
+        if (!run.has_unseen_threads || !selection.is_event(metric) || metric == selection.metric())
+            add_measure(selection, groups, metric, run);
+    }
     std::erase_if(run.functions, [](const FunctionCosts& function) {
         return function.slowest.seconds.value == 0 && std::ranges::all_of(function.self, &analysis::Tally::empty);
     });

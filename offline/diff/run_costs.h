@@ -34,6 +34,7 @@ struct RunCosts {
     bool steps_differ_in_size = false;
     std::vector<Measure> measures;  ///< Time comes first.
     std::vector<FunctionCosts> functions;
+    bool has_unseen_threads = false;    ///< Its number of threads is then not known, and nor are its events.
     std::vector<std::string> warnings;  ///< Whatever makes its figures too low.
     std::string by = "function";
     Program program;

@@ -189,6 +189,7 @@ std::string label_of(const profile::Profile& profile, uint32_t thread) {
     const std::optional<uint32_t> rank = profile.processes[details.process].rank;
     std::string label =
         rank ? analysis::rank_label(profile, *rank, profile.processes[details.process].step) + ", " : "";
+    if (details.is_remainder()) return label + details.name;
     label += fmt::format("{} {}", table::printable(details.name), details.tid);
     if (details.openmp_number) label += fmt::format(" (OpenMP {})", *details.openmp_number);
     return label;

@@ -157,6 +157,12 @@ std::optional<Finding> busy_neighbours(const Job& job, const Crew& crew, const s
     const double lost = lost_in(worst);
     if (lost < kLeastNeighbourShare * (crew.end - crew.start) || !job.is_worth(lost)) return std::nullopt;
 
+    // Threads of the job's that were never seen may be the neighbours.
+    if (std::ranges::any_of(job.profile.threads, [&](const profile::Thread& thread) {
+            return thread.is_unseen() && job.profile.processes[thread.process].host == worst.host;
+        }))
+        return std::nullopt;
+
     Sharers held_up{worst.host};
     for (const Sharers& group : groups) {
         if (group.host != worst.host || group.most_queued() < lost / 2) continue;

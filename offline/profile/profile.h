@@ -164,9 +164,10 @@ struct Thread {
     std::optional<LastPlace> last_place;
     TickFacts tick;
 
-    /// One record stands for all of a process's threads that the collector never saw, and has only their CPU time.
-    /// The kernel's names are shorter than this.
-    static constexpr std::string_view kUnseenName = "[unseen threads]";
+    /// One record can stand for the CPU time of a process that none of its threads has: that of threads which the
+    /// collector never saw, or what many threads took to end. The kernel's names are shorter than these.
+    static constexpr std::string_view kUnseenName = "[unseen threads]", kEndsName = "[ends of threads]";
+    [[nodiscard]] bool is_remainder() const { return name == kUnseenName || name == kEndsName; }
     [[nodiscard]] bool is_unseen() const { return name == kUnseenName; }
 
     [[nodiscard]] std::optional<double> total(MetricId metric) const {

@@ -191,7 +191,7 @@ View thread_view(const Subject& subject) {
         {"pid", shown_if(subject.summary.processes > std::max<size_t>(subject.summary.ranks, 1), "pid"), Unit::integer},
         [&](uint32_t row) { return int64_t{process(row).pid}; });
     sheet.add({"tid", "tid", Unit::integer},
-              [&](uint32_t row) { return thread(row).is_unseen() ? table::Cell{} : int64_t{thread(row).tid}; });
+              [&](uint32_t row) { return thread(row).is_remainder() ? table::Cell{} : int64_t{thread(row).tid}; });
     sheet.add({"openmp_number", shown_if(openmp, "OpenMP"), Unit::integer},
               [&](uint32_t row) { return table::or_missing(thread(row).openmp_number); });
     sheet.add({"main"}, [&](uint32_t row) { return thread(row).main; });
@@ -233,7 +233,7 @@ View process_view(const Subject& subject) {
     sheet.add({"host", shown_if(subject.summary.hosts > 1, "host")}, [&](uint32_t row) { return process(row).host; });
     sheet.add({"pid", "pid", Unit::integer}, [&](uint32_t row) { return int64_t{process(row).pid}; });
     sheet.add({"threads", "threads", Unit::count, "", Dispensable::context},
-              [&](uint32_t row) { return std::ssize(owners[row].threads); });
+              [&](uint32_t row) { return analysis::count_threads(subject.selection.profile(), owners[row].threads); });
     sheet.add({"start_seconds"}, [&](uint32_t row) { return process(row).start; });
     sheet.add({"end_seconds"}, [&](uint32_t row) { return process(row).end; });
     add_owner_costs(sheet, subject, owners);
@@ -255,7 +255,7 @@ View rank_view(const Subject& subject) {
     add_step_column(sheet, subject, owners);
     sheet.add({"rank", "rank", Unit::integer}, [&](uint32_t row) { return int64_t{owners[row].id}; });
     sheet.add({"threads", "threads", Unit::count, "", Dispensable::context},
-              [&](uint32_t row) { return std::ssize(owners[row].threads); });
+              [&](uint32_t row) { return analysis::count_threads(subject.selection.profile(), owners[row].threads); });
     add_owner_costs(sheet, subject, owners);
     add_peak_memory(sheet, owners);
     sheet.add({"host", "host", Unit::text, "", Dispensable::spread}, [&](uint32_t row) {

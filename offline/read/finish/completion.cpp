@@ -113,7 +113,10 @@ void complete(std::vector<Cost>& costs, const Completion& thread, const Reductio
         if (!gaps) gaps = gaps_of(costs, thread, reduction.recorded);
         gaps->fill(cost, costs);
     };
-    if (thread.unsampled >= kRoundingError) add_uncovered(profile::kCpuTime, thread.unsampled, profile::kCompute, true);
+    // Thousands of threads may each have run for less than that.
+    const bool is_rounded = std::ranges::count(costs, profile::kCpuTime, &Cost::metric) > 0;
+    if (thread.unsampled >= (is_rounded ? kRoundingError : kRoundingError / 100))
+        add_uncovered(profile::kCpuTime, thread.unsampled, profile::kCompute, true);
     if (thread.queued >= kRoundingError)
         add_uncovered(profile::kOffCpuTime, thread.queued, thread.queue_activity, true);
     // A helper's sleep is only ever shown as a sum.

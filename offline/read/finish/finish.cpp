@@ -172,6 +172,7 @@ void describe_events(const Images& images, Profile& profile) {
         double all = 0;
         double without = 0;
         for (const profile::Thread& thread : profile.threads) {
+            if (thread.name == profile::Thread::kEndsName) continue;
             all += thread.cpu_seconds;
             without += thread.totals[id] ? 0 : thread.cpu_seconds;
         }

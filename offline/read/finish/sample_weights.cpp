@@ -37,7 +37,7 @@ void fit_samples_to_cpu_time(const profile::Profile& profile, std::span<Completi
     std::vector<SampledThread> short_threads;
     for (size_t id = 0; id < profile.threads.size(); ++id) {
         const profile::Thread& thread = profile.threads[id];
-        if (thread.is_unseen()) continue;
+        if (thread.is_remainder()) continue;
         const ClockSum sum = sum_on_clock(thread.costs, profile::kCpuTime);
         SampledThread part{&completions[id], std::max(thread.cpu_seconds - thread.paused_seconds, 0.0), sum.seconds,
                            sum.samples, thread.tick.scatter * thread.tick.period};

@@ -14,6 +14,7 @@ using profile::Thread;
 
 /// Someone who asks for the wall clock wants to see where their own threads sleep.
 bool is_helper(const Thread& thread, double most_cpu_in_process, bool wall_clock, const StackTraits& traits) {
+    if (thread.is_remainder()) return !thread.is_unseen();
     constexpr double kBusyShare = 0.02;
     if (thread.main || thread.openmp_number || thread.cpu_seconds >= kBusyShare * (thread.end - thread.start))
         return false;
@@ -79,7 +80,7 @@ void find_uncovered_time(profile::Profile& profile, std::span<Completion> comple
         completion.unsampled *= share;
         completion.asleep =
             thread.end - thread.start - thread.cpu_seconds - sum_on_clock(thread.costs, profile::kOffCpuTime).seconds;
-        if (thread.is_unseen()) completion.asleep = 0;
+        if (thread.is_remainder()) completion.asleep = 0;
         divide_time_off_cpu(profile, thread, completion);
         for (const auto& [node, seconds] :
              {std::pair{start_up, thread.startup_seconds}, {collector, thread.collector_seconds}}) {

@@ -159,7 +159,7 @@ void ProcessAdder::take(records::Recording recording) {
         part_.reductions[first_thread].grain.keeps_none() && !stash_)
         profile::thin_resident_memory(part_.profile.threads[first_thread].costs, *resident);
     add_region_totals(recording, first_thread);
-    add_unseen_threads(recording, first_thread);
+    add_remainder(recording, first_thread);
     part_.reductions.resize(part_.profile.threads.size(),
                             recording.threads.empty() ? Reduction{} : Reduction{part_.reductions[first_thread].grain});
     drop_unneeded_costs(first_thread);

@@ -48,7 +48,7 @@ private:
     profile::Cost cost_of(const records::Entry& entry, call_tree::CallTree::Path callers, profile::MetricId metric);
     void add_regions(const records::Recording& recording);
     void add_region_totals(const records::Recording& recording, size_t first_thread);
-    void add_unseen_threads(const records::Recording& recording, size_t first_thread);
+    void add_remainder(const records::Recording& recording, size_t first_thread);
     void drop_unneeded_costs(size_t first_thread);
 
     Part& part_;

@@ -112,24 +112,27 @@ void ProcessAdder::add_thread(const records::RecordedThread& recorded, bool proc
     part_.profile.threads.push_back(std::move(thread));
 }
 
-void ProcessAdder::add_unseen_threads(const records::Recording& recording, size_t first_thread) {
+void ProcessAdder::add_remainder(const records::Recording& recording, size_t first_thread) {
     // Format 1 keeps the figures that it was released with, and a loss has a line of its own.
     if (!recording.end || !recording.header || !recording.header->loading_cost || recording.loss.cpu > 0) return;
     auto& threads = part_.profile.threads;
     const double all = (recording.end->cpu - recording.header->cpu_at_start) * kNanosecond;
     double gap = all - (recording.end->own_cpu + recording.end->own_calibrated_cpu) * kNanosecond;
     for (const profile::Thread& thread : std::span(threads).subspan(first_thread)) gap -= thread.cpu_seconds;
+    constexpr double kShareWorthTelling = 0.02, kSecondsWorthTelling = 0.01;
+    const double beyond_noise = gap - kShareWorthTelling * all - kSecondsWorthTelling;
+    if (beyond_noise < 0) return;
     // Every thread takes a little to end, after the collector's last reading.
-    constexpr double kSecondsToEnd = 0.0005, kShareWorthTelling = 0.02, kSecondsWorthTelling = 0.01;
-    const auto count = static_cast<double>(recording.threads.size());
-    if (gap < kSecondsToEnd * count + kShareWorthTelling * all + kSecondsWorthTelling) return;
+    constexpr double kMostSecondsToEnd = 0.0005;
+    const bool has_unseen = beyond_noise > kMostSecondsToEnd * static_cast<double>(recording.threads.size());
     threads.push_back({.process = static_cast<uint32_t>(part_.images.size() - 1),
-                       .name = std::string(profile::Thread::kUnseenName),
+                       .name = std::string(has_unseen ? profile::Thread::kUnseenName : profile::Thread::kEndsName),
                        .end = part_.profile.processes.back().end,
                        .cpu_seconds = gap});
+    if (!has_unseen) return;
     add_once(part_.profile.run.notes,
              "Some threads were started past pthread_create, as by libc itself or by a plugin that was opened with "
-             "RTLD_DEEPBIND. They have no samples, so their time is unattributed.");
+             "RTLD_DEEPBIND. Neither where nor when they ran is known, so their time is unattributed.");
 }
 
 void ProcessAdder::add_regions(const records::Recording& recording) {

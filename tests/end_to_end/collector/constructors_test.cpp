@@ -82,6 +82,8 @@ TEST(Loading, IsPartOfTheElapsedTime) {
                     testing::AllOf(testing::Gt(0.3), testing::Lt(elapsed.count())))
             << command;
     }
+    sandbox.output_of("strobo run -o unseen -- env -i ./app");
+    EXPECT_EQ(sandbox.report("unseen")["run"]["seconds_is_lower_bound"], true);
 }
 
 TEST(Constructors, KeepTheirHandlersWhereTheProgramHasGprofsHookItself) {

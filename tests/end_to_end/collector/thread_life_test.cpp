@@ -95,5 +95,30 @@ TEST(UnseenThreads, HaveTheirTimeShownAsMissing) {
     EXPECT_TRUE(row_named(sandbox.report("p --by thread"), "[unseen threads]")["tid"].is_null());
 }
 
+TEST(UnseenThreads, AreNotTakenForNeighboursOrForAChangeOfSize) {
+    const Sandbox sandbox;
+    sandbox.output_of(
+        fmt::format("taskset -c {} strobo run -r 250 -o p -- works_in_timer 0.4 && "
+                    "strobo run -r 250 -o q -- workload lanes=2",
+                    sched_getcpu()));
+    EXPECT_EQ(sandbox.report("p")["findings"], nlohmann::json::array());
+    EXPECT_THAT(sandbox.output_of("strobo diff p q"),
+                testing::AllOf(testing::HasSubstr("never seen"), testing::Not(testing::HasSubstr("Scaling"))));
+}
+
+TEST(BriefThreads, LeaveNoCpuTimeOutOfTheRows) {
+    const Sandbox sandbox;
+    sandbox.write("app.c",
+                  "#include <pthread.h>\nstatic void* idle(void* none) { return none; }\n"
+                  "int main(void) { pthread_t thread; for (int i = 0; i < 8000; ++i) "
+                  "pthread_create(&thread, 0, idle, 0), pthread_join(thread, 0); }\n");
+    sandbox.output_of("cc app.c -pthread -o app && strobo run -o p -- ./app");
+    const nlohmann::json report = sandbox.report("p");
+    const double kernel = report["totals"]["kernel_cpu_seconds"];
+    EXPECT_NEAR(report["totals"]["cpu_seconds"], kernel, 0.011 + 0.02 * kernel);
+    EXPECT_EQ(report["totals"]["threads"], 8001);
+    EXPECT_THAT(report["notes"].dump(), testing::Not(testing::HasSubstr("past pthread_create")));
+}
+
 }  // namespace
 }  // namespace strobo::test

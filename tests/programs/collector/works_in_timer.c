@@ -1,4 +1,5 @@
-// Does four fifths of its work on a thread that libc starts itself, for a timer.
+// Works for 0.4 s on a thread that libc starts itself, for a timer. The main thread works for 0.1 s, or for as long as
+// the argument says.
 #include "common.h"
 
 static sem_t done;
@@ -8,11 +9,11 @@ static void on_timer(union sigval unused) {
     sem_post(&done);
 }
 
-int main(void) {
+int main(int argc, char** argv) {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = on_timer};
     timer_t timer;
     CHECK(sem_init(&done, 0, 0) == 0 && timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
     CHECK(timer_settime(timer, 0, &(struct itimerspec){.it_value = {0, 1}}, NULL) == 0);
-    hot_spot(0.1);
+    hot_spot(argc > 1 ? strtod(argv[1], NULL) : 0.1);
     wait_for(&done);
 }
