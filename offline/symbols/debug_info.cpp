@@ -1,12 +1,12 @@
 #include "offline/symbols/debug_info.h"
 
 #include <dwarf.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "offline/symbols/names.h"
 #include "offline/symbols/producer.h"
+#include "offline/symbols/scopes.h"
 
 namespace strobo::symbols {
 namespace {
@@ -19,6 +19,8 @@ std::string_view linkage_name(Dwarf_Die entry) {
     return name.empty() ? text_attribute(entry, DW_AT_MIPS_linkage_name) : name;
 }
 
+bool is_cpp_symbol(std::string_view symbol) { return symbol.starts_with("_Z"); }
+
 Dwarf_Die declaration_of(Dwarf_Die entry) {
     for (int step = 0; step < kMostOrigins; ++step) {
         const auto origin = origin_of(entry);
@@ -26,24 +28,6 @@ Dwarf_Die declaration_of(Dwarf_Die entry) {
         entry = *origin;
     }
     return entry;
-}
-
-bool is_lambda(Dwarf_Die type) {
-    Dwarf_Die member;
-    for (bool more = dwarf_child(&type, &member) == 0; more; more = dwarf_siblingof(&member, &member) == 0) {
-        if (text_attribute(member, DW_AT_name).starts_with("operator()")) return true;
-    }
-    return false;
-}
-
-/// GCC gives a local function's lambdas neither a name nor a symbol, so only their places tell them apart.
-std::string name_of_scope(Dwarf_Die scope) {
-    if (const std::string_view name = text_attribute(scope, DW_AT_name); !name.empty()) return std::string(name);
-    if (dwarf_tag(&scope) == DW_TAG_namespace) return "(anonymous namespace)";
-    std::string name = is_lambda(scope) ? "{lambda" : "{unnamed type";
-    if (const auto line = number_attribute(scope, DW_AT_decl_line)) name += fmt::format(" at {}", *line);
-    if (const auto column = number_attribute(scope, DW_AT_decl_column)) name += fmt::format(":{}", *column);
-    return name + "}";
 }
 
 }  // namespace
@@ -78,43 +62,66 @@ Dwarf_Die* DebugInfo::entry_at(Extents& extents, uint64_t address) {
 }
 
 void DebugInfo::index_unit(Dwarf_Die unit) {
-    if (indexed_units_.insert(unit.addr).second) index_scope(unit, "", 0);
+    if (indexed_units_.insert(unit.addr).second) index_scope(unit, unit, {}, 0);
 }
 
-void DebugInfo::index_scope(Dwarf_Die parent, const std::string& scope, int depth) {
+void DebugInfo::index_scope(Dwarf_Die parent, Dwarf_Die holder, const Scope& scope, int depth) {
     Dwarf_Die child;
     if (depth == kDeepestScope || dwarf_child(&parent, &child) != 0) return;
     do {
         const int tag = dwarf_tag(&child);
         if (tag == DW_TAG_subprogram) {
-            for (const auto [start, end] : dwarf_.ranges_of(child)) functions_.emplace(start, Extent{end, child});
-            if (!scope.empty() && dwarf_hasattr(&child, DW_AT_linkage_name) == 0) scopes_.emplace(child.addr, scope);
-            if (dwarf_hasattr(&child, DW_AT_declaration) != 0 || dwarf_haschildren(&child) <= 0) continue;
-        } else if (tag != DW_TAG_namespace && tag != DW_TAG_module && tag != DW_TAG_class_type &&
-                   tag != DW_TAG_structure_type && tag != DW_TAG_union_type && tag != DW_TAG_lexical_block) {
-            continue;
+            for (const auto [start, end] : dwarf_.ranges_of(child)) {
+                functions_.emplace(start, Extent{end, child});
+                if (linkage_name(child).empty()) copies_.emplace(declaration_of(child).addr, start);
+            }
+            if ((scope.function || !scope.path.empty()) && !is_cpp_symbol(text_attribute(child, DW_AT_linkage_name)))
+                scopes_.emplace(child.addr, scope);
+            if (dwarf_hasattr(&child, DW_AT_declaration) == 0) index_scope(child, child, {child}, depth + 1);
+        } else if (tag == DW_TAG_lexical_block) {
+            index_scope(child, holder, scope, depth + 1);
+        } else if (tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
+                   tag == DW_TAG_structure_type || tag == DW_TAG_union_type) {
+            index_scope(child, child, {scope.function, scope.path + name_of_scope(child, holder) + "::"}, depth + 1);
         }
-        index_scope(child, tag == DW_TAG_lexical_block ? scope : scope + name_of_scope(child) + "::", depth + 1);
     } while (dwarf_siblingof(&child, &child) == 0);
 }
 
-std::string DebugInfo::name_of(Dwarf_Die function) {
+/// GCC records no mangled name for what is local to a file, but a copy that was not inlined has a symbol.
+std::string_view DebugInfo::symbol_of_copy(Dwarf_Die function) const {
+    const auto copy = copies_.find(declaration_of(function).addr);
+    const Symbol* symbol = copy != copies_.end() ? symbols_.covering(copy->second) : nullptr;
+    if (symbol == nullptr || !symbol->folded.empty() || !is_cpp_symbol(symbol->name)) return "";
+    // A linker can have folded it into another function, and dropped its symbol.
+    const std::string_view name = text_attribute(function, DW_AT_name);
+    const ReadableName found = readable_name(symbol->name);
+    return found.region.empty() && found.function.find(name.substr(0, name.find('<'))) != name.npos ? symbol->name : "";
+}
+
+std::string DebugInfo::name_of(Dwarf_Die function, int depth) {
     Dwarf_Die declaration = declaration_of(function);
     Dwarf_Die unit;
-    if (dwarf_diecu(&declaration, &unit, nullptr, nullptr) == nullptr) return "";
+    if (depth == kDeepestScope || dwarf_diecu(&declaration, &unit, nullptr, nullptr) == nullptr) return "";
     std::string_view source;
     if (Dwarf_Attribute external; inherited_attribute(function, DW_AT_external, external) == nullptr) {
         source = text_attribute(unit, DW_AT_name);
     }
     source.remove_prefix(source.rfind('/') + 1);
-    if (const std::string_view symbol = linkage_name(function); !symbol.empty()) {
+    // As a scope, Fortran's "outer_" is "outer".
+    if (const std::string_view symbol = linkage_name(function); depth == 0 ? !symbol.empty() : is_cpp_symbol(symbol)) {
         return symbols_.distinct_name(symbol, source);
     }
     index_unit(unit);
-    const auto scope = scopes_.find(declaration.addr);
     const std::string_view name = text_attribute(function, DW_AT_name);
     if (name.empty()) return "";
-    return scope != scopes_.end() ? scope->second + std::string(name) : symbols_.distinct_name(name, source);
+    if (const std::string_view symbol = symbol_of_copy(function); !symbol.empty())
+        return symbols_.distinct_name(symbol, source);
+    const auto found = scopes_.find(declaration.addr);
+    if (found == scopes_.end()) return symbols_.distinct_name(name, source);
+    const Scope scope = found->second;
+    if (!scope.function) return scope.path + std::string(name);
+    const std::string region = readable_name(name).region;
+    return name_of(*scope.function, depth + 1) + (region.empty() ? "::" + scope.path + std::string(name) : region);
 }
 
 SourceFrame DebugInfo::frame_of(Dwarf_Die function) {

@@ -31,20 +31,29 @@ private:
         Dwarf_Die entry;
     };
     using Extents = std::multimap<uint64_t, Extent>;
+    /// The innermost function around an entry, if any, and the namespaces and classes from there on.
+    struct Scope {
+        std::optional<Dwarf_Die> function;
+        std::string path;
+    };
 
     static Dwarf_Die* entry_at(Extents& extents, uint64_t address);
     [[nodiscard]] std::optional<Dwarf_Die> inlined_call(Dwarf_Die scope, uint64_t address, int depth = 0) const;
     void index_unit(Dwarf_Die unit);
-    void index_scope(Dwarf_Die parent, const std::string& scope, int depth);
-    std::string name_of(Dwarf_Die function);
+    /// `holder` is the parent, or what its blocks lie in.
+    void index_scope(Dwarf_Die parent, Dwarf_Die holder, const Scope& scope, int depth);
+    [[nodiscard]] std::string_view symbol_of_copy(Dwarf_Die function) const;
+    /// `depth` counts the functions within it whose names this is for.
+    std::string name_of(Dwarf_Die function, int depth = 0);
     SourceFrame frame_of(Dwarf_Die function);
 
     const SymbolTable& symbols_;
     DebugUnits dwarf_;
     Extents units_, functions_;
     std::unordered_set<const void*> indexed_units_;
-    /// The namespaces and classes around a function that has no mangled name to tell them, by its entry.
-    std::unordered_map<const void*, std::string> scopes_;
+    /// For the functions that have no mangled name, by their entries: where each is declared, and where it has code.
+    std::unordered_map<const void*, Scope> scopes_;
+    std::unordered_map<const void*, uint64_t> copies_;
 };
 
 }  // namespace strobo::symbols

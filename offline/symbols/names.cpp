@@ -123,7 +123,7 @@ std::string_view lto_mark_of(std::string_view symbol) {
 }
 
 bool is_nested_function(std::string_view symbol) {
-    const std::string_view stem = stem_of(symbol);
+    const std::string_view stem = stem_of(symbol.substr(0, symbol.find(kGnuOutlined)));
     const size_t dot = stem.find('.');
     return dot != kNowhere && dot > 0 && stem.find_first_not_of(kDigits, dot + 1) == kNowhere;
 }

@@ -11,7 +11,7 @@ std::string_view stem_of(std::string_view symbol);
 
 /// "lto_priv.1" for "step.lto_priv.1", which is how GCC's LTO tells static functions of one name apart. Else empty.
 std::string_view lto_mark_of(std::string_view symbol);
-/// Such as "inner.0". Only debug information says in which function it is nested.
+/// Such as "inner.0", or a parallel region of that. Only debug information says in which function it is nested.
 bool is_nested_function(std::string_view symbol);
 
 struct ReadableName {

@@ -26,13 +26,16 @@ TEST_F(Reading, OverloadsStaticFunctionsParallelRegionsAndTheVdsoHaveNamesOfThei
     }
 }
 
-TEST_F(Reading, InlinedLambdasOfOneFunctionStayApart) {
-    sh(R"(printf '%s\n' 'template <class F> static void each(F f) { for (int i = 0; i < 50000000; ++i) f(i); }' \
-          'int main() { volatile double x = 1;' \
-          'each([&](int i) { x = 1 + 1 / (x + i); });' \
-          'each([&](int i) { x = 2 + 1 / (x + i); }); }' >app.cpp
-          g++ -O2 -g app.cpp -o app; strobo run -r 250 -o p -- ./app)");
-    EXPECT_THAT(names_in("p"), IsSupersetOf({StartsWith("main::{lambda at 3:"), StartsWith("main::{lambda at 4:")}));
+TEST_F(Reading, LambdasAndLocalClassesHaveOneNameEachWhetherInlinedOrNot) {
+    sh("g++ -O2 -g $src/local_functions.cpp -o app; strobo run -r 250 -o p -- ./app");
+    std::vector<std::string> names;
+    for (const std::string& name : names_in("p")) {
+        if (name.ends_with("operator()")) names.push_back(name);
+    }
+    EXPECT_THAT(names,
+                testing::UnorderedElementsAre("main::{lambda#1}::operator()", "main::{lambda#2}::operator()",
+                                              "main::{lambda(int)#3}::operator()", "Fluid::run::Kernel::operator()",
+                                              "Solid::run::Kernel::operator()"));
 }
 
 TEST_F(Reading, StaticFunctionsOfOneNameStayApartUnderLto) {

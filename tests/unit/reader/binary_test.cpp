@@ -183,6 +183,11 @@ TEST_F(BuiltFiles, NestedFunctionsAndTasksHaveReadableNames) {
     box_.write("m.f90", "subroutine outer(x)\ncall inner\ncontains\nsubroutine inner\nx = 1\nend subroutine\nend\n");
     box_.output_of("gfortran -g -shared -fPIC m.f90 -o m.so");
     EXPECT_EQ(open("m.so").site_at(addresses_of("m.so", "inner").at(0)).frames[0].function, "outer::inner");
+    box_.output_of(
+        "sed 's/^x = 1/!$omp parallel\\n&\\n!$omp end parallel/' m.f90 >team.f90 && "
+        "gfortran -g -fopenmp -shared -fPIC team.f90 -o team.so");
+    EXPECT_EQ(open("team.so").site_at(addresses_of("team.so", "inner.*_omp_fn").at(0)).frames[0].function,
+              "outer::inner [OpenMP region 0]");
     EXPECT_EQ(symbols::readable_name(".omp_task_entry..2").function, "[OpenMP task 2]");
 }
 
