@@ -111,7 +111,7 @@ Tally Selection::unfiltered(MetricId metric) const {
 Tally Selection::tally_of(const Thread& thread, const Cost& cost) const {
     Tally tally = cost.metric == profile::kOffCpuTime ? Tally::of(cost.value, 0) : Tally::of(cost);
     const bool unseen = profile_.activities[cost.activity].role == profile::Activity::Role::unseen ||
-                        (cost.node == unattributed_ && is_event(cost.metric));
+                        (cost.node == unattributed_ && cost.metric != profile::kCpuTime);
     if (unseen) tally.unseen = tally.exact;
     tally.has_waited = cost.metric == profile::kOffCpuTime && !unseen;
     tally.has_open_total = cost.samples > 0 && about(cost.metric).on_request;

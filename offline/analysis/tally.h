@@ -60,7 +60,9 @@ struct Tally {
         doubtful = share * std::min(thread.doubtful_seconds, thread.cpu_seconds);
         exposed = doubtful > 0 ? sampled() : 0;
         queued = share * std::max(thread.queued_seconds - thread.unplaced_queue_seconds.value_or(0), 0.0);
-        signals = share * std::min(thread.calibrated_overhead_seconds, thread.cpu_seconds);
+        // It misplaces time only where the code changes between two samples, so more samples than changes add nothing.
+        constexpr double kMostMisplaced = 0.06;
+        signals = share * std::min(thread.calibrated_overhead_seconds, kMostMisplaced * thread.cpu_seconds);
         coarse = share * thread.tick.kernel_seconds;
         coarse_samples = thread.tick.period > 0 ? coarse / thread.tick.period : 0;
     }

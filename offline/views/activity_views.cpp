@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "offline/analysis/labels.h"
 #include "offline/analysis/messages.h"
@@ -22,10 +23,14 @@ ByActivity sums_by_activity(const analysis::Selection& selection, profile::Metri
     return sums;
 }
 
-void add_wall_seconds(Sheet& sheet, const Subject& subject, const std::function<analysis::Tally(uint32_t)>& tally_of) {
-    const analysis::Tally whole = subject.selection.unfiltered(profile::kWallTime);
+/// `in_known_rows` is the time that has no place in the code, but of which these rows have their parts.
+void add_wall_seconds(Sheet& sheet, const Subject& subject, const std::function<analysis::Tally(uint32_t)>& tally_of,
+                      double in_known_rows = 0) {
+    analysis::Tally whole = subject.selection.unfiltered(profile::kWallTime);
     analysis::Tally selected;
     for (const analysis::Tally& part : sums_by_activity(subject.selection, profile::kWallTime)) selected += part;
+    whole.unseen -= in_known_rows;
+    selected.unseen -= in_known_rows;
     const double all = selected.value;
     const auto interval = [&](uint32_t row) { return analysis::interval_of(tally_of(row), whole); };
     sheet.add({"samples"}, [&](uint32_t row) { return std::lround(tally_of(row).samples); });
@@ -80,7 +85,12 @@ void add_message_columns(Sheet& sheet, const std::vector<analysis::MpiCall>& cal
 
 View activity_view(const Subject& subject) {
     const analysis::Selection& selection = subject.selection;
-    const ByActivity wall = sums_by_activity(selection, profile::kWallTime);
+    ByActivity wall = sums_by_activity(selection, profile::kWallTime);
+    double in_known_rows = 0;
+    for (size_t row = 0; row < wall.size(); ++row) {
+        if (selection.profile().activities[row].role != profile::Activity::Role::unseen)
+            in_known_rows += std::exchange(wall[row].unseen, 0);
+    }
     const ByActivity off_cpu = sums_by_activity(selection, profile::kOffCpuTime);
     std::vector<std::optional<ByActivity>> events(selection.profile().metrics.size());
     for (const profile::MetricId metric : selection.metrics()) {
@@ -92,7 +102,8 @@ View activity_view(const Subject& subject) {
 
     Sheet sheet(subject, std::move(rows));
     sheet.add({"name", "activity"}, [&](uint32_t row) { return subject.summary.activities[row].name; });
-    add_wall_seconds(sheet, subject, [&](uint32_t row) { return wall.at(row); });
+    add_wall_seconds(
+        sheet, subject, [&](uint32_t row) { return wall.at(row); }, in_known_rows);
     sheet.add({"off_cpu_seconds", "off-CPU s", table::Unit::seconds},
               [&](uint32_t row) { return off_cpu.at(row).value; });
 

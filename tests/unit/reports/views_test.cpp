@@ -218,6 +218,18 @@ TEST(Intervals, LeaveRoomForTheCpuTimeOfAFunctionThatWasOnlySeenToSleep) {
     EXPECT_NEAR(interval[1], 2.037, 0.001);
 }
 
+TEST(Intervals, OnTheWallClockLeaveRoomForTimeOffTheCpuThatHasNoPlace) {
+    MadeUp run;
+    run.add_thread();
+    run.sample({"main", "work"}, 100);
+    profile::Builder builder(run.profile);
+    run.add({.node = builder.marker_node(profile::Node::kStacklessRoot, profile::Marker::unattributed),
+             .value = 3,
+             .metric = profile::kOffCpuTime});
+    EXPECT_NEAR(row_named(run.json({}, {.clock = "wall"}), "work")["self_interval"][1], 4, 0.001);
+    EXPECT_NEAR(row_named(run.json(), "work")["self_interval"][1], 1, 0.001);
+}
+
 TEST(Intervals, OfATotalLeaveRoomForStacksWithAGap) {
     MadeUp run;
     run.add_thread();
