@@ -33,9 +33,17 @@ struct AlteredAction {
     bool masks_sample_signal;
 };
 constinit AlteredAction altered_actions[NSIG]{};
+/// As a sanitizer's are. Such handlers need the same changes as later ones.
+constinit std::atomic<SignalSet> set_before_start{0};
 
 bool is_function(const struct sigaction& action) noexcept {
     return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
+
+void install_disposition(int number, sighandler_t disposition) noexcept {
+    struct sigaction action {};
+    action.sa_handler = disposition;
+    libc.sigaction(number, &action, nullptr);
 }
 
 /// Enters the program's handler on the stack that the kernel would have chosen.
@@ -45,6 +53,10 @@ void enter_handler(const Delivery& delivery, FullHandler handler, bool wants_sig
         // Go asks the kernel for the signal stack, and aborts if its handler runs on any other.
         if (known == handler || !is_go_code(reinterpret_cast<uintptr_t>(handler))) {
             known = handler;
+            // The stack has overflowed, and the kernel would have ended the process. The same fault now does.
+            const uintptr_t bottom = top - (delivery.frame_end - address_of(delivery.context));
+            if (delivery.number == SIGSEGV && !is_confined && !is_readable(bottom))
+                return install_disposition(SIGSEGV, SIG_DFL);
             deliver_on_stack(delivery, reinterpret_cast<void*>(handler), top);
         }
     }
@@ -77,12 +89,6 @@ void set_sample_signal_action(const struct sigaction& action) noexcept {
     install_sample_action();
 }
 
-void install_disposition(sighandler_t disposition) noexcept {
-    struct sigaction action {};
-    action.sa_handler = disposition;
-    libc.sigaction(sample_signal, &action, nullptr);
-}
-
 bool sample_action_is_installed() noexcept {
     struct sigaction real {};
     return libc.sigaction(sample_signal, nullptr, &real) == 0 && real.sa_sigaction == on_sample_signal;
@@ -95,7 +101,7 @@ bool sample_action_is_installed() noexcept {
     const struct sigaction action = sample_signal_actions[sample_signal_version % 2];
     if (action.sa_handler == SIG_IGN) return;
     if (action.sa_handler == SIG_DFL) {
-        install_disposition(SIG_DFL);
+        install_disposition(sample_signal, SIG_DFL);
         raw_call(SYS_tgkill, raw_call(SYS_getpid), raw_call(SYS_gettid), sample_signal);
         change_real_mask(SIG_UNBLOCK, sample_bit);
         return;
@@ -142,11 +148,19 @@ void take_sample_signal(SampleHandler handler) noexcept {
     struct sigaction theirs {};
     libc.sigaction(sample_signal, nullptr, &theirs);
     set_sample_signal_action(theirs);
+    for (int number = 1; number < NSIG; ++number) {
+        if ((set_before_start & signal_bit(number)) != 0 && libc.sigaction(number, nullptr, &theirs) == 0)
+            change_program_action(number, &theirs, nullptr, libc.sigaction);
+    }
 }
 
 int change_program_action(int number, const struct sigaction* action, struct sigaction* before,
                           SetAction next) noexcept {
-    if (!this_process.is_profiled() || number <= 0 || number >= NSIG) return next(number, action, before);
+    if (number <= 0 || number >= NSIG) return next(number, action, before);
+    if (!this_process.is_profiled()) {
+        if (action != nullptr && number != sample_signal) set_before_start |= signal_bit(number);
+        return next(number, action, before);
+    }
     if (number == sample_signal) return change_sample_signal_action(action, before);
 
     AlteredAction& altered = altered_actions[number];
@@ -190,7 +204,7 @@ InheritableSignalState::InheritableSignalState() noexcept {
     if (!this_process.is_profiled() || is_confined) return;
     if (program_blocks_sample_signal()) blocked_ = (change_real_mask(SIG_BLOCK, sample_bit) & sample_bit) == 0;
     ignored_ = sample_signal_actions[sample_signal_version % 2].sa_handler == SIG_IGN && sample_action_is_installed();
-    if (ignored_) install_disposition(SIG_IGN);
+    if (ignored_) install_disposition(sample_signal, SIG_IGN);
 }
 
 InheritableSignalState::~InheritableSignalState() {

@@ -40,11 +40,6 @@ void adopt_signal_stack(AddressRange stack) noexcept {
     stack_t before = stack_of({});
     const bool replaced = raw_call(SYS_sigaltstack, &ours, &before) == 0;
     program_stack = {range_of(before), !replaced};
-    // A sanitizer has installed its handlers before we could see that. They run on our stack, and fork past libc.
-    static constinit std::atomic<bool> handlers_came_first{false};
-    if (program_stack.range.end != 0) handlers_came_first = true;
-    if (handlers_came_first)
-        raw_call(SYS_madvise, stack.start, (stack.end - stack.start) & ~(page_bytes - 1), MADV_KEEPONFORK);
     if ((before.ss_flags & kAutoDisarm) != 0) change_program_signal_stack(&before, nullptr);
 }
 
@@ -89,7 +84,7 @@ uintptr_t rightful_stack_top(const Delivery& delivery, bool wants_signal_stack) 
     const uintptr_t interrupted = registers_of(*delivery.context).sp;
     if (!own_stack.holds(address_of(delivery.context)) || own_stack.holds(interrupted)) return 0;
     const AddressRange theirs = program_stack.range;
-    if (!wants_signal_stack || theirs.holds(interrupted)) return interrupted - kRedZone;
+    if (!wants_signal_stack || theirs.end == 0 || theirs.holds(interrupted)) return interrupted - kRedZone;
     constexpr uintptr_t kAlignment = 64;
     const bool fits = theirs.end - theirs.start >= own_stack.end - address_of(delivery.context) + kAlignment;
     return fits ? theirs.end : 0;

@@ -234,8 +234,21 @@ TEST(Tools, ValgrindsThreadCheckersRunTheProgramAlone) {
     }
 }
 
-TEST(Tools, AHandlerThatCameFirstCanForkPastLibcOnTheSignalStack) {
-    EXPECT_EQ(Sandbox().output_of("strobo run -o p -- reports_own_crash"), "reported\n");
+TEST(Tools, AHandlerThatAsksForASignalStackGetsTheProgramsOrTheThreadsOwn) {
+    for (const std::string argument : {"", "without"})
+        EXPECT_EQ(Sandbox().output_of("strobo run -o p -- reports_own_crash " + argument), "reported\n") << argument;
+}
+
+TEST(Tools, AStackOverflowReachesNoHandlerWithoutASignalStack) {
+    const Sandbox sandbox;
+    sandbox.write(
+        "app.c",
+        "#include <signal.h>\n#include <unistd.h>\nint descend(void) { return 1 + descend(); }\n"
+        "int main(void) { struct sigaction leave = {.sa_handler = _exit, .sa_flags = SA_ONSTACK | SA_NODEFER};"
+        "sigaction(SIGSEGV, &leave, 0); return descend(); }\n");
+    EXPECT_EQ(
+        sandbox.output_of("cc -w app.c -o app; ulimit -c 0 -s 8192; ./app; echo $?; strobo run -o p -- ./app; echo $?"),
+        "139\n139\n");
 }
 
 TEST(Tools, ThreadSanitizerKnowsWhoCreatedAThread) {
