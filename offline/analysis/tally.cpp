@@ -52,7 +52,8 @@ Interval interval_by_chance(const Tally& part, const Tally& whole) {
     // On the wall clock, what chance or doubt has moved takes its queuing along.
     const double stretch = whole.has_waited ? 1 + whole.queued / whole.sampled() : 1;
     return {std::min(std::max(part.value - stretch * (part.sampled() - low), 0.0), part.value),
-            part.value + stretch * std::max(high - part.sampled(), 0.0) + unseen};
+            std::clamp(part.value + stretch * (high - part.sampled()) + unseen, part.value,
+                       std::max(whole.value, part.value))};
 }
 
 }  // namespace

@@ -51,7 +51,8 @@ function endsByChance(part, whole) {
   const high = Math.min(share + Math.hypot(most - share, missed * (1 - share), uneven), 1) * whole.sampled;
   const stretch = whole.waited > 0 ? 1 + whole.queued / whole.sampled : 1;
   const below = part.sampled - Math.max(low - Math.min(part.exposed, whole.doubtful), 0);
-  return [part.sampled - stretch * below, part.sampled + stretch * (high - part.sampled) + unseen];
+  const above = stretch * (high - part.sampled) + unseen;
+  return [part.sampled - stretch * below, Math.min(part.sampled + above, whole.sampled + whole.exact - part.exact)];
 }
 
 /**
