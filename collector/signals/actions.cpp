@@ -33,8 +33,9 @@ struct AlteredAction {
     bool masks_sample_signal;
 };
 constinit AlteredAction altered_actions[NSIG]{};
-/// As a sanitizer's are. Such handlers need the same changes as later ones.
-constinit std::atomic<SignalSet> set_before_start{0};
+/// Handlers from before the start need the same changes as later ones. A sanitizer may set these past the wrappers.
+constinit std::atomic<SignalSet> set_before_start{signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGFPE) |
+                                                  signal_bit(SIGILL) | signal_bit(SIGABRT)};
 
 bool is_function(const struct sigaction& action) noexcept {
     return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
@@ -149,7 +150,8 @@ void take_sample_signal(SampleHandler handler) noexcept {
     libc.sigaction(sample_signal, nullptr, &theirs);
     set_sample_signal_action(theirs);
     for (int number = 1; number < NSIG; ++number) {
-        if ((set_before_start & signal_bit(number)) != 0 && libc.sigaction(number, nullptr, &theirs) == 0)
+        if ((set_before_start & signal_bit(number)) != 0 && libc.sigaction(number, nullptr, &theirs) == 0 &&
+            is_function(theirs))
             change_program_action(number, &theirs, nullptr, libc.sigaction);
     }
 }
