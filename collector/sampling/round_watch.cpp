@@ -90,7 +90,7 @@ void RoundWatch::follow_lines(const Sighting& sighting, Nanoseconds tick) noexce
     }
 }
 
-void RoundWatch::add_line(Line line, Nanoseconds tick) noexcept {
+void RoundWatch::add_line(Line line, Nanoseconds variable_delay, Nanoseconds tick) noexcept {
     // With such a rise a line soon wraps round, and meets any word that takes few values.
     constexpr int kMostZeroBits = 19;
     if (std::countr_zero(line.rise) > kMostZeroBits) return;
@@ -98,7 +98,7 @@ void RoundWatch::add_line(Line line, Nanoseconds tick) noexcept {
     const Nanoseconds length = line.ticks * tick;
     const bool is_variable = line.place >= kRegisterWords && line.place < kFirstStackWord;
     if (!is_variable && std::abs(Nanoseconds{line.rise} - length) < length / 1000) return;
-    if (is_variable) line.cpu_before = std::max<Nanoseconds>(line.cpu_before - first_.variable_delay, 0);
+    if (is_variable) line.cpu_before = std::max<Nanoseconds>(line.cpu_before - variable_delay, 0);
     const auto is_the_same = [&](const Line& other) {
         const Word when = ticks_between(other.start, line.start, tick);
         return other.ticks != 0 && other.holds(line.first, when) &&
@@ -108,40 +108,41 @@ void RoundWatch::add_line(Line line, Nanoseconds tick) noexcept {
     if (vacant != std::end(lines_) && std::ranges::none_of(lines_, is_the_same)) *vacant = line;
 }
 
-void RoundWatch::begin_search(const Sighting& sighting) noexcept {
-    ++searches_;
-    sightings_in_search_ = ticks_to_second_ = 0;
-    cpu_before_search_ = first_.cpu;
-    first_ = sighting;
+void RoundWatch::Search::begin(const Sighting& sighting) noexcept {
+    ++begun;
+    sightings = ticks_to_second = 0;
+    cpu_before = first.cpu;
+    first = sighting;
 }
 
-void RoundWatch::look_for_lines(const Sighting& sighting, Nanoseconds tick) noexcept {
-    // A round can last several ticks. Searches take turns at using only the sightings that are so many apart.
-    constexpr Word kSpacings[] = {5, 1, 1, 4};
+void RoundWatch::look_for_lines(Search& search, Word spacing, const Sighting& sighting, Nanoseconds tick) noexcept {
     constexpr uint32_t kLongestSearch = 16;
-    // Variables are found late, so they don't wait for the end of a slow search that began without them.
-    if (first_.words[kRegisterWords] == 0 && sighting.words[kRegisterWords] != 0) searches_ = 0;
-    if (searches_ == 0 || ++sightings_in_search_ > kLongestSearch) return begin_search(sighting);
-    const Word when = ticks_between(first_.time, sighting.time, tick);
-    if (when == ticks_to_second_ || when % kSpacings[searches_ % std::size(kSpacings)] != 0) return;
-    if (ticks_to_second_ == 0) {
-        ticks_to_second_ = when;
-        rises_ = {};
-        return for_each_common_place(first_, sighting,
-                                     [&](size_t i, Word word) { rises_[i] = word - first_.words[i]; });
+    const Sighting& first = search.first;
+    // Variables are found late, so they don't wait for the end of a search that began without them.
+    if (first.words[kRegisterWords] == 0 && sighting.words[kRegisterWords] != 0) search.begun = 0;
+    if (search.begun == 0 || ++search.sightings > kLongestSearch) return search.begin(sighting);
+    const Word when = ticks_between(first.time, sighting.time, tick);
+    if (when == search.ticks_to_second || when % spacing != 0) return;
+    if (search.ticks_to_second == 0) {
+        search.ticks_to_second = when;
+        search.rises = {};
+        return for_each_common_place(first, sighting,
+                                     [&](size_t i, Word word) { search.rises[i] = word - first.words[i]; });
     }
-    for_each_common_place(first_, sighting, [&](size_t i, Word word) {
-        const Word first = first_.words[i];
-        if (rises_[i] == 0 || word == first) return;
-        const Line line{first_.place_of(i), first_.time, first, rises_[i], ticks_to_second_, when, cpu_before_search_};
-        if (line.holds(word, when)) add_line(line, tick);
+    for_each_common_place(first, sighting, [&](size_t i, Word word) {
+        if (search.rises[i] == 0 || word == first.words[i]) return;
+        const Line line{first.place_of(i),      first.time, first.words[i],   search.rises[i],
+                        search.ticks_to_second, when,       search.cpu_before};
+        if (line.holds(word, when)) add_line(line, first.variable_delay, tick);
     });
-    begin_search(sighting);
+    search.begin(sighting);
 }
 
 void RoundWatch::add(const Sighting& sighting, Nanoseconds tick) noexcept {
     follow_lines(sighting, tick);
-    look_for_lines(sighting, tick);
+    // A round can last several ticks. The search for those is slow, and must not hold up the one for the others.
+    look_for_lines(slow_, slow_.begun % 2 == 1 ? 4 : 5, sighting, tick);
+    look_for_lines(quick_, 1, sighting, tick);
 }
 
 }  // namespace strobo::collector

@@ -56,20 +56,25 @@ private:
         [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept;
     };
 
+    /// Takes three sightings, and then begins again.
+    struct Search {
+        uint32_t begun, sightings;
+        Word ticks_to_second;  ///< 0 until there is a second.
+        Nanoseconds cpu_before;
+        Sighting first;
+        decltype(Sighting::words) rises;  ///< From the first to the second.
+
+        void begin(const Sighting& sighting) noexcept;
+    };
+
     void follow_lines(const Sighting& sighting, Nanoseconds tick) noexcept;
-    void look_for_lines(const Sighting& sighting, Nanoseconds tick) noexcept;
-    void begin_search(const Sighting& sighting) noexcept;
-    void add_line(Line line, Nanoseconds tick) noexcept;
+    /// It uses only the sightings that are a multiple of `spacing` ticks apart.
+    void look_for_lines(Search& search, Word spacing, const Sighting& sighting, Nanoseconds tick) noexcept;
+    void add_line(Line line, Nanoseconds variable_delay, Nanoseconds tick) noexcept;
 
     Line lines_[4];
     Nanoseconds on_ended_lines_;
-
-    // A search takes three sightings, and then the next begins.
-    uint32_t searches_, sightings_in_search_;
-    Word ticks_to_second_;  ///< 0 until there is a second.
-    Nanoseconds cpu_before_search_;
-    Sighting first_;
-    decltype(Sighting::words) rises_;  ///< From the first to the second.
+    Search quick_, slow_;
 };
 
 }  // namespace strobo::collector

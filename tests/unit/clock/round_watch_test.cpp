@@ -57,6 +57,20 @@ TEST(RoundWatch, KeepsTheDoubtOfALoopThatEndsOrIsHeldUp) {
     EXPECT_GT(doubtful_share(held_up), 0.9);
 }
 
+TEST(RoundWatch, FindsALoopAsSoonWheneverItStarts) {
+    for (Nanoseconds start = 0; start < 2 * kSecond; start += 20 * kMillisecond) {
+        const auto watch = std::make_unique<RoundWatch>();
+        // Beside an audit, it looks seldom until it has a line.
+        for (Nanoseconds time = 0; time < start + 400 * kMillisecond;
+             time += (watch->follows_a_line() ? 2 : 7) * kKernelTick) {
+            RoundWatch::Sighting sighting{time, time};
+            sighting.words[3] = time < start ? 0 : rounds_at(time, 4);
+            watch->add(sighting, kKernelTick);
+        }
+        EXPECT_GT(watch->doubtful_cpu(), 0) << start;
+    }
+}
+
 TEST(RoundWatch, DoubtsLittleOfLoopsThatDrift) {
     std::mt19937 random(2);
     double all = 0;
