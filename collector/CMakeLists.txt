@@ -1,3 +1,8 @@
+# Each library starts before any constructor, when another's string functions may not work yet.
+add_library(strobo_string_functions OBJECT system/string_functions.cpp)
+target_link_libraries(strobo_string_functions PRIVATE strobo_conventions strobo_libc_only)
+target_compile_options(strobo_string_functions PRIVATE -O2 -U_FORTIFY_SOURCE)
+
 strobo_add_subfolders()
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
@@ -24,9 +29,8 @@ target_compile_definitions(strobo_collector PRIVATE STROBO_LIBUNWIND_FILE="${STR
 target_compile_options(strobo_collector PUBLIC -ftls-model=initial-exec -U_FORTIFY_SOURCE -fno-stack-clash-protection)
 
 file(GLOB interpose_sources CONFIGURE_DEPENDS interpose/*.cpp)
-add_library(strobo-preload SHARED ${interpose_sources} system/string_functions.cpp)
-set_source_files_properties(system/string_functions.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(strobo-preload PRIVATE strobo_collector strobo_libc_only)
+add_library(strobo-preload SHARED ${interpose_sources})
+target_link_libraries(strobo-preload PRIVATE strobo_string_functions strobo_collector strobo_libc_only)
 # Wrappers pass calls on as tail calls, whatever the build type.
 target_compile_options(strobo-preload PRIVATE -O2)
 target_link_options(strobo-preload PRIVATE

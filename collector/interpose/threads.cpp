@@ -42,11 +42,10 @@ Result start_thread(void* argument) {
     return reinterpret_cast<Result (*)(void*)>(slot.start.routine)(slot.start.argument);
 }
 
+/// `create` gives 0 for success, and `no_room` if a thread of ours may have had the last place.
 template <typename Create>
-[[gnu::noinline]] int create_in_slot(pthread_t* thread, const pthread_attr_t* attributes, ThreadSlot* slot,
-                                     Create create) {
-    const int error = start_task([&] { return create(thread, attributes, start_thread<void*>, slot); },
-                                 [](int failure) { return failure == EAGAIN; });
+[[gnu::noinline]] int create_in_slot(ThreadSlot* slot, int no_room, Create create) {
+    const int error = start_task(create, [&](int failure) { return failure == no_room; });
     if (error != 0) return_slot(*slot);
     return error;
 }
@@ -61,16 +60,15 @@ STROBO_WRAP(int, pthread_create, pthread_t* thread, const pthread_attr_t* attrib
     static const bool goes_to_libc =
         reinterpret_cast<uintptr_t>(next_pthread_create()) == find_in_libc("pthread_create");
     if (!goes_to_libc) return next_pthread_create()(thread, attributes, start_thread<void*>, slot);
-    return create_in_slot(thread, attributes, slot, next_pthread_create());
+    return create_in_slot(slot, EAGAIN,
+                          [=] { return next_pthread_create()(thread, attributes, start_thread<void*>, slot); });
 }
 
 STROBO_WRAP(int, thrd_create, thrd_t* thread, thrd_start_t routine, void* argument) {
     ThreadSlot* slot = slot_for_new_thread(reinterpret_cast<void*>(routine), argument, nullptr);
     if (slot == nullptr) return next_thrd_create()(thread, routine, argument);
-    const int outcome = start_task([&] { return next_thrd_create()(thread, start_thread<int>, slot); },
-                                   [](int failure) { return failure != thrd_success; });
-    if (outcome != thrd_success) return_slot(*slot);
-    return outcome;
+    static_assert(thrd_success == 0);
+    return create_in_slot(slot, thrd_error, [=] { return next_thrd_create()(thread, start_thread<int>, slot); });
 }
 
 }  // namespace strobo::collector

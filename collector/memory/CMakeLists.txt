@@ -1,9 +1,7 @@
 # libstrobo-memory.so, which `strobo run --memory` preloads. docs/tasks/memory.md says how it works.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-# It starts before any constructor, when another library's string functions may not work yet.
-add_library(strobo-memory SHARED ${sources} ../system/string_functions.cpp)
-set_source_files_properties(../system/string_functions.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(strobo-memory PRIVATE strobo_conventions strobo_libc_only ${CMAKE_DL_LIBS})
+add_library(strobo-memory SHARED ${sources})
+target_link_libraries(strobo-memory PRIVATE strobo_string_functions strobo_conventions strobo_libc_only ${CMAKE_DL_LIBS})
 # Wrappers pass calls on as tail calls, whatever the build type. Any other model of thread-local storage can call malloc.
 target_compile_options(strobo-memory PRIVATE -O2 -ftls-model=initial-exec -U_FORTIFY_SOURCE -fvisibility-inlines-hidden
   # A wrapper that lies in two cache lines costs a loop of small allocations measurably more.

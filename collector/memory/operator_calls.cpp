@@ -6,7 +6,7 @@
 
 #include "collector/memory/block_calls.h"
 #include "collector/memory/own_exports.h"
-#include "collector/system/export_tables.h"
+#include "collector/system/link_maps.h"
 
 namespace strobo::memory {
 namespace {
@@ -84,15 +84,6 @@ template <NextOperator& kOperator>
     deallocate<next_delete<kOperator>>(block, second, third);
 }
 
-bool later_library_defines(const char* name) noexcept {
-    const link_map* object = _r_debug.r_map;
-    while (object->l_ld != _DYNAMIC) object = object->l_next;
-    while ((object = object->l_next) != nullptr) {
-        if (collector::ExportTables(object->l_addr, object->l_ld).find(name)) return true;
-    }
-    return false;
-}
-
 /// Whether the plain operators are libstdc++'s, which only pass their calls on to this library's malloc and free.
 std::atomic<bool> skips_runtime;
 
@@ -135,7 +126,8 @@ STROBO_DELETE_OPERATORS(STROBO_WRAP_DELETE)
 
 void settle_operators() noexcept {
     // A look-up that fails would allocate its message, and the allocator may need its constructor first.
-    if (later_library_defines(next_Znwm.name)) find_operators_in(RTLD_NEXT);
+    if (collector::first_to_define(next_Znwm.name, collector::this_library()->l_next) != nullptr)
+        find_operators_in(RTLD_NEXT);
     if (next_Znwm.is_allocators) return;
     skips_runtime = runtime_leads_to_us();
     skips_runtime ? withdraw_exports("_Z", {next_Znwm.name, next_ZdlPv.name}) : withdraw_exports("_Z");

@@ -15,7 +15,7 @@
 #include "collector/memory/peak.h"
 #include "collector/memory/sampler.h"
 #include "collector/memory/sanitizer.h"
-#include "collector/system/export_tables.h"
+#include "collector/system/link_maps.h"
 #include "runtime/safe/amount_hooks/start_hooks.h"
 
 namespace strobo::memory {
@@ -23,10 +23,7 @@ namespace {
 
 /// The executable or the library whose malloc comes before this one's, or null.
 const link_map* earlier_allocator() noexcept {
-    for (const link_map* object = _r_debug.r_map; object->l_ld != _DYNAMIC; object = object->l_next) {
-        if (collector::ExportTables(object->l_addr, object->l_ld).find("malloc")) return object;
-    }
-    return nullptr;
+    return collector::first_to_define("malloc", _r_debug.r_map, collector::this_library());
 }
 
 void connect_to(const AmountHooks& hooks) noexcept {

@@ -1,9 +1,7 @@
 # The wrappers of MPI, which `strobo run --messages` loads. intercept.cpp is the place to start reading.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-# It looks at each library before that one's constructors, when another's string functions may not work yet.
-add_library(strobo-messages SHARED ${sources} ../system/string_functions.cpp)
-set_source_files_properties(../system/string_functions.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(strobo-messages PRIVATE strobo_conventions strobo_libc_only ${CMAKE_DL_LIBS})
+add_library(strobo-messages SHARED ${sources})
+target_link_libraries(strobo-messages PRIVATE strobo_string_functions strobo_conventions strobo_libc_only ${CMAKE_DL_LIBS})
 target_compile_options(strobo-messages PRIVATE -O2 -ftls-model=initial-exec -fno-stack-clash-protection)
 target_link_options(strobo-messages PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"

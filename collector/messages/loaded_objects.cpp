@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "collector/system/export_tables.h"
-
 namespace strobo::messages {
 namespace {
 
@@ -27,24 +25,16 @@ void visit_objects(Visit visit) noexcept {
 /// Another library's constructor can call MPI before this is known.
 size_t objects_at_start = SIZE_MAX;
 
-const ElfW(Dyn) * dynamic_section_of(const LoadedObject& object) noexcept {
-    const auto dynamic = std::ranges::find(object.segments, Word{PT_DYNAMIC}, &ElfW(Phdr)::p_type);
-    return dynamic != object.segments.end() ? reinterpret_cast<const ElfW(Dyn)*>(object.bias + dynamic->p_vaddr)
-                                            : nullptr;
-}
-
 void* definition_in(const LoadedObject& object, const char* name) noexcept {
-    const auto symbol = collector::ExportTables(object.bias, dynamic_section_of(object)).find(name);
+    const auto symbol = collector::ExportTables(object.bias, object.dynamic_section()).find(name);
     return symbol ? reinterpret_cast<void*>(object.bias + symbol->st_value) : nullptr;
 }
 
 }  // namespace
 
-Word LoadedObject::dynamic_value(int tag) const noexcept {
-    for (auto* entry = dynamic_section_of(*this); entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
-        if (entry->d_tag == tag) return entry->d_un.d_val;
-    }
-    return 0;
+const ElfW(Dyn) * LoadedObject::dynamic_section() const noexcept {
+    const auto dynamic = std::ranges::find(segments, Word{PT_DYNAMIC}, &ElfW(Phdr)::p_type);
+    return dynamic != segments.end() ? reinterpret_cast<const ElfW(Dyn)*>(bias + dynamic->p_vaddr) : nullptr;
 }
 
 std::optional<LoadedObject> loaded_object_at(Word address) noexcept {

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "collector/messages/call.h"
+#include "collector/system/link_maps.h"
 
 namespace strobo::messages {
 
@@ -18,14 +19,14 @@ struct LoadedObject {
     std::span<const ElfW(Phdr)> segments;
 
     [[nodiscard]] bool holds(Word address) const noexcept { return address >= begin && address < end; }
-    /// The value of an entry of its dynamic section, or 0.
-    [[nodiscard]] Word dynamic_value(int tag) const noexcept;
-    /// The table that such an entry points to, or null.
+    /// Null if it has none.
+    [[nodiscard]] const ElfW(Dyn) * dynamic_section() const noexcept;
+    [[nodiscard]] Word dynamic_value(int tag) const noexcept {
+        return collector::dynamic_value(dynamic_section(), tag);
+    }
     template <typename Item>
     [[nodiscard]] const Item* dynamic_table(int tag) const noexcept {
-        // The loader has added the bias, unless the section is read-only.
-        const Word value = dynamic_value(tag);
-        return reinterpret_cast<const Item*>(value == 0 || holds(value) ? value : value + bias);
+        return collector::dynamic_table<Item>(bias, dynamic_section(), tag);
     }
 };
 

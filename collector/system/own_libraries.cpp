@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <span>
 
-#include "collector/system/export_tables.h"
+#include "collector/system/link_maps.h"
 #include "collector/system/memory.h"
 #include "runtime/safe/settings/words.h"
 
@@ -40,7 +40,7 @@ bool is_part_of_libc(const link_map& object) noexcept {
 }
 
 uintptr_t function_in(const link_map& object, std::string_view name) noexcept {
-    const auto symbol = ExportTables(object.l_addr, object.l_ld).find(name);
+    const auto symbol = symbol_in(object, name);
     return symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ? object.l_addr + symbol->st_value : 0;
 }
 
@@ -49,19 +49,6 @@ uintptr_t find_function(std::string_view name, bool (*is_searched)(const link_ma
         if (const uintptr_t function = is_searched(*object) ? function_in(*object, name) : 0) return function;
     }
     return 0;
-}
-
-uintptr_t dynamic_value(const link_map& object, ElfW(Sxword) tag) noexcept {
-    const ElfW(Dyn)* found = object.l_ld;
-    while (found->d_tag != tag && found->d_tag != DT_NULL) ++found;
-    return found->d_un.d_val;
-}
-
-template <typename Item>
-const Item* dynamic_table(const link_map& object, ElfW(Sxword) tag) noexcept {
-    // The loader has added the bias, unless the section is read-only.
-    const uintptr_t value = dynamic_value(object, tag);
-    return pointer_to<const Item>(value + (value < object.l_addr ? object.l_addr : 0));
 }
 
 /// The loader has made it read-only.
@@ -73,10 +60,10 @@ void overwrite(uintptr_t& slot, uintptr_t value) noexcept {
 
 /// For a library that is linked with `-z now`.
 void bind_calls_of(const link_map& library, const link_map& c_library) noexcept {
-    const auto* symbols = dynamic_table<ElfW(Sym)>(library, DT_SYMTAB);
-    const auto* names = dynamic_table<char>(library, DT_STRTAB);
-    const std::span calls(dynamic_table<ElfW(Rela)>(library, DT_JMPREL),
-                          dynamic_value(library, DT_PLTRELSZ) / sizeof(ElfW(Rela)));
+    const auto* symbols = dynamic_table<ElfW(Sym)>(library.l_addr, library.l_ld, DT_SYMTAB);
+    const auto* names = dynamic_table<char>(library.l_addr, library.l_ld, DT_STRTAB);
+    const std::span calls(dynamic_table<ElfW(Rela)>(library.l_addr, library.l_ld, DT_JMPREL),
+                          dynamic_value(library.l_ld, DT_PLTRELSZ) / sizeof(ElfW(Rela)));
     for (const ElfW(Rela) & call : calls) {
         uintptr_t& slot = *pointer_to<uintptr_t>(library.l_addr + call.r_offset);
         // An object's code lies before its dynamic section.

@@ -66,32 +66,18 @@ std::vector<Tally> totals_of_nodes(const Selection& selection, const Grouping& g
     return totals;
 }
 
-/// A group's total is whole only if every stack that has lost frames is still known to pass through it.
-std::vector<bool> short_totals(const Selection& selection, const Grouping& grouping, const std::vector<bool>& outermost,
-                               const std::vector<bool>& lost, const std::vector<Tally>& nodes) {
-    std::vector<Tally> marks(nodes.size());
+/// For each group, the sum of `weight_of(node)` over the stacks that don't pass through it.
+template <typename WeightOf>
+std::vector<double> weights_elsewhere(const Selection& selection, const Grouping& grouping,
+                                      const std::vector<bool>& outermost, WeightOf weight_of) {
+    std::vector<Tally> weights(selection.profile().nodes.size());
     double all = 0;
-    for (size_t node = 0; node < nodes.size(); ++node) {
-        if (lost[node] && !nodes[node].empty()) all += marks[node].value = 1;
-    }
-    std::vector<bool> is_short;
-    for (const Tally& passing : totals_of_nodes(selection, grouping, outermost, std::move(marks)))
-        is_short.push_back(passing.value < all);
-    return is_short;
-}
-
-std::vector<double> behind_gaps(const Selection& selection, const Grouping& grouping,
-                                const std::vector<bool>& outermost, const std::vector<Tally>& nodes) {
-    std::vector<Tally> cut(nodes.size());
-    double all = 0;
-    for (size_t node = 0; node < nodes.size(); ++node) {
-        if (selection.root_of(node) == profile::Node::kCutRoot) all += cut[node].value = nodes[node].value;
-    }
-    std::vector<double> hidden(grouping.size);
-    if (all <= 0) return hidden;
-    std::ranges::transform(totals_of_nodes(selection, grouping, outermost, std::move(cut)), hidden.begin(),
-                           [&](const Tally& shown) { return std::max(all - shown.value, 0.0); });
-    return hidden;
+    for (size_t node = 0; node < weights.size(); ++node) all += weights[node].value = weight_of(node);
+    std::vector<double> elsewhere(grouping.size);
+    if (all <= 0) return elsewhere;
+    std::ranges::transform(totals_of_nodes(selection, grouping, outermost, std::move(weights)), elsewhere.begin(),
+                           [&](const Tally& passing) { return std::max(all - passing.value, 0.0); });
+    return elsewhere;
 }
 
 }  // namespace
@@ -141,8 +127,16 @@ std::vector<Sums> all_sums(const Selection& selection, const Grouping& grouping,
         if (self_stacks != Stacks::estimated && selection.estimates_stacks(metric)) {
             nodes = costs_by_node(selection, metric, Stacks::estimated);
         }
-        if (!lost.empty()) sums.short_totals = short_totals(selection, grouping, outermost, lost, nodes);
-        sums.maybe_in_total = behind_gaps(selection, grouping, outermost, nodes);
+        if (!lost.empty()) {
+            // A group's total is whole only if every stack that has lost frames is still known to pass through it.
+            const auto missed = weights_elsewhere(selection, grouping, outermost, [&](size_t node) {
+                return lost[node] && !nodes[node].empty() ? 1 : 0;
+            });
+            sums.short_totals.assign(missed.begin(), missed.end());
+        }
+        sums.maybe_in_total = weights_elsewhere(selection, grouping, outermost, [&](size_t node) {
+            return selection.root_of(node) == profile::Node::kCutRoot ? nodes[node].value : 0;
+        });
         sums.total = totals_of_nodes(selection, grouping, outermost, std::move(nodes));
     }
     return all;
