@@ -12,6 +12,7 @@
 #include "collector/sampling/hand_over.h"
 #include "collector/sampling/launcher_relay.h"
 #include "collector/sampling/perf_warmth.h"
+#include "collector/sampling/process_cpu.h"
 #include "collector/sampling/process_end.h"
 #include "collector/sampling/thread_life.h"
 #include "collector/sampling/wait_scope.h"
@@ -205,6 +206,7 @@ void restart_after_fork() noexcept {
     forget_store();
     restart_files_after_fork();
     forget_writer();
+    process_cpu.forget();
     begin_resident_memory(true);
     forget_ending_after_fork();
     forget_counters_after_fork();

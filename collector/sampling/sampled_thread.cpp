@@ -3,6 +3,7 @@
 #include "collector/python/mixed_stack.h"
 #include "collector/sampled_counts/process_plan.h"
 #include "collector/sampling/perf_warmth.h"
+#include "collector/sampling/process_cpu.h"
 #include "collector/sources/amounts.h"
 #include "collector/sources/open_waits.h"
 #include "collector/sources/overflows.h"
@@ -134,6 +135,7 @@ void SampledThread::describe(uint64_t* row, Nanoseconds now, Nanoseconds cpu) no
     row[thread_sleeps] = clock.watch.sleeps().sleeps;
     row[thread_scatter] = clock.watch.sleeps().scatter;
     row[thread_children_cpu] = serial_ == 0 || cpu >= kMillisecond ? cpu_of_children() + 1 : 0;
+    row[thread_process_cpu] = process_cpu.lately();
     row[thread_queued] = queued_ + 1;
     std::ranges::copy(allowed_cpus_.words_at(tid_, cpu), row + thread_allowed_cpus);
     row[thread_flags] = flags_ | clock.flags();

@@ -1,6 +1,7 @@
 #include "collector/sources/clock_samples.h"
 
 #include "collector/sampled_counts/process_plan.h"
+#include "collector/sampling/process_cpu.h"
 #include "collector/sources/open_waits.h"
 #include "collector/sources/overflows.h"
 #include "collector/store/writer.h"
@@ -134,6 +135,7 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
     thread.timer_check_due = now + kTimerCheckInterval;
     thread.cost.calibrated += is_on_tick ? calibration::kTimerSignal : calibration::kTaskClockSignal;
     errand_time = 0;
+    if (!is_estimated) process_cpu.read_if_due(now);
 
     const Weight weight = thread.clock.weigh(info, cpu, usage, {registers.pc, now});
     // Without a sample, open counters are left for the next one, which has a place for what they count.

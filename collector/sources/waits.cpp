@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "collector/sampled_counts/process_plan.h"
+#include "collector/sampling/process_cpu.h"
 #include "collector/sampling/wait_scope.h"
 #include "collector/sources/clock_samples.h"
 #include "collector/sources/open_waits.h"
@@ -84,6 +85,7 @@ void close_wait(SampledThread& thread, const OpenWait& wait, const OpenWait& out
     const Nanoseconds asleep = thread.off_cpu.end(wait, now);
     if (asleep > 0) {
         with_this_thread([&](const OwnStack& context, SampledThread& own) {
+            process_cpu.read_if_due(now);
             const long before = own.program_region != 0 ? own_usage().ru_minflt : 0;
             {
                 Recorder recorder(context, own, now, own.off_cpu.last_cpu_clock() - own.cpu_at_start, false,

@@ -217,6 +217,7 @@ void send_records_to_writer() noexcept {
 }
 
 bool writer_is_idle() noexcept { return is_sleeping; }
+bool writer_is_at_work() noexcept { return (role & kRoleTaken) != 0 && !is_sleeping; }
 
 WriterHold::WriterHold() noexcept {
     constexpr Nanoseconds kPatience = kSecond;

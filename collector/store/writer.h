@@ -32,6 +32,8 @@ void let_writer_finish_unseen() noexcept;
 
 /// Whether the writer's thread is there, and only waiting for its time.
 bool writer_is_idle() noexcept;
+/// Whether any thread has its role, and is not waiting for its time.
+bool writer_is_at_work() noexcept;
 
 /// Takes the writer's role, once its thread has finished what it is doing and is gone. The thread that has a hold may
 /// take another, as a signal handler does that interrupts it. Call it with signals as the program has them.

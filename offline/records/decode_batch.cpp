@@ -35,6 +35,7 @@ Thread decode_thread(std::string_view message) {
             case sleeps:        thread.sleeps = value.amount(); break;
             case scatter:       thread.scatter = value.amount(); break;
             case queued:        thread.queued = value.amount(); break;
+            case process_cpu:   thread.process_cpu = value.amount(); break;
             case children_cpu:  thread.children_cpu = value.amount(); break;
             case allowed_cpus:
                 for (Column column(value.bytes); !column.empty() && thread.allowed_cpus.size() < 4;)

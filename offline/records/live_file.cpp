@@ -129,6 +129,7 @@ private:
             thread.doubtful_cpu = amount(thread_doubtful_cpu);
             thread.sleeps = amount(thread_sleeps);
             thread.scatter = amount(thread_scatter);
+            thread.process_cpu = amount(thread_process_cpu);
             if (row[thread_queued] != 0) thread.queued = amount(thread_queued) - 1;
             if (row[thread_children_cpu] != 0) thread.children_cpu = amount(thread_children_cpu) - 1;
             const std::array words{row[thread_allowed_cpus], row[thread_allowed_cpus + 1]};

@@ -94,7 +94,7 @@ struct Thread {
     double start = 0, last_seen = 0, cpu = 0, overhead = 0;
     uint32_t flags = 0;
     std::vector<EventTotal> events;
-    double calibrated_overhead = 0, doubtful_cpu = 0, sleeps = 0, scatter = 0;
+    double calibrated_overhead = 0, doubtful_cpu = 0, sleeps = 0, scatter = 0, process_cpu = 0;
     std::optional<double> queued, children_cpu;
     std::vector<format::CpuRange> allowed_cpus;
 };

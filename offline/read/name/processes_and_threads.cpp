@@ -7,6 +7,7 @@
 #include "offline/read/name/last_places.h"
 #include "offline/read/name/memory.h"
 #include "offline/read/name/process_adder.h"
+#include "offline/read/name/remainder.h"
 #include "offline/read/slices.h"
 
 namespace strobo::read {
@@ -113,26 +114,14 @@ void ProcessAdder::add_thread(const records::RecordedThread& recorded, bool proc
 }
 
 void ProcessAdder::add_remainder(const records::Recording& recording, size_t first_thread) {
-    // Format 1 keeps the figures that it was released with, and a loss has a line of its own.
-    if (!recording.end || !recording.header || !recording.header->loading_cost || recording.loss.cpu > 0) return;
     auto& threads = part_.profile.threads;
-    const double all = (recording.end->cpu - recording.header->cpu_at_start) * kNanosecond;
-    double gap = all - (recording.end->own_cpu + recording.end->own_calibrated_cpu) * kNanosecond;
-    for (const profile::Thread& thread : std::span(threads).subspan(first_thread)) gap -= thread.cpu_seconds;
-    constexpr double kShareWorthTelling = 0.02, kSecondsWorthTelling = 0.01;
-    const double beyond_noise = gap - kShareWorthTelling * all - kSecondsWorthTelling;
-    if (beyond_noise < 0) return;
-    // Every thread takes a little to end, after the collector's last reading.
-    constexpr double kMostSecondsToEnd = 0.0005;
-    const bool has_unseen = beyond_noise > kMostSecondsToEnd * static_cast<double>(recording.threads.size());
+    const std::optional<Remainder> remainder = remainder_of(recording, std::span(threads).subspan(first_thread));
+    if (!remainder) return;
     threads.push_back({.process = static_cast<uint32_t>(part_.images.size() - 1),
-                       .name = std::string(has_unseen ? profile::Thread::kUnseenName : profile::Thread::kEndsName),
+                       .name = std::string(remainder->thread_name),
                        .end = part_.profile.processes.back().end,
-                       .cpu_seconds = gap});
-    if (!has_unseen) return;
-    add_once(part_.profile.run.notes,
-             "Some threads were started past pthread_create, as by libc itself or by a plugin that was opened with "
-             "RTLD_DEEPBIND. Neither where nor when they ran is known, so their time is unattributed.");
+                       .cpu_seconds = remainder->seconds});
+    if (!remainder->note.empty()) add_once(part_.profile.run.notes, remainder->note);
 }
 
 void ProcessAdder::add_regions(const records::Recording& recording) {

@@ -19,6 +19,7 @@ void Histogram::encode_thread(Message& message, const uint64_t* row) const noexc
     if (row[thread_sleeps] != 0) message.number(sleeps, row[thread_sleeps]);
     if (row[thread_scatter] != 0) message.number(scatter, row[thread_scatter]);
     if (row[thread_queued] != 0) message.number(queued, row[thread_queued] - 1);
+    if (row[thread_process_cpu] != 0) message.number(process_cpu, row[thread_process_cpu]);
     if (row[thread_children_cpu] != 0) message.number(children_cpu, row[thread_children_cpu] - 1);
     const auto range = [&](size_t i) { return row[thread_allowed_cpus + i / 2] >> 32 * (i % 2) & UINT32_MAX; };
     size_t ranges = 0;

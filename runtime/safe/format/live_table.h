@@ -59,7 +59,8 @@ enum ThreadWord : size_t {
     thread_children_cpu = 16,  ///< Plus one, likewise.
     thread_sleeps = 17,
     thread_scatter = 18,
-    thread_first_event = 19,  ///< Two words an event: its total, then its share << 8 | its status.
+    thread_process_cpu = 19,
+    thread_first_event = 20,  ///< Two words an event: its total, then its share << 8 | its status.
 };
 
 constexpr size_t entry_words(size_t events) noexcept { return entry_first_delta + events; }

@@ -280,6 +280,8 @@ enum class ThreadField : uint32_t {
     children_cpu = 17,
     sleeps = 18,   ///< Its frequent sleeps, if those have made some of its weights count ticks and not CPU time.
     scatter = 19,  ///< Nanoseconds. Times a tick, it is the variance of the sum of those weights.
+    /// The process's CPU clock less the collector's own part, as last read. It stands in for EndField's after a kill.
+    process_cpu = 20,
 };
 
 /// Evenly spaced CPUs, in 32 bits.

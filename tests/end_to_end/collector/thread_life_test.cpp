@@ -95,6 +95,23 @@ TEST(UnseenThreads, HaveTheirTimeShownAsMissing) {
     EXPECT_TRUE(row_named(sandbox.report("p --by thread"), "[unseen threads]")["tid"].is_null());
 }
 
+TEST(UnseenThreads, HaveTheirTimeShownAsMissingAfterAKill) {
+    const Sandbox sandbox;
+    sandbox.run("strobo run -r 250 -o p -- works_in_timer 0.1 kill");
+    const nlohmann::json report = sandbox.report("p");
+    EXPECT_NEAR(self_seconds(report, "[unattributed]"), 0.4, 0.03);
+    EXPECT_NEAR(row_named(report, "hot_spot")["share"], 0.2, 0.06);
+    EXPECT_GT(row_named(report, "hot_spot")["self_interval"][1], 0.48);
+}
+
+TEST(UnseenThreads, AreNotSuspectedOfAKilledProcessThatHasNone) {
+    const Sandbox sandbox;
+    for (const char* rate : {"2", "100", "2000"}) {
+        sandbox.run(fmt::format("timeout -s KILL 0.7 strobo run -r {} -o p -- workload lanes=8 seconds=5", rate));
+        EXPECT_THAT(sandbox.report("p --by thread").dump(), testing::Not(testing::HasSubstr("unseen threads"))) << rate;
+    }
+}
+
 TEST(UnseenThreads, AreNotTakenForNeighboursOrForAChangeOfSize) {
     const Sandbox sandbox;
     sandbox.output_of(
