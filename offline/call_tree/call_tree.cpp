@@ -143,6 +143,7 @@ const std::vector<profile::FrameId>& CallTree::frames_of(const Call& call, const
                 opener->frames.back().function + " " + source.function.substr(0, source.function.find(']') + 1);
         }
         function.unoptimised = source.unoptimised;
+        function.numbering = source.numbering;
         function.interpreted = site.interpreted;
         function.kind = module.kind;
         if (!site.interpreted) classify(function, builder_.profile());

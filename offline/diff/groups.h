@@ -14,6 +14,8 @@ struct GroupName {
     /// What matches it in other runs, if that isn't its name and module.
     std::string key;
     bool unnamed = false, unattributed = false;
+    std::string series;  ///< Of the function, or of the one that a loop is written in.
+    profile::Numbering numbering;
 };
 
 struct Groups {

@@ -18,6 +18,7 @@ Groups loop_groups_of(const analysis::Selection& selection, Groups functions) {
         const profile::Loop& loop = found.code->loops[found.loop];
         // An offset means nothing in another build. A line counts from its function's, so edits elsewhere don't move
         // it.
+        name.series = profile::series_of(found.owner);
         name.unnamed = loop.line == 0;
         if (loop.line == 0) continue;
         const std::string suffix = analysis::loop_suffix(*found.code, found.loop);

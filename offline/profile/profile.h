@@ -14,6 +14,7 @@
 #include "offline/profile/kinds.h"
 #include "offline/profile/label.h"
 #include "offline/profile/metric.h"
+#include "offline/profile/numbering.h"
 #include "offline/profile/step.h"
 
 namespace strobo::profile {
@@ -59,6 +60,7 @@ struct Function {
     bool parallel_region = false;  ///< The body of an OpenMP region.
     bool unoptimised = false;      ///< Its debug information says that it was compiled without optimisation.
     bool interpreted = false;      ///< Python's. Its module is its source file, where others can have its name.
+    Numbering numbering;
 };
 
 /// Whether it is a call that waits for a set time at most.

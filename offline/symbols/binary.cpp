@@ -30,6 +30,7 @@ struct Binary::Contents {
     const bool is_linked_by_gold = symbols::is_linked_by_gold(*file);
     std::optional<DebugInfo> debug_info;
     std::unordered_map<const Symbol*, std::string> names;
+    std::unordered_map<const Symbol*, profile::Numbering> numberings;
 
     const std::string& name_of(const Symbol& symbol) {
         const auto [place, added] = names.try_emplace(&symbol);
@@ -44,6 +45,17 @@ struct Binary::Contents {
         const std::string_view path = described.definition.file;
         if (path.empty() || lto_mark_of(symbol.name).empty()) return name_of(symbol);
         return symbols.distinct_name(symbol.name, path.substr(path.rfind('/') + 1));
+    }
+
+    /// Debug information also knows those of a series that were inlined.
+    void rename(SourceFrame& frame, const Symbol& symbol, std::string name) {
+        if (name != frame.function || frame.numbering.count == 0) {
+            const auto [known, is_new] = numberings.try_emplace(&symbol);
+            if (is_new && !profile::series_of(name).empty())
+                known->second = profile::numbering_of(name_of(symbol), symbols.names_in_series_of(symbol));
+            frame.numbering = known->second;
+        }
+        frame.function = std::move(name);
     }
 
     /// gold drops the symbols of the static functions that it folds, and leaves their debug information. Empty unless
@@ -131,7 +143,8 @@ void Binary::name_by_symbol(uint64_t offset, Site& site) {
     if (symbol == nullptr && module_.name == kVdso) symbol = contents_->only_jump_to(start);
     if (symbol != nullptr) {
         const std::string twins = contents_->names_of_folded_statics(*symbol);
-        name = !twins.empty() ? twins : contents_->name_with_debug_info(*symbol, site.frames[0]);
+        contents_->rename(site.frames[0], *symbol,
+                          !twins.empty() ? twins : contents_->name_with_debug_info(*symbol, site.frames[0]));
         site.mpi_binding = symbol->mpi_binding;
         // What is inlined into one of the folded functions need not have that name in the one that was called.
         if (!symbol->folded.empty() || !twins.empty()) site.frames.resize(1);

@@ -30,6 +30,17 @@ Dwarf_Die declaration_of(Dwarf_Die entry) {
     return entry;
 }
 
+std::string_view plain_name(Dwarf_Die function) {
+    const std::string_view symbol = linkage_name(function);
+    return symbol.empty() ? text_attribute(function, DW_AT_name) : symbol;
+}
+
+const void* unit_of(Dwarf_Die entry) {
+    Dwarf_Die unit{};
+    dwarf_diecu(&entry, &unit, nullptr, nullptr);
+    return unit.addr;
+}
+
 }  // namespace
 
 // Clang writes no .debug_aranges, so libdw's own search for a unit would find nothing.
@@ -77,12 +88,16 @@ void DebugInfo::index_scope(Dwarf_Die parent, Dwarf_Die holder, const Scope& sco
             }
             if ((scope.function || !scope.path.empty()) && !is_cpp_symbol(text_attribute(child, DW_AT_linkage_name)))
                 scopes_.emplace(child.addr, scope);
-            if (dwarf_hasattr(&child, DW_AT_declaration) == 0) index_scope(child, child, {child}, depth + 1);
+            if (const std::string_view name = plain_name(child); scope.is_local || may_be_numbered(name))
+                numbered_[unit_of(child)].add(name, child);
+            if (dwarf_hasattr(&child, DW_AT_declaration) == 0) index_scope(child, child, {child, "", true}, depth + 1);
         } else if (tag == DW_TAG_lexical_block) {
             index_scope(child, holder, scope, depth + 1);
         } else if (tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
                    tag == DW_TAG_structure_type || tag == DW_TAG_union_type) {
-            index_scope(child, child, {scope.function, scope.path + name_of_scope(child, holder) + "::"}, depth + 1);
+            const std::string name = name_of_scope(child, holder);
+            index_scope(child, child,
+                        {scope.function, scope.path + name + "::", scope.is_local || name.starts_with('{')}, depth + 1);
         }
     } while (dwarf_siblingof(&child, &child) == 0);
 }
@@ -125,7 +140,20 @@ std::string DebugInfo::name_of(Dwarf_Die function, int depth) {
 }
 
 SourceFrame DebugInfo::frame_of(Dwarf_Die function) {
-    return {name_of(function), dwarf_.line_attribute(function, DW_AT_decl_file, DW_AT_decl_line)};
+    SourceFrame frame{name_of(function), dwarf_.line_attribute(function, DW_AT_decl_file, DW_AT_decl_line)};
+    frame.numbering = numbering_of(function, frame.function);
+    return frame;
+}
+
+profile::Numbering DebugInfo::numbering_of(Dwarf_Die function, const std::string& name) {
+    if (profile::series_of(name).empty()) return {};
+    const auto [known, is_new] = numberings_.try_emplace(name);
+    if (!is_new) return known->second;
+    // Naming one can index another unit.
+    const std::vector namesakes = numbered_[unit_of(declaration_of(function))].of(plain_name(function));
+    std::set<std::string> names;
+    for (const Dwarf_Die& other : namesakes) names.insert(name_of(other));
+    return known->second = names.contains(name) ? profile::numbering_of(name, names) : profile::Numbering{};
 }
 
 std::set<std::string> DebugInfo::functions_starting_at(uint64_t address) {

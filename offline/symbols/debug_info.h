@@ -35,6 +35,7 @@ private:
     struct Scope {
         std::optional<Dwarf_Die> function;
         std::string path;
+        bool is_local = false;  ///< In a function or a class that has no name, as a lambda's members are.
     };
 
     static Dwarf_Die* entry_at(Extents& extents, uint64_t address);
@@ -46,6 +47,7 @@ private:
     /// `depth` counts the functions within it whose names this is for.
     std::string name_of(Dwarf_Die function, int depth = 0);
     SourceFrame frame_of(Dwarf_Die function);
+    profile::Numbering numbering_of(Dwarf_Die function, const std::string& name);
 
     const SymbolTable& symbols_;
     DebugUnits dwarf_;
@@ -54,6 +56,8 @@ private:
     /// For the functions that have no mangled name, by their entries: where each is declared, and where it has code.
     std::unordered_map<const void*, Scope> scopes_;
     std::unordered_map<const void*, uint64_t> copies_;
+    std::unordered_map<const void*, Namesakes<Dwarf_Die>> numbered_;  ///< By unit.
+    std::unordered_map<std::string, profile::Numbering> numberings_;  ///< By name.
 };
 
 }  // namespace strobo::symbols

@@ -22,6 +22,7 @@ struct SourceFrame {
     SourceLine definition;
     SourceLine line;
     bool unoptimised = false;  ///< Only ever said of the function that holds the address.
+    profile::Numbering numbering;
     std::strong_ordering operator<=>(const SourceFrame&) const = default;
 };
 

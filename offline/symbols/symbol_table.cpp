@@ -201,4 +201,17 @@ std::string SymbolTable::full_name(const Symbol& symbol) const {
     return joined;
 }
 
+std::set<std::string> SymbolTable::names_in_series_of(const Symbol& symbol) const {
+    if (!numbered_) {
+        numbered_.emplace();
+        for (const Entry& entry : entries_) {
+            if (may_be_numbered(entry.name)) numbered_->add(stem_of(entry.name), &entry);
+        }
+    }
+    std::set<std::string> names;
+    for (const Entry* entry : numbered_->of(stem_of(symbol.name)))
+        names.insert(distinct_name(entry->name, sources_[entry->source]));
+    return names;
+}
+
 }  // namespace strobo::symbols

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "offline/symbols/elf_file.h"
 #include "offline/symbols/folding.h"
 #include "offline/symbols/name_order.h"
+#include "offline/symbols/namesakes.h"
 
 namespace strobo::symbols {
 
@@ -48,6 +50,8 @@ public:
     [[nodiscard]] std::string distinct_name(std::string_view symbol, std::string_view source) const;
     /// The distinct names of a symbol and of those folded into it: "add_halo or zap_cells".
     [[nodiscard]] std::string full_name(const Symbol& symbol) const;
+    /// The distinct names of the functions that differ from this one only in their numbers, and maybe of more.
+    [[nodiscard]] std::set<std::string> names_in_series_of(const Symbol& symbol) const;
 
 private:
     /// A symbol as the file lists it, which may be only an alias.
@@ -75,6 +79,7 @@ private:
     bool has_local_symbols_ = false;
     mutable std::unordered_map<uint64_t, Symbol> best_;  ///< By address.
     mutable std::optional<NameOrder> name_order_;        ///< Of the entries.
+    mutable std::optional<Namesakes<const Entry*>> numbered_;
 };
 
 }  // namespace strobo::symbols
