@@ -30,21 +30,36 @@ struct KernelAction {
 /// Programs pass bad pointers to these calls on purpose, to test an address.
 bool is_null_or_readable(long address) noexcept { return address == 0 || is_readable(address); }
 
-long change_action_as_kernel(const KernelAction* action, KernelAction* before) noexcept {
-    struct sigaction wanted {};
+struct sigaction as_libcs(const KernelAction& action) noexcept {
+    struct sigaction same {};
+    same.sa_handler = action.handler;
+    same.sa_flags = static_cast<int>(action.flags);
+    same.sa_restorer = action.restorer;
+    bits_of(same.sa_mask) = action.mask;
+    return same;
+}
+
+KernelAction as_kernels(const struct sigaction& action) noexcept {
+    return {action.sa_handler, static_cast<unsigned>(action.sa_flags), action.sa_restorer, bits_of(action.sa_mask)};
+}
+
+/// libc's sigaction would put in a restorer of its own, and refuse the signals that it keeps for itself.
+int set_action_past_libc(int number, const struct sigaction* action, struct sigaction* before) noexcept {
+    const KernelAction wanted = action != nullptr ? as_kernels(*action) : KernelAction{};
+    KernelAction earlier{};
+    const long result =
+        raw_call(SYS_rt_sigaction, number, action != nullptr ? &wanted : nullptr, &earlier, sizeof(SignalSet));
+    *before = as_libcs(earlier);
+    return static_cast<int>(as_libc_result(result));
+}
+
+long change_action_as_kernel(int number, const KernelAction* action, KernelAction* before) noexcept {
+    const struct sigaction wanted = as_libcs(action != nullptr ? *action : KernelAction{});
     struct sigaction earlier {};
-    if (action != nullptr) {
-        wanted.sa_handler = action->handler;
-        wanted.sa_flags = static_cast<int>(action->flags);
-        wanted.sa_restorer = action->restorer;
-        bits_of(wanted.sa_mask) = action->mask;
-    }
-    change_program_action(sample_signal, action != nullptr ? &wanted : nullptr, &earlier, nullptr);
-    if (before != nullptr) {
-        *before = {earlier.sa_handler, static_cast<unsigned>(earlier.sa_flags), earlier.sa_restorer,
-                   bits_of(earlier.sa_mask)};
-    }
-    return 0;
+    const int result =
+        change_program_action(number, action != nullptr ? &wanted : nullptr, &earlier, set_action_past_libc);
+    if (result == 0 && before != nullptr) *before = as_kernels(earlier);
+    return result;
 }
 
 bool is_futex_wait(long operation) noexcept {
@@ -79,9 +94,8 @@ bool leaves_as_last_thread() noexcept {
     if (number == SYS_rt_sigprocmask && has_usual_sets && is_null_or_readable(b)) {
         return as_libc_result(change_program_mask_for_real(first, pointer_to<SignalSet>(b), pointer_to<SignalSet>(c)));
     }
-    if (number == SYS_rt_sigaction && first == sample_signal && has_usual_sets && is_null_or_readable(b) &&
-        is_null_or_readable(c)) {
-        return change_action_as_kernel(pointer_to<KernelAction>(b), pointer_to<KernelAction>(c));
+    if (number == SYS_rt_sigaction && has_usual_sets && is_null_or_readable(b) && is_null_or_readable(c)) {
+        return change_action_as_kernel(first, pointer_to<KernelAction>(b), pointer_to<KernelAction>(c));
     }
     if (number == SYS_sigaltstack && is_null_or_readable(a) && is_null_or_readable(b)) {
         return as_libc_result(change_program_signal_stack(pointer_to<stack_t>(a), pointer_to<stack_t>(b)));

@@ -61,6 +61,7 @@ void enter_handler(const Delivery& delivery, FullHandler handler, bool wants_sig
             deliver_on_stack(delivery, reinterpret_cast<void*>(handler), top);
         }
     }
+    replace_disarmed_signal_stack(*delivery.context);
     handler(delivery.number, delivery.info, delivery.context);
 }
 

@@ -53,6 +53,7 @@ void give_back_signal_stack() noexcept {
 long change_program_signal_stack(const stack_t* stack, stack_t* before) noexcept {
     if (own_stack.end == 0 || program_stack.is_real) {
         const long result = raw_call(SYS_sigaltstack, stack, before);
+        if (result == 0 && before != nullptr && own_stack.holds(address_of(before->ss_sp))) *before = stack_of({});
         const bool disabled = result == 0 && stack != nullptr && (stack->ss_flags & SS_DISABLE) != 0;
         if (disabled && own_stack.end != 0 && this_process.is_caller()) adopt_signal_stack(own_stack);
         return result;
@@ -78,6 +79,13 @@ long change_program_signal_stack(const stack_t* stack, stack_t* before) noexcept
     }
     if (before != nullptr) *before = current;
     return 0;
+}
+
+void replace_disarmed_signal_stack(const ucontext_t& context) noexcept {
+    if ((context.uc_stack.ss_flags & kAutoDisarm) == 0 || own_stack.end == 0 || is_confined || !uses_own_signal_stack())
+        return;
+    const stack_t ours = stack_of(own_stack);
+    raw_call(SYS_sigaltstack, &ours, nullptr);
 }
 
 uintptr_t rightful_stack_top(const Delivery& delivery, bool wants_signal_stack) noexcept {

@@ -17,6 +17,9 @@ void give_back_signal_stack() noexcept;
 /// As the system call: returns 0 or -errno.
 long change_program_signal_stack(const stack_t* stack, stack_t* before) noexcept;
 
+/// For the start of a handler. If its signal has disarmed the program's stack, ours stands in until it returns.
+void replace_disarmed_signal_stack(const ucontext_t& context) noexcept;
+
 /// Where the kernel would have built the frame of a signal that it has built at the top of our stack.
 /// 0 if the frame is elsewhere, or should stay.
 uintptr_t rightful_stack_top(const Delivery& delivery, bool wants_signal_stack) noexcept;

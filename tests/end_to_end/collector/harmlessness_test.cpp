@@ -239,6 +239,11 @@ TEST(Tools, AHandlerThatAsksForASignalStackGetsTheProgramsOrTheThreadsOwn) {
         EXPECT_EQ(Sandbox().output_of("strobo run -o p -- reports_own_crash " + argument), "reported\n") << argument;
 }
 
+TEST(Tools, AHandlerHasAllOfItsStackHoweverThatWasSetUp) {
+    for (const std::string way : {"raw", "disarmed"})
+        EXPECT_EQ(Sandbox().output_of("timeout 20 strobo run -r 1000 -o p -- raw_handler " + way), "handled\n") << way;
+}
+
 TEST(Tools, AStackOverflowReachesNoHandlerWithoutASignalStack) {
     const Sandbox sandbox;
     sandbox.write(

@@ -1,6 +1,7 @@
 strobo_test_program(stack_shapes.c)
 strobo_test_program(wandering.c)
 strobo_test_program(reports_own_crash.c)
+strobo_test_program(raw_handler.c)
 strobo_test_program(works_in_timer.c)
 strobo_test_program(calls_daemon.c)
 strobo_test_program(sleepers.c)
