@@ -47,6 +47,12 @@ profile::CpuList list_of_ranges(const std::vector<format::CpuRange>& ranges) {
     return profile::list_of_cpus(cpus);
 }
 
+/// A thread's first sample weighs a whole period, however little it has run. Format 1 keeps its released figures.
+double advance_of_weights(const std::optional<records::Header>& header) {
+    if (!header || !header->loading_cost) return 0;
+    return std::max(1 / kNanosecond / std::max(header->rate, 1U), header->tick);
+}
+
 }  // namespace
 
 void ProcessAdder::add_process(const records::Recording& recording) {
@@ -96,7 +102,8 @@ void ProcessAdder::add_thread(const records::RecordedThread& recorded, bool proc
     image.children_cpu = std::max(image.children_cpu, latest.children_cpu);
     // Those of a thread that often sleeps can add up to more than its CPU time.
     const bool weights_tell_more = !thread_ended && !process_ended && latest.sleeps == 0;
-    thread.cpu_seconds = std::max(latest.cpu, weights_tell_more ? cpu + paused : 0) * kNanosecond;
+    thread.cpu_seconds =
+        std::max(latest.cpu, weights_tell_more ? cpu + paused - advance_of_weights(image.header) : 0) * kNanosecond;
     thread.paused_seconds = paused * kNanosecond;
     thread.calibrated_overhead_seconds = latest.calibrated_overhead * kNanosecond;
     thread.overhead_seconds = latest.overhead * kNanosecond + thread.calibrated_overhead_seconds;

@@ -35,11 +35,12 @@ std::optional<Remainder> remainder_of(const records::Recording& recording, std::
     double gap = all;
     for (const profile::Thread& thread : threads) gap -= thread.cpu_seconds;
     constexpr double kShareWorthTelling = 0.02, kSecondsWorthTelling = 0.01;
-    const double beyond_noise = gap - kShareWorthTelling * all - kSecondsWorthTelling - unrecorded_seconds(recording);
+    const double beyond_noise = gap - kShareWorthTelling * all - kSecondsWorthTelling;
     if (beyond_noise < 0) return {};
     // Every thread takes a little to end, after the collector's last reading.
     constexpr double kMostSecondsToEnd = 0.0005;
-    if (beyond_noise <= kMostSecondsToEnd * static_cast<double>(recording.threads.size()))
+    if (beyond_noise <=
+        kMostSecondsToEnd * static_cast<double>(recording.threads.size()) + unrecorded_seconds(recording))
         return Remainder{gap, profile::Thread::kEndsName};
     // Only as a process ends is each thread's own clock read from outside.
     return Remainder{

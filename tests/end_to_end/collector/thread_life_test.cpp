@@ -123,6 +123,30 @@ TEST(UnseenThreads, AreNotTakenForNeighboursOrForAChangeOfSize) {
                 testing::AllOf(testing::HasSubstr("never seen"), testing::Not(testing::HasSubstr("Scaling"))));
 }
 
+TEST(BriefThreads, ThatAreParkedAtAKillHaveNoMoreTimeThanTheyUsed) {
+    const Sandbox sandbox;
+    sandbox.write("app.c", R"(#include <pthread.h>
+        #include <signal.h>
+        #include <stdio.h>
+        #include <time.h>
+        #include <unistd.h>
+        static _Atomic int parked;
+        static void work(int steps) { for (volatile int i = 0; i < steps; ++i) continue; }
+        static void* serve(void* none) { work(500000); ++parked; pause(); return none; }
+        int main(void) {
+            pthread_t thread;
+            for (int i = 0; i < 500; ++i) pthread_create(&thread, 0, serve, 0);
+            while (parked < 500) usleep(10000);
+            work(50000000);
+            dprintf(1, "%f", 1.0 * clock() / CLOCKS_PER_SEC);
+            raise(SIGKILL);
+        })");
+    const double used = std::stod(sandbox.run("cc app.c -pthread -o app && strobo run -o p -- ./app").out);
+    const double shown = sandbox.report("p")["totals"]["cpu_seconds"];
+    EXPECT_LT(shown, used + 0.005);
+    EXPECT_GT(shown, 0.8 * used - 0.06);
+}
+
 TEST(BriefThreads, LeaveNoCpuTimeOutOfTheRows) {
     const Sandbox sandbox;
     sandbox.write("app.c",
