@@ -9,6 +9,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "offline/analysis/bare_names.h"
 #include "offline/analysis/labels.h"
 #include "offline/analysis/units.h"
 #include "offline/symbols/name_warnings.h"
@@ -81,27 +82,6 @@ std::set<std::string> names_of(const std::vector<Item>& items) {
 [[noreturn]] void refuse_name(const char* kind, std::string_view name, const std::set<std::string>& known) {
     throw std::runtime_error(table::printable(
         fmt::format("the profile has no {} '{}'. It has {}.", kind, name, known.empty() ? "none" : some_of(known))));
-}
-
-/// "ns::f<int>(double) const" and "ns::f<…>" both become "ns::f".
-std::string bare_name(std::string_view name) {
-    constexpr std::string_view kArguments = "<…>";
-    std::string bare = table::without_template_arguments(name);
-    for (size_t at = 0; (at = bare.find(kArguments, at)) != std::string::npos;) bare.erase(at, kArguments.size());
-    // Parameters can stand anywhere, as in "f(int)::{lambda(int)#1}::operator()" and "f(int) [OpenMP region 0]".
-    std::string result;
-    int depth = 0;
-    for (std::string_view rest = bare; !rest.empty(); rest.remove_prefix(1)) {
-        const bool is_part_of_name = result.ends_with("operator") || rest.starts_with("(anonymous namespace)");
-        if (rest[0] == '(' && (depth > 0 || !is_part_of_name)) {
-            ++depth;
-        } else if (rest[0] == ')' && depth > 0) {
-            if (--depth == 0 && rest.starts_with(") const")) rest.remove_prefix(std::string_view(" const").size());
-        } else if (depth == 0) {
-            result += rest[0];
-        }
-    }
-    return trimmed(result).empty() ? bare : std::string(trimmed(result));
 }
 
 /// "solve [OpenMP region 0]" becomes "solve".
@@ -182,8 +162,8 @@ std::vector<bool> functions_matching(const Profile& profile, const std::string& 
             // The roots of the call tree are in no cost's stack.
             if (function.marker == profile::Marker::unknown_callers || function.marker == profile::Marker::no_stack)
                 return false;
-            const std::vector<std::string> known =
-                names_within(with_regions ? without_region(function.name) : function.name);
+            std::vector<std::string> known = names_within(with_regions ? without_region(function.name) : function.name);
+            if (names_a_series(wanted)) std::ranges::transform(known, known.begin(), profile::series_of);
             const auto match = std::ranges::find_if(known, test);
             if (match != known.end()) names.insert(bare_name(*match));
             return match != known.end();
@@ -197,6 +177,8 @@ std::vector<bool> functions_matching(const Profile& profile, const std::string& 
 }
 
 }  // namespace
+
+bool names_a_series(std::string_view name) { return profile::holds_any(name, {"#*", "$_*", " *]", ".*"}); }
 
 std::vector<bool> functions_named(const Profile& profile, const std::string& name) {
     return functions_matching(profile, name, false);

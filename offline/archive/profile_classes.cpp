@@ -9,7 +9,7 @@ STROBO_ARCHIVE_CLASS(strobo::profile, Metric, 1, x.name, x.unit, x.combine, x.so
 STROBO_ARCHIVE_CLASS(strobo::profile, Activity, 1, x.name, x.role)
 STROBO_ARCHIVE_CLASS(strobo::profile, Module, 1, x.name, x.path, x.build_id, x.system, x.kind)
 STROBO_ARCHIVE_CLASS(strobo::profile, SourceFile, 1, x.path, x.text, x.caveat)
-STROBO_ARCHIVE_CLASS(strobo::profile, Numbering, 1, x.place, x.count)
+STROBO_ARCHIVE_CLASS(strobo::profile, Numbering, 1, x.series, x.place, x.count)
 STROBO_ARCHIVE_CLASS(strobo::profile, Function, 1, x.name, x.module, x.file, x.line, x.kind, x.marker, x.unnamed,
                      x.folded, x.parallel_region, x.unoptimised, x.interpreted, x.numbering)
 STROBO_ARCHIVE_CLASS(strobo::profile, Frame, 1, x.function, x.file, x.line, x.kind, x.address)

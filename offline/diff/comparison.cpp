@@ -77,8 +77,11 @@ std::vector<Series> family_of(const Comparison& comparison, const Runs& runs,
         const RunCosts& run = *runs[number];
         const size_t measure = measure_in(run, metric).value_or(0);
         std::vector<analysis::Tally> sums(family.size());
-        for (size_t id = 0; id < run.functions.size(); ++id)
+        std::vector<double> set_up(family.size());
+        for (size_t id = 0; id < run.functions.size(); ++id) {
             sums[row_numbers[number][id]] += run.functions[id].self[measure];
+            if (metric.is_clock()) set_up[row_numbers[number][id]] += run.functions[id].set_up_seconds;
+        }
         sums.back() = run.measures[measure].selected;
         // A peak is one process's already.
         const bool per_rank = comparison.options.per_rank && metric.combine == profile::Combine::sum;
@@ -86,6 +89,9 @@ std::vector<Series> family_of(const Comparison& comparison, const Runs& runs,
         for (size_t row = 0; row < family.size(); ++row) {
             auto& side = number < comparison.before.size() ? family[row].before : family[row].after;
             side.push_back(reading_of(sums[row], run.measures[measure], scale));
+            // It is measured exactly, but differs from run to run by about as much as if it were sampled.
+            constexpr double kUsualPeriod = 0.01;
+            side.back().variance += set_up[row] * kUsualPeriod * scale * scale;
             // Guesses only move figures between rows.
             if (row + 1 == family.size()) side.back().may_lose = side.back().may_gain = 0;
         }
@@ -137,6 +143,7 @@ bool is_named(const profile::Metric& metric, const std::string& name) {
 void apply_gate(Comparison& comparison, double percent) {
     const double whole = comparison.total.judged(comparison.judged_measure).before;
     const auto check = [&](const Row& row) {
+        if (row.name == traits_of(profile::Marker::collector).name) return;
         const Change& change = row.judged(comparison.judged_measure);
         // A new function has nothing of its own to be a percentage of.
         const double base = change.before > 0 ? change.before : whole;

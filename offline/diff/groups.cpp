@@ -12,8 +12,7 @@ Groups groups_of(const analysis::Selection& selection, const std::string& by, co
         for (const profile::Function& function : profile.functions) {
             const profile::Module& module = profile.modules[function.module];
             groups.names.push_back({function.name, module.name, module.build_id, "", function.unnamed,
-                                    function.marker == profile::Marker::unattributed, profile::series_of(function.name),
-                                    function.numbering});
+                                    function.marker == profile::Marker::unattributed, function.numbering});
         }
         groups.of_charge = [&selection](const analysis::Charge& charge) { return selection.function_of(charge.node); };
         return groups;

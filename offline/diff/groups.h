@@ -2,6 +2,7 @@
 // What a row of a comparison stands for: a function, a module or a kind of code.
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,13 +10,28 @@
 
 namespace strobo::diff {
 
+/// Lines count from the function's, so edits elsewhere don't move a loop.
+struct LoopPosition {
+    int64_t line = 0;
+    std::string suffix;  ///< Tells the loops of one line apart.
+    auto operator<=>(const LoopPosition&) const = default;
+};
+
+struct GroupLoop {
+    std::string owner;  ///< The function that it is written in.
+    LoopPosition position;
+    std::shared_ptr<const std::set<LoopPosition>> all;  ///< The owner's, sampled or not.
+};
+
 struct GroupName {
     std::string name, module, build_id;
-    /// What matches it in other runs, if that isn't its name and module.
+    /// What matches a module in other runs.
     std::string key;
     bool unnamed = false, unattributed = false;
-    std::string series;  ///< Of the function, or of the one that a loop is written in.
-    profile::Numbering numbering;
+    profile::Numbering numbering;  ///< For a loop, its owner's.
+    std::optional<GroupLoop> loop;
+
+    [[nodiscard]] const std::string& function() const { return loop ? loop->owner : name; }
 };
 
 struct Groups {

@@ -5,8 +5,6 @@
 
 namespace strobo::diff {
 
-using Runs = std::vector<const RunCosts*>;
-
 struct Matches {
     std::vector<GroupName> rows;
     std::vector<std::vector<size_t>> row_numbers;  ///< By run, and then by the run's functions.
@@ -15,6 +13,7 @@ struct Matches {
     std::vector<bool> has_rows_in_doubt;  ///< By run: whether much of its time is unattributed.
 };
 
+/// Throws if --function has chosen different functions in different builds.
 Matches match(const Runs& runs);
 
 /// Throws if some of the runs measured wall time and some CPU time.

@@ -14,6 +14,7 @@ struct FunctionCosts {
     GroupName group;
     std::vector<analysis::Tally> self;  ///< By the run's measures.
     Slowest slowest;
+    double set_up_seconds = 0;  ///< The part of its time that is the loader's or the collector's.
 };
 
 /// Time, or an event.
@@ -24,6 +25,12 @@ struct Measure {
     bool has_total = true;    ///< False if a filter would need that share.
 
     [[nodiscard]] bool is_time() const { return metric.is_clock(); }
+};
+
+/// What --function has chosen by a compiler's number.
+struct NumberedChoice {
+    std::string family;
+    std::set<std::pair<uint32_t, uint32_t>> places;  ///< Each with the size of its series. Empty for any other choice.
 };
 
 struct RunCosts {
@@ -45,7 +52,10 @@ struct RunCosts {
     bool job_is_elapsed = true, adds_io_waits = false;
     double queued_seconds = 0;
     double unattributed_share = 0;  ///< Of its CPU time, if that is enough to put every row in doubt.
+    NumberedChoice numbered_choice;
 };
+
+using Runs = std::vector<const RunCosts*>;
 
 /// `by` is one of `groupings()`.
 RunCosts costs_of(const analysis::Selection& selection, const std::string& label, const std::string& by = "function");

@@ -18,7 +18,9 @@ NumberedName split(std::string_view name) {
     for (size_t start = 0; (start = name.find_first_of(kDigits)) != std::string_view::npos;) {
         const size_t end = std::min(name.find_first_not_of(kDigits, start), name.size());
         const std::string_view before = name.substr(0, start);
-        const bool is_ordinal = (before.ends_with('#') && name.substr(end).starts_with('}')) ||
+        const std::string_view after = name.substr(end);
+        const bool is_ordinal = (before.ends_with('#') && after.starts_with('}')) ||
+                                (before.ends_with('.') && (after.empty() || after.starts_with(" [OpenMP"))) ||
                                 before.ends_with("$_") || before.ends_with("[OpenMP region ") ||
                                 before.ends_with("[OpenMP task ");
         if (is_ordinal) std::from_chars(name.data() + start, name.data() + end, parts.numbers.emplace_back());
@@ -38,7 +40,7 @@ std::string series_of(std::string_view name) {
 
 Numbering numbering_of(const std::string& name, const std::set<std::string>& names) {
     const NumberedName own = split(name);
-    Numbering numbering{0, 1};
+    Numbering numbering{own.series, 0, 1};
     for (const std::string& other_name : names) {
         const NumberedName other = split(other_name);
         if (other.series != own.series || other.numbers == own.numbers) continue;

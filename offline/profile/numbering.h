@@ -1,6 +1,6 @@
 #pragma once
-// Compilers number lambdas and OpenMP regions, so one that is added renames others. A function's place among those
-// whose names differ only in such numbers outlasts that, as long as there are as many of them.
+// Compilers number lambdas, nested functions and OpenMP regions, so one that is added renames others. A function's
+// place among those whose names differ only in such numbers outlasts that, as long as there are as many of them.
 
 #include <cstdint>
 #include <set>
@@ -10,6 +10,7 @@
 namespace strobo::profile {
 
 struct Numbering {
+    std::string series;  ///< Unlike the function's name, it stays the same if the function is inlined.
     uint32_t place = 0;  ///< From 0.
     uint32_t count = 0;  ///< 0 if the function has no number, or its series is not known.
     auto operator<=>(const Numbering&) const = default;

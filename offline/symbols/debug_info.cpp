@@ -113,7 +113,7 @@ std::string_view DebugInfo::symbol_of_copy(Dwarf_Die function) const {
     return found.region.empty() && found.function.find(name.substr(0, name.find('<'))) != name.npos ? symbol->name : "";
 }
 
-std::string DebugInfo::name_of(Dwarf_Die function, int depth) {
+std::string DebugInfo::name_of(Dwarf_Die function, Spelling spelling, int depth) {
     Dwarf_Die declaration = declaration_of(function);
     Dwarf_Die unit;
     if (depth == kDeepestScope || dwarf_diecu(&declaration, &unit, nullptr, nullptr) == nullptr) return "";
@@ -129,14 +129,18 @@ std::string DebugInfo::name_of(Dwarf_Die function, int depth) {
     index_unit(unit);
     const std::string_view name = text_attribute(function, DW_AT_name);
     if (name.empty()) return "";
-    if (const std::string_view symbol = symbol_of_copy(function); !symbol.empty())
+    if (const std::string_view symbol = spelling == Spelling::as_its_symbol ? symbol_of_copy(function) : "";
+        !symbol.empty())
         return symbols_.distinct_name(symbol, source);
     const auto found = scopes_.find(declaration.addr);
+    // With -g1, GCC leaves out what it is a member of. All lambdas would be one row, so their time is their callers'.
+    if (found == scopes_.end() && name.starts_with("operator()")) return "";
     if (found == scopes_.end()) return symbols_.distinct_name(name, source);
     const Scope scope = found->second;
     if (!scope.function) return scope.path + std::string(name);
     const std::string region = readable_name(name).region;
-    return name_of(*scope.function, depth + 1) + (region.empty() ? "::" + scope.path + std::string(name) : region);
+    return name_of(*scope.function, spelling, depth + 1) +
+           (region.empty() ? "::" + scope.path + std::string(name) : region);
 }
 
 SourceFrame DebugInfo::frame_of(Dwarf_Die function) {
@@ -151,9 +155,13 @@ profile::Numbering DebugInfo::numbering_of(Dwarf_Die function, const std::string
     if (!is_new) return known->second;
     // Naming one can index another unit.
     const std::vector namesakes = numbered_[unit_of(declaration_of(function))].of(plain_name(function));
+    // GCC's debug information doesn't number the lambdas among a template's arguments.
+    const bool has_number = !profile::series_of(name_of(function, Spelling::as_if_inlined)).empty();
+    const Spelling spelling = has_number ? Spelling::as_if_inlined : Spelling::as_its_symbol;
     std::set<std::string> names;
-    for (const Dwarf_Die& other : namesakes) names.insert(name_of(other));
-    return known->second = names.contains(name) ? profile::numbering_of(name, names) : profile::Numbering{};
+    for (const Dwarf_Die& other : namesakes) names.insert(name_of(other, spelling));
+    const std::string own = name_of(function, spelling);
+    return known->second = names.contains(own) ? profile::numbering_of(own, names) : profile::Numbering{};
 }
 
 std::set<std::string> DebugInfo::functions_starting_at(uint64_t address) {

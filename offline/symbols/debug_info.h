@@ -44,8 +44,9 @@ private:
     /// `holder` is the parent, or what its blocks lie in.
     void index_scope(Dwarf_Die parent, Dwarf_Die holder, const Scope& scope, int depth);
     [[nodiscard]] std::string_view symbol_of_copy(Dwarf_Die function) const;
+    enum class Spelling : uint8_t { as_its_symbol, as_if_inlined };
     /// `depth` counts the functions within it whose names this is for.
-    std::string name_of(Dwarf_Die function, int depth = 0);
+    std::string name_of(Dwarf_Die function, Spelling spelling = Spelling::as_its_symbol, int depth = 0);
     SourceFrame frame_of(Dwarf_Die function);
     profile::Numbering numbering_of(Dwarf_Die function, const std::string& name);
 

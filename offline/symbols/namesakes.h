@@ -7,9 +7,9 @@
 
 namespace strobo::symbols {
 
-/// Whether a symbol, or a name in the debug information, may hold a number that the compiler gave it.
+/// Whether a symbol's stem, or a name in the debug information, may hold a number that the compiler gave it.
 inline bool may_be_numbered(std::string_view name) {
-    for (const std::string_view mark : {"Ul", "$_", "omp_", "<lambda"}) {
+    for (const std::string_view mark : {"Ul", "$_", ".", "<lambda"}) {
         if (name.find(mark) != std::string_view::npos) return true;
     }
     return false;

@@ -36,6 +36,8 @@ TEST_F(Reading, LambdasAndLocalClassesHaveOneNameEachWhetherInlinedOrNot) {
                 testing::UnorderedElementsAre("main::{lambda#1}::operator()", "main::{lambda#2}::operator()",
                                               "main::{lambda(int)#3}::operator()", "Fluid::run::Kernel::operator()",
                                               "Solid::run::Kernel::operator()"));
+    sh("g++ -O2 -g1 $src/local_functions.cpp -o app; strobo run -r 250 -o q -- ./app");
+    EXPECT_THAT(names_in("q"), testing::Not(Contains("operator()")));
 }
 
 TEST_F(Reading, StaticFunctionsOfOneNameStayApartUnderLto) {

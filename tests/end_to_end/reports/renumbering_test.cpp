@@ -27,8 +27,7 @@ const char* const kNumberedProgram =
 class Renumbering : public testing::TestWithParam<const char*> {
 protected:
     /// The rows of lambdas and regions, after `change` was made to the program. No row has other seconds for it.
-    std::vector<std::string> rows_after(const std::string& change) {
-        const Sandbox box;
+    std::vector<std::string> rows_after(const std::string& change) const {
         box.write("app.cpp", kNumberedProgram);
         const auto run = [&](const char* name, const std::string& definitions) {
             box.output_of(fmt::format("{0} -O2 -fopenmp {1} app.cpp -o {2} && strobo run -r 250 -o {2}.p -- ./{2}",
@@ -46,11 +45,19 @@ protected:
         }
         return names;
     }
+
+    const Sandbox box;
 };
 
 TEST_P(Renumbering, JoinsTheRowsOfASeriesThatHasGrown) {
-    EXPECT_THAT(rows_after("'-DADD=LAMBDA(0.001) REGION(0.001)' -DEARLIER="),
+    EXPECT_THAT(rows_after("'-DADD=LAMBDA(0.001) REGION(0.02)' -DEARLIER="),
                 testing::UnorderedElementsAre(testing::HasSubstr("*"), "main [OpenMP region *]"));
+    const Outcome one = box.run("strobo diff before.p after.p --function 'main [OpenMP region 0]'");
+    EXPECT_EQ(one.status, 2);
+    EXPECT_THAT(one.err, testing::HasSubstr("numbered 'main [OpenMP region *]' differently"));
+    const auto all = nlohmann::json::parse(
+        box.output_of("strobo diff before.p after.p --format json --function 'main [OpenMP region *]'"));
+    EXPECT_NEAR(row_named(all, "main [OpenMP region *]")["before_seconds"], 0.14, 0.04);
 }
 
 TEST_P(Renumbering, KeepsTheRowsOfASeriesThatHasNot) {
@@ -58,6 +65,14 @@ TEST_P(Renumbering, KeepsTheRowsOfASeriesThatHasNot) {
                 testing::AllOf(testing::SizeIs(4), testing::Not(testing::Contains(testing::HasSubstr("*")))));
 }
 
+using Reinlining = Renumbering;
+
+TEST_P(Reinlining, KeepsTheRowsOfLambdas) {
+    EXPECT_THAT(rows_after("-DADD= -DEARLIER= -UINLINING -DINLINING=always_inline"),
+                testing::AllOf(testing::SizeIs(4), testing::Not(testing::Contains(testing::HasSubstr("*")))));
+}
+
+INSTANTIATE_TEST_SUITE_P(Builds, Reinlining, testing::Values("g++ -g -DINLINING=noinline"));
 INSTANTIATE_TEST_SUITE_P(Builds, Renumbering,
                          testing::Values("g++ -DINLINING=noinline", "g++ -g -DINLINING=always_inline",
                                          "clang++ -g -DINLINING=noinline"));

@@ -84,6 +84,21 @@ TEST(Diff, MatchesFunctionsAcrossRebuildsAndNeverByAStaleOffset) {
     EXPECT_THAT(column_of(report, "/change_seconds"), testing::Each(0));
 }
 
+TEST(Diff, TakesNoSmallChangeOfTheStartForAVerdictAndLeavesTheCollectorOutOfTheGate) {
+    const auto run_with = [](double start_up, double collector) {
+        MadeUp run = run_of({{"solve", 30000}});
+        run.add({.node = run.node({"![start-up]"}, profile::Node::kStacklessRoot), .value = start_up});
+        run.add({.node = run.node({"![strobo]"}, profile::Node::kStacklessRoot), .value = collector});
+        return run;
+    };
+    const auto failures = [&](double start_up, double collector) {
+        return compared({run_with(0.01, 0.01)}, {run_with(start_up, collector)}, {.fail_above_percent = 25})
+            .failures.size();
+    };
+    EXPECT_EQ(failures(0.02, 0.5), 0U);
+    EXPECT_EQ(failures(0.5, 0.01), 1U);
+}
+
 TEST(Diff, GateFailsOnlyOnAClearSlowdownPastItsLimit) {
     const MadeUp before = run_of({{"a", 1000}, {"b", 1000}});
     const auto fails = [&](const MadeUp& after, double percent) {
