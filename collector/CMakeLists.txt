@@ -36,6 +36,8 @@ target_compile_options(strobo-preload PRIVATE -O2)
 target_link_options(strobo-preload PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
   -static-libgcc LINKER:--exclude-libs=ALL,--gc-sections,--as-needed,--no-undefined,-z,now,-z,nodelete
+  # Fewer mappings and fewer pages for each process to touch as it starts: see kLargeGlobal.
+  LINKER:-z,noseparate-code,--sort-section=alignment
   # zstd would otherwise call the tracing hooks of a program that has them.
   $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:LINKER:-z,nodynamic-undefined-weak>)
 

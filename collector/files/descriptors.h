@@ -10,6 +10,7 @@
 #include "collector/files/file_names.h"
 #include "collector/files/standard_streams.h"
 #include "collector/system/clocks.h"
+#include "collector/system/memory.h"
 #include "runtime/safe/format/amounts.h"
 
 namespace strobo::collector {
@@ -32,7 +33,7 @@ struct KnownDescriptor {
 
 /// Descriptors that are this far apart share a place.
 constexpr unsigned kKnownDescriptors = 16384;
-inline constinit KnownDescriptor known_descriptors[kKnownDescriptors]{};
+alignas(kLargeGlobal) inline constinit KnownDescriptor known_descriptors[kKnownDescriptors]{};
 
 /// Each call takes some steps towards the thread's next random check. Threads wake each other through pipes and
 /// sockets, where a check would cost more than elsewhere, and would seldom find a file.

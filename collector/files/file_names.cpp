@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "collector/store/program_records.h"
+#include "collector/system/memory.h"
 #include "collector/system/text.h"
 #include "collector/system/this_process.h"
 
@@ -22,7 +23,7 @@ static_assert(kFirstPathNumber + kMostNamedPaths <= format::Label::kMaxNumber);
 
 std::atomic<uint32_t> named_fixed_labels, named_paths;
 std::atomic<bool> some_name_looks_removed;
-std::atomic<uint64_t> path_hashes[kMostNamedPaths];
+alignas(kLargeGlobal) std::atomic<uint64_t> path_hashes[kMostNamedPaths];
 
 format::Label file_label(uint32_t number) noexcept { return format::Label::of(format::LabelKind::file, number); }
 

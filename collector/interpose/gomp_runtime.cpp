@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "collector/interpose/next_symbol.h"
+#include "collector/system/memory.h"
 
 namespace strobo::collector {
 namespace {
@@ -40,7 +41,7 @@ int survey_module(dl_phdr_info* module, size_t /*size*/, void* argument) noexcep
 
 /// Each distinct runtime once, so that a long region can outlast its binding. A ring, since a library can be loaded
 /// again and again at new addresses.
-constinit GompRuntime distinct_runtimes[256]{};
+alignas(kLargeGlobal) constinit GompRuntime distinct_runtimes[256]{};
 constinit std::atomic<size_t> runtimes_found{0};
 
 void check_lock_functions(GompRuntime& runtime) noexcept {

@@ -7,6 +7,7 @@
 #include <iterator>
 #include <string_view>
 
+#include "collector/system/memory.h"
 #include "collector/unwind/loader.h"
 
 namespace strobo::collector {
@@ -100,7 +101,7 @@ struct GompBinding {
 };
 
 /// A ring, long enough that nobody still uses the entry that is overwritten.
-inline constinit GompBinding gomp_bindings[1024]{};
+alignas(kLargeGlobal) inline constinit GompBinding gomp_bindings[1024]{};
 inline constinit std::atomic<size_t> gomp_bindings_made{0};
 
 /// Null if the caller's module has not been seen since the last dlclose. Takes no lock.

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "collector/system/memory.h"
 #include "runtime/safe/kernel/raw_call.h"
 
 namespace strobo::collector {
@@ -17,7 +18,7 @@ std::atomic<uint64_t> descriptors_kept;
 
 /// The event at each kept number, for a forked child to close.
 constexpr size_t kMostNumbers = 32768;
-std::atomic<uint64_t> kept_events[kMostNumbers];
+alignas(kLargeGlobal) std::atomic<uint64_t> kept_events[kMostNumbers];
 std::atomic<int> lowest_kept{INT32_MAX}, highest_kept;
 
 bool is_event(long number, uint64_t id) noexcept {

@@ -9,6 +9,7 @@
 #include "collector/store/program_records.h"
 #include "collector/system/errand.h"
 #include "collector/system/file.h"
+#include "collector/system/memory.h"
 #include "runtime/safe/format/schema.h"
 
 namespace strobo::collector {
@@ -19,7 +20,7 @@ constinit std::atomic<Nanoseconds> next_look{kWorthALook};
 constinit std::atomic<Sharing> widest_sharing{Sharing::nobody};
 
 /// The hashes of the paths that have been recorded. Any further ones are recorded at each look.
-std::atomic<uint64_t> recorded_paths[1024];
+alignas(kLargeGlobal) std::atomic<uint64_t> recorded_paths[1024];
 std::atomic<size_t> recorded_count;
 
 void record_once(std::string_view path) noexcept {

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "collector/system/memory.h"
 #include "collector/system/own_memory.h"
 
 namespace strobo::collector {
@@ -12,7 +13,7 @@ constexpr uint32_t kMaxSlots = 32768;
 constexpr uint32_t kMostInMapping = 256;
 
 std::atomic<ThreadSlot*> mappings[kMaxSlots / kMostInMapping + 9];
-std::atomic<ThreadSlot*> slots[kMaxSlots];
+alignas(kLargeGlobal) std::atomic<ThreadSlot*> slots[kMaxSlots];
 std::atomic<uint32_t> slots_made;
 /// The first free slot's number plus one, under a count of changes that tells a stale value from a current one.
 std::atomic<uint64_t> free_slots;

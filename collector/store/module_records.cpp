@@ -8,6 +8,7 @@
 #include "collector/store/writer.h"
 #include "collector/system/log.h"
 #include "collector/system/mappings.h"
+#include "collector/system/memory.h"
 #include "collector/unwind/module_file.h"
 #include "runtime/safe/format/python.h"
 
@@ -17,9 +18,9 @@ namespace {
 constexpr uint32_t kModuleIds = format::kPythonModule;
 
 /// Indexed by id, and filled from 1 upwards.
-std::atomic<uint64_t> module_identities[kModuleIds];
-std::atomic<bool> module_is_recorded[kModuleIds];
-std::atomic<uintptr_t> module_code[kModuleIds];
+alignas(kLargeGlobal) std::atomic<uint64_t> module_identities[kModuleIds];
+alignas(kLargeGlobal) std::atomic<bool> module_is_recorded[kModuleIds];
+alignas(kLargeGlobal) std::atomic<uintptr_t> module_code[kModuleIds];
 
 /// Each item is a MetModule, and then the three texts that it points to.
 constinit Journal met_modules(InChild::wiped);

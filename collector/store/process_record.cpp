@@ -9,6 +9,7 @@
 #include "collector/system/calibration.h"
 #include "collector/system/environment.h"
 #include "collector/system/libc.h"
+#include "collector/system/memory.h"
 #include "collector/system/this_process.h"
 #include "runtime/safe/format/schema.h"
 
@@ -20,7 +21,7 @@ using format::ProcessField;
 constexpr size_t kMaxCommandBytes = size_t{32} * 1024;
 
 /// The fields that a forked child shares with its parent.
-char shared_field_bytes[2 * kMaxCommandBytes];
+alignas(kLargeGlobal) char shared_field_bytes[2 * kMaxCommandBytes];
 std::string_view shared_fields;
 /// Finding out about the host is slow, and a report needs only these processes' answers.
 bool speaks_of_host;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "collector/system/limits.h"
+#include "collector/system/memory.h"
 #include "collector/system/own_memory.h"
 #include "collector/system/this_process.h"
 
@@ -17,7 +18,7 @@ constexpr uint32_t kSpareTables = 128;
 
 constexpr uint32_t kMostTables = 2 * kMostCpus + kSpareTables;
 
-std::atomic<Table*> made_tables[kMostTables];
+alignas(kLargeGlobal) std::atomic<Table*> made_tables[kMostTables];
 /// Set by the one thread that makes the table of that number.
 std::atomic<bool> is_claimed[kMostTables];
 std::atomic<uint32_t> tables_reached;

@@ -12,6 +12,9 @@ namespace strobo::collector {
 
 /// No page is smaller.
 constexpr uintptr_t kSmallestPage = 4096;
+/// The alignment for a global of several pages. The linker sorts by alignment, so the small globals come to share a few
+/// pages, and each process starts with fewer page faults.
+constexpr size_t kLargeGlobal = kSmallestPage;
 /// This system's, once the collector has started.
 inline constinit uintptr_t page_bytes = kSmallestPage;
 

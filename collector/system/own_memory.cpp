@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "collector/system/memory.h"
 #include "runtime/safe/kernel/raw_call.h"
 
 namespace strobo::collector {
@@ -16,7 +17,7 @@ struct OwnMapping {
 };
 
 constexpr size_t kMaxOwnMappings = 8192;
-constinit OwnMapping own_mappings[kMaxOwnMappings]{};
+alignas(kLargeGlobal) constinit OwnMapping own_mappings[kMaxOwnMappings]{};
 constinit std::atomic<size_t> places_ever_used{0};
 
 std::span<OwnMapping> listed_mappings() noexcept {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 
+#include "collector/system/memory.h"
 #include "collector/unwind/inference.h"
 #include "collector/unwind/module_file.h"
 #include "collector/unwind/modules.h"
@@ -84,6 +85,6 @@ private:
     Entry sets_[size_t{1} << kSetBits][kWays];
 };
 
-inline constinit RuleCache rule_cache;
+alignas(kLargeGlobal) inline constinit RuleCache rule_cache;
 
 }  // namespace strobo::collector

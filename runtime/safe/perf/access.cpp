@@ -10,6 +10,7 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
 
 #include "runtime/safe/kernel/raw_call.h"
 
@@ -37,16 +38,24 @@ void add_core_pmu(CorePmus& found, int devices, const char* name) noexcept {
     std::rotate(std::upper_bound(found.types, end, *end), end, end + 1);
 }
 
+/// Each process looks for core PMUs as it starts, and a lookup in sysfs is slow.
+bool may_be_core_pmu(std::string_view name) noexcept {
+    constexpr std::string_view kOthers[] = {".",        "breakpoint", "kprobe",  "msr",   "power",
+                                            "software", "tracepoint", "uncore_", "uprobe"};
+    return std::ranges::none_of(kOthers, [&](std::string_view start) { return name.starts_with(start); });
+}
+
 // Apart from x86's "cpu", a core PMU is one that lists its CPUs in a file named "cpus".
 void add_listed_pmus(CorePmus& found, int devices) noexcept {
     alignas(dirent64) char entries[2048];
     for (long size = 0; (size = raw_call(SYS_getdents64, devices, entries, sizeof entries)) > 0;) {
         for (long at = 0; at < size;) {
             const auto* entry = reinterpret_cast<const dirent64*>(entries + at);
+            at += entry->d_reclen;
+            if (!may_be_core_pmu(entry->d_name)) continue;
             char path[NAME_MAX + sizeof "/cpus"];
             std::snprintf(path, sizeof path, "%s/cpus", entry->d_name);
             if (raw_call(SYS_faccessat, devices, path, F_OK) == 0) add_core_pmu(found, devices, entry->d_name);
-            at += entry->d_reclen;
         }
     }
 }
