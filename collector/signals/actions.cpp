@@ -203,6 +203,18 @@ sighandler_t program_handler(int number, sighandler_t real) noexcept {
     return reinterpret_cast<sighandler_t>(reinterpret_cast<void*>(altered_actions[number].relayed.load()));
 }
 
+const ucontext_t& place_before_deliveries(const ucontext_t& context) noexcept {
+    const ucontext_t* place = &context;
+    for (FreshDelivery fresh; (fresh = fresh_delivery_in(*place)).number != 0; place = fresh.interrupted) {
+        struct sigaction action {};
+        if (libc.sigaction(fresh.number, nullptr, &action) != 0) break;
+        // With SA_RESETHAND, the kernel has already forgotten the handler.
+        if (action.sa_handler != SIG_DFL && reinterpret_cast<uintptr_t>(action.sa_handler) != registers_of(*place).pc)
+            break;
+    }
+    return *place;
+}
+
 InheritableSignalState::InheritableSignalState() noexcept {
     if (!this_process.is_profiled() || is_confined) return;
     if (program_blocks_sample_signal()) blocked_ = (change_real_mask(SIG_BLOCK, sample_bit) & sample_bit) == 0;

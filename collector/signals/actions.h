@@ -14,6 +14,10 @@ int change_program_action(int number, const struct sigaction* action, struct sig
 /// What the program had installed, where the kernel says that it is `real`.
 sighandler_t program_handler(int number, sighandler_t real) noexcept;
 
+/// The kernel delivers all pending signals at once, so a sample of its work on a fault or on another signal finds the
+/// thread at the start of that signal's handler. This returns the place that the thread was really at.
+const ucontext_t& place_before_deliveries(const ucontext_t& context) noexcept;
+
 /// While it lives, the kernel has the program's mask and action for our signal, as a new program should inherit them.
 class InheritableSignalState {
 public:

@@ -2,6 +2,7 @@
 
 #include "collector/sampled_counts/process_plan.h"
 #include "collector/sampling/process_cpu.h"
+#include "collector/signals/actions.h"
 #include "collector/sources/open_waits.h"
 #include "collector/sources/overflows.h"
 #include "collector/store/writer.h"
@@ -187,8 +188,9 @@ bool handle_sample_signal(const siginfo_t& info, const ucontext_t& interrupted) 
     if (!is_from_sample_clock(info)) return false;
     // A signal that is passed over loses no time: the next one's weight covers it.
     if (SampledThread* thread = this_thread; thread != nullptr && thread->claim.try_take()) {
-        run_on(own_stack,
-               [&](const OwnStack& context) { take_sample(context, *thread, info, registers_of(interrupted)); });
+        run_on(own_stack, [&](const OwnStack& context) {
+            take_sample(context, *thread, info, registers_of(place_before_deliveries(interrupted)));
+        });
         thread->claim.release();
     }
     return true;

@@ -69,6 +69,22 @@ void deliver_on_stack(const Delivery& delivery, void* handler, uintptr_t top) no
     __builtin_unreachable();
 }
 
+FreshDelivery fresh_delivery_in(const ucontext_t& context) noexcept {
+    const mcontext_t& now = context.uc_mcontext;
+    const uintptr_t before = now.sp + kSignalContextOffset;
+    // Above the ucontext, the kernel makes a frame record of the interrupted code's registers.
+    if (now.regs[0] == 0 || now.regs[0] >= NSIG || now.regs[29] < before + sizeof(mcontext_t)) return {};
+    const auto link = read_or_zero<uintptr_t>(now.regs[29] + sizeof(uintptr_t));
+    if (link == 0 || link != read_or_zero<uintptr_t>(before + place_in_context(30))) return {};
+    // A handler that only spins keeps coming back to its first instruction.
+    constexpr uint64_t kConditionFlags = 0xf0000000;
+    constexpr uint32_t kBranchToItself = 0x14000000;
+    const auto flags_before = read_or_zero<uint64_t>(before + place_in_context(33));
+    if (((flags_before ^ now.pstate) & kConditionFlags) != 0 || read_or_zero<uint32_t>(now.pc) == kBranchToItself)
+        return {};
+    return {static_cast<int>(now.regs[0]), pointer_to<const ucontext_t>(before)};
+}
+
 KnownCode recognise_code(uintptr_t address) noexcept {
     const auto instruction = [](uintptr_t at) { return read_or_zero<uint32_t>(at); };
     constexpr uint32_t kMoveSigreturn = 0xd2801168, kSupervisorCall = 0xd4000001, kBranchToX17 = 0xd61f0220;

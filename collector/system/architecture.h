@@ -43,6 +43,13 @@ struct Delivery {
 /// Copies the signal's frame to just below `top` and enters `handler` there, as if the kernel had chosen that stack.
 [[noreturn]] void deliver_on_stack(const Delivery& delivery, void* handler, uintptr_t top) noexcept;
 
+/// A signal whose handler seems not to have begun, by its registers.
+struct FreshDelivery {
+    int number = 0;  ///< 0 for none.
+    const ucontext_t* interrupted = nullptr;
+};
+FreshDelivery fresh_delivery_in(const ucontext_t& context) noexcept;
+
 enum class KnownCode : uint8_t {
     other,
     signal_return,    ///< The trampoline that a handler returns to.

@@ -55,6 +55,20 @@ void deliver_on_stack(const Delivery& delivery, void* handler, uintptr_t top) no
     __builtin_unreachable();
 }
 
+FreshDelivery fresh_delivery_in(const ucontext_t& context) noexcept {
+    const greg_t* now = context.uc_mcontext.gregs;
+    // The kernel's ucontext follows the restorer's address, and the siginfo follows that.
+    constexpr greg_t kKernelContextBytes = 304;
+    if (now[REG_RDX] != now[REG_RSP] + 8 || now[REG_RSI] != now[REG_RDX] + kKernelContextBytes || now[REG_RAX] != 0 ||
+        now[REG_RDI] <= 0 || now[REG_RDI] >= NSIG)
+        return {};
+    // A handler that only spins keeps coming back to its first instruction.
+    constexpr greg_t kArithmeticFlags = 0x8d5;
+    const auto flags_before = read_or_zero<greg_t>(now[REG_RDX] + place_in_context(REG_EFL));
+    if (((flags_before ^ now[REG_EFL]) & kArithmeticFlags) != 0 || code_is(now[REG_RIP], "\xeb\xfe")) return {};
+    return {static_cast<int>(now[REG_RDI]), pointer_to<const ucontext_t>(now[REG_RDX])};
+}
+
 KnownCode recognise_code(uintptr_t address) noexcept {
     using namespace std::string_view_literals;
     constexpr auto kSignalReturn = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"sv;  // mov $15, %rax; syscall
