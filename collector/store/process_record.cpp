@@ -9,6 +9,7 @@
 #include "collector/system/calibration.h"
 #include "collector/system/environment.h"
 #include "collector/system/libc.h"
+#include "collector/system/link_maps.h"
 #include "collector/system/memory.h"
 #include "collector/system/this_process.h"
 #include "runtime/safe/format/schema.h"
@@ -42,6 +43,22 @@ void encode_command(format::Message& message, std::span<char* const> arguments) 
     }
 }
 
+/// A generous bound. Nothing tells the CPU time of an exec from that of a program before it that was never seen.
+Nanoseconds bound_on_loading() noexcept {
+    Nanoseconds objects = 0, lookups = 0, fixes = 0;
+    for (const link_map* object = _r_debug.r_map; object != nullptr; object = object->l_next, ++objects) {
+        const auto entries = [&](ElfW(Sxword) size) {
+            return static_cast<Nanoseconds>(dynamic_value(object->l_ld, size) / sizeof(ElfW(Rela)));
+        };
+        const auto relative = static_cast<Nanoseconds>(dynamic_value(object->l_ld, DT_RELACOUNT));
+        fixes += relative;
+        lookups += entries(DT_RELASZ) - relative + entries(DT_PLTRELSZ);
+    }
+    constexpr Nanoseconds kExec = 15 * kMillisecond, kObject = 2 * kMillisecond, kFix = 200, kLookup = 1000,
+                          kProbe = 50;
+    return kExec + objects * kObject + fixes * kFix + lookups * (kLookup + objects * kProbe);
+}
+
 }  // namespace
 
 void describe_process(const ProcessFacts& facts) noexcept {
@@ -70,6 +87,7 @@ void describe_process(const ProcessFacts& facts) noexcept {
     if (speaks_of_host) message.text(ProcessField::cpu_model, collector::cpu_model().view());
     message.number(rate, facts.settings.rate);
     message.number(tick, kernel_tick());
+    message.number(most_loading, bound_on_loading());
     message.number(wall_clock, facts.settings.wall_clock ? 1 : 0);
     message.number(stacks, facts.settings.stacks ? 1 : 0);
     message.text(source, facts.source);

@@ -14,9 +14,9 @@ template <typename Archive>
 void serialize(Archive& stream, Header& x, unsigned) {
     archive::transfer_all(stream, x.host, x.pid, x.rank, x.job_size, x.launcher, x.rank_list, x.command, x.cpu_model,
                           x.start_time, x.rate, x.wall_clock, x.stacks, x.forked, x.source, x.events, x.cpu_at_start,
-                          x.cpu_at_launch, x.flush_age, x.loading_cost, x.step, x.notes, x.counts_at_start,
-                          x.counts_at_launch, x.host_facts.online_cpus, x.host_facts.cpuset, x.host_facts.cores,
-                          x.host_facts.cpu_quota, x.host_facts.variables, x.host_facts.vector_bits,
+                          x.cpu_at_launch, x.flush_age, x.loading_cost, x.most_loading, x.step, x.notes,
+                          x.counts_at_start, x.counts_at_launch, x.host_facts.online_cpus, x.host_facts.cpuset,
+                          x.host_facts.cores, x.host_facts.cpu_quota, x.host_facts.variables, x.host_facts.vector_bits,
                           x.host_facts.memory_bytes, x.host_facts.memory_limit, x.host_facts.memory_cgroup, x.amounts);
 }
 

@@ -146,7 +146,7 @@ struct Thread {
     bool helper = false;
     double start = 0, end = 0;  ///< Seconds since the run's start.
     double cpu_seconds = 0;     ///< By the kernel's clock, not by samples.
-    /// Spent in the loader before sampling began: the "[start-up]" cost, and no part of `cpu_seconds`.
+    /// Spent before sampling began, and no part of `cpu_seconds`. It is "[start-up]" if the loader accounts for it.
     double startup_seconds = 0;
     double paused_seconds = 0;
     double overhead_seconds = 0;

@@ -115,6 +115,7 @@ Header decode_header(std::string_view message) {
             case note:          header.notes.push_back(value.text()); break;
             case step:          header.step = value.number; break;
             case loading_cost:  header.loading_cost = value.amount(); break;
+            case most_loading:  header.most_loading = value.amount(); break;
             case tick:          header.tick = value.amount(); break;
             case count_at_start:  header.counts_at_start.push_back(count_if_known(value)); break;
             case count_at_launch: header.counts_at_launch.push_back(count_if_known(value)); break;

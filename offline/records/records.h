@@ -59,6 +59,7 @@ struct Header {
     std::vector<std::string> notes;
     std::optional<uint64_t> step;
     std::optional<double> loading_cost;  ///< Format 1 has none.
+    std::optional<double> most_loading;
     /// By event, as far as they were recorded.
     std::vector<std::optional<double>> counts_at_start, counts_at_launch;
     HostFacts host_facts;

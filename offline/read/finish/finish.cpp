@@ -7,8 +7,8 @@
 #include <map>
 #include <unordered_set>
 
-#include "offline/profile/builder.h"
 #include "offline/read/finish/hosts.h"
+#include "offline/read/finish/process_clocks.h"
 #include "offline/read/finish/sample_weights.h"
 #include "offline/read/finish/steps.h"
 #include "offline/read/finish/tick_doubts.h"
@@ -83,75 +83,6 @@ Completions count_from_start_of_run(const Images& images, Profile& profile) {
         completions.push_back({offset, thread.start, thread.end});
     }
     return completions;
-}
-
-using Counts = std::vector<std::optional<double>>;
-
-std::optional<double> count_of(const std::string& event, const records::Header& header, const Counts& counts) {
-    const auto column = static_cast<size_t>(std::ranges::find(header.events, event) - header.events.begin());
-    return column < std::min(counts.size(), header.events.size()) ? counts[column] : std::nullopt;
-}
-
-/// Adds what the kernel counted for the main thread before sampling began, and after the `earlier` image had ended.
-void add_start_up_counts(const records::Header& header, const Image* earlier, const Profile& profile,
-                         profile::NodeId start_up, profile::Thread& thread, Completion& completion) {
-    for (const profile::MetricId event : profile.events()) {
-        if (!thread.total(event)) continue;
-        const std::string& name = profile.metrics[event].name;
-        const auto start = count_of(name, header, header.counts_at_start);
-        const auto launch = count_of(name, header, header.counts_at_launch);
-        const auto inherited = earlier != nullptr ? count_of(name, *earlier->header, earlier->counts_at_end) : 0.0;
-        std::optional<double>& total = thread.totals[event];
-        if (!start || !launch || !inherited) continue;
-        const double count = *start - std::max(*launch, *inherited);
-        if (count <= 0) continue;
-        *total += count;
-        completion.at_start.push_back(
-            {.node = start_up, .value = count, .slice = slice_at(thread.start), .metric = event});
-    }
-}
-
-/// An exec keeps the process's CPU clock, so an image's own time begins where the one before it ended.
-void share_process_clocks(const Images& images, Profile& profile, Completions& completions) {
-    std::multimap<std::tuple<std::string, int, std::optional<uint32_t>, int64_t>, size_t> in_order;
-    for (size_t i = 0; i < images.size(); ++i) {
-        if (const auto& header = images[i].header)
-            in_order.insert({{header->host, header->pid, header->rank, header->start_time}, i});
-    }
-    std::vector<double> startup(images.size());
-    std::vector<double> loading(images.size());
-    std::vector<const Image*> replaced(images.size());
-    std::optional<size_t> before;
-    for (const auto& [key, i] : in_order) {
-        Process& process = profile.processes[i];
-        const records::Header& header = *images[i].header;
-        double begin = header.forked ? 0 : header.cpu_at_launch;
-        if (const Process* earlier = before ? &profile.processes[*before] : nullptr;
-            earlier != nullptr && earlier->ending == Process::Ending::replaced_by_exec && !header.forked &&
-            earlier->pid == process.pid && earlier->host == process.host) {
-            begin = std::max(begin, *images[*before].cpu_at_end);
-            replaced[i] = &images[*before];
-        }
-        begin = std::min(begin, header.cpu_at_start);
-        loading[i] = std::min(header.loading_cost.value_or(0), header.cpu_at_start - begin) * kNanosecond;
-        startup[i] = (header.cpu_at_start - begin) * kNanosecond - loading[i];
-        if (images[i].cpu_at_end) process.cpu_seconds = std::max(*images[i].cpu_at_end - begin, 0.0) * kNanosecond;
-        before = i;
-    }
-    const profile::NodeId start_up =
-        profile::Builder(profile).marker_node(profile::Node::kStacklessRoot, profile::Marker::start_up);
-    for (size_t id = 0; id < profile.threads.size(); ++id) {
-        profile::Thread& thread = profile.threads[id];
-        if (!thread.main) continue;
-        const Image& image = images[thread.process];
-        if (image.header)
-            add_start_up_counts(*image.header, replaced[thread.process], profile, start_up, thread, completions[id]);
-        const double calibrated = loading[thread.process] + image.own_calibrated_cpu * kNanosecond;
-        thread.startup_seconds = std::max(startup[thread.process], 0.0);
-        thread.collector_seconds = image.own_cpu * kNanosecond + calibrated;
-        thread.overhead_seconds += thread.collector_seconds;
-        thread.calibrated_overhead_seconds += calibrated;
-    }
 }
 
 void describe_events(const Images& images, Profile& profile) {

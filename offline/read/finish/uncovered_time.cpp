@@ -4,7 +4,6 @@
 
 #include "offline/profile/builder.h"
 #include "offline/read/reduce/sums.h"
-#include "offline/read/slices.h"
 
 namespace strobo::read {
 namespace {
@@ -54,8 +53,6 @@ void find_uncovered_time(profile::Profile& profile, std::span<Completion> comple
     profile::Builder builder(profile);
     const profile::NodeId unattributed =
         builder.marker_node(profile::Node::kStacklessRoot, profile::Marker::unattributed);
-    const profile::NodeId start_up = builder.marker_node(profile::Node::kStacklessRoot, profile::Marker::start_up);
-    const profile::NodeId collector = builder.marker_node(profile::Node::kStacklessRoot, profile::Marker::collector);
 
     // A short thread's only sample stands for a whole period, and so also for other short threads that got none. Only
     // what is still uncovered when such excesses are set against the shortfalls is added.
@@ -82,11 +79,6 @@ void find_uncovered_time(profile::Profile& profile, std::span<Completion> comple
             thread.end - thread.start - thread.cpu_seconds - sum_on_clock(thread.costs, profile::kOffCpuTime).seconds;
         if (thread.is_remainder()) completion.asleep = 0;
         divide_time_off_cpu(profile, thread, completion);
-        for (const auto& [node, seconds] :
-             {std::pair{start_up, thread.startup_seconds}, {collector, thread.collector_seconds}}) {
-            if (seconds > 0)
-                completion.at_start.push_back({.node = node, .value = seconds, .slice = slice_at(thread.start)});
-        }
     }
 }
 

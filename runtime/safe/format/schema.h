@@ -122,6 +122,8 @@ enum class ProcessField : uint32_t {
     host_memory = 34,
     memory_limit = 35,
     memory_cgroup = 36,  ///< The inode of the cgroup that has the limit.
+    /// The most nanoseconds of CPU time that the loader can well have needed for this program's libraries.
+    most_loading = 37,
 };
 
 /// The only part of the environment that a profile keeps.

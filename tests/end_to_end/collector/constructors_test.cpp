@@ -86,6 +86,20 @@ TEST(Loading, IsPartOfTheElapsedTime) {
     EXPECT_EQ(sandbox.report("unseen")["run"]["seconds_is_lower_bound"], true);
 }
 
+TEST(Loading, IsNotBlamedForAnUnseenProgramThatCameBeforeIt) {
+    const Sandbox sandbox;
+    sandbox.write("first.c",
+                  "#include <time.h>\n#include <unistd.h>\n"
+                  "int main(int argc, char** argv) {\n"
+                  "    while (clock() < CLOCKS_PER_SEC * 0.3) continue;\n"
+                  "    return execv(argv[1], argv + 1);\n}\n");
+    sandbox.output_of("cc -static first.c -o first && strobo run -o p -- env ./first /bin/true");
+    const nlohmann::json report = sandbox.report("p");
+    EXPECT_NEAR(self_seconds(report, "[unattributed]"), 0.3, 0.05);
+    EXPECT_LT(self_seconds(report, "[start-up]"), 0.05);
+    EXPECT_THAT(sandbox.output_of("strobo report p"), testing::HasSubstr("more than loading takes"));
+}
+
 TEST(Constructors, KeepTheirHandlersWhereTheProgramHasGprofsHookItself) {
     const Sandbox sandbox;
     link_with(sandbox, "early_handler.so", "-pg");

@@ -101,6 +101,16 @@ TEST_F(RealPrograms, AGoLoopThatSleepsThroughEveryTickHasItsCpuTimeOrALowerBound
     EXPECT_GT(row_named(report, "main.work")["total_seconds"], 0.5 * run.cpu_seconds);
 }
 
+TEST_F(RealPrograms, GoIsCountedOnceThoughItsExecIsNotSeen) {
+    box.output_of(fmt::format("cp {} . && GOCACHE=$PWD/cache GOPATH=$PWD/go GOPROXY=off go build execs.go",
+                              launch_file("execs.go")));
+    const Outcome run = box.run("strobo run -r 250 -o p -- ./execs /bin/true");
+    const Json report = box.report("p");
+    EXPECT_THAT(report["totals"]["cpu_seconds"].get<double>(), about_seconds(run.cpu_seconds));
+    EXPECT_THAT(self_seconds(report, "main.main"), about_seconds(0.3));
+    EXPECT_LT(self_seconds(report, "[start-up]"), 0.05);
+}
+
 TEST_F(RealPrograms, ParallelMakeBuildsTheSameProgramAndTheCompilerGetsTheTime) {
     for (const std::string name : {"a", "b", "c"}) {
         box.write(name + ".cpp", fmt::format("#include <map>\nint {}() {{ return std::map<int, int>()[1]; }}\n", name));
