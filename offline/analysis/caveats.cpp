@@ -57,9 +57,10 @@ private:
     void add_notes() {
         if (summary_.unfinished_processes > 0) {
             add(Kind::note, "Note",
-                fmt::format("{} not seen to exit: ended by a raw system call (as Go does), killed, or still running. "
-                            "Samples up to that point are here.",
-                            counted(summary_.unfinished_processes, "process was", "processes were")));
+                fmt::format(
+                    "{} not seen to exit: ended by a raw system call (as Go does), killed, or still running. "
+                    "Samples up to that point are here, but a last wait counts only up to the last sign of life.",
+                    counted(summary_.unfinished_processes, "process was", "processes were")));
         }
         if (std::round(summary_.cpu.samples) == 0 && !selection_.filters_costs() &&
             selection_.time() != profile::kWallTime && profile_.run.losses.empty()) {

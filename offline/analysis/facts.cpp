@@ -41,7 +41,7 @@ private:
         if (summary_.processes > std::max<size_t>(summary_.ranks, 1)) {
             parts.push_back(counted(summary_.processes, "process", "processes"));
         }
-        parts.push_back(counted(summary_.threads, "thread"));
+        parts.push_back(summary_.at_least() + counted(summary_.threads, "thread"));
         if (summary_.hosts > 1) parts.push_back(counted(summary_.hosts, "host"));
         parts.push_back(cpu_time_phrase(summary_));
         if (summary_.paused_seconds > 0) parts.push_back(seconds_label(summary_.paused_seconds) + " of it paused");
@@ -81,7 +81,7 @@ private:
                 part += total_only ? "not placed (see --deltas)" : "not counted";
                 continue;
             }
-            part += figure_label(event, *count) + (total_only ? " (total only)" : "");
+            part += summary_.at_least() + figure_label(event, *count) + (total_only ? " (total only)" : "");
             if (event.combine == profile::Combine::peak) part += " at the peak";
             constexpr double kAllTheTime = 0.995;
             if (event.counted_share < kAllTheTime) {

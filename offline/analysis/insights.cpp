@@ -32,14 +32,15 @@ private:
         }
         constexpr double kWorthSaying = 0.02;
         const double off_cpu = summary_.off_cpu_seconds / summary_.activity_seconds;
+        const std::string seconds_off = summary_.at_least() + seconds_label(summary_.off_cpu_seconds);
         const bool waits = summary_.several_activities;
         if (off_cpu < kWorthSaying) return waits ? with_commas(parts) + " of elapsed time" : "";
         if (!waits) {
             return fmt::format("on the CPU for {} of elapsed time, off it for {} ({})", percent_label(1 - off_cpu),
-                               percent_label(off_cpu), seconds_label(summary_.off_cpu_seconds));
+                               percent_label(off_cpu), seconds_off);
         }
         return fmt::format("{} of elapsed time; off the CPU for {} ({})", with_commas(parts), percent_label(off_cpu),
-                           seconds_label(summary_.off_cpu_seconds));
+                           seconds_off);
     }
 
     /// The odd ones out, and then the crowd.

@@ -61,6 +61,25 @@ profile::Process::Ending last_ending(const profile::Profile& profile) {
     return last != profile.processes.end() ? last->ending : profile::Process::Ending::exited;
 }
 
+/// Whether the run's first process, or each rank's if it starts with ranks, was seen to exit.
+bool first_processes_exited(const profile::Profile& profile) {
+    std::map<std::pair<std::string_view, int>, const profile::Process*> last_images;
+    std::map<std::pair<std::optional<uint32_t>, std::optional<uint32_t>>, const profile::Process*> first_of_ranks;
+    for (const profile::Process& process : profile.processes) {
+        const auto*& last = last_images[{process.host, process.pid}];
+        if (last == nullptr || process.start > last->start) last = &process;
+        const auto*& first = first_of_ranks[{process.step, process.rank}];
+        if (first == nullptr || process.start < first->start) first = &process;
+    }
+    const auto exited = [&](const profile::Process* first) {
+        return last_images[{first->host, first->pid}]->ending == profile::Process::Ending::exited;
+    };
+    const auto earliest = std::ranges::min_element(profile.processes, {}, &profile::Process::start);
+    if (earliest != profile.processes.end() && !earliest->rank) return exited(&*earliest);
+    return std::ranges::all_of(first_of_ranks,
+                               [&](const auto& entry) { return !entry.second->rank || exited(entry.second); });
+}
+
 }  // namespace
 
 std::vector<ThreadsAtPlace> last_places(const Selection& selection) {
@@ -129,7 +148,8 @@ bool may_have_hung(const Selection& selection) {
 }
 
 bool length_is_lower_bound(const Selection& selection) {
-    return last_ending(selection.profile()) != profile::Process::Ending::exited;
+    return last_ending(selection.profile()) != profile::Process::Ending::exited ||
+           !first_processes_exited(selection.profile());
 }
 
 }  // namespace strobo::analysis

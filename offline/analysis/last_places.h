@@ -23,7 +23,7 @@ std::string last_place_sentence(const profile::Profile& profile, const ThreadsAt
 /// False for a job that ended by itself, and only killed processes that were waiting for the work of its others.
 bool may_have_hung(const Selection& selection);
 
-/// Whether the run ends with a process that was not seen to.
+/// Whether the run may end with a process that was not seen to.
 bool length_is_lower_bound(const Selection& selection);
 
 }  // namespace strobo::analysis

@@ -115,8 +115,7 @@ int64_t count_threads(const profile::Profile& profile, std::span<const uint32_t>
 }
 
 std::string cpu_time_phrase(const Summary& summary) {
-    return (summary.unfinished_processes > 0 ? "at least " : "") + seconds_label(summary.kernel_cpu_seconds) +
-           " of CPU time";
+    return summary.at_least() + seconds_label(summary.kernel_cpu_seconds) + " of CPU time";
 }
 
 Summary summarise(const Selection& shown) {

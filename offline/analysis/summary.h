@@ -61,13 +61,16 @@ struct Summary {
     std::optional<Imbalance> imbalance;  ///< By the selection's clock.
     /// With the time off the CPU, where the clock leaves that out and it changes the finding.
     std::optional<Imbalance> wall_imbalance;
+
+    /// Goes before a sum. Of a process that was not seen to exit, nothing is known after its last sign of life.
+    [[nodiscard]] std::string at_least() const { return unfinished_processes > 0 ? "at least " : ""; }
 };
 
 /// The real ones.
 int64_t count_threads(const profile::Profile& profile, std::span<const uint32_t> threads);
 
 Summary summarise(const Selection& shown);
-/// The kernel's figure in words. Of a process that was not seen to exit, it is known only up to the last samples.
+/// The kernel's figure in words.
 std::string cpu_time_phrase(const Summary& summary);
 std::vector<MpiCall> mpi_calls(const Selection& selection);
 /// The node that is shown as having made the MPI call at `node`. Python's binding is passed over.

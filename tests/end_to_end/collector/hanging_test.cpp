@@ -125,6 +125,13 @@ TEST(Hanging, AChildThatAFinishedJobKilledHasALineOnlyIfItHadHung) {
     EXPECT_THAT(sandbox.output_of("strobo report hung"), ContainsRegex("Where .* has waited in sem_wait"));
 }
 
+TEST(Hanging, AJobIsNotTakenToHaveEndedWithTheChildOfAKilledProcess) {
+    const Sandbox sandbox;
+    sandbox.run("mkfifo fifo; timeout -s KILL 0.8 strobo run -o p -- sh -c 'sleep 0.2 & read line <fifo'");
+    EXPECT_EQ(sandbox.report("p")["run"]["seconds_is_lower_bound"], true);
+    EXPECT_THAT(sandbox.output_of("strobo report p"), ContainsRegex("at least [0-9]+ threads"));
+}
+
 TEST(Hanging, AJobThatEndsLeavesNoPlaceAndNoLiveFile) {
     const Sandbox sandbox;
     sandbox.output_of("strobo run -o p -- sleepers");
