@@ -13,7 +13,6 @@
 #include "offline/analysis/labels.h"
 #include "offline/analysis/units.h"
 #include "offline/symbols/name_warnings.h"
-#include "offline/symbols/names.h"
 #include "offline/table/text.h"
 
 namespace strobo::analysis {
@@ -84,25 +83,6 @@ std::set<std::string> names_of(const std::vector<Item>& items) {
         fmt::format("the profile has no {} '{}'. It has {}.", kind, name, known.empty() ? "none" : some_of(known))));
 }
 
-/// "solve [OpenMP region 0]" becomes "solve".
-std::string without_region(std::string name) {
-    const size_t start = name.find(" " + std::string(symbols::kRegionWithoutParent));
-    if (start != std::string::npos) name.erase(start, name.find(']', start) - start + 1);
-    return name;
-}
-
-/// The whole name, and each of those that it joins.
-std::vector<std::string> names_within(const std::string& name) {
-    constexpr std::string_view kSeparator = symbols::kBetweenFoldedNames;
-    std::vector<std::string> names;
-    for (size_t start = 0, end = 0; end != std::string::npos; start = end + kSeparator.size()) {
-        end = name.find(kSeparator, start);
-        names.push_back(name.substr(start, end - start));
-    }
-    if (names.size() > 1) names.push_back(name);
-    return names;
-}
-
 bool is_about_names(const std::string& warning) {
     return warning.ends_with(symbols::kShownAsOffsets) || boost::contains(warning, symbols::kUnreadableDebugInfo);
 }
@@ -149,9 +129,10 @@ std::string reasons_for_lost_names(const Profile& profile) {
 
 std::vector<bool> functions_matching(const Profile& profile, const std::string& name, bool with_regions) {
     const std::string wanted(trimmed(name));
-    const std::string bare = bare_name(wanted);
+    const bool wants_series = profile::is_series(wanted);
+    const std::string bare = bare_name(wants_series ? family_of(wanted) : wanted);
     const std::function<bool(const std::string&)> tests[] = {
-        [&](const auto& known) { return known == wanted; },
+        [&](const auto& known) { return known == wanted && !wants_series; },
         [&](const auto& known) { return bare_name(known) == bare; },
         [&](const auto& known) { return boost::iends_with("::" + bare_name(known), "::" + bare); },
         [&](const auto& known) { return boost::icontains(bare_name(known), bare); },
@@ -163,7 +144,7 @@ std::vector<bool> functions_matching(const Profile& profile, const std::string& 
             if (function.marker == profile::Marker::unknown_callers || function.marker == profile::Marker::no_stack)
                 return false;
             std::vector<std::string> known = names_within(with_regions ? without_region(function.name) : function.name);
-            if (names_a_series(wanted)) std::ranges::transform(known, known.begin(), profile::series_of);
+            if (wants_series) std::ranges::transform(known, known.begin(), family_of);
             const auto match = std::ranges::find_if(known, test);
             if (match != known.end()) names.insert(bare_name(*match));
             return match != known.end();
@@ -177,8 +158,6 @@ std::vector<bool> functions_matching(const Profile& profile, const std::string& 
 }
 
 }  // namespace
-
-bool names_a_series(std::string_view name) { return profile::holds_any(name, {"#*", "$_*", " *]", ".*"}); }
 
 std::vector<bool> functions_named(const Profile& profile, const std::string& name) {
     return functions_matching(profile, name, false);

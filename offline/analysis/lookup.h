@@ -11,8 +11,6 @@
 
 namespace strobo::analysis {
 
-/// Whether it has a star for a compiler's number, as "step [OpenMP region *]" has.
-bool names_a_series(std::string_view name);
 /// By the whole name, the name without template arguments and parameters, its last components, or a part that only
 /// one name has: the first of these that matches anything. Functions that were folded into one answer to each name.
 std::vector<bool> functions_named(const profile::Profile& profile, const std::string& name);

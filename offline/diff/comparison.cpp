@@ -195,6 +195,7 @@ Comparison compare(std::vector<RunCosts> before, std::vector<RunCosts> after, co
     for (const GroupName& row : matches.rows)
         comparison.functions.push_back({.name = row.name, .module = row.module, .unattributed = row.unattributed});
     comparison.total.name = "[total]";
+    comparison.joined_rows = matches.joined_rows;
     for (size_t index = 0; index < comparison.measures.size(); ++index) {
         const profile::Metric& metric = comparison.measures[index].metric;
         const bool judged = is_named(metric, options.event);

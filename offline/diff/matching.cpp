@@ -1,34 +1,17 @@
 #include "offline/diff/matching.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <stdexcept>
 
 #include "offline/diff/row_keys.h"
-#include "offline/table/text.h"
 
 namespace strobo::diff {
-namespace {
-
-/// A filter goes by each run's own names.
-void require_one_function(const Runs& runs) {
-    for (const RunCosts* run : runs) {
-        const NumberedChoice &one = runs.front()->numbered_choice, &other = run->numbered_choice;
-        if (one.places.empty() || other.places.empty() || one.places == other.places) continue;
-        throw std::runtime_error(
-            table::printable(fmt::format("the compiler has numbered '{}' differently in '{}' and '{}'. Give that name "
-                                         "to --function, to take them all.",
-                                         one.family, runs.front()->label, run->label)));
-    }
-}
-
-}  // namespace
 
 Matches match(const Runs& runs) {
-    require_one_function(runs);
+    for (const RunCosts* run : runs) require_same_choice(runs.front()->function_choice, run->function_choice);
     std::map<RowKey, size_t> known;
+    std::set<std::pair<size_t, size_t>> joined_in_runs;
     Matches matches;
     matches.row_numbers.resize(runs.size());
     for (const RowMember& member : members_of_rows(runs)) {
@@ -37,6 +20,8 @@ Matches match(const Runs& runs) {
         GroupName& row = matches.rows[matches.row_numbers[member.run].emplace_back(entry->second)] =
             member.costs->group;
         row.name = member.row_name;
+        if (member.is_joined && !row.unnamed && !joined_in_runs.emplace(member.run, entry->second).second)
+            matches.joined_rows.insert(row.name);
     }
     const bool all_add_io_waits = std::ranges::all_of(runs, &RunCosts::adds_io_waits);
     for (size_t number = 0; number < runs.size(); ++number) {

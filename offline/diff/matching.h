@@ -11,6 +11,7 @@ struct Matches {
     /// By run, and then by row, with a last one for the job, whose `waiting` is for a CPU.
     std::vector<std::vector<Slowest>> slowest;
     std::vector<bool> has_rows_in_doubt;  ///< By run: whether much of its time is unattributed.
+    std::set<std::string> joined_rows;    ///< The names of those that are sums over several functions of a run.
 };
 
 /// Throws if --function has chosen different functions in different builds.

@@ -137,6 +137,12 @@ std::vector<HeaderLine> header_of(const Comparison& comparison) {
                              : HeaderLine{Kind::warning, "Gate", "failed: " + gate_failure(comparison)});
     }
     for (const std::string& warning : run_warnings(comparison)) header.push_back({Kind::warning, "Warning", warning});
+    if (!comparison.joined_rows.empty()) {
+        header.push_back({Kind::note, "Joined",
+                          "The builds name or number some functions differently, so these rows are sums, in which "
+                          "changes can cancel out: " +
+                              analysis::some_of(comparison.joined_rows) + "."});
+    }
     header.push_back({Kind::note, "Noise", noise_text(comparison)});
     return header;
 }

@@ -3,74 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "offline/analysis/bare_names.h"
+#include "offline/diff/traded_time.h"
 
 namespace strobo::diff {
 namespace {
-
-using Members = std::vector<RowMember*>;
-
-const GroupName& group_of(const RowMember* member) { return member->costs->group; }
-
-template <typename KeyOf>
-auto split_by(const Members& members, KeyOf key_of) {
-    std::map<std::decay_t<decltype(key_of(members.front()))>, Members> parts;
-    for (RowMember* member : members) parts[key_of(member)].push_back(member);
-    return parts;
-}
-
-/// A binary without a build id may be any build.
-bool are_of_one_build(const Members& members) {
-    const auto builds = split_by(members, [](const RowMember* member) { return group_of(member).build_id; });
-    return builds.size() == 1 && !builds.contains("");
-}
-
-void join(const Members& members, const std::string& name) {
-    for (RowMember* member : members) {
-        member->key.text = member->row_name = name;
-        member->is_joined = true;
-    }
-}
-
-using TimeByKey = std::map<RowKey, analysis::Tally>;
-
-/// For each run that has any of the members.
-std::vector<TimeByKey> times_of(const Members& members) {
-    std::vector<TimeByKey> times;
-    for (const auto& [run, own] : split_by(members, [](const RowMember* member) { return member->run; })) {
-        times.emplace_back();
-        for (const RowMember* member : own) times.back()[member->key] += member->costs->self.front();
-    }
-    return times;
-}
-
-/// Whether their times differ clearly, and would agree far better in another order.
-bool seem_reordered(TimeByKey one, TimeByKey other) {
-    constexpr double kClearDeviations = 2.5, kFarBetter = 4;
-    for (const auto& [key, time] : other) one.try_emplace(key);
-    std::vector<double> first, second;
-    double as_matched = 0, at_best = 0;
-    bool differ_clearly = false;
-    for (const auto& [key, time] : one) {
-        const double change = std::abs(first.emplace_back(time.value) - second.emplace_back(other[key].value));
-        as_matched += change;
-        differ_clearly |=
-            change * std::sqrt(time.samples + other[key].samples) > kClearDeviations * (time.value + other[key].value);
-    }
-    std::ranges::sort(first);
-    std::ranges::sort(second);
-    for (size_t i = 0; i < first.size(); ++i) at_best += std::abs(first[i] - second[i]);
-    return differ_clearly && kFarBetter * at_best < as_matched;
-}
-
-bool seem_reordered(const Members& members) {
-    const std::vector<TimeByKey> times = times_of(members);
-    return std::ranges::adjacent_find(
-               times, [](const auto& one, const auto& next) { return seem_reordered(one, next); }) != times.end();
-}
 
 /// Clang before 17 numbers regions through their file, and their names get their functions only from the stacks.
 std::string series_key(const RowMember* member) {
@@ -90,7 +29,7 @@ void match_series(const Members& members) {
         member->key.text = fmt::format("{} {}", series_key(member), numbering.place);
     }
     // Nothing says which one has come or gone.
-    if (counts.size() > 1 || share_a_place || seem_reordered(members))
+    if (counts.size() > 1 || share_a_place || seem_reordered(members) || several_have_changed(members))
         join(members, profile::series_of(group_of(members.back()).function()));
 }
 
@@ -121,9 +60,11 @@ void match_family(const Members& members, const std::string& family) {
     Members numbered = members;
     std::erase_if(numbered,
                   [](const RowMember* member) { return profile::series_of(group_of(member).function()).empty(); });
-    // An archive of format 1 has only the names.
+    // An archive of format 1 has only the names, and so has a JIT compiler's map.
     if (std::ranges::none_of(numbered, [](const RowMember* member) { return group_of(member).numbering.count == 0; })) {
         for (const auto& [series, own] : split_by(numbered, series_key)) match_series(own);
+    } else if (several_have_changed(numbered)) {
+        join(numbered, family);
     }
     join_renamed(members, family);
 }
@@ -144,7 +85,7 @@ void match_loops(const Members& members) {
                                 ? fmt::format(":{}{}", loop.position.line, loop.position.suffix)
                                 : fmt::format(":{}", std::distance(loop.all->begin(), loop.all->find(loop.position)));
     }
-    if (!is_one_build && ((!have_stayed && !are_as_many) || seem_reordered(members)))
+    if (!is_one_build && ((!have_stayed && (!are_as_many || several_have_changed(members))) || seem_reordered(members)))
         join(members, loop_of(members.back()).owner + ":*");
 }
 
@@ -188,6 +129,7 @@ std::vector<RowMember> members_of_rows(const Runs& runs) {
             if (!are_of_one_build(own)) match_family(own, family);
         }
     }
+    join_rows_that_traded_time(named, runs.size());
     std::erase_if(named, [](const RowMember* member) { return member->is_joined || !group_of(member).loop; });
     for (const auto& [owner, loops] : split_by(named, [](const RowMember* member) { return member->key; }))
         match_loops(loops);

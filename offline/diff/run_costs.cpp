@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "offline/analysis/bare_names.h"
 #include "offline/analysis/blind_spots.h"
 #include "offline/analysis/header.h"
 #include "offline/analysis/labels.h"
-#include "offline/analysis/lookup.h"
 
 namespace strobo::diff {
 namespace {
@@ -56,22 +54,6 @@ void add_measure(const analysis::Selection& selection, const Groups& groups, pro
     run.measures.push_back(measure);
 }
 
-NumberedChoice numbered_choice_of(const analysis::Selection& selection) {
-    const std::string& wanted = selection.filters().function;
-    NumberedChoice choice;
-    if (wanted.empty() || analysis::names_a_series(wanted)) return choice;
-    const std::vector<bool> chosen = analysis::functions_named(selection.profile(), wanted);
-    for (size_t id = 0; id < chosen.size(); ++id) {
-        const profile::Function& function = selection.profile().functions[id];
-        if (!chosen[id] || function.numbering.count == 0 ||
-            profile::series_of(analysis::bare_name(function.name)).empty())
-            continue;
-        choice.family = analysis::family_of(function.name);
-        choice.places.emplace(function.numbering.place, function.numbering.count);
-    }
-    return choice;
-}
-
 }  // namespace
 
 RunCosts costs_of(const analysis::Selection& selection, const std::string& label, const std::string& by) {
@@ -81,7 +63,7 @@ RunCosts costs_of(const analysis::Selection& selection, const std::string& label
     run.by = by;
     run.unattributed_share = analysis::notable_unattributed_share(selection, summary);
     run.program = program_of(selection);
-    run.numbered_choice = numbered_choice_of(selection);
+    run.function_choice = function_choice_of(selection, label);
     count_ranks(selection, run);
     const Groups groups = groups_of(selection, by, run.program.name);
     for (const GroupName& name : groups.names) run.functions.push_back({name});

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "offline/diff/function_choice.h"
 #include "offline/diff/program.h"
 #include "offline/diff/slowest.h"
 
@@ -27,12 +28,6 @@ struct Measure {
     [[nodiscard]] bool is_time() const { return metric.is_clock(); }
 };
 
-/// What --function has chosen by a compiler's number.
-struct NumberedChoice {
-    std::string family;
-    std::set<std::pair<uint32_t, uint32_t>> places;  ///< Each with the size of its series. Empty for any other choice.
-};
-
 struct RunCosts {
     std::string label;  ///< As the user named it.
     bool wall_clock = false;
@@ -52,7 +47,7 @@ struct RunCosts {
     bool job_is_elapsed = true, adds_io_waits = false;
     double queued_seconds = 0;
     double unattributed_share = 0;  ///< Of its CPU time, if that is enough to put every row in doubt.
-    NumberedChoice numbered_choice;
+    FunctionChoice function_choice;
 };
 
 using Runs = std::vector<const RunCosts*>;

@@ -19,6 +19,9 @@ struct Numbering {
 /// "step [OpenMP region *]" for "step [OpenMP region 2]". Empty for a name without a compiler's number.
 std::string series_of(std::string_view name);
 
+/// Whether it is such a name, with a star for each number.
+bool is_series(std::string_view name);
+
 /// `names` are other functions of the binary, which need not all be of that series.
 Numbering numbering_of(const std::string& name, const std::set<std::string>& names);
 

@@ -78,10 +78,43 @@ TEST(RowKeys, JoinOnlyThoseOfAFamilyThatHaveTakenEachOthersPlace) {
     EXPECT_THAT(rows_between({{"one", 50}}, {{"other", 50}}), UnorderedElementsAre("one 50 0", "other 0 50"));
 }
 
+TEST(RowKeys, JoinASeriesOfWhichSeveralHaveChanged) {
+    const auto series = [](double first, double second, double third) {
+        return std::vector<Seen>{{"f::$_0", first, 0, 3}, {"f::$_1", second, 1, 3}, {"f::$_2", third, 2, 3}};
+    };
+    // The first has gone, and a new last one has come.
+    EXPECT_THAT(rows_between(series(100, 300, 600), series(300, 600, 20)), UnorderedElementsAre("f::$_* 1000 920"));
+    EXPECT_THAT(rows_between(series(100, 300, 600), series(100, 300, 20)), testing::SizeIs(3));
+}
+
+TEST(RowKeys, JoinTheNumberedFunctionsOfOtherLanguages) {
+    for (const auto& [first, second] : {std::pair{"main.main.func1", "main.main.func2"},
+                                        {"App.lambda$main$0", "App.lambda$main$1"},
+                                        {"work (lto_priv.0)", "work (lto_priv.1)"}}) {
+        EXPECT_THAT(rows_between({{first, 100}, {second, 300}}, {{first, 300}, {second, 100}}),
+                    UnorderedElementsAre(testing::EndsWith(" 400 400")))
+            << first;
+    }
+    EXPECT_THAT(rows_between({{"JS:*step /a.js:3:1", 100}}, {{"JS:*step /a.js:5:1", 110}}),
+                UnorderedElementsAre("JS:*step 100 110"));
+}
+
+TEST(RowKeys, JoinRelatedRowsThatHaveTradedTime) {
+    EXPECT_THAT(rows_between({{"f", 300}}, {{"f", 10}, {"f [OpenMP region 0]", 290, 0, 1}}),
+                UnorderedElementsAre("f + f [OpenMP region 0] 300 300"));
+    EXPECT_THAT(rows_between({{"a", 100}, {"b", 200}, {"c", 50}}, {{"a or b", 300}, {"c", 50}}),
+                UnorderedElementsAre("a + b 300 300", "c 50 50"));
+    EXPECT_THAT(rows_between({{"Grid::relax(int)", 300}}, {{"relax", 300}}),
+                UnorderedElementsAre("Grid::relax(int) + relax 300 300"));
+    EXPECT_THAT(rows_between({{"f", 100}}, {{"f", 100}, {"f [OpenMP region 0]", 290, 0, 1}}), testing::SizeIs(2));
+    EXPECT_THAT(rows_between({{"f", 300}}, {{"f", 10}, {"f [OpenMP region 0]", 290, 0, 1}}, "aa"), testing::SizeIs(2));
+}
+
 TEST(RowKeys, MatchLoopsByLineOrElseInOrder) {
     const auto loop = [](int line, double samples) { return Seen{"f", samples, 0, 0, line}; };
     const std::vector before{loop(2, 100), loop(3, 300)};
     EXPECT_THAT(rows_between(before, {loop(3, 100), loop(4, 30)}), UnorderedElementsAre("f:3 100 100", "f:4 300 30"));
+    EXPECT_THAT(rows_between(before, {loop(3, 300), loop(4, 20)}), UnorderedElementsAre("f:* 400 320"));
     EXPECT_THAT(rows_between(before, {loop(3, 200)}), UnorderedElementsAre("f:2 100 0", "f:3 300 200"));
     EXPECT_THAT(rows_between(before, {loop(2, 1), loop(3, 100), loop(4, 300)}), UnorderedElementsAre("f:* 400 401"));
     EXPECT_THAT(rows_between(before, {loop(4, 1), loop(6, 100), loop(8, 30)}), UnorderedElementsAre("f:* 400 131"));
