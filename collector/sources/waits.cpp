@@ -83,7 +83,10 @@ void close_wait(SampledThread& thread, const OpenWait& wait, const OpenWait& out
     if (is_confined) return;
     const Nanoseconds now = this_process.age();
     const Nanoseconds asleep = thread.off_cpu.end(wait, now);
-    if (asleep > 0) {
+    // A yield doesn't sleep, unless the process is suspended. That is no wait of the caller's.
+    const bool was_suspended =
+        wait.kind == WaitKind::yield && !thread.off_cpu.was_queuing() && asleep > 50 * kMillisecond;
+    if (asleep > 0 && !was_suspended) {
         with_this_thread([&](const OwnStack& context, SampledThread& own) {
             process_cpu.read_if_due(now);
             const long before = own.program_region != 0 ? own_usage().ru_minflt : 0;

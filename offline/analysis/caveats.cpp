@@ -90,6 +90,13 @@ private:
                             "wide, and other code can lack a row.",
                             percent_label(summary_.cpu.doubtful / summary_.cpu.value)));
         }
+        if (summary_.maybe_suspended_seconds > 0) {
+            add(Kind::note, "Note",
+                fmt::format("The job may have been suspended for {}: a thread slept that long in no known call, and so "
+                            "did those beside it. So imbalance goes by CPU time alone, and the efficiencies' intervals "
+                            "are wide.",
+                            seconds_label(summary_.maybe_suspended_seconds)));
+        }
         add(Kind::note, "Note", note_of_unattributed_time(selection_, summary_));
         add(Kind::note, "Note", note_of_missing_symbols(selection_));
         add_partial_events();

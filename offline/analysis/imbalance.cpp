@@ -1,12 +1,15 @@
 // How much time uneven work costs, among ranks or threads that ran side by side.
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
+#include "offline/analysis/allowed_cpus.h"
 #include "offline/analysis/cut_short.h"
 #include "offline/analysis/shared_work.h"
 #include "offline/analysis/steps.h"
 #include "offline/analysis/summary.h"
+#include "offline/analysis/suspension.h"
 
 namespace strobo::analysis {
 namespace {
@@ -126,6 +129,26 @@ void add_worst_function(const Selection& selection, const Peers& peers, const Sh
     }
 }
 
+/// The elapsed time that would be saved if the work of their processes kept all of their CPUs busy.
+double most_that_cpus_allow(const Selection& selection, const Peers& peers) {
+    const profile::Profile& profile = selection.profile();
+    std::set<uint32_t> processes;
+    Interval life{INFINITY, 0};
+    for (const uint32_t id : peers.all_threads()) processes.insert(profile.threads[id].process);
+    std::vector<uint32_t> threads;
+    double work = 0;
+    for (const uint32_t id : selection.threads()) {
+        const profile::Thread& thread = profile.threads[id];
+        if (!processes.contains(thread.process) || thread.helper || thread.is_remainder()) continue;
+        threads.push_back(id);
+        life = {std::min(life.low, thread.start), std::max(life.high, thread.end)};
+        for (const Charge& charge : selection.charges(id, profile::kCpuTime))
+            work += is_work(profile, charge.activity) ? charge.tally.value : 0;
+    }
+    const size_t cpus = cpus_for(profile, threads);
+    return cpus < threads.size() ? std::max(life.high - life.low - work / static_cast<double>(cpus), 0.0) : INFINITY;
+}
+
 /// That of the step, or of the process, where balancing would save most.
 std::optional<Imbalance> worst_imbalance(const Selection& selection, const std::vector<Peers>& groups,
                                          profile::MetricId clock,
@@ -143,8 +166,11 @@ std::optional<Imbalance> worst_imbalance(const Selection& selection, const std::
     if (!worst || !is_wanted(*worst)) return std::nullopt;
     const double in_doubt = seconds_in_doubt(selection, *worst_peers, *worst);
     if (worst->seconds_to_save > 0 && in_doubt > worst->seconds_to_save) return std::nullopt;
-    if (worst->seconds_to_save > 0)
-        add_worst_function(selection, *worst_peers, {selection, *worst_peers, clock, regions}, in_doubt, *worst);
+    if (worst->seconds_to_save <= 0) return worst;
+    add_worst_function(selection, *worst_peers, {selection, *worst_peers, clock, regions}, in_doubt, *worst);
+    constexpr double kClearlyLess = 0.9;
+    if (const double most = most_that_cpus_allow(selection, *worst_peers); most < kClearlyLess * worst->seconds_to_save)
+        worst->seconds_to_save_on_their_cpus = most;
     return worst;
 }
 
@@ -160,6 +186,10 @@ bool sleep_changes_the_finding(const std::optional<Imbalance>& by_cpu, const Imb
 
 void add_imbalances(const Selection& selection, Summary& summary) {
     const std::vector<Peers> groups = peers_of(selection);
+    for (const Peers& peers : groups) {
+        summary.maybe_suspended_seconds = std::max(summary.maybe_suspended_seconds,
+                                                   seconds_maybe_suspended(selection.profile(), peers.all_threads()));
+    }
     summary.imbalance = worst_imbalance(selection, groups, selection.time(), [](const Imbalance&) { return true; });
     if (selection.time() == profile::kWallTime) return;
     summary.wall_imbalance = worst_imbalance(selection, groups, profile::kWallTime, [&](const Imbalance& by_wall) {

@@ -118,9 +118,11 @@ private:
                             percent_label(imbalance.seconds_to_save / work.mean)));
             return;
         }
+        const auto& most = imbalance.seconds_to_save_on_their_cpus;
         add(Kind::insight, "Imbalance",
-            fmt::format("{}{} is slowest ({}, mean {}); balancing could save {}", clock, owner(work.max_owner),
-                        seconds_label(work.max), seconds_label(work.mean), seconds_label(imbalance.seconds_to_save)));
+            fmt::format("{}{} is slowest ({}, mean {}); balancing could save {}{}", clock, owner(work.max_owner),
+                        seconds_label(work.max), seconds_label(work.mean), seconds_label(imbalance.seconds_to_save),
+                        most ? " with a CPU for each thread, but at most " + seconds_label(*most) + " here" : ""));
         if (!imbalance.function) return;
         // An offset in a library tells nothing, and the finding names its caller.
         if (is_unnamed_in_library(profile_, profile_.functions[*imbalance.function])) return;

@@ -300,6 +300,12 @@ std::vector<Peers> threads_by_process(const Selection& selection) {
 
 }  // namespace
 
+std::vector<uint32_t> Peers::all_threads() const {
+    std::vector<uint32_t> ids;
+    for (const Owner& owner : owners) ids.insert(ids.end(), owner.threads.begin(), owner.threads.end());
+    return ids;
+}
+
 std::vector<Peers> peers_of(const Selection& selection) {
     std::vector<Peers> all = compares_ranks(selection) ? ranks_by_step(selection) : threads_by_process(selection);
     std::erase_if(all, [](const Peers& peers) { return peers.owners.size() < 2; });

@@ -17,6 +17,8 @@ struct Peers {
     };
     Kind kind;
     std::vector<Owner> owners;  ///< At least two.
+
+    [[nodiscard]] std::vector<uint32_t> all_threads() const;
 };
 
 std::vector<Peers> peers_of(const Selection& selection);

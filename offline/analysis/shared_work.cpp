@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "offline/analysis/slices.h"
+#include "offline/analysis/suspension.h"
 
 namespace strobo::analysis {
 namespace {
@@ -88,6 +89,9 @@ SharedWork::SharedWork(const Selection& selection, const Peers& peers, profile::
       regions_(regions),
       company_{selection.profile().run.seconds, 0} {
     const profile::Profile& profile = selection.profile();
+    // A suspension adds to whichever call each thread was in.
+    if (clock == profile::kWallTime && seconds_maybe_suspended(profile, peers.all_threads()) > 0)
+        clock_ = profile::kCpuTime;
     if (peers.kind == Peers::Kind::ranks) return;
     for (const Owner& owner : peers.owners) {
         const profile::Thread& thread = profile.threads[owner.id];

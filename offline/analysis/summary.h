@@ -22,6 +22,8 @@ struct Imbalance {
     /// Seconds not spent waiting; for a rank, those of its busiest thread. Its `max_owner` is the slowest.
     Spread work;
     double seconds_to_save = 0;
+    /// Where they had too few CPUs to save that much: the most that those allow.
+    std::optional<double> seconds_to_save_on_their_cpus;
     /// The function whose self time on the slowest is furthest above its mean.
     std::optional<profile::FunctionId> function;
     Spread function_seconds;
@@ -61,6 +63,7 @@ struct Summary {
     std::optional<Imbalance> imbalance;  ///< By the selection's clock.
     /// With the time off the CPU, where the clock leaves that out and it changes the finding.
     std::optional<Imbalance> wall_imbalance;
+    double maybe_suspended_seconds = 0;  ///< Of the ranks or the team that are compared.
 
     /// Goes before a sum. Of a process that was not seen to exit, nothing is known after its last sign of life.
     [[nodiscard]] std::string at_least() const { return unfinished_processes > 0 ? "at least " : ""; }

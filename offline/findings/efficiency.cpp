@@ -16,14 +16,18 @@ struct UsefulTime {
     double most_measured = 0;  ///< The largest of the noisy figures, which is too high an estimate of `most`.
     double elapsed = 0, queued = 0;
 
-    void add(const Job& job, const std::vector<const Lane*>& lanes, bool of_ranks) {
+    void add(const Job& job, const std::vector<const Lane*>& lanes, bool of_ranks, bool was_suspended) {
         const auto size = static_cast<double>(lanes.size());
         std::vector<analysis::Measurement> useful;
         std::vector<double> queued_at_work;
         double length = 0;
         double most_queued = 0;
+        double most_suspended = 0;
         for (const Lane* lane : lanes) {
-            const double outside_mpi = std::max(lane->all - lane->mpi.value - lane->queued_outside_waits, 0.0);
+            const double suspended = was_suspended ? lane->unexplained_sleep : 0;
+            most_suspended = std::max(most_suspended, suspended);
+            const double outside_mpi =
+                std::max(lane->all - lane->mpi.value - lane->queued_outside_waits - suspended, 0.0);
             useful.push_back(of_ranks ? analysis::Measurement{outside_mpi, lane->measured(lane->mpi).variance}
                                       : lane->measured(lane->work));
             mean_variance += useful.back().variance / (size * size);
@@ -38,7 +42,7 @@ struct UsefulTime {
         most += analysis::true_largest(useful);
         most_measured += largest.value;
         most_variance += largest.variance;
-        elapsed += length;
+        elapsed += length - most_suspended;
         queued += most_queued;
     }
 };
@@ -53,17 +57,15 @@ std::vector<const Lane*> mpi_callers_of(const Crew& crew) {
     return callers;
 }
 
-}  // namespace
-
-std::optional<Efficiency> efficiency_of(const Job& job) {
-    if (!job.is_whole()) return std::nullopt;
+std::optional<Efficiency> efficiency_if(const Job& job, bool suspensions_were_real) {
     const bool of_ranks = std::ranges::any_of(job.crews(), [](const Crew& crew) { return crew.ranks > 1; });
     UsefulTime time;
     for (const Crew& crew : job.crews()) {
-        if (of_ranks && crew.ranks > 1) time.add(job, mpi_callers_of(crew), true);
+        const bool was_suspended = suspensions_were_real && crew.may_have_been_suspended;
+        if (of_ranks && crew.ranks > 1) time.add(job, mpi_callers_of(crew), true, was_suspended);
         if (of_ranks) continue;
         for (const auto lanes : crew.by_process()) {
-            if (const auto team = team_among(lanes); !team.empty()) time.add(job, team, false);
+            if (const auto team = team_among(lanes); !team.empty()) time.add(job, team, false, was_suspended);
         }
     }
     if (time.most <= 0 || time.elapsed < kLeastSamples / std::max(job.profile.run.rate, 1U)) return std::nullopt;
@@ -80,6 +82,22 @@ std::optional<Efficiency> efficiency_of(const Job& job) {
                       {ratio(time.mean, time.most), {ratio(mean.low, most.high), ratio(mean.high, most.low)}},
                       {ratio(time.most, elapsed), {ratio(most.low, elapsed), ratio(most.high, elapsed - time.queued)}},
                       time.queued > kLeastShare * elapsed};
+}
+
+}  // namespace
+
+std::optional<Efficiency> efficiency_of(const Job& job) {
+    if (!job.is_whole()) return std::nullopt;
+    std::optional<Efficiency> measured = efficiency_if(job, false);
+    if (!measured || std::ranges::none_of(job.crews(), &Crew::may_have_been_suspended)) return measured;
+    const std::optional<Efficiency> while_running = efficiency_if(job, true);
+    if (!while_running) return std::nullopt;
+    for (const auto share : {&Efficiency::parallel, &Efficiency::load_balance, &Efficiency::communication}) {
+        table::Interval& interval = ((*measured).*share).interval;
+        const table::Interval other = ((*while_running).*share).interval;
+        interval = {std::min(interval.low, other.low), std::max(interval.high, other.high)};
+    }
+    return measured;
 }
 
 }  // namespace strobo::findings

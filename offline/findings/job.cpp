@@ -1,10 +1,11 @@
 #include "offline/findings/job.h"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 
+#include "offline/analysis/allowed_cpus.h"
 #include "offline/analysis/lookup.h"
+#include "offline/analysis/suspension.h"
 #include "offline/analysis/team_work.h"
 #include "offline/findings/crews.h"
 #include "offline/findings/unevenness.h"
@@ -30,7 +31,12 @@ Job::Job(const analysis::Selection& selected)
       cpu_queue_(activity_named(profile.activities, profile::kCpuQueueName)),
       crews_(crews_of(selected)) {
     for (Crew& crew : crews_) {
-        for (Lane& lane : crew.lanes) measure(lane);
+        std::vector<uint32_t> threads;
+        for (Lane& lane : crew.lanes) {
+            measure(lane);
+            threads.insert(threads.end(), lane.threads.begin(), lane.threads.end());
+        }
+        crew.may_have_been_suspended = analysis::seconds_maybe_suspended(profile, threads) > 0;
         if (crew.ranks > 1) find_ranks_that_poll(crew);
     }
     find_elapsed_time();
@@ -86,6 +92,7 @@ void Job::add_charge(Lane& lane, uint32_t thread, const analysis::Charge& charge
         lane.queued_outside_waits += seconds;
     } else if (off_cpu) {
         lane.stalled += seconds;
+        if (profile.function_at(charge.node).marker == profile::Marker::unattributed) lane.unexplained_sleep += seconds;
     }
 }
 
@@ -133,7 +140,8 @@ void Job::find_elapsed_time() {
     for (const Crew& crew : crews_) {
         double lost = 0;
         for (const Lane& lane : crew.lanes) {
-            lost = std::max(lost, lane.queued + profile.threads[lane.threads.front()].paused_seconds);
+            const double suspended = crew.may_have_been_suspended ? lane.unexplained_sleep : 0;
+            lost = std::max(lost, lane.queued + suspended + profile.threads[lane.threads.front()].paused_seconds);
             most_work = std::max(most_work, lane.work.value);
         }
         elapsed_ -= lost * crew.weight();
@@ -165,23 +173,9 @@ bool Job::knows_times() const {
 }
 
 double Job::cpus_for(std::span<const Lane* const> lanes) const {
-    struct OnHost {
-        size_t lanes = 0;
-        std::set<std::string_view> lists;
-    };
-    std::map<std::string_view, OnHost> hosts;
-    for (const Lane* lane : lanes) {
-        OnHost& host = hosts[profile.processes[lane->process].host];
-        ++host.lanes;
-        host.lists.insert(profile.threads[lane->threads.front()].allowed_cpus);
-    }
-    size_t sum = 0;
-    for (const auto& [name, host] : hosts) {
-        std::set<uint32_t> cpus;
-        for (const std::string_view list : host.lists) cpus.merge(profile::cpus_in(list));
-        sum += cpus.empty() || host.lists.contains("") ? host.lanes : std::min(host.lanes, cpus.size());
-    }
-    return static_cast<double>(sum);
+    std::vector<uint32_t> threads;
+    for (const Lane* lane : lanes) threads.push_back(lane->threads.front());
+    return static_cast<double>(analysis::cpus_for(profile, threads));
 }
 
 const std::vector<Unevenness>& Job::unevenness() const {

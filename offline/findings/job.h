@@ -32,6 +32,7 @@ struct Lane {
     double queued_outside_waits = 0;
     /// The most that it can have held others up for without working: by queuing, or by sleep that nothing explains.
     double stalled = 0;
+    double unexplained_sleep = 0;  ///< The part of that which is in no known call.
 
     /// A part of its time, with the noise of sampling.
     [[nodiscard]] analysis::Measurement measured(const analysis::Tally& part) const;
@@ -43,7 +44,7 @@ struct Crew {
     std::optional<uint32_t> step;
     double start = 0, end = 0;
     size_t ranks = 0;
-    bool has_all_ranks = true;
+    bool has_all_ranks = true, may_have_been_suspended = false;
     double others_busy = 0;  ///< The seconds for which other crews worked during its life, summed over those.
 
     /// The part of its time that counts as the job's elapsed time. Crews that run together share that.
@@ -108,7 +109,7 @@ private:
     std::optional<profile::ActivityId> gpu_wait_, cpu_queue_;
     std::vector<Crew> crews_;
     std::set<uint32_t> polling_threads_;  ///< Their pauses are waits for another rank.
-    double elapsed_ = 0;                  ///< Less pauses, and the time lost to shared CPUs.
+    double elapsed_ = 0;                  ///< Less pauses, and the time lost to shared CPUs or to suspension.
     mutable std::vector<Unevenness> unevenness_;
 };
 

@@ -164,6 +164,7 @@ Json imbalance_json(const profile::Profile& profile, const analysis::Imbalance& 
             {"step", or_null(imbalance.work.step)},
             {"slowest", id_of(imbalance.work.max_owner)},
             {"seconds_to_save", imbalance.seconds_to_save},
+            {"seconds_to_save_on_their_cpus", or_null(imbalance.seconds_to_save_on_their_cpus)},
             {"work", spread_json(imbalance.work)},
             {"function", imbalance.function ? Json(profile.functions[*imbalance.function].name) : Json()},
             {"function_seconds", imbalance.function ? spread_json(imbalance.function_seconds) : Json()}};

@@ -52,6 +52,23 @@ TEST_F(WaitedForAlone, RanksThatSleepTogetherOrInTurnAreSaidTo) {
                 testing::AllOf(HasSubstr("whichever sleeps in main"), Not(HasSubstr("communication,"))));
 }
 
+TEST_F(WaitedForAlone, BalancingSavesNoMoreThanTheCpusAllow) {
+    constexpr char kUnevenTeam[] = R"(#include <omp.h>
+int main(void) {
+#pragma omp parallel num_threads(2)
+    solve(omp_get_thread_num() == 0 ? 0.7 : 0.1);
+})";
+    const std::string on_one_cpu = fmt::format("env OMP_WAIT_POLICY=passive taskset -c {} ./job", sched_getcpu());
+    const std::string text = profile("cc -fopenmp", kUnevenTeam, on_one_cpu);
+    const Json report = box.report("p");
+    const Json &ideal = report["imbalance"]["seconds_to_save"],
+               &most = report["imbalance"]["seconds_to_save_on_their_cpus"];
+    EXPECT_NEAR(ideal, 0.3, 0.06);
+    // Other programs on that CPU leave room for a saving.
+    EXPECT_LT(most.is_null() ? ideal : most, report["run"]["seconds"].get<double>() - 0.8 + 0.08);
+    EXPECT_EQ(count_of(text, "with a CPU for each thread, but at most"), most.is_null() ? 0 : 1);
+}
+
 TEST_F(WaitedForAlone, ARankThatNapsAsItPollsIsWaiting) {
     EXPECT_THAT(profile("mpicc.openmpi", kTwoRanks, "mpirun.openmpi -n 2 ./job polls"),
                 ContainsRegex("imbalance, .* wait for rank 0, .* in solve"));
