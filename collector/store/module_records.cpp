@@ -40,19 +40,23 @@ void copy_loader_name(const Image& image, Path& name) noexcept {
     }
 }
 
+uint64_t hash_of_start(AddressRange range, uintptr_t most_bytes, uint64_t hash) noexcept {
+    char piece[2048];
+    const uintptr_t end = std::min(range.end, range.start + most_bytes);
+    for (uintptr_t at = range.start; at < end; at += sizeof piece) {
+        const size_t size = std::min(sizeof piece, end - at);
+        if (copy_if_readable(piece, at, size)) hash = settings::hash_of({piece, size}, hash);
+    }
+    return hash;
+}
+
 uint64_t identity_of(const Image& image, const Path& name) noexcept {
     uint64_t hash = settings::hash_of(image.build_id(), settings::hash_of(name.view()));
     if (image.build_id().empty() && !image.object().permanent) {
         // Asking for the file's time would wait for its file system, so a rebuilt plugin is told by its content.
-        constexpr uintptr_t kComparedBytes = uintptr_t{64} * 1024;
-        hash = settings::hash_of(image.first_bytes(), hash);
-        char piece[2048];
-        const AddressRange code{image.extent().start,
-                                std::min(image.extent().end, image.extent().start + kComparedBytes)};
-        for (uintptr_t at = code.start; at < code.end; at += sizeof piece) {
-            const size_t size = std::min(sizeof piece, code.end - at);
-            if (copy_if_readable(piece, at, size)) hash = settings::hash_of({piece, size}, hash);
-        }
+        constexpr uintptr_t kBytesOfCode = uintptr_t{64} * 1024, kBytesOfConstants = uintptr_t{8} * 1024;
+        hash = hash_of_start(image.extent(), kBytesOfCode, settings::hash_of(image.first_bytes(), hash));
+        hash = hash_of_start(image.constants(), kBytesOfConstants, hash);
     }
     return hash | 1;
 }

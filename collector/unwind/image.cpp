@@ -45,6 +45,15 @@ AddressRange Image::dynamic_section() const noexcept {
     return {};
 }
 
+AddressRange Image::constants() const noexcept {
+    for (const auto& segment : segments()) {
+        const uintptr_t start = object_.bias + segment.p_vaddr;
+        if (segment.p_type == PT_LOAD && segment.p_flags == PF_R && start >= extent_.end)
+            return {start, start + segment.p_memsz};
+    }
+    return {};
+}
+
 std::string_view Image::note(std::string_view owner, uint32_t type, std::span<char> room) const noexcept {
     for (const auto& segment : segments()) {
         if (segment.p_type != PT_NOTE) continue;

@@ -20,6 +20,8 @@ public:
     [[nodiscard]] const UnwindTables& tables() const noexcept { return tables_; }
     /// Empty if it has none.
     [[nodiscard]] AddressRange dynamic_section() const noexcept;
+    /// The read-only segment that follows the code. Empty if it has none.
+    [[nodiscard]] AddressRange constants() const noexcept;
     /// These bytes are the same as in the file.
     [[nodiscard]] std::string_view first_bytes() const noexcept { return {page_, unchanged_bytes_}; }
     /// The content of a note; empty if there is none.

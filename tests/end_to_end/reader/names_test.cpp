@@ -40,6 +40,26 @@ TEST_F(Reading, LambdasAndLocalClassesHaveOneNameEachWhetherInlinedOrNot) {
     EXPECT_THAT(names_in("q"), testing::Not(Contains("operator()")));
 }
 
+TEST_F(Reading, KernelsThatDifferOnlyInAConstantKeepTheirNamesWithoutABuildId) {
+    sh(R"sh(cat >kernel.c <<'END'
+#include <time.h>
+static __attribute__((noinline)) double NAME(double x) {
+    for (const clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end;)
+        for (int i = 0; i < 100000; ++i) x = x / 3 + CONSTANT;
+    return x;
+}
+int go(void) { return NAME(1) > 0; }
+END
+        for k in 1 2; do cc -O2 -shared -fPIC -Wl,--build-id=none -DNAME=hot_$k -DCONSTANT=$k.5 kernel.c -o $k.so; done
+        strobo run -r 250 -o p -- /usr/bin/python3 -c 'if 1:
+            import _ctypes, ctypes, os, shutil
+            for built in "1.so", "2.so":
+                shutil.copy(built, "new.so"), os.rename("new.so", "kernel.so")
+                kernel = ctypes.CDLL("./kernel.so")
+                kernel.go(), _ctypes.dlclose(kernel._handle)')sh");
+    EXPECT_THAT(names_in("p"), IsSupersetOf({"hot_1", "hot_2"}));
+}
+
 TEST_F(Reading, StaticFunctionsOfOneNameStayApartUnderLto) {
     sh("cp $src/same_names.cpp first.cpp; { echo '#define SECOND_FILE'; cat first.cpp; } >second.cpp; "
        "g++ -O2 -g -flto -fopenmp first.cpp second.cpp -o app; strobo run -r 250 -o p -- ./app");
