@@ -5,6 +5,7 @@
 
 #include "offline/analysis/cut_short.h"
 #include "offline/findings/teams.h"
+#include "offline/findings/unevenness.h"
 
 namespace strobo::findings {
 namespace {
@@ -16,7 +17,9 @@ struct UsefulTime {
     double most_measured = 0;  ///< The largest of the noisy figures, which is too high an estimate of `most`.
     double elapsed = 0, queued = 0;
 
-    void add(const Job& job, const std::vector<const Lane*>& lanes, bool of_ranks, bool was_suspended) {
+    /// `busiest` has the busiest lane of each one's rank, and is empty for a team.
+    void add(const Job& job, const std::vector<const Lane*>& lanes, const std::vector<const Lane*>& busiest,
+             bool was_suspended) {
         const auto size = static_cast<double>(lanes.size());
         std::vector<analysis::Measurement> useful;
         std::vector<double> queued_at_work;
@@ -28,8 +31,11 @@ struct UsefulTime {
             most_suspended = std::max(most_suspended, suspended);
             const double outside_mpi =
                 std::max(lane->all - lane->mpi.value - lane->queued_outside_waits - suspended, 0.0);
-            useful.push_back(of_ranks ? analysis::Measurement{outside_mpi, lane->measured(lane->mpi).variance}
-                                      : lane->measured(lane->work));
+            // A thread that communicates while another computes costs the rank nothing.
+            const Lane* worker = busiest.empty() ? lane : busiest[useful.size()];
+            const bool goes_by_work = busiest.empty() || (worker != lane && worker->work.value > outside_mpi);
+            useful.push_back(goes_by_work ? worker->measured(worker->work)
+                                          : analysis::Measurement{outside_mpi, lane->measured(lane->mpi).variance});
             mean_variance += useful.back().variance / (size * size);
             length = std::max(length, lane->all - lane->mpi_start_and_end);
             most_queued = std::max(most_queued, lane->queued);
@@ -47,12 +53,13 @@ struct UsefulTime {
     }
 };
 
-/// Without MPI, it is the one that lasts longest, such as a script's shell.
+/// A progress thread is in MPI too, but does no work. Without MPI, it is the one that lasts longest, such as a script's
+/// shell.
 std::vector<const Lane*> mpi_callers_of(const Crew& crew) {
     std::vector<const Lane*> callers;
     for (const auto lanes : crew.by_rank()) {
         callers.push_back(&*std::ranges::max_element(
-            lanes, {}, [](const Lane& lane) { return std::pair(lane.mpi.value, lane.all); }));
+            lanes, {}, [](const Lane& lane) { return std::pair(lane.mpi.empty() ? -1 : lane.work.value, lane.all); }));
     }
     return callers;
 }
@@ -62,10 +69,10 @@ std::optional<Efficiency> efficiency_if(const Job& job, bool suspensions_were_re
     UsefulTime time;
     for (const Crew& crew : job.crews()) {
         const bool was_suspended = suspensions_were_real && crew.may_have_been_suspended;
-        if (of_ranks && crew.ranks > 1) time.add(job, mpi_callers_of(crew), true, was_suspended);
+        if (of_ranks && crew.ranks > 1) time.add(job, mpi_callers_of(crew), busiest_of_each_rank(crew), was_suspended);
         if (of_ranks) continue;
         for (const auto lanes : crew.by_process()) {
-            if (const auto team = team_among(lanes); !team.empty()) time.add(job, team, false, was_suspended);
+            if (const auto team = team_among(lanes); !team.empty()) time.add(job, team, {}, was_suspended);
         }
     }
     if (time.most <= 0 || time.elapsed < kLeastSamples / std::max(job.profile.run.rate, 1U)) return std::nullopt;

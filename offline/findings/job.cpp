@@ -1,6 +1,7 @@
 #include "offline/findings/job.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "offline/analysis/allowed_cpus.h"
@@ -12,6 +13,20 @@
 #include "offline/profile/small_run.h"
 
 namespace strobo::findings {
+namespace {
+
+std::set<uint32_t> processes_that_share_a_rank(const profile::Profile& profile) {
+    std::map<std::pair<std::optional<uint32_t>, std::optional<uint32_t>>, std::set<int>> pids;
+    for (const profile::Process& process : profile.processes) pids[{process.step, process.rank}].insert(process.pid);
+    std::set<uint32_t> sharing;
+    for (uint32_t id = 0; id < profile.processes.size(); ++id) {
+        const profile::Process& process = profile.processes[id];
+        if (process.rank && pids[{process.step, process.rank}].size() > 1) sharing.insert(id);
+    }
+    return sharing;
+}
+
+}  // namespace
 
 analysis::Measurement Lane::measured(const analysis::Tally& part) const {
     // Each end of a stretch is known only to a period, and what the samples missed or misplaced may belong anywhere.
@@ -29,7 +44,8 @@ Job::Job(const analysis::Selection& selected)
       stacks(profile),
       gpu_wait_(activity_named(profile.activities, profile::kGpuWaitName)),
       cpu_queue_(activity_named(profile.activities, profile::kCpuQueueName)),
-      crews_(crews_of(selected)) {
+      crews_(crews_of(selected)),
+      sharing_a_rank_(processes_that_share_a_rank(profile)) {
     for (Crew& crew : crews_) {
         std::vector<uint32_t> threads;
         for (Lane& lane : crew.lanes) {
@@ -51,6 +67,7 @@ bool Job::is_work(uint32_t thread, const analysis::Charge& charge, profile::Metr
     if (clock == profile::kCpuTime) return true;
     // Timers and counters of events are read as files are.
     if (waits_on(charge, "[other descriptors]")) return false;
+    if (waits_on_pipe(charge) && sharing_a_rank_.contains(profile.threads[thread].process)) return false;
     if (stack.library == profile::CodeKind::io)
         return !hangs_in_io(thread) || charge.node != profile.threads[thread].last_place->node;
     // Only in MPI and OpenMP is a pause known to hold others up. Any other thread may pause for want of work.

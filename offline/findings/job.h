@@ -108,6 +108,7 @@ private:
 
     std::optional<profile::ActivityId> gpu_wait_, cpu_queue_;
     std::vector<Crew> crews_;
+    std::set<uint32_t> sharing_a_rank_;   ///< Processes. Their waits on pipes are waits for each other.
     std::set<uint32_t> polling_threads_;  ///< Their pauses are waits for another rank.
     double elapsed_ = 0;                  ///< Less pauses, and the time lost to shared CPUs or to suspension.
     mutable std::vector<Unevenness> unevenness_;

@@ -142,7 +142,8 @@ struct Thread {
     std::string name;
     std::optional<uint32_t> openmp_number;
     bool main = false;
-    /// Neither a main nor an OpenMP thread, asleep nearly all its life, and with --clock wall never in the user's code.
+    /// Asleep nearly all its life, and with --clock wall never in the user's code. It is no OpenMP thread, and a main
+    /// thread only in a process that accompanies an MPI program.
     bool helper = false;
     double start = 0, end = 0;  ///< Seconds since the run's start.
     double cpu_seconds = 0;     ///< By the kernel's clock, not by samples.

@@ -1,6 +1,7 @@
 #include "offline/read/finish/uncovered_time.h"
 
 #include <cmath>
+#include <map>
 
 #include "offline/profile/builder.h"
 #include "offline/read/reduce/sums.h"
@@ -11,11 +12,37 @@ namespace {
 using profile::Cost;
 using profile::Thread;
 
+/// By process: whether it only accompanies its rank's MPI program, as a wrapper's shell and `tee` do.
+std::vector<bool> find_companions(const profile::Profile& profile) {
+    using Rank = std::pair<std::string_view, std::optional<uint32_t>>;
+    std::vector<bool> uses_mpi(profile.processes.size());
+    for (const Thread& thread : profile.threads) {
+        if (std::ranges::count(thread.costs, profile::kMpi, &Cost::activity) > 0) uses_mpi[thread.process] = true;
+    }
+    std::multimap<Rank, const profile::Process*> programs;
+    for (size_t id = 0; id < uses_mpi.size(); ++id) {
+        const profile::Process& process = profile.processes[id];
+        if (uses_mpi[id] && process.rank) programs.emplace(Rank{process.host, process.rank}, &process);
+    }
+    std::vector<bool> companions(uses_mpi.size());
+    for (size_t id = 0; id < uses_mpi.size(); ++id) {
+        const profile::Process& process = profile.processes[id];
+        double together = 0;
+        for (auto [program, end] = programs.equal_range({process.host, process.rank}); program != end; ++program)
+            together += std::max(
+                std::min(process.end, program->second->end) - std::max(process.start, program->second->start), 0.0);
+        companions[id] = !uses_mpi[id] && together > (process.end - process.start) / 2;
+    }
+    return companions;
+}
+
 /// Someone who asks for the wall clock wants to see where their own threads sleep.
-bool is_helper(const Thread& thread, double most_cpu_in_process, bool wall_clock, const StackTraits& traits) {
+bool is_helper(const Thread& thread, double most_cpu_in_process, bool is_companion, bool wall_clock,
+               const StackTraits& traits) {
     if (thread.is_remainder()) return !thread.is_unseen();
     constexpr double kBusyShare = 0.02;
-    if (thread.main || thread.openmp_number || thread.cpu_seconds >= kBusyShare * (thread.end - thread.start))
+    if ((thread.main && !is_companion) || thread.openmp_number ||
+        thread.cpu_seconds >= kBusyShare * (thread.end - thread.start))
         return false;
     // Among far more threads than CPUs, each worker gets little time, and queues for long.
     constexpr double kRealShare = 0.1;
@@ -69,10 +96,12 @@ void find_uncovered_time(profile::Profile& profile, std::span<Completion> comple
     const double share = shortfall > excess ? 1 - excess / shortfall : 0;
 
     const StackTraits traits(profile);
+    const std::vector<bool> companions = find_companions(profile);
     for (size_t id = 0; id < profile.threads.size(); ++id) {
         Thread& thread = profile.threads[id];
         Completion& completion = completions[id];
-        completion.helper = thread.helper = is_helper(thread, most_cpu[thread.process], profile.run.wall_clock, traits);
+        completion.helper = thread.helper =
+            is_helper(thread, most_cpu[thread.process], companions[thread.process], profile.run.wall_clock, traits);
         completion.unattributed = unattributed;
         completion.unsampled *= share;
         completion.asleep =

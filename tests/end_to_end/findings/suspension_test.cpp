@@ -54,8 +54,11 @@ protected:
         const Json report = box.report("p");
         EXPECT_EQ(report["wall_imbalance"], nullptr) << launcher;
         EXPECT_THAT(report["findings"].dump(), Not(testing::ContainsRegex("\"(imbalance|communication)\"")));
-        EXPECT_GT(report["totals"]["efficiency"]["parallel_interval"][1], 0.6) << launcher;
-        EXPECT_THAT(box.output_of("strobo report p"), HasSubstr("may have been suspended for 2.")) << launcher;
+        EXPECT_GT(report["totals"]["efficiency"]["load_balance_interval"][1], 0.75) << launcher;
+        EXPECT_GT(report["totals"]["efficiency"]["communication_interval"][1], 0.5) << launcher;
+        EXPECT_THAT(box.output_of("strobo report p"),
+                    testing::ContainsRegex("may have been suspended for (1\\.9|2\\.)"))
+            << launcher;
     }
 };
 

@@ -52,6 +52,35 @@ TEST_F(WaitedForAlone, RanksThatSleepTogetherOrInTurnAreSaidTo) {
                 testing::AllOf(HasSubstr("whichever sleeps in main"), Not(HasSubstr("communication,"))));
 }
 
+TEST_F(WaitedForAlone, AWrapperThatLogsThroughAPipeChangesNoFinding) {
+    box.write("logged", "\"$@\" 2>&1 | tee log.$OMPI_COMM_WORLD_RANK\n");
+    EXPECT_THAT(profile("mpicc.openmpi", kTwoRanks, "mpirun.openmpi -n 2 bash logged ./job one"),
+                testing::AllOf(HasSubstr("the ranks wait for rank 1"), Not(HasSubstr("[pipes]"))));
+    const Json report = box.report("p");
+    EXPECT_GT(report["totals"]["helper_sleep_seconds"], 4);
+    EXPECT_LT(report["totals"]["activity"]["io"], 0.2);
+}
+
+TEST_F(WaitedForAlone, AThreadThatListensForMessagesLowersNoEfficiency) {
+    constexpr char kListeningRanks[] = R"(#include <mpi.h>
+static void* listen_for_stop(void* unused) {
+    MPI_Recv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    return unused;
+}
+int main(void) {
+    int level = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
+    const pthread_t listener = start_thread(listen_for_stop, NULL);
+    solve(0.5);
+    MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_SELF);
+    join_thread(listener);
+    MPI_Finalize();
+})";
+    profile("mpicc.openmpi", kListeningRanks, "mpirun.openmpi -n 2 ./job");
+    const Json report = box.report("p");
+    EXPECT_GT(report["totals"]["efficiency"]["parallel"], 0.45 / report["run"]["seconds"].get<double>());
+}
+
 TEST_F(WaitedForAlone, BalancingSavesNoMoreThanTheCpusAllow) {
     constexpr char kUnevenTeam[] = R"(#include <omp.h>
 int main(void) {
