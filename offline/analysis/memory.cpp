@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "offline/analysis/amounts.h"
+#include "offline/analysis/cut_short.h"
 #include "offline/analysis/labels.h"
 #include "offline/analysis/slices.h"
 #include "offline/profile/high_water_mark.h"
@@ -125,7 +126,10 @@ std::string memory_sentence(const Selection& selection) {
     const auto summary = summarise_memory(selection);
     if (!summary) return "";
     const profile::Profile& profile = selection.profile();
-    std::string text = "peak " + bytes_label(summary->largest.peak);
+    // One call, such as a large read, can add any amount after the last sample.
+    const bool may_be_higher =
+        std::ranges::any_of(selection.threads(), [&](uint32_t id) { return is_cut_short(profile, id); });
+    std::string text = (may_be_higher ? "peak at least " : "peak ") + bytes_label(summary->largest.peak);
     if (summary->processes > 1) text += " in " + process_label(profile, summary->largest.process);
     if (const auto& ranks = summary->ranks)
         text += fmt::format(" (mean {}, least {})", bytes_label(ranks->mean), bytes_label(ranks->min));

@@ -35,6 +35,7 @@ void add_processes(const Selection& selection, Summary& summary) {
     summary.threads = count_threads(profile, selection.threads());
     summary.ranks = ranks_of(selection).size();
     summary.hosts = hosts.size();
+    summary.has_losses = !profile.run.losses.empty();
     if (!selection.filters().launchers) {
         summary.launchers_left_out =
             static_cast<size_t>(std::ranges::count(profile.processes, true, &profile::Process::launcher));

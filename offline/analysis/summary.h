@@ -41,6 +41,7 @@ struct MpiCall {
 struct Summary {
     size_t processes = 0, threads = 0, ranks = 0, hosts = 0;
     size_t launchers_left_out = 0, unfinished_processes = 0;
+    bool has_losses = false;  ///< Such as a program that was never seen.
 
     Tally cpu;   ///< The selected samples.
     Tally time;  ///< The same by the selection's clock.
@@ -66,7 +67,7 @@ struct Summary {
     double maybe_suspended_seconds = 0;  ///< Of the ranks or the team that are compared.
 
     /// Goes before a sum. Of a process that was not seen to exit, nothing is known after its last sign of life.
-    [[nodiscard]] std::string at_least() const { return unfinished_processes > 0 ? "at least " : ""; }
+    [[nodiscard]] std::string at_least() const { return unfinished_processes > 0 || has_losses ? "at least " : ""; }
 };
 
 /// The real ones.

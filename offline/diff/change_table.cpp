@@ -1,6 +1,7 @@
 #include "offline/diff/change_table.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "offline/analysis/units.h"
@@ -89,8 +90,11 @@ private:
                     .note = note_of(measure)},
                    index, growth);
         add_judged({"", "interval" + suffix, Unit::number}, index, [&](const Change& change) {
-            return change.tested ? with_sign(change.interval.low) + " to " + with_sign(change.interval.high)
-                                 : "few samples";
+            const auto [low, high] = change.interval;
+            return !change.tested     ? "few samples"
+                   : std::isinf(high) ? with_sign(low) + " or more"
+                   : std::isinf(low)  ? with_sign(high) + " or less"
+                                      : with_sign(low) + " to " + with_sign(high);
         });
         add_judged({"", "verdict"}, index, [&](const Change& change) { return verdict_name(measure, change.verdict); });
     }

@@ -112,6 +112,16 @@ void allow_for_unattributed(const std::vector<Row>& rows, std::vector<Change>& c
     }
 }
 
+/// Nothing says how much a killed run had still to do.
+void allow_for_kill(const Comparison& comparison, std::vector<Change>& changes) {
+    const bool before = comparison.is_cut_short(comparison.before), after = comparison.is_cut_short(comparison.after);
+    for (Change& change : changes) {
+        if (before) change.interval.low = -INFINITY;
+        if (after) change.interval.high = INFINITY;
+        if (change.verdict == Verdict::more ? before : after) change.verdict = Verdict::unclear;
+    }
+}
+
 void add_scaling(Comparison& comparison, const Matches& matches, const Standard& standard) {
     Repeats before{comparison.before.front().size};
     Repeats after{comparison.after.front().size};
@@ -152,11 +162,19 @@ void apply_gate(Comparison& comparison, double percent) {
     };
     std::ranges::for_each(comparison.functions, check);
     check(comparison.total);
+    if (comparison.failures.empty() && comparison.is_cut_short(comparison.after))
+        comparison.failures = {comparison.total};
 }
 
 }  // namespace
 
+bool Comparison::is_cut_short(const std::vector<RunCosts>& side) const {
+    return std::ranges::any_of(side, &RunCosts::is_cut_short) &&
+           std::ranges::none_of(&side == &before ? after : before, &RunCosts::is_cut_short);
+}
+
 bool Comparison::sizes_differ() const {
+    if (is_cut_short(before) || is_cut_short(after)) return false;
     if (ranks_differ()) return true;
     if (before.front().steps_differ_in_size || after.front().steps_differ_in_size) return false;
     // A program may choose its threads anew in each run. A side then has no one size.
@@ -209,6 +227,7 @@ Comparison compare(std::vector<RunCosts> before, std::vector<RunCosts> after, co
         const bool is_sleep = metric.is_clock() && runs.front()->wall_clock;
         // Resident memory is no function's in any run, so sampling has missed none of it.
         if (!is_sleep && !profile::is_resident_memory(metric)) allow_for_unattributed(comparison.functions, changes);
+        allow_for_kill(comparison, changes);
         if (comparison.measures[index].total_only)
             std::fill(changes.begin(), changes.end() - 1, Change{.known = false});
         if (!comparison.measures[index].has_total) changes.back() = {.known = false};

@@ -46,6 +46,8 @@ struct Comparison {
         if (before.front().steps_differ_in_size || after.front().steps_differ_in_size) return false;
         return before.front().size.counted_ranks() != after.front().size.counted_ranks();
     }
+    /// Whether only that side has a run that was killed.
+    [[nodiscard]] bool is_cut_short(const std::vector<RunCosts>& side) const;
     /// Whether they differ in their ranks or in their threads.
     [[nodiscard]] bool sizes_differ() const;
     /// Those before, and then those after.

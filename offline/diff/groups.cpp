@@ -13,6 +13,13 @@ Groups groups_of(const analysis::Selection& selection, const std::string& by, co
             const profile::Module& module = profile.modules[function.module];
             groups.names.push_back({function.name, module.name, module.build_id, "", function.unnamed,
                                     function.marker == profile::Marker::unattributed, function.numbering});
+            groups.names.back().is_marker = function.marker != profile::Marker::none;
+        }
+        for (profile::NodeId node = profile::Node::kFirst; node < profile.nodes.size(); ++node) {
+            const profile::NodeId holder = selection.holder_of(node);
+            if (profile.function_at(node).unnamed &&
+                profile.function_at(holder).module == profile.function_at(node).module)
+                groups.names[selection.function_of(holder)].holds_unnamed_code = true;
         }
         groups.of_charge = [&selection](const analysis::Charge& charge) { return selection.function_of(charge.node); };
         return groups;

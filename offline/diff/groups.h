@@ -30,7 +30,10 @@ struct GroupName {
     bool unnamed = false, unattributed = false;
     profile::Numbering numbering;  ///< For a loop, its owner's.
     std::optional<GroupLoop> loop;
+    bool is_marker = false;
+    bool holds_unnamed_code = false;  ///< That of its own module, which it calls.
 
+    [[nodiscard]] size_t hash() const { return std::hash<std::string>{}(name); }
     [[nodiscard]] const std::string& function() const { return loop ? loop->owner : name; }
 };
 

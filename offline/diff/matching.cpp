@@ -20,7 +20,7 @@ Matches match(const Runs& runs) {
         GroupName& row = matches.rows[matches.row_numbers[member.run].emplace_back(entry->second)] =
             member.costs->group;
         row.name = member.row_name;
-        if (member.is_joined && !row.unnamed && !joined_in_runs.emplace(member.run, entry->second).second)
+        if (member.is_joined && row.name != kUnnamedCode && !joined_in_runs.emplace(member.run, entry->second).second)
             matches.joined_rows.insert(row.name);
     }
     const bool all_add_io_waits = std::ranges::all_of(runs, &RunCosts::adds_io_waits);

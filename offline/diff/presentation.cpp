@@ -113,6 +113,10 @@ std::string scaling_text(const Comparison& comparison) {
 
 std::vector<std::string> run_warnings(const Comparison& comparison) {
     std::vector<std::string> warnings = warnings_of(comparison.runs());
+    for (const auto& [side, name] : {std::pair{&comparison.before, "before"}, {&comparison.after, "after"}}) {
+        if (comparison.is_cut_short(*side))
+            warnings.push_back(fmt::format("a run was killed, so the figures {} are only lower bounds", name));
+    }
     const Program& before = comparison.before.front().program;
     const Program& after = comparison.after.front().program;
     if (before.name != after.name && are_different(before, after))
@@ -139,7 +143,7 @@ std::vector<HeaderLine> header_of(const Comparison& comparison) {
     for (const std::string& warning : run_warnings(comparison)) header.push_back({Kind::warning, "Warning", warning});
     if (!comparison.joined_rows.empty()) {
         header.push_back({Kind::note, "Joined",
-                          "The builds name or number some functions differently, so these rows are sums, in which "
+                          "The runs divide some code differently among functions, so these rows are sums, in which "
                           "changes can cancel out: " +
                               analysis::some_of(comparison.joined_rows) + "."});
     }
@@ -203,6 +207,7 @@ std::vector<Row> rows_worth_reading(const Comparison& comparison) {
 std::string gate_failure(const Comparison& comparison) {
     const Row& worst = comparison.failures.front();
     const Change& change = worst.judged(comparison.judged_measure);
+    if (change.verdict != Verdict::more) return "a run was killed, so it may be past the limit";
     const size_t others = comparison.failures.size() - 1;
     return table::printable(fmt::format("{} is past the limit of {}% ({}){}",
                                         table::without_template_arguments(worst.name),

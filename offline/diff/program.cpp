@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "offline/analysis/bare_names.h"
 #include "offline/analysis/labels.h"
 
 namespace strobo::diff {
@@ -48,7 +49,8 @@ Program program_of(const analysis::Selection& selection) {
         const profile::Function& function = profile.functions[id];
         if (samples[id] == 0 || function.marker != profile::Marker::none) continue;
         // An offset means nothing in another build.
-        const std::string& name = function.unnamed ? profile.modules[function.module].name : function.name;
+        const std::string name =
+            function.unnamed ? profile.modules[function.module].name : analysis::last_component(function.name);
         program.samples[name] += samples[id];
         if (function.kind == profile::CodeKind::own) own[name] += samples[id];
     }

@@ -99,28 +99,50 @@ void add_needed_modules(const Members& family) {
     for (RowMember* member : family) member->key.module = without_version(group_of(member).module);
 }
 
+bool has_module(const RunCosts& run, const std::string& module) {
+    return std::ranges::any_of(run.functions, [&](const FunctionCosts& costs) { return costs.group.module == module; });
+}
+
+std::vector<RowMember> unmatched_members(const Runs& runs) {
+    std::vector<RowMember> members;
+    const RunCosts& first = *runs.front();
+    for (size_t run = 0; run < runs.size(); ++run) {
+        const std::string& program = runs[run]->program.name;
+        const bool was_renamed = !has_module(first, program) && !has_module(*runs[run], first.program.name);
+        for (const FunctionCosts& function : runs[run]->functions) {
+            const GroupName& group = function.group;
+            members.push_back(
+                {run,
+                 &function,
+                 {group.key.empty() ? group.function() : group.key},
+                 group.name,
+                 without_version(was_renamed && group.module == program ? first.program.name : group.module)});
+        }
+    }
+    return members;
+}
+
 }  // namespace
 
 std::vector<RowMember> members_of_rows(const Runs& runs) {
-    std::vector<RowMember> members;
+    std::vector<RowMember> members = unmatched_members(runs);
     std::map<std::string, std::set<std::string>> builds;
-    for (size_t run = 0; run < runs.size(); ++run) {
-        for (const FunctionCosts& function : runs[run]->functions) {
-            const GroupName& group = function.group;
-            members.push_back({run, &function, {group.key.empty() ? group.function() : group.key}, group.name});
-            builds[without_version(group.module)].insert(group.build_id);
-        }
-    }
-    Members named;
+    for (const RowMember& member : members) builds[member.module].insert(group_of(&member).build_id);
+    Members code, named;
     for (RowMember& member : members) {
         const GroupName& group = group_of(&member);
-        // A function without a symbol is named by its offset, which means nothing in another build.
-        if (const std::string module = without_version(group.module); group.unnamed && builds[module].size() > 1) {
-            member.key.module = module;
-            join({&member}, "[unnamed code]");
-        } else if (group.key.empty()) {
+        if (!group.key.empty() || group.is_marker) continue;
+        code.push_back(&member);
+        const bool is_rebuilt = builds[member.module].size() > 1;
+        member.may_be_rebuilt = is_rebuilt || group.build_id.empty();
+        if (!group.unnamed) {
             named.push_back(&member);
+            continue;
         }
+        // A function without a symbol is named by its module and its offset, which means nothing in another build.
+        member.key.module = member.module;
+        if (member.key.text.starts_with(group.module + "+")) member.key.text.erase(0, group.module.size());
+        if (is_rebuilt) join({&member}, kUnnamedCode);
     }
     for (const auto& [family, all] :
          split_by(named, [](const RowMember* member) { return analysis::family_of(group_of(member).function()); })) {
@@ -129,10 +151,10 @@ std::vector<RowMember> members_of_rows(const Runs& runs) {
             if (!are_of_one_build(own)) match_family(own, family);
         }
     }
-    join_rows_that_traded_time(named, runs.size());
     std::erase_if(named, [](const RowMember* member) { return member->is_joined || !group_of(member).loop; });
     for (const auto& [owner, loops] : split_by(named, [](const RowMember* member) { return member->key; }))
         match_loops(loops);
+    join_rows_that_traded_time(code, runs.size());
     return members;
 }
 

@@ -6,6 +6,8 @@
 
 namespace strobo::diff {
 
+constexpr const char* kUnnamedCode = "[unnamed code]";
+
 /// One for each function of each run, in their order.
 std::vector<RowMember> members_of_rows(const Runs& runs);
 

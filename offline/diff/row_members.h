@@ -18,7 +18,8 @@ struct RowMember {
     const FunctionCosts* costs;
     RowKey key;
     std::string row_name;
-    bool is_joined = false;
+    std::string module;  ///< By the name that it has in the first run.
+    bool may_be_rebuilt = false, is_joined = false;
 };
 
 using Members = std::vector<RowMember*>;

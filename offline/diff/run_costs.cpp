@@ -6,6 +6,8 @@
 #include "offline/analysis/blind_spots.h"
 #include "offline/analysis/header.h"
 #include "offline/analysis/labels.h"
+#include "offline/analysis/last_places.h"
+#include "offline/analysis/lookup.h"
 
 namespace strobo::diff {
 namespace {
@@ -54,6 +56,27 @@ void add_measure(const analysis::Selection& selection, const Groups& groups, pro
     run.measures.push_back(measure);
 }
 
+void add_callers(const analysis::Selection& selection, const Groups& groups, RunCosts& run) {
+    constexpr int kLevels = 8;
+    std::vector<size_t> hashes(groups.names.size());
+    std::ranges::transform(groups.names, hashes.begin(), &GroupName::hash);
+    for (profile::NodeId node = profile::Node::kFirst; node < selection.profile().nodes.size(); ++node) {
+        FunctionCosts& function = run.functions[groups.of_charge({.node = node})];
+        if (function.self.front().empty()) continue;
+        profile::NodeId caller = node;
+        for (int level = 0; level < kLevels && (caller = selection.parent_of(caller)) >= profile::Node::kFirst; ++level)
+            function.callers.insert(hashes[groups.of_charge({.node = caller})]);
+    }
+}
+
+bool is_cut_short(const analysis::Selection& selection) {
+    const profile::Profile& profile = selection.profile();
+    const std::string& range = selection.filters().time_range;
+    return analysis::may_have_hung(selection) &&
+           std::ranges::any_of(profile.processes, &profile::Process::was_killed) &&
+           (range.empty() || analysis::seconds_in(range).high > profile.run.seconds);
+}
+
 }  // namespace
 
 RunCosts costs_of(const analysis::Selection& selection, const std::string& label, const std::string& by) {
@@ -75,6 +98,8 @@ RunCosts costs_of(const analysis::Selection& selection, const std::string& label
         if (!run.has_unseen_threads || !selection.is_event(metric) || metric == selection.metric())
             add_measure(selection, groups, metric, run);
     }
+    if (by == "function" || by == "loop") add_callers(selection, groups, run);
+    run.is_cut_short = is_cut_short(selection);
     std::erase_if(run.functions, [](const FunctionCosts& function) {
         return function.slowest.seconds.value == 0 && std::ranges::all_of(function.self, &analysis::Tally::empty);
     });

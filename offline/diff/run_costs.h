@@ -16,6 +16,7 @@ struct FunctionCosts {
     std::vector<analysis::Tally> self;  ///< By the run's measures.
     Slowest slowest;
     double set_up_seconds = 0;  ///< The part of its time that is the loader's or the collector's.
+    std::set<size_t> callers;   ///< The nearest few, by their groups' hashes.
 };
 
 /// Time, or an event.
@@ -48,6 +49,7 @@ struct RunCosts {
     double queued_seconds = 0;
     double unattributed_share = 0;  ///< Of its CPU time, if that is enough to put every row in doubt.
     FunctionChoice function_choice;
+    bool is_cut_short = false;  ///< It was killed, so its figures are lower bounds on those of the whole job.
 };
 
 using Runs = std::vector<const RunCosts*>;

@@ -15,6 +15,8 @@ namespace {
 void check_runs(const diff::Runs& runs) {
     const diff::RunCosts& first = *runs.front();
     for (const diff::RunCosts* run : runs) {
+        if (run->is_cut_short)
+            refuse(fmt::format("'{}' was killed, so its time says nothing of speed-up.", run->label));
         if (run->steps_differ_in_size)
             refuse(fmt::format("the steps of '{}' have different numbers of ranks. Pick one with --step.", run->label));
         if (!diff::are_different(first.program, run->program)) continue;

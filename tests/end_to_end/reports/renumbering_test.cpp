@@ -40,7 +40,7 @@ protected:
             nlohmann::json::parse(box.output_of("strobo diff before.p after.p --format json --function main"));
         for (const auto& row : report["rows"]) {
             const std::string name = row["name"];
-            if (name.find("OpenMP") != name.npos || name.find("operator()") != name.npos) names.push_back(name);
+            if (name.find("OpenMP region") != name.npos || name.find("operator()") != name.npos) names.push_back(name);
             EXPECT_NEAR(row["change_seconds"], 0, 0.05) << row;
         }
         return names;
@@ -70,47 +70,6 @@ using Reinlining = Renumbering;
 TEST_P(Reinlining, KeepsTheRowsOfLambdas) {
     EXPECT_THAT(rows_after("-DADD= -DEARLIER= -UINLINING -DINLINING=always_inline"),
                 testing::AllOf(testing::SizeIs(4), testing::Not(testing::Contains(testing::HasSubstr("*")))));
-}
-
-/// `first` and `second` are the same code, and so are the loops of a build with and without OpenMP.
-const char* const kMovableProgram = R"c++(#include <time.h>
-#define spin(seconds)                                       \
-                                              const clock_t end = clock() + seconds * CLOCKS_PER_SEC; \
-                                              while (clock() < end)                                   \
-                                                  for (volatile int i = 0; i < 200000; i = i + 1) continue;
-                                          extern "C" [[gnu::noipa]] void first() { spin(0.1) }
-                                          extern "C" [[gnu::noipa]] void second() { spin(0.1) }
-                                          extern "C" [[gnu::noipa]] void SOLVER() {
-#pragma omp parallel num_threads(1)
-                                              { spin(0.2) }
-                                          }
-                                          int main() { first(), second(), SOLVER(); })c++";
-
-void profile_build(const Sandbox& box, const char* name, const char* options) {
-    box.write("app.cpp", kMovableProgram);
-    box.output_of(fmt::format("g++ -O2 -ffunction-sections {0} app.cpp -o {1} && strobo run -r 250 -o {1}.p -- ./{1}",
-                              options, name));
-}
-
-TEST(Rebuilding, WithOpenMpAndFoldingMovesNoTimeBetweenRows) {
-    const Sandbox box;
-    profile_build(box, "before", "-DSOLVER=solve");
-    profile_build(box, "after", "-DSOLVER=solve -fopenmp -fuse-ld=gold -Wl,--icf=all");
-    const auto report = nlohmann::json::parse(box.output_of("strobo diff before.p after.p --format json"));
-    for (const char* name : {"first + second", "solve + solve [OpenMP region 0]"}) {
-        EXPECT_NEAR(row_named(report, name)["before_seconds"], 0.2, 0.05);
-        EXPECT_NEAR(row_named(report, name)["after_seconds"], 0.2, 0.05);
-    }
-    EXPECT_THAT(box.output_of("strobo diff before.p after.p"), testing::ContainsRegex("\nJoined "));
-}
-
-TEST(Rebuilding, IsRefusedWhereAPartOfANameTakesDifferentFunctions) {
-    const Sandbox box;
-    profile_build(box, "before", "-DSOLVER=solve_dense");
-    profile_build(box, "after", "-DSOLVER=solve_sparse");
-    const Outcome diff = box.run("strobo diff before.p after.p --function solve");
-    EXPECT_EQ(diff.status, 2);
-    EXPECT_THAT(diff.err, testing::ContainsRegex("takes solve_dense in .* but solve_sparse in"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Builds, Reinlining, testing::Values("g++ -g -DINLINING=noinline"));

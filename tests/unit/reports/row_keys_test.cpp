@@ -10,6 +10,7 @@ struct Seen {
     double samples;
     uint32_t place = 0, count = 0;
     int loop_line = 0;
+    std::string caller;
 };
 
 RunCosts build_with(const std::string& build_id, const std::vector<Seen>& functions) {
@@ -26,7 +27,7 @@ RunCosts build_with(const std::string& build_id, const std::vector<Seen>& functi
         }
         analysis::Tally time;
         time.value = time.samples = seen.samples;
-        run.functions.push_back({group, {time}});
+        run.functions.push_back({.group = group, .self = {time}, .callers = {GroupName{seen.caller}.hash()}});
     }
     return run;
 }
@@ -108,6 +109,18 @@ TEST(RowKeys, JoinRelatedRowsThatHaveTradedTime) {
                 UnorderedElementsAre("Grid::relax(int) + relax 300 300"));
     EXPECT_THAT(rows_between({{"f", 100}}, {{"f", 100}, {"f [OpenMP region 0]", 290, 0, 1}}), testing::SizeIs(2));
     EXPECT_THAT(rows_between({{"f", 300}}, {{"f", 10}, {"f [OpenMP region 0]", 290, 0, 1}}, "aa"), testing::SizeIs(2));
+}
+
+TEST(RowKeys, KeepTheRowOfAFunctionThatIsSlowerBesideCalleesThatComeAndGoByChance) {
+    const auto callee = [](const char* name, double samples) {
+        return Seen{.name = name, .samples = samples, .caller = "f"};
+    };
+    EXPECT_THAT(rows_between({{"f", 100}, callee("a", 2), callee("b", 1)}, {{"f", 300}, callee("c", 2)}),
+                testing::Contains("f 100 300"));
+    EXPECT_THAT(rows_between({{"f", 100}, callee("a", 200), callee("b", 1)}, {{"f", 300}}),
+                UnorderedElementsAre("a + b + f 301 300"));
+    EXPECT_THAT(rows_between({{"f", 2}, callee("a", 5), callee("b", 5), callee("c", 4), callee("d", 3)}, {{"f", 20}}),
+                UnorderedElementsAre("a + b + f + 2 more 19 20"));
 }
 
 TEST(RowKeys, MatchLoopsByLineOrElseInOrder) {
