@@ -109,7 +109,11 @@ std::vector<size_t> partners_of(const ChangedRow& row, const std::vector<Changed
             partners.push_back(id);
         }
     }
-    if (!partners.empty() || are_opposed(row.changes, changes_of(in_small)))
+    // A stray sample or two would only lengthen the row's name.
+    constexpr double kFewestSamples = 5;
+    const auto [least, most] = std::ranges::minmax(in_small, {}, &analysis::Tally::samples);
+    if ((!partners.empty() && most.samples - least.samples >= kFewestSamples) ||
+        are_opposed(row.changes, changes_of(in_small)))
         partners.insert(partners.end(), small.begin(), small.end());
     return partners;
 }
