@@ -115,12 +115,12 @@ STROBO_WRAP(pid_t, fork, void) {
 }
 
 STROBO_WRAP(void, _exit, int status) {
-    finish_for_exit();
+    finish_for_exit(status);
     next__exit()(status);
 }
 
 STROBO_WRAP(void, _Exit, int status) {
-    finish_for_exit();
+    finish_for_exit(status);
     next__Exit()(status);
 }
 

@@ -107,7 +107,7 @@ bool leaves_as_last_thread() noexcept {
     }
     if (is_guarded_call(number)) return make_guarded_call({number, {a, b, c, d, e, f}, next, true});
     if (is_plain_fork(number, a)) prepare_thread_for_fork();
-    if (number == SYS_exit_group || (number == SYS_exit && leaves_as_last_thread())) finish_for_exit();
+    if (number == SYS_exit_group || (number == SYS_exit && leaves_as_last_thread())) finish_for_exit(a);
     const long result = next(number, a, b, c, d, e, f);
     if (result == 0 && is_plain_fork(number, a)) restart_after_fork();
     return result;

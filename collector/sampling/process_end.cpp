@@ -92,7 +92,7 @@ int write_last_blobs(const FileAccess& access, Finish finish, const ThreadStatus
 }
 
 /// The caller has a WriterHold. False if the profile was finished already.
-bool finish_profile(Ending ending, std::string_view reason) noexcept {
+bool finish_profile(Ending ending, std::string_view reason, uint8_t exit_status = 0) noexcept {
     bool finished = false;
     run_aside([&](const OwnStack& context) {
         // With signals blocked, so no handler can find the work half done.
@@ -112,8 +112,11 @@ bool finish_profile(Ending ending, std::string_view reason) noexcept {
         const bool has_counts = this_thread != nullptr && this_thread->counting.has_news;
         if (ending == Ending::exec && !has_anything_to_say() && !has_counts && pinned_descriptor < 0) return;
         check_trusted_descriptors(context);
-        const Finish finish{
-            .ending = ending, .reason = reason, .began_at_cpu = read_clock(thread_clock(0)), .tid = tid};
+        const Finish finish{.ending = ending,
+                            .reason = reason,
+                            .began_at_cpu = read_clock(thread_clock(0)),
+                            .tid = tid,
+                            .exit_status = exit_status};
         int error = 0;
         bool tells = false;
         with_file_access(context, pinned_descriptor, [&](const FileAccess& access) {
@@ -130,11 +133,11 @@ bool finish_profile(Ending ending, std::string_view reason) noexcept {
 
 }  // namespace
 
-void finish_for_exit() noexcept {
+void finish_for_exit(long status) noexcept {
     if (is_confined || has_exited || !this_process.is_caller()) return;
     const WriterHold hold;
     if (!hold) return;
-    finish_profile(Ending::exit, {});
+    finish_profile(Ending::exit, {}, static_cast<uint8_t>(status));
     has_exited = true;
     hold.keep_for_good();
 }

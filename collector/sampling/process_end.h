@@ -10,7 +10,7 @@
 
 namespace strobo::collector {
 
-void finish_for_exit() noexcept;
+void finish_for_exit(long status) noexcept;
 bool process_has_exited() noexcept;
 
 /// Surrounds a call after which the collector may not be there, or may do nothing more: an exec, or the installing of

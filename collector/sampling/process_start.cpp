@@ -1,6 +1,5 @@
 #include "collector/sampling/process_start.h"
 
-#include <cxxabi.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -128,8 +127,8 @@ settings::Problem open_profile(const settings::Settings& settings, const setting
     take_sample_signal(handle_sample_signal);
     pthread_atfork(prepare_thread_for_fork, nullptr, restart_after_fork);
     // Tied to no library, and registered before the loader's own, so that it runs after every destructor.
-    abi::__cxa_atexit([](void*) { count_flush_at_exit(), finish_for_exit(); }, nullptr, nullptr);
-    at_quick_exit(finish_for_exit);
+    on_exit([](int status, void*) { count_flush_at_exit(), finish_for_exit(status); }, nullptr);
+    at_quick_exit([] { finish_for_exit(0); });
     return {};
 }
 

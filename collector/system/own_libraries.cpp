@@ -17,8 +17,8 @@ namespace {
 /// stand-in.
 // clang-format off
 constexpr std::string_view kCalledAtStart[] = {
-    "__cxa_at_quick_exit", "__cxa_atexit", "__errno_location", "__register_atfork", "dl_iterate_phdr", "dladdr",
-    "dladdr1", "dlerror", "dlsym", "dlvsym", "getauxval", "getpagesize", "getrlimit", "makecontext", "mprotect",
+    "__cxa_at_quick_exit", "__errno_location", "__register_atfork", "dl_iterate_phdr", "dladdr", "dladdr1",
+    "dlerror", "dlsym", "dlvsym", "getauxval", "getpagesize", "getrlimit", "makecontext", "mprotect", "on_exit",
     "pthread_getcpuclockid", "pthread_key_create", "pthread_self", "pthread_setspecific", "secure_getenv", "snprintf",
     "sysconf"};
 // clang-format on

@@ -84,12 +84,6 @@ Imbalance imbalance_among(const Selection& selection, const Peers& peers, const 
     return {.over_ranks = peers.kind == Peers::Kind::ranks, .work = spread, .seconds_to_save = saving};
 }
 
-/// The time that a thread waits for others of its process is their work.
-bool waits_for_threads(const profile::Function& function) {
-    return profile::holds_any(
-        function.name, {"pthread_join", "thrd_join", "thread::join", "cond_wait", "cnd_wait", "pthread_barrier_wait"});
-}
-
 /// Those that are furthest above their mean on the slowest owner, whether by chance or not.
 std::vector<profile::FunctionId> suspect_functions(const Selection& selection, const Peers& peers,
                                                    const SharedWork& shared, uint32_t slowest) {
@@ -104,7 +98,7 @@ std::vector<profile::FunctionId> suspect_functions(const Selection& selection, c
     }
     std::vector<profile::FunctionId> suspects;
     for (profile::FunctionId id = 0; id < excess.size(); ++id) {
-        if (excess[id] > 0 && !waits_for_threads(selection.profile().functions[id])) suspects.push_back(id);
+        if (excess[id] > 0 && !profile::waits_for_threads(selection.profile().functions[id])) suspects.push_back(id);
     }
     std::ranges::stable_sort(suspects, std::greater{}, [&](profile::FunctionId id) { return excess[id]; });
     suspects.resize(std::min(suspects.size(), kSuspects));

@@ -61,10 +61,25 @@ profile::Process::Ending last_ending(const profile::Profile& profile) {
     return last != profile.processes.end() ? last->ending : profile::Process::Ending::exited;
 }
 
+using Rank = std::pair<std::optional<uint32_t>, std::optional<uint32_t>>;  ///< With its step.
+
+/// Those whose MPI programs were all seen to exit.
+std::set<Rank> ranks_that_left_mpi(const profile::Profile& profile) {
+    std::set<Rank> exited, unfinished;
+    for (const profile::Thread& thread : profile.threads) {
+        const profile::Process& process = profile.processes[thread.process];
+        if (std::ranges::count(thread.costs, profile::kMpi, &profile::Cost::activity) > 0)
+            (process.ending == profile::Process::Ending::killed_or_running ? unfinished : exited)
+                .emplace(process.step, process.rank);
+    }
+    std::erase_if(exited, [&](const Rank& rank) { return unfinished.contains(rank); });
+    return exited;
+}
+
 /// Whether the run's first process, or each rank's if it starts with ranks, was seen to exit.
 bool first_processes_exited(const profile::Profile& profile) {
     std::map<std::pair<std::string_view, int>, const profile::Process*> last_images;
-    std::map<std::pair<std::optional<uint32_t>, std::optional<uint32_t>>, const profile::Process*> first_of_ranks;
+    std::map<Rank, const profile::Process*> first_of_ranks;
     for (const profile::Process& process : profile.processes) {
         const auto*& last = last_images[{process.host, process.pid}];
         if (last == nullptr || process.start > last->start) last = &process;
@@ -122,6 +137,7 @@ bool may_have_hung(const Selection& selection) {
     constexpr double kShortestHang = 0.5, kSomeWork = 0.02;
     if (last_ending(selection.profile()) == profile::Process::Ending::killed_or_running) return true;
     const profile::Profile& profile = selection.profile();
+    const std::set<Rank> finished_ranks = ranks_that_left_mpi(profile);
     std::map<uint32_t, double> first_waits;
     bool has_finished_work = false;
     for (const uint32_t id : selection.threads()) {
@@ -129,6 +145,8 @@ bool may_have_hung(const Selection& selection) {
         const profile::Process& process = profile.processes[thread.process];
         has_finished_work |= process.ending == profile::Process::Ending::exited && thread.cpu_seconds >= kSomeWork;
         if (!thread.last_place) continue;
+        // A rank's monitor or pool is killed when its work is done.
+        if (process.rank && finished_ranks.contains({process.step, process.rank})) continue;
         if (process.rank) return true;
         if (thread.last_place->state == profile::LastPlace::State::sampled) continue;
         double& first = first_waits.try_emplace(thread.process, INFINITY).first->second;

@@ -110,6 +110,8 @@ profile::MetricId SharedWork::clock_of(uint32_t id) const {
 
 double SharedWork::shared_part(uint32_t id, const Charge& charge) const {
     if (!is_work(selection_.profile(), charge.activity)) return 0;
+    const bool is_sleep_of_rank = peers_.kind == Peers::Kind::ranks && charge.tally.samples == 0;
+    if (is_sleep_of_rank && profile::waits_for_threads(selection_.profile().function_at(charge.node))) return 0;
     if (const auto opener = openers_.find(id); opener != openers_.end()) {
         if (regions_.inside[charge.node]) return 1;
         const bool has_stack = selection_.root_of(charge.node) != profile::Node::kStacklessRoot;

@@ -7,7 +7,7 @@ namespace {
 
 double unexplained_sleep_of(const profile::Profile& profile, const profile::Thread& thread) {
     // Any other thread may sleep for want of work.
-    if (!thread.openmp_number && !(thread.main && profile.processes[thread.process].rank)) return 0;
+    if (!thread.openmp_number && (thread.helper || !profile.processes[thread.process].rank)) return 0;
     double seconds = 0;
     for (const profile::Cost& cost : thread.costs) {
         if (cost.metric == profile::kOffCpuTime &&

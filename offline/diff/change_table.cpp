@@ -91,10 +91,11 @@ private:
                    index, growth);
         add_judged({"", "interval" + suffix, Unit::number}, index, [&](const Change& change) {
             const auto [low, high] = change.interval;
-            return !change.tested     ? "few samples"
-                   : std::isinf(high) ? with_sign(low) + " or more"
-                   : std::isinf(low)  ? with_sign(high) + " or less"
-                                      : with_sign(low) + " to " + with_sign(high);
+            return !change.tested                        ? "few samples"
+                   : std::isinf(high) && std::isinf(low) ? "unknown"
+                   : std::isinf(high)                    ? with_sign(low) + " or more"
+                   : std::isinf(low)                     ? with_sign(high) + " or less"
+                                                         : with_sign(low) + " to " + with_sign(high);
         });
         add_judged({"", "verdict"}, index, [&](const Change& change) { return verdict_name(measure, change.verdict); });
     }

@@ -169,8 +169,7 @@ void apply_gate(Comparison& comparison, double percent) {
 }  // namespace
 
 bool Comparison::is_cut_short(const std::vector<RunCosts>& side) const {
-    return std::ranges::any_of(side, &RunCosts::is_cut_short) &&
-           std::ranges::none_of(&side == &before ? after : before, &RunCosts::is_cut_short);
+    return std::ranges::any_of(side, &RunCosts::is_cut_short) && !std::ranges::all_of(runs(), &RunCosts::is_cut_short);
 }
 
 bool Comparison::sizes_differ() const {

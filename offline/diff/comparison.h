@@ -46,7 +46,7 @@ struct Comparison {
         if (before.front().steps_differ_in_size || after.front().steps_differ_in_size) return false;
         return before.front().size.counted_ranks() != after.front().size.counted_ranks();
     }
-    /// Whether only that side has a run that was killed.
+    /// Whether that side has a run that was killed. If all runs were, that is how the program is ended.
     [[nodiscard]] bool is_cut_short(const std::vector<RunCosts>& side) const;
     /// Whether they differ in their ranks or in their threads.
     [[nodiscard]] bool sizes_differ() const;

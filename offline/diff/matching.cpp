@@ -11,16 +11,21 @@ namespace strobo::diff {
 Matches match(const Runs& runs) {
     for (const RunCosts* run : runs) require_same_choice(runs.front()->function_choice, run->function_choice);
     std::map<RowKey, size_t> known;
+    std::map<size_t, double> costliest;
     std::set<std::pair<size_t, size_t>> joined_in_runs;
     Matches matches;
     matches.row_numbers.resize(runs.size());
     for (const RowMember& member : members_of_rows(runs)) {
         const auto [entry, added] = known.try_emplace(member.key, matches.rows.size());
         if (added) matches.rows.emplace_back();
-        GroupName& row = matches.rows[matches.row_numbers[member.run].emplace_back(entry->second)] =
-            member.costs->group;
+        GroupName& row = matches.rows[matches.row_numbers[member.run].emplace_back(entry->second)];
+        // A sum has the module of its costliest part.
+        const double seconds = member.costs->self.front().value;
+        if (!member.is_joined || seconds >= costliest[entry->second]) row = member.costs->group;
+        costliest[entry->second] = std::max(costliest[entry->second], seconds);
         row.name = member.row_name;
-        if (member.is_joined && row.name != kUnnamedCode && !joined_in_runs.emplace(member.run, entry->second).second)
+        if (member.is_joined && row.name != kUnnamedCode &&
+            (!joined_in_runs.emplace(member.run, entry->second).second || row.name.find(" + ") != std::string::npos))
             matches.joined_rows.insert(row.name);
     }
     const bool all_add_io_waits = std::ranges::all_of(runs, &RunCosts::adds_io_waits);

@@ -117,6 +117,9 @@ std::vector<std::string> run_warnings(const Comparison& comparison) {
         if (comparison.is_cut_short(*side))
             warnings.push_back(fmt::format("a run was killed, so the figures {} are only lower bounds", name));
     }
+    if (std::ranges::all_of(comparison.runs(), &RunCosts::is_cut_short))
+        warnings.emplace_back(
+            "every run was killed, so the verdicts are about the parts that ran, and not the whole job");
     const Program& before = comparison.before.front().program;
     const Program& after = comparison.after.front().program;
     if (before.name != after.name && are_different(before, after))

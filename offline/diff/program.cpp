@@ -1,6 +1,7 @@
 #include "offline/diff/program.h"
 
 #include <algorithm>
+#include <regex>
 
 #include "offline/analysis/bare_names.h"
 #include "offline/analysis/labels.h"
@@ -44,13 +45,16 @@ Program program_of(const analysis::Selection& selection) {
     const auto module = std::ranges::find(profile.modules, program.name, &profile::Module::name);
     if (module != profile.modules.end()) program.build_id = module->build_id;
 
+    const std::regex line(R"(:\d[^:]*$)");
     std::map<std::string, double> own;
     for (size_t id = 0; id < samples.size(); ++id) {
         const profile::Function& function = profile.functions[id];
         if (samples[id] == 0 || function.marker != profile::Marker::none) continue;
         // An offset means nothing in another build.
-        const std::string name =
+        std::string name =
             function.unnamed ? profile.modules[function.module].name : analysis::last_component(function.name);
+        // Nor does a loop's line.
+        name = std::regex_replace(name, line, "");
         program.samples[name] += samples[id];
         if (function.kind == profile::CodeKind::own) own[name] += samples[id];
     }

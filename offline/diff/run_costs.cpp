@@ -6,8 +6,7 @@
 #include "offline/analysis/blind_spots.h"
 #include "offline/analysis/header.h"
 #include "offline/analysis/labels.h"
-#include "offline/analysis/last_places.h"
-#include "offline/analysis/lookup.h"
+#include "offline/diff/early_end.h"
 
 namespace strobo::diff {
 namespace {
@@ -69,14 +68,6 @@ void add_callers(const analysis::Selection& selection, const Groups& groups, Run
     }
 }
 
-bool is_cut_short(const analysis::Selection& selection) {
-    const profile::Profile& profile = selection.profile();
-    const std::string& range = selection.filters().time_range;
-    return analysis::may_have_hung(selection) &&
-           std::ranges::any_of(profile.processes, &profile::Process::was_killed) &&
-           (range.empty() || analysis::seconds_in(range).high > profile.run.seconds);
-}
-
 }  // namespace
 
 RunCosts costs_of(const analysis::Selection& selection, const std::string& label, const std::string& by) {
@@ -99,7 +90,9 @@ RunCosts costs_of(const analysis::Selection& selection, const std::string& label
             add_measure(selection, groups, metric, run);
     }
     if (by == "function" || by == "loop") add_callers(selection, groups, run);
-    run.is_cut_short = is_cut_short(selection);
+    run.is_cut_short = ended_early(selection);
+    if (const int status = exit_status_of(selection.profile()); status != 0)
+        run.warnings.push_back("the job ended with status " + std::to_string(status));
     std::erase_if(run.functions, [](const FunctionCosts& function) {
         return function.slowest.seconds.value == 0 && std::ranges::all_of(function.self, &analysis::Tally::empty);
     });

@@ -99,20 +99,21 @@ bool may_hold_code_of(const ChangedRow& one, const ChangedRow& other) {
 std::vector<size_t> partners_of(const ChangedRow& row, const std::vector<ChangedRow>& rows) {
     std::vector<size_t> partners, small;
     std::vector<analysis::Tally> in_small(row.times.size());
+    bool has_traded = false;
     for (size_t id = 0; id < rows.size(); ++id) {
         const ChangedRow& other = rows[id];
-        if (!other.is_clear() && may_hold_code_of(row, other)) {
-            small.push_back(id);
-            for (size_t run = 0; run < in_small.size(); ++run) in_small[run] += other.times[run];
-        } else if (!(row.is_matched && other.is_matched) && are_opposed(row.changes, other.changes) &&
-                   may_hold_code_of(row, other)) {
-            partners.push_back(id);
-        }
+        const bool is_opposed = are_opposed(row.changes, other.changes);
+        if ((other.is_matched && (row.is_matched || !is_opposed)) || !may_hold_code_of(row, other)) continue;
+        has_traded |= is_opposed;
+        // One that has gone may be another that has come, under a new name.
+        (other.is_clear() ? partners : small).push_back(id);
+        for (size_t run = 0; run < in_small.size() && !other.is_clear(); ++run) in_small[run] += other.times[run];
     }
+    if (!has_traded) partners.clear();
     // A stray sample or two would only lengthen the row's name.
     constexpr double kFewestSamples = 5;
     const auto [least, most] = std::ranges::minmax(in_small, {}, &analysis::Tally::samples);
-    if ((!partners.empty() && most.samples - least.samples >= kFewestSamples) ||
+    if ((has_traded && most.samples - least.samples >= kFewestSamples) ||
         are_opposed(row.changes, changes_of(in_small)))
         partners.insert(partners.end(), small.begin(), small.end());
     return partners;

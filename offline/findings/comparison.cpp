@@ -177,8 +177,11 @@ private:
         if (kept <= 0) return;
         excess.seconds = std::min(excess.seconds, group_.mean_idle) * kept / whole;
         if (excess.seconds <= kClearlyMore * result_.uneven.seconds) return;
+        // The sums can tell the same story, and only be too noisy to prove it.
+        const double most = std::ranges::max(work_, {}, &analysis::Measurement::value).value;
+        result_.takes_turns = excess.seconds > kClearlyMore * (most - result_.mean) || result_.uneven.seconds > 0;
+        if (!result_.takes_turns) result_.most = most;
         result_.uneven = std::move(excess);
-        result_.takes_turns = true;
     }
 
     const Job& job_;

@@ -25,6 +25,11 @@ CostlyCode costly_code(const Job& job,
                 saved += share * charge.tally.value;
                 by_node[charge.node] += charge.tally.value;
             });
+            if (tally.exact > lane.maybe_suspended_in_calls / 2 && lane.maybe_suspended_in_calls > 0) {
+                const double kept = 1 - std::min(lane.maybe_suspended_in_calls, tally.exact) / tally.value;
+                tally = tally.scaled(kept);
+                saved *= kept;
+            }
             busiest = std::max(busiest, lane.work.value);
             busiest_after = std::max(busiest_after, lane.work.value - saved);
             if (!tally.empty()) in_code.push_back(lane.measured(tally));

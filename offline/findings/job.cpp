@@ -52,7 +52,10 @@ Job::Job(const analysis::Selection& selected)
             measure(lane);
             threads.insert(threads.end(), lane.threads.begin(), lane.threads.end());
         }
-        crew.may_have_been_suspended = analysis::seconds_maybe_suspended(profile, threads) > 0;
+        crew.maybe_suspended = analysis::seconds_maybe_suspended(profile, threads);
+        for (Lane& lane : crew.lanes)
+            lane.maybe_suspended_in_calls =
+                std::max(crew.maybe_suspended - lane.unexplained_sleep - lane.mpi.exact, 0.0);
         if (crew.ranks > 1) find_ranks_that_poll(crew);
     }
     find_elapsed_time();
@@ -109,7 +112,10 @@ void Job::add_charge(Lane& lane, uint32_t thread, const analysis::Charge& charge
         lane.queued_outside_waits += seconds;
     } else if (off_cpu) {
         lane.stalled += seconds;
-        if (profile.function_at(charge.node).marker == profile::Marker::unattributed) lane.unexplained_sleep += seconds;
+        const profile::Function& call = profile.function_at(charge.node);
+        if (call.marker == profile::Marker::unattributed) lane.unexplained_sleep += seconds;
+        if (profile::waits_for_threads(call) || (profile::naps_or_polls(call) && !profile.threads[thread].main))
+            lane.idle += seconds;
     }
 }
 
@@ -157,7 +163,7 @@ void Job::find_elapsed_time() {
     for (const Crew& crew : crews_) {
         double lost = 0;
         for (const Lane& lane : crew.lanes) {
-            const double suspended = crew.may_have_been_suspended ? lane.unexplained_sleep : 0;
+            const double suspended = crew.maybe_suspended > 0 ? lane.unexplained_sleep : 0;
             lost = std::max(lost, lane.queued + suspended + profile.threads[lane.threads.front()].paused_seconds);
             most_work = std::max(most_work, lane.work.value);
         }
@@ -198,6 +204,13 @@ double Job::cpus_for(std::span<const Lane* const> lanes) const {
 const std::vector<Unevenness>& Job::unevenness() const {
     if (unevenness_.empty()) unevenness_ = unevenness_of(*this);
     return unevenness_;
+}
+
+double seconds_together(const profile::Profile& profile, const Lane& one, const Lane& other) {
+    const double start =
+        std::max(profile.threads[one.threads.front()].start, profile.threads[other.threads.front()].start);
+    const double end = std::min(profile.threads[one.threads.back()].end, profile.threads[other.threads.back()].end);
+    return std::max(end - start, 0.0);
 }
 
 double seconds_stalled(std::span<const Lane* const> lanes) {

@@ -33,6 +33,9 @@ struct Lane {
     /// The most that it can have held others up for without working: by queuing, or by sleep that nothing explains.
     double stalled = 0;
     double unexplained_sleep = 0;  ///< The part of that which is in no known call.
+    double idle = 0;               ///< The part in which it waits for other threads, or polls for work.
+    /// What a suspension may have added to its time in known calls outside MPI.
+    double maybe_suspended_in_calls = 0;
 
     /// A part of its time, with the noise of sampling.
     [[nodiscard]] analysis::Measurement measured(const analysis::Tally& part) const;
@@ -44,8 +47,9 @@ struct Crew {
     std::optional<uint32_t> step;
     double start = 0, end = 0;
     size_t ranks = 0;
-    bool has_all_ranks = true, may_have_been_suspended = false;
-    double others_busy = 0;  ///< The seconds for which other crews worked during its life, summed over those.
+    bool has_all_ranks = true;
+    double maybe_suspended = 0;  ///< Seconds.
+    double others_busy = 0;      ///< The seconds for which other crews worked during its life, summed over those.
 
     /// The part of its time that counts as the job's elapsed time. Crews that run together share that.
     [[nodiscard]] double weight() const { return end > start ? (end - start) / (end - start + others_busy) : 1; }
@@ -113,6 +117,9 @@ private:
     double elapsed_ = 0;                  ///< Less pauses, and the time lost to shared CPUs or to suspension.
     mutable std::vector<Unevenness> unevenness_;
 };
+
+/// The seconds for which both were alive.
+double seconds_together(const profile::Profile& profile, const Lane& one, const Lane& other);
 
 /// The most that the lanes' stalls can have cost those who wait for them.
 double seconds_stalled(std::span<const Lane* const> lanes);

@@ -30,8 +30,18 @@ struct Sharers {
     [[nodiscard]] double most_queued() const { return std::ranges::max(lanes, {}, &Lane::queued)->queued; }
 };
 
+/// The CPU time that the others used in the life of `lane`, if each one's is spread evenly over its own.
+double cpu_seconds_beside(const Job& job, const Lane& lane, const Lanes& lanes) {
+    double seconds = 0;
+    for (const Lane* other : lanes) {
+        const double together = other != &lane ? seconds_together(job.profile, lane, *other) : 0;
+        if (together > 0) seconds += other->on_cpu.value * together / seconds_together(job.profile, *other, *other);
+    }
+    return seconds;
+}
+
 /// Leaves out the lanes that can't be why the others queued.
-void keep_competitors(Sharers& group) {
+void keep_competitors(const Job& job, Sharers& group) {
     constexpr double kQueuedAlike = 0.2, kMostOfItsLife = 0.5, kRealDemand = 0.25;
     // One that had its CPU at once ran at another time than those that queued, unless it ran throughout.
     const double most = group.most_queued();
@@ -45,7 +55,10 @@ void keep_competitors(Sharers& group) {
     double extra_demand = 0;
     for (const Lane* lane : std::span(group.lanes).subspan(cpus)) extra_demand += lane->on_cpu.value;
     const Lane& last_worker = *group.lanes[cpus - 1];
-    if (extra_demand < kRealDemand * std::min(last_worker.on_cpu.value, last_worker.queued)) group.lanes.resize(cpus);
+    const bool only_feed = extra_demand < kRealDemand * std::min(last_worker.on_cpu.value, last_worker.queued);
+    // While one queues for the others, they keep all the CPUs busy.
+    const double beside = cpu_seconds_beside(job, *std::ranges::max(group.lanes, {}, &Lane::queued), group.lanes);
+    if (only_feed || beside < kRealDemand * most * static_cast<double>(cpus)) group.lanes.resize(cpus);
 }
 
 std::vector<Sharers> sharers_in(const Job& job, const Crew& crew) {
@@ -59,7 +72,7 @@ std::vector<Sharers> sharers_in(const Job& job, const Crew& crew) {
     std::vector<Sharers> all;
     for (auto& [key, lanes] : groups) {
         Sharers group{key.first, profile::cpus_in(key.second), std::move(lanes)};
-        if (!group.cpus.empty()) keep_competitors(all.emplace_back(std::move(group)));
+        if (!group.cpus.empty()) keep_competitors(job, all.emplace_back(std::move(group)));
     }
     return all;
 }

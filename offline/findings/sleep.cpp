@@ -31,7 +31,7 @@ std::optional<Finding> sleeping(const Job& job) {
             others_busy += std::max(busy, waits);
         }
     }
-    const double saving = sleeper.in_pauses - others_busy - ranks_awake;
+    const double saving = sleeper.in_pauses - others_busy - ranks_awake - sleeper.maybe_suspended_in_calls;
     if (!job.profile.threads[sleeper.threads.front()].main || !job.is_worth(saving, kLeastSleepShare))
         return std::nullopt;
 

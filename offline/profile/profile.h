@@ -66,6 +66,13 @@ struct Function {
 /// Whether it is a call that waits for a set time at most.
 inline bool naps_or_polls(const Function& call) { return holds_any(call.name, {"sleep", "poll", "select"}); }
 
+/// The time that a thread waits for others of its process is their work.
+inline bool waits_for_threads(const Function& call) {
+    return holds_any(call.name,
+                     {"pthread_join", "thrd_join", "thread::join", "cond_wait", "cond_timedwait", "cond_clockwait",
+                      "cnd_wait", "pthread_barrier_wait", "sem_wait", "sem_timedwait", "sem_clockwait"});
+}
+
 /// One level of a stack: a function, and the place in it.
 struct Frame {
     FunctionId function = 0;
@@ -194,6 +201,7 @@ struct Process {
     std::optional<uint32_t> step;  ///< Indexes the run's steps. Missing for a process that is no rank.
     /// It has no end, was surely not running when it was read, and is no program that always ends unseen.
     bool was_killed = false;
+    uint8_t exit_status = 0;  ///< Also 0 where it is not known.
 };
 
 /// Exact figures of a region on one thread, its inner regions included.

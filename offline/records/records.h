@@ -157,6 +157,7 @@ struct End {
     Loss loss;
     double own_cpu = 0, own_calibrated_cpu = 0;
     std::string reason;
+    uint8_t exit_status = 0;
 };
 
 struct JitPiece {

@@ -28,10 +28,13 @@ std::vector<bool> find_companions(const profile::Profile& profile) {
     for (size_t id = 0; id < uses_mpi.size(); ++id) {
         const profile::Process& process = profile.processes[id];
         double together = 0;
-        for (auto [program, end] = programs.equal_range({process.host, process.rank}); program != end; ++program)
-            together += std::max(
-                std::min(process.end, program->second->end) - std::max(process.start, program->second->start), 0.0);
-        companions[id] = !uses_mpi[id] && together > (process.end - process.start) / 2;
+        bool outlasts_one = false;
+        for (auto [entry, end] = programs.equal_range({process.host, process.rank}); entry != end; ++entry) {
+            const profile::Process& program = *entry->second;
+            together += std::max(std::min(process.end, program.end) - std::max(process.start, program.start), 0.0);
+            outlasts_one |= process.start <= program.start && process.end >= program.end;
+        }
+        companions[id] = !uses_mpi[id] && (outlasts_one || together > (process.end - process.start) / 2);
     }
     return companions;
 }

@@ -61,6 +61,49 @@ TEST_F(WaitedForAlone, AWrapperThatLogsThroughAPipeChangesNoFinding) {
     EXPECT_LT(report["totals"]["activity"]["io"], 0.2);
 }
 
+TEST_F(WaitedForAlone, AWrappersStagingAndItsMonitorChangeNoFinding) {
+    box.write("staged", "sleep 99 & workload seconds=1.2 >/dev/null; \"$@\"; kill $!\n");
+    EXPECT_THAT(profile("mpicc.openmpi", kTwoRanks, "mpirun.openmpi -n 2 bash staged ./job polls"),
+                testing::AllOf(ContainsRegex("imbalance, .* wait for rank 0, .* in solve"), Not(HasSubstr("Where"))));
+    EXPECT_LT(box.report("p")["totals"]["efficiency"]["load_balance"], 0.75);
+}
+
+TEST_F(WaitedForAlone, AManagerThatWaitsForItsOwnThreadIsNotBusy) {
+    constexpr char kManager[] = R"(#include <mpi.h>
+static void* poll_for_result(void* unused) {
+    for (int found = 0; !found; usleep(2000)) MPI_Iprobe(1, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    MPI_Recv(NULL, 0, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return unused;
+}
+int main(void) {
+    int level = 0, rank = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (rank == 0) join_thread(start_thread(poll_for_result, NULL));
+    else solve(0.8), MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    MPI_Finalize();
+})";
+    profile("mpicc.openmpi", kManager, "mpirun.openmpi -n 2 ./job");
+    const Json report = box.report("p");
+    EXPECT_LT(report["totals"]["efficiency"]["load_balance"], 0.7);
+    EXPECT_EQ(box.report("p --clock wall")["imbalance"]["slowest"], 1);
+}
+
+TEST_F(WaitedForAlone, ThreadsThatTakeTurnsAreNotSaidToShareTheirCpu) {
+    constexpr char kInTurn[] = R"(static void* work(void* unused) { return solve(0.5), unused; }
+int main(void) {
+    solve(0.08);
+    join_thread(start_thread(work, NULL));
+})";
+    const std::string pinned = fmt::format("taskset -c {} ", sched_getcpu());
+    box.write("job.c", std::string("#include \"common.h\"\nDEFINE_BURNER(solve)\n") + kInTurn);
+    box.output_of(
+        fmt::format("cc {0} job.c -o job; {1} timeout 20 sh -c 'while :; do :; done' >&- 2>&- & "
+                    "{1} strobo run -o p -- ./job; kill $!",
+                    compile_options(), pinned));
+    EXPECT_THAT(box.output_of("COLUMNS=300 strobo report p"), HasSubstr("while something else used CPU"));
+}
+
 TEST_F(WaitedForAlone, AThreadThatListensForMessagesLowersNoEfficiency) {
     constexpr char kListeningRanks[] = R"(#include <mpi.h>
 static void* listen_for_stop(void* unused) {

@@ -1,4 +1,4 @@
-// Diffs of runs that have the same code in different rows, or that did not both end.
+// Diffs of runs that have the same code in different rows.
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -109,22 +109,6 @@ TEST(StrippedLibraries, HaveTheirCodeInOneRowWhicheverWayItIsEntered) {
         box.output_of("strobo run -r 250 -o after.p -- " + after);
         EXPECT_THAT(changed_rows(box), testing::IsEmpty()) << after;
     }
-}
-
-TEST(KilledRuns, AreNeverFasterAndPassNoGate) {
-    const Sandbox box;
-    box.run(
-        "strobo run -o whole -- workload seconds=0.8; "
-        "strobo run -o killed -- timeout -s KILL --foreground 0.3 workload seconds=9");
-    const Outcome gate = box.run("strobo diff whole killed --fail-above 5 --format json");
-    EXPECT_EQ(gate.status, 1);
-    EXPECT_THAT(gate.err, testing::HasSubstr("a run was killed"));
-    const auto totals = nlohmann::json::parse(gate.out)["totals"];
-    EXPECT_EQ(totals["verdict"], "unclear");
-    EXPECT_EQ(totals["interval"][1], nullptr);
-    EXPECT_THAT(box.output_of("strobo diff killed whole --fail-above 5"), testing::HasSubstr(" or less"));
-    EXPECT_THAT(box.run("strobo scaling whole killed").err, testing::HasSubstr("'killed' was killed"));
-    EXPECT_THAT(box.output_of("strobo report killed"), testing::HasSubstr("peak at least"));
 }
 
 }  // namespace

@@ -119,6 +119,8 @@ TEST(RowKeys, KeepTheRowOfAFunctionThatIsSlowerBesideCalleesThatComeAndGoByChanc
                 testing::Contains("f 100 300"));
     EXPECT_THAT(rows_between({{"f", 100}, callee("a", 200), callee("b", 5)}, {{"f", 300}}),
                 UnorderedElementsAre("a + b + f 305 300"));
+    EXPECT_THAT(rows_between({{"f", 400}, callee("old", 100)}, {{"f", 250}, callee("renamed", 100)}),
+                UnorderedElementsAre("f + old + renamed 500 350"));
     EXPECT_THAT(rows_between({{"f", 2}, callee("a", 5), callee("b", 5), callee("c", 4), callee("d", 3)}, {{"f", 20}}),
                 UnorderedElementsAre("a + b + f + 2 more 19 20"));
 }
