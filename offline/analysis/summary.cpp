@@ -54,8 +54,11 @@ void add_times(const Selection& selection, Summary& summary) {
         };
         for (const Charge& charge : selection.charges(id, profile::kCpuTime)) {
             summary.cpu += charge.tally;
-            if (charge.activity == profile::kCollectorActivity) in_collector += charge.tally;
-            if (selection.root_of(charge.node) == profile::Node::kWholeRoot) whole_stacks += charge.tally.samples;
+            const bool is_collectors = charge.activity == profile::kCollectorActivity;
+            if (is_collectors) in_collector += charge.tally;
+            // The collector starts from a hook without unwind information, and none of the program's callers is lost.
+            if (is_collectors || selection.root_of(charge.node) == profile::Node::kWholeRoot)
+                whole_stacks += charge.tally.samples;
             add_activity(charge);
         }
         for (const Charge& charge : selection.charges(id, profile::kOffCpuTime)) {

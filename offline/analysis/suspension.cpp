@@ -22,6 +22,8 @@ double unexplained_sleep_of(const profile::Profile& profile, const profile::Thre
 
 double seconds_maybe_suspended(const profile::Profile& profile, std::span<const uint32_t> threads) {
     constexpr double kLeastSeconds = 0.1, kLeastShare = 0.05, kMostly = 0.75;
+    // In format 1, such time is mostly spent waiting for a CPU or for I/O.
+    if (!activity_named(profile.activities, profile::kCpuQueueName)) return 0;
     const profile::Thread* sleeper = nullptr;
     double longest = kLeastSeconds;
     for (const uint32_t id : threads) {

@@ -26,6 +26,24 @@ std::set<uint32_t> processes_that_share_a_rank(const profile::Profile& profile) 
     return sharing;
 }
 
+void mark_staging(const profile::Profile& profile, Crew& crew) {
+    for (const auto lanes : crew.by_rank()) {
+        const Lane& caller = *std::ranges::max_element(lanes, {}, [](const Lane& lane) { return lane.mpi.value; });
+        if (caller.mpi.empty()) continue;
+        for (Lane& lane : std::span(crew.lanes).subspan(lanes.data() - crew.lanes.data(), lanes.size()))
+            lane.is_staging =
+                lane.process != caller.process && lane.mpi.empty() && seconds_together(profile, lane, caller) == 0;
+    }
+}
+
+void allow_for_suspension(const profile::Profile& profile, Crew& crew) {
+    std::vector<uint32_t> threads;
+    for (const Lane& lane : crew.lanes) threads.insert(threads.end(), lane.threads.begin(), lane.threads.end());
+    crew.maybe_suspended = analysis::seconds_maybe_suspended(profile, threads);
+    for (Lane& lane : crew.lanes)
+        lane.maybe_suspended_in_calls = std::max(crew.maybe_suspended - lane.unexplained_sleep - lane.mpi.exact, 0.0);
+}
+
 }  // namespace
 
 analysis::Measurement Lane::measured(const analysis::Tally& part) const {
@@ -47,16 +65,12 @@ Job::Job(const analysis::Selection& selected)
       crews_(crews_of(selected)),
       sharing_a_rank_(processes_that_share_a_rank(profile)) {
     for (Crew& crew : crews_) {
-        std::vector<uint32_t> threads;
-        for (Lane& lane : crew.lanes) {
-            measure(lane);
-            threads.insert(threads.end(), lane.threads.begin(), lane.threads.end());
+        for (Lane& lane : crew.lanes) measure(lane);
+        if (crew.ranks > 1) {
+            mark_staging(profile, crew);
+            find_ranks_that_poll(crew);
         }
-        crew.maybe_suspended = analysis::seconds_maybe_suspended(profile, threads);
-        for (Lane& lane : crew.lanes)
-            lane.maybe_suspended_in_calls =
-                std::max(crew.maybe_suspended - lane.unexplained_sleep - lane.mpi.exact, 0.0);
-        if (crew.ranks > 1) find_ranks_that_poll(crew);
+        allow_for_suspension(profile, crew);
     }
     find_elapsed_time();
 }
@@ -139,8 +153,8 @@ void Job::measure(Lane& lane) const {
 
 /// A rank that sleeps while the busiest one neither sleeps nor waits for it has held nobody up.
 void Job::find_ranks_that_poll(Crew& crew) {
-    const Lane& busiest =
-        *std::ranges::max_element(crew.lanes, {}, [](const Lane& lane) { return lane.work.value - lane.in_pauses; });
+    const Lane& busiest = *std::ranges::max_element(
+        crew.lanes, {}, [](const Lane& lane) { return lane.is_staging ? -1 : lane.work.value - lane.in_pauses; });
     const double idle = busiest.in_pauses + busiest.mpi.value - busiest.mpi_start_and_end;
     for (Lane& lane : crew.lanes) {
         const bool is_main = profile.threads[lane.threads.front()].main;

@@ -36,6 +36,7 @@ struct Lane {
     double idle = 0;               ///< The part in which it waits for other threads, or polls for work.
     /// What a suspension may have added to its time in known calls outside MPI.
     double maybe_suspended_in_calls = 0;
+    bool is_staging = false;  ///< Its process ran before or after its rank's MPI program.
 
     /// A part of its time, with the noise of sampling.
     [[nodiscard]] analysis::Measurement measured(const analysis::Tally& part) const;

@@ -53,6 +53,19 @@ bool are_in_one_collective_call(const profile::Profile& profile, const std::vect
                                            {"_Barrier", "_Bcast", "_All", "_Reduce", "_Gather", "_Scatter"});
 }
 
+/// A thread that spins is seen until it is killed, and its launcher can outlive that by seconds.
+double seconds_after_spinning(const profile::Profile& profile, const std::vector<ThreadsAtPlace>& places) {
+    std::optional<double> end;
+    for (const ThreadsAtPlace& place : places) {
+        for (const uint32_t id : place.threads) {
+            const profile::Thread& thread = profile.threads[id];
+            if (thread.last_place->state == profile::LastPlace::State::spinning)
+                end = std::max(end.value_or(0), thread.end);
+        }
+    }
+    return end ? profile.run.seconds - *end : 0;
+}
+
 /// `since` is when the last of them began to wait.
 bool nothing_else_can_act(const Job& job, double since, bool is_in_mpi, bool has_lasted) {
     constexpr double kOnlyWaited = 0.05;
@@ -90,7 +103,7 @@ std::optional<Finding> stuck(const Job& job) {
         return profile.function_at(place.node).marker == profile::Marker::mpi_call;
     });
     // All ranks can rightly be inside one long call.
-    const bool has_lasted = job.has_lasted_since(since);
+    const bool has_lasted = job.has_lasted_since(since + seconds_after_spinning(profile, places));
     if (places.empty() || (is_in_mpi && !has_lasted) || !nothing_else_can_act(job, since, is_in_mpi, has_lasted))
         return std::nullopt;
 

@@ -13,7 +13,7 @@ namespace strobo::findings {
 namespace {
 
 Unevenness among_ranks(const Job& job, const Crew& crew) {
-    Group group{busiest_of_each_rank(job.profile, crew)};
+    Group group{busiest_of_each_rank(crew)};
     const bool has_range = !job.selection.filters().time_range.empty();
     double shortest_start = INFINITY;
     for (const auto lanes : crew.by_rank()) {
@@ -49,16 +49,13 @@ Unevenness among_threads_that_pass_messages(const Job& job, const Crew& crew) {
 
 }  // namespace
 
-std::vector<const Lane*> busiest_of_each_rank(const profile::Profile& profile, const Crew& crew) {
+std::vector<const Lane*> busiest_of_each_rank(const Crew& crew) {
     std::vector<const Lane*> busiest;
     for (const auto lanes : crew.by_rank()) {
         // Among threads that work alike, the one that calls MPI shows both sides of the rank.
         constexpr double kAlike = 1.1;
-        const Lane& caller = *std::ranges::max_element(lanes, {}, [](const Lane& lane) { return lane.mpi.value; });
-        busiest.push_back(&*std::ranges::max_element(lanes, {}, [&](const Lane& lane) {
-            // A wrapper's programs can run before or after the one that calls MPI.
-            if (!caller.mpi.empty() && lane.process != caller.process && seconds_together(profile, lane, caller) == 0)
-                return -1.0;
+        busiest.push_back(&*std::ranges::max_element(lanes, {}, [](const Lane& lane) {
+            if (lane.is_staging) return -1.0;
             return lane.mpi.empty() ? lane.work.value : kAlike * lane.work.value + lane.period;
         }));
     }

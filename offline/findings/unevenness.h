@@ -29,6 +29,6 @@ std::optional<Finding> worst_delay(const Job& job, const std::vector<Delay>& by_
                                    double least_share = kLeastShare);
 
 /// The lane of each rank that has the most work.
-std::vector<const Lane*> busiest_of_each_rank(const profile::Profile& profile, const Crew& crew);
+std::vector<const Lane*> busiest_of_each_rank(const Crew& crew);
 
 }  // namespace strobo::findings

@@ -247,6 +247,23 @@ TEST(Stuck, InAReadOfALineAtOnceButInALargeReadOnlyAfterAMinute) {
     EXPECT_THAT(findings_in("fread", 100), AllOf(testing::StartsWith("stuck: "), Not(HasSubstr("io: "))));
 }
 
+TEST(Stuck, CountsASpinOnlyUpToItsKill) {
+    const auto findings_if_killed_at = [](double end) {
+        Scene job;
+        job.profile.run.seconds = 3;
+        for (const uint32_t rank : {0, 1}) {
+            job.add_thread(rank);
+            const profile::NodeId node = job.sample({"main", "MPI!MPI_Allreduce"}, 200, profile::kMpi).node;
+            job.profile.threads.back().last_place = {LastPlace::State::spinning, node, 1.5};
+        }
+        job.cut_short();
+        for (profile::Thread& thread : job.profile.threads) thread.end = end;
+        return job.findings();
+    };
+    EXPECT_THAT(findings_if_killed_at(2), Not(HasSubstr("stuck")));
+    EXPECT_THAT(findings_if_killed_at(3), HasSubstr("stuck"));
+}
+
 /// The last place of a thread that has five samples in `call` in each of 100 slices, and what `add` gives it.
 LastPlace last_place_in(const std::string& call,
                         const std::function<std::optional<read::Sighting>(MadeUp&, read::Sighting)>& add) {
