@@ -8,6 +8,7 @@
 
 #include "collector/interpose/next_symbol.h"
 #include "collector/sampling/frequent_call.h"
+#include "collector/sampling/process_end.h"
 #include "collector/signals/mask.h"
 
 namespace strobo::collector {
@@ -19,6 +20,15 @@ using BlockingCall = long (*)(long, long, long, long, long, long);
                                   WaitKind kind = WaitKind::usual) {
     const WaitScope wait(next, kind);
     return next(a, b, c, d, e, f);
+}
+
+[[gnu::noinline]] long reaping_call(long a, long b, long c, long d, const int* status,
+                                    long (*next)(long, long, long, long)) {
+    const WaitScope wait(next, WaitKind::child);
+    const long child = next(a, b, c, d);
+    if (static_cast<pid_t>(child) > 0 && status != nullptr && WIFSIGNALED(*status) && WTERMSIG(*status) == SIGPIPE)
+        ++children_with_broken_pipes;
+    return child;
 }
 
 [[gnu::noinline]] long io_call(long a, long b, long c, long d, long e, long f, BlockingCall next) {
@@ -63,6 +73,10 @@ long timed_version(BlockingCall next, long a, long b, long c, long d, long e, lo
     STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) { \
         return timed_call(a, b, c, d, e, f, next_##name(), WaitKind::kind);   \
     }
+#define STROBO_REAP(name, status)                                                      \
+    STROBO_WRAP(long, name, long a, long b, long c, long d) {                          \
+        return reaping_call(a, b, c, d, pointer_to<const int>(status), next_##name()); \
+    }
 #define STROBO_WAIT(name) STROBO_WAIT_OF_KIND(name, usual)
 #define STROBO_MASKED_POLL(name, mask)                                        \
     STROBO_WRAP(long, name, long a, long b, long c, long d, long e, long f) { \
@@ -106,11 +120,11 @@ STROBO_WAIT(sem_clockwait)
 STROBO_WRAP(long, pthread_join, long thread, long result) { return timed_join(thread, result, next_pthread_join()); }
 STROBO_WRAP(long, thrd_join, long thread, long result) { return timed_join(thread, result, next_thrd_join()); }
 
-STROBO_WAIT_OF_KIND(wait, child)
-STROBO_WAIT_OF_KIND(waitpid, child)
+STROBO_REAP(wait, a)
+STROBO_REAP(waitpid, b)
+STROBO_REAP(wait3, a)
+STROBO_REAP(wait4, b)
 STROBO_WAIT_OF_KIND(waitid, child)
-STROBO_WAIT_OF_KIND(wait3, child)
-STROBO_WAIT_OF_KIND(wait4, child)
 
 STROBO_IO(msync)
 STROBO_IO(flock)

@@ -116,7 +116,8 @@ bool finish_profile(Ending ending, std::string_view reason, uint8_t exit_status 
                             .reason = reason,
                             .began_at_cpu = read_clock(thread_clock(0)),
                             .tid = tid,
-                            .exit_status = exit_status};
+                            .exit_status = exit_status,
+                            .broken_pipes = children_with_broken_pipes};
         int error = 0;
         bool tells = false;
         with_file_access(context, pinned_descriptor, [&](const FileAccess& access) {
@@ -175,6 +176,9 @@ FinishedUnlessItFails::~FinishedUnlessItFails() {
     });
 }
 
-void forget_ending_after_fork() noexcept { is_finished = has_exited = false; }
+void forget_ending_after_fork() noexcept {
+    is_finished = has_exited = false;
+    children_with_broken_pipes = 0;
+}
 
 }  // namespace strobo::collector

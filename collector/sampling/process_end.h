@@ -2,6 +2,7 @@
 // Turning every table into blobs while the process can still do so. All of it is signal-safe, and does nothing in the
 // child of a vfork.
 
+#include <atomic>
 #include <optional>
 #include <string_view>
 
@@ -9,6 +10,9 @@
 #include "runtime/safe/format/schema.h"
 
 namespace strobo::collector {
+
+/// Those that SIGPIPE has killed, as is usual in a pipeline. Only their parent learns of it.
+inline constinit std::atomic<uint32_t> children_with_broken_pipes = 0;
 
 void finish_for_exit(long status) noexcept;
 bool process_has_exited() noexcept;

@@ -200,6 +200,7 @@ void add_end_record(const Finish& finish, int error) noexcept {
         message.number(Field::own_cpu, own_process_cpu + finishing);
         message.number(Field::own_calibrated_cpu, calibration::kAfterLastReading);
         if (!finish.reason.empty()) message.text(Field::reason, finish.reason);
+        if (finish.broken_pipes != 0) message.number(Field::broken_pipes, finish.broken_pipes);
         if (finish.exit_status != 0) message.number(Field::exit_status, finish.exit_status);
         const SampleCount lost = all_lost();
         if (lost.samples == 0 && error == 0) return;

@@ -45,6 +45,7 @@ struct Finish {
     Nanoseconds began_at_cpu;  ///< On the finishing thread's clock, which `tid` names.
     int tid;
     uint8_t exit_status;
+    uint32_t broken_pipes;
 };
 /// Writes everything, and the record that ends the process. Returns 0, or why part of the profile is lost.
 int close_store(const FileAccess& access, const Finish& finish) noexcept;

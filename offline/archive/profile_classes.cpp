@@ -15,7 +15,8 @@ STROBO_ARCHIVE_CLASS(strobo::profile, Function, 1, x.name, x.module, x.file, x.l
 STROBO_ARCHIVE_CLASS(strobo::profile, Frame, 1, x.function, x.file, x.line, x.kind, x.address)
 STROBO_ARCHIVE_CLASS(strobo::profile, Node, 1, x.parent, x.frame)
 STROBO_ARCHIVE_CLASS(strobo::profile, Process, 1, x.host, x.pid, x.rank, x.command, x.launcher, x.ending, x.start,
-                     x.end, x.cpu_seconds, x.lost_samples, x.lost_seconds, x.step, x.was_killed, x.exit_status)
+                     x.end, x.cpu_seconds, x.lost_samples, x.lost_seconds, x.step, x.was_killed, x.exit_status,
+                     x.broken_pipes)
 STROBO_ARCHIVE_CLASS(strobo::profile, Host, 1, x.name, x.online_cpus, x.cpuset, x.cores, x.cpu_quota, x.memory_bytes,
                      x.memory_limit, x.shares_memory_limit, x.vector_bits)
 STROBO_ARCHIVE_CLASS(strobo::profile, LastPlace, 1, x.state, x.node, x.since)

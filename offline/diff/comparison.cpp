@@ -162,8 +162,8 @@ void apply_gate(Comparison& comparison, double percent) {
     };
     std::ranges::for_each(comparison.functions, check);
     check(comparison.total);
-    if (comparison.failures.empty() && comparison.is_cut_short(comparison.after))
-        comparison.failures = {comparison.total};
+    comparison.fails_by_kill_alone = comparison.failures.empty() && comparison.is_cut_short(comparison.after);
+    if (comparison.fails_by_kill_alone) comparison.failures = {comparison.total};
 }
 
 }  // namespace

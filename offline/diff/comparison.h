@@ -39,6 +39,7 @@ struct Comparison {
     std::vector<Row> functions;         ///< Those with a verdict first, and then by the size of the change.
     std::vector<Row> failures;          ///< Those that fail the gate. The total can be one.
     std::set<std::string> joined_rows;  ///< As in Matches.
+    bool fails_by_kill_alone = false;
 
     [[nodiscard]] bool covers_runs() const { return before.size() + after.size() > 2; }
     [[nodiscard]] bool ranks_differ() const {

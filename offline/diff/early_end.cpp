@@ -1,6 +1,8 @@
 #include "offline/diff/early_end.h"
 
 #include <algorithm>
+#include <csignal>
+#include <numeric>
 
 #include "offline/analysis/last_places.h"
 #include "offline/analysis/lookup.h"
@@ -22,13 +24,36 @@ const Process& first_process(const profile::Profile& profile) {
 }
 
 /// Shells and JVMs add 128 to the number of the signal that ends them.
-bool tells_of_a_kill(int status) { return status == kStatusOfTimeout || (status > 128 && status <= 128 + 64); }
+bool tells_of_a_signal(int status) { return status > 128 && status <= 128 + 64 && status != 128 + SIGPIPE; }
 
-/// A worker that has done its tasks is mostly killed while it waits for another.
-bool busiest_was_killed_at_work(const profile::Profile& profile) {
-    const auto busiest = std::ranges::max_element(profile.threads, {}, &profile::Thread::cpu_seconds);
-    return busiest != profile.threads.end() && profile.processes[busiest->process].was_killed && busiest->last_place &&
-           busiest->last_place->state == profile::LastPlace::State::sampled;
+struct Victim {
+    bool was_busy = false;     ///< It had a notable part of the run's CPU time.
+    bool was_at_work = false;  ///< A worker that has done its tasks is mostly killed while it waits for another.
+    bool is_rank = false;
+};
+
+/// The processes that were killed, unless broken pipes explain them all.
+std::vector<Victim> victims_of(const profile::Profile& profile) {
+    constexpr double kNotable = 0.05;
+    std::vector<double> seconds(profile.processes.size());
+    std::vector<bool> at_work(profile.processes.size());
+    for (const profile::Thread& thread : profile.threads) {
+        seconds[thread.process] += thread.cpu_seconds;
+        if (!thread.helper && thread.last_place && thread.last_place->state == profile::LastPlace::State::sampled)
+            at_work[thread.process] = true;
+    }
+    const double all = std::accumulate(seconds.begin(), seconds.end(), 0.0);
+    std::vector<Victim> victims;
+    size_t broken_pipes = 0;
+    for (size_t id = 0; id < seconds.size(); ++id) {
+        const Process& process = profile.processes[id];
+        broken_pipes += process.broken_pipes;
+        // One that handled the signal leaves no last place.
+        const bool handled_it = tells_of_a_signal(process.exit_status);
+        if (process.was_killed || handled_it)
+            victims.push_back({seconds[id] > kNotable * all, at_work[id] || handled_it, process.rank.has_value()});
+    }
+    return victims.size() > broken_pipes ? victims : std::vector<Victim>();
 }
 
 }  // namespace
@@ -43,13 +68,13 @@ bool ended_early(const analysis::Selection& selection) {
     if (profile.processes.empty() || (!range.empty() && analysis::seconds_in(range).high <= profile.run.seconds))
         return false;
     const Process& first = first_process(profile);
-    if (first.was_killed || tells_of_a_kill(first.exit_status)) return true;
-    if (std::ranges::none_of(profile.processes, &Process::was_killed)) return false;
-    if (first.exit_status != 0 || std::ranges::count(profile.processes, kStatusOfTimeout, &Process::exit_status) > 0)
-        return true;
-    const auto is_killed_rank = [](const Process& process) { return process.was_killed && process.rank; };
-    return (std::ranges::any_of(profile.processes, is_killed_rank) || busiest_was_killed_at_work(profile)) &&
-           analysis::may_have_hung(selection);
+    if (first.was_killed || first.exit_status == kStatusOfTimeout || tells_of_a_signal(first.exit_status)) return true;
+    const bool has_timed_out = std::ranges::count(profile.processes, kStatusOfTimeout, &Process::exit_status) > 0;
+    const bool may_have_hung = analysis::may_have_hung(selection);
+    return std::ranges::any_of(victims_of(profile), [&](const Victim& victim) {
+        const int signs = int{victim.was_busy} + int{victim.was_at_work} + int{has_timed_out};
+        return first.exit_status != 0 || signs >= 2 || (victim.is_rank && may_have_hung);
+    });
 }
 
 }  // namespace strobo::diff

@@ -62,6 +62,24 @@ double cpu_in_same_code(const profile::Profile& profile, const Lane& one, const 
     return in_same_code;
 }
 
+/// As the stages of a pipeline do, which are no pool.
+bool runs_other_programs(const profile::Profile& profile, const LaneTimes& one, const LaneTimes& worker) {
+    const auto program_of = [&](uint32_t id) {
+        return analysis::program_label(profile.processes[profile.threads[id].process].command);
+    };
+    std::map<std::string, double> of_worker;
+    for (const uint32_t id : worker.lane->threads) of_worker[program_of(id)] += profile.threads[id].cpu_seconds;
+    double in_same = 0;
+    for (const uint32_t id : one.lane->threads) {
+        double& left = of_worker[program_of(id)];
+        const double shared = std::min(left, profile.threads[id].cpu_seconds);
+        left -= shared;
+        in_same += shared;
+    }
+    constexpr double kRealShare = 0.25;
+    return in_same < kRealShare * std::min(one.cpu, worker.cpu);
+}
+
 /// A main thread may take a share of the pool's work, or do only the serial parts and wait for the pool in between.
 bool works_beside(const profile::Profile& profile, const LaneTimes& leader, const LaneTimes& worker) {
     constexpr double kRealShare = 0.25;
@@ -95,11 +113,12 @@ size_t size_of_pool(const profile::Profile& profile, std::span<const Lane> lanes
     const LaneTimes worker = busiest();
     std::erase_if(pool, [&](const LaneTimes& times) {
         constexpr double kLeastOtherWork = 0.2;
-        return times.cpu < kLeastWork * worker.cpu ||
+        return times.cpu < kLeastWork * worker.cpu || runs_other_programs(profile, times, worker) ||
                (times.cpu < kLeastOtherWork * worker.cpu &&
                 2 * cpu_in_same_code(profile, *times.lane, *worker.lane) < times.cpu);
     });
-    return pool.size() + (leader && works_beside(profile, *leader, worker) ? 1 : 0);
+    return pool.size() +
+           (leader && !runs_other_programs(profile, *leader, worker) && works_beside(profile, *leader, worker) ? 1 : 0);
 }
 
 size_t size_of_team(const profile::Profile& profile, std::span<const Lane> lanes) {

@@ -210,7 +210,7 @@ std::vector<Row> rows_worth_reading(const Comparison& comparison) {
 std::string gate_failure(const Comparison& comparison) {
     const Row& worst = comparison.failures.front();
     const Change& change = worst.judged(comparison.judged_measure);
-    if (change.verdict != Verdict::more) return "a run was killed, so it may be past the limit";
+    if (comparison.fails_by_kill_alone) return "a run was killed, so it may be past the limit";
     const size_t others = comparison.failures.size() - 1;
     return table::printable(fmt::format("{} is past the limit of {}% ({}){}",
                                         table::without_template_arguments(worst.name),

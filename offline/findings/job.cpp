@@ -36,12 +36,10 @@ void mark_staging(const profile::Profile& profile, Crew& crew) {
     }
 }
 
-void allow_for_suspension(const profile::Profile& profile, Crew& crew) {
+std::vector<uint32_t> threads_of(const Crew& crew) {
     std::vector<uint32_t> threads;
     for (const Lane& lane : crew.lanes) threads.insert(threads.end(), lane.threads.begin(), lane.threads.end());
-    crew.maybe_suspended = analysis::seconds_maybe_suspended(profile, threads);
-    for (Lane& lane : crew.lanes)
-        lane.maybe_suspended_in_calls = std::max(crew.maybe_suspended - lane.unexplained_sleep - lane.mpi.exact, 0.0);
+    return threads;
 }
 
 }  // namespace
@@ -65,12 +63,15 @@ Job::Job(const analysis::Selection& selected)
       crews_(crews_of(selected)),
       sharing_a_rank_(processes_that_share_a_rank(profile)) {
     for (Crew& crew : crews_) {
+        crew.maybe_suspended = analysis::seconds_maybe_suspended(profile, threads_of(crew));
         for (Lane& lane : crew.lanes) measure(lane);
         if (crew.ranks > 1) {
             mark_staging(profile, crew);
             find_ranks_that_poll(crew);
         }
-        allow_for_suspension(profile, crew);
+        for (Lane& lane : crew.lanes)
+            lane.maybe_suspended_in_calls =
+                std::max(crew.maybe_suspended - lane.unexplained_sleep - lane.mpi.exact, 0.0);
     }
     find_elapsed_time();
 }
@@ -161,7 +162,7 @@ void Job::find_ranks_that_poll(Crew& crew) {
         if (!is_main || lane.in_pauses < std::max(2 * idle, kLeastSeconds) || busiest.mpi.empty() || lane.mpi.empty())
             continue;
         const double lead = busiest.work.value - (lane.work.value - lane.in_pauses);
-        if (lead < lane.in_pauses / 2) continue;
+        if (lead < (lane.in_pauses - crew.maybe_suspended) / 2) continue;
         polling_threads_.insert(lane.threads.begin(), lane.threads.end());
         measure(lane = {lane.threads, lane.process, lane.rank, lane.openmp_number});
     }

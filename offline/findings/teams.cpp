@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <cmath>
 
 #include "offline/analysis/labels.h"
 #include "offline/findings/delays.h"
@@ -139,8 +140,17 @@ Unevenness in_teams(const Job& job, const Crew& crew, std::optional<analysis::Re
         keep_worse(worst.serial, std::move(found.serial));
         keep_worse(worst.imbalance, std::move(found.imbalance));
     }
-    worst.serial.seconds = longest - without_serial;
-    worst.imbalance.seconds = longest - when_even;
+    // Where other ranks' threads keep the CPUs busy, a team that waits leaves none idle.
+    std::vector<const Lane*> lanes;
+    double work = 0;
+    for (const Lane& lane : crew.lanes) {
+        if (lane.openmp_number) lanes.push_back(&lane), work += lane.work.value;
+    }
+    const double cpus = job.cpus_for(lanes);
+    const double most =
+        cpus < static_cast<double>(lanes.size()) ? std::max(crew.end - crew.start - work / cpus, 0.0) : INFINITY;
+    worst.serial.seconds = std::min(longest - without_serial, most);
+    worst.imbalance.seconds = std::min(longest - when_even, most);
     return worst;
 }
 

@@ -201,7 +201,8 @@ struct Process {
     std::optional<uint32_t> step;  ///< Indexes the run's steps. Missing for a process that is no rank.
     /// It has no end, was surely not running when it was read, and is no program that always ends unseen.
     bool was_killed = false;
-    uint8_t exit_status = 0;  ///< Also 0 where it is not known.
+    uint8_t exit_status = 0;    ///< Also 0 where it is not known.
+    uint32_t broken_pipes = 0;  ///< How many of its children were killed by SIGPIPE.
 };
 
 /// Exact figures of a region on one thread, its inner regions included.

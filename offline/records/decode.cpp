@@ -150,6 +150,7 @@ End decode_end(std::string_view message) {
             case own_cpu:      end.own_cpu = value.amount(); break;
             case own_calibrated_cpu: end.own_calibrated_cpu = value.amount(); break;
             case reason:       end.reason = value.bytes; break;
+            case broken_pipes: end.broken_pipes = narrowed<uint32_t>(value.number); break;
             case exit_status:  end.exit_status = narrowed<uint8_t>(value.number); break;
         }
     });

@@ -158,6 +158,7 @@ struct End {
     double own_cpu = 0, own_calibrated_cpu = 0;
     std::string reason;
     uint8_t exit_status = 0;
+    uint32_t broken_pipes = 0;
 };
 
 struct JitPiece {

@@ -62,6 +62,7 @@ void ProcessAdder::add_process(const records::Recording& recording) {
     process.end = last_sign_of_life(recording) * kNanosecond;
     process.was_killed = is_known_to_be_gone(recording, last_sign_of_life(recording));
     process.exit_status = recording.end ? recording.end->exit_status : 0;
+    process.broken_pipes = recording.end ? recording.end->broken_pipes : 0;
     process.lost_samples = recording.loss.samples;
     process.lost_seconds = recording.loss.cpu * kNanosecond;
     part_.profile.processes.push_back(std::move(process));

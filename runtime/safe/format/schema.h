@@ -341,8 +341,9 @@ enum class EndField : uint32_t {
     /// Nanoseconds of `cpu` that the collector took outside the sampled threads' time: measured, and by calibration.
     own_cpu = 7,
     own_calibrated_cpu = 8,
-    reason = 9,        ///< Text: why sampling stopped, or the program that an exec was to start.
-    exit_status = 10,  ///< Left out if it is 0 or not known.
+    reason = 9,         ///< Text: why sampling stopped, or the program that an exec was to start.
+    exit_status = 10,   ///< Left out if it is 0 or not known.
+    broken_pipes = 11,  ///< How many of the children that it waited for were killed by SIGPIPE.
 };
 
 /// Consecutive pieces of the process's perf-PID.map. A piece at offset 0 starts the text afresh.

@@ -47,10 +47,14 @@ protected:
         box.output_of(fmt::format("{} {} job.c -o job", compiler, compile_options()));
     }
 
-    void expect_no_blame(const std::string& launcher) const {
+    void run_suspended(const std::string& launcher) const {
         launch("rm -f pids ready resumed; " + launcher + R"( strobo run -o p -- ./job &
             until [[ -e ready ]]; do sleep 0.01; done
             kill -STOP $(<pids); sleep 2; touch resumed; kill -CONT $(<pids); wait $!)");
+    }
+
+    void expect_no_blame(const std::string& launcher) const {
+        run_suspended(launcher);
         const Json report = box.report("p");
         EXPECT_EQ(report["wall_imbalance"], nullptr) << launcher;
         EXPECT_THAT(report["findings"].dump(), Not(testing::ContainsRegex("\"(imbalance|communication)\"")));
@@ -70,6 +74,29 @@ TEST_F(SuspensionAlone, IsNotBlamedOnAThread) {
 TEST_F(SuspensionAlone, IsNotBlamedOnARank) {
     build("mpicc.openmpi");
     expect_no_blame("OMPI_MCA_mpi_yield_when_idle=1 mpirun.openmpi -n 2");
+}
+
+TEST_F(SuspensionAlone, DoesNotMakeARankThatPollsSeemBusy) {
+    box.write("job.c", R"(#include "common.h"
+#include <mpi.h>
+int main(void) {
+    int rank = 0;
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    dprintf(open("pids", O_WRONLY | O_CREAT | O_APPEND, 0600), "%d\n", getpid());
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 1) {
+        hot_spot(0.5);
+        for (close(creat("ready", 0600)); access("resumed", F_OK) != 0;) hot_spot(0);
+    }
+    MPI_Request barrier;
+    MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
+    for (int done = 0; !done; MPI_Test(&barrier, &done, MPI_STATUS_IGNORE)) usleep(1000);
+    MPI_Finalize();
+})");
+    box.output_of(fmt::format("mpicc.openmpi {} job.c -o job", compile_options()));
+    run_suspended("mpirun.openmpi -n 2");
+    EXPECT_LT(box.report("p")["totals"]["efficiency"]["load_balance_interval"][0], 0.7);
 }
 
 TEST_F(SuspensionAlone, IsNotSuspectedWhileAnotherRankSpins) {

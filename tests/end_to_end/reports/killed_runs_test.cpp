@@ -34,6 +34,10 @@ TEST(KilledRuns, AreToldFromThoseThatOnlyEndTheirOwnWorkers) {
     // As a JVM does.
     EXPECT_EQ(gate_on("sh -c 'workload seconds=0.1; exit 143'"), 1);
     EXPECT_EQ(gate_on("sh -c 'timeout 0.3 workload seconds=9; true'"), 1);
+    EXPECT_EQ(gate_on("sh -c 'workload seconds=0.5; workload seconds=9 & sleep 0.4; kill -9 $!; wait'"), 1);
+    EXPECT_EQ(gate_on("sh -c 'timeout 0.1 sleep 9; workload seconds=0.3'"), 0);
+    for (const std::string shell : {"bash", "dash"})
+        EXPECT_EQ(gate_on(shell + " -c 'seq 1000000 | sort -n -r | head -1'"), 0) << shell;
     box.write("worker.py", "import sys\nsum(range(10**7))\nprint(flush=True)\nsys.stdin.read()\n");
     box.write("parent.py",
               "import subprocess as s, sys, time\n"
@@ -42,6 +46,12 @@ TEST(KilledRuns, AreToldFromThoseThatOnlyEndTheirOwnWorkers) {
     EXPECT_EQ(gate_on("/usr/bin/python3 parent.py"), 0);
     EXPECT_EQ(gate_on("sh -c 'workload seconds=0.1; exit 3'"), 0);
     EXPECT_THAT(box.output_of("strobo diff whole other"), testing::HasSubstr("ended with status 3"));
+}
+
+TEST(KilledRuns, ThatAreSlowerWithinTheLimitFailForTheKill) {
+    const Sandbox box;
+    box.run("strobo run -o whole -- workload seconds=0.2; timeout 1.2 strobo run -o killed -- workload seconds=9");
+    EXPECT_THAT(box.run("strobo diff whole killed --fail-above 5000").err, testing::HasSubstr("may be past the limit"));
 }
 
 TEST(KilledRuns, AreComparedAsTheyAreOnlyIfAllOfThemWereKilled) {

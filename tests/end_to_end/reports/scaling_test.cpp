@@ -89,6 +89,11 @@ TEST_F(ScalingRuns, CountTheProcessesOfAScriptThatRunSideBySide) {
     EXPECT_EQ(each(json_of("scaling x1 x2")["sizes"], "workers"), Json({1, 2}));
 }
 
+TEST_F(ScalingRuns, CountTheStagesOfAPipelineAsOne) {
+    launch("strobo run -o p -- bash -c 'head -c 200M /dev/zero | base64 | gzip -1 | wc -c'");
+    EXPECT_EQ(json_of("diff p p")["after"]["threads"], 1);
+}
+
 TEST_F(ScalingRuns, GoByElapsedTimeWhereTheThreadsSecondsGrow) {
     run_threads("sleeping", "1 4", "--clock wall");
     const Json study = json_of("scaling t1 t4");
