@@ -24,7 +24,8 @@ endif()
 
 find_program(STROBO_CLANG clang)
 find_program(STROBO_CLANGXX clang++)
-if(NOT STROBO_CLANG OR NOT STROBO_CLANGXX)
+find_program(STROBO_LLD ld.lld)
+if(NOT STROBO_CLANG OR NOT STROBO_CLANGXX OR NOT STROBO_LLD)
   add_test(NAME Sanitized.NeedsClang COMMAND false)
   set_tests_properties(Sanitized.NeedsClang PROPERTIES SKIP_RETURN_CODE 1)
   return()
@@ -38,14 +39,17 @@ string(JOIN " " flags -O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS
   -fsanitize-address-outline-instrumentation
   "\"-fsanitize-coverage-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/unexplored.txt\"")
 include(ExternalProject)
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
 ExternalProject_Add(sanitized
   SOURCE_DIR "${PROJECT_SOURCE_DIR}"
   BINARY_DIR "${sanitized}"
   CMAKE_ARGS --log-level=WARNING -DSTROBO_TESTS=ON -DSTROBO_SANITIZED=ON -DSTROBO_WERROR=${STROBO_WERROR}
     -DCMAKE_BUILD_TYPE=Sanitized -DCMAKE_CXX_FLAGS_SANITIZED=${flags} -DCMAKE_UNITY_BUILD=ON
     -DCMAKE_C_COMPILER=${STROBO_CLANG} -DCMAKE_CXX_COMPILER=${STROBO_CLANGXX}
-  # It runs beside the outer build.
-  BUILD_COMMAND "${CMAKE_COMMAND}" --build . --parallel 1 --target ${suites} ${fuzzers}
+    # GNU ld takes ten times as long over these programs.
+    -DCMAKE_EXE_LINKER_FLAGS_SANITIZED=-fuse-ld=lld
+  # It outlasts the outer build, so it needs every core too.
+  BUILD_COMMAND "${CMAKE_COMMAND}" --build . --parallel ${cores} --target ${suites} ${fuzzers}
   BUILD_ALWAYS ON
   INSTALL_COMMAND "")
 
