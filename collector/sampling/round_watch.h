@@ -11,8 +11,8 @@
 namespace strobo::collector {
 
 /// Nearly every loop has a count of its rounds, or a deadline, in a register, on the stack or in a variable of
-/// Python's. If it keeps step, that
-/// word lies on a line: it gains exactly as much in each tick. Any other loop soon drifts off such a line.
+/// Python's. If it keeps step, that word lies on a line: it gains exactly as much in each tick. Any other loop soon
+/// drifts off such a line.
 class RoundWatch {
 public:
     /// The halves of a 64-bit value count apart, since the lower one follows a line of its own.
