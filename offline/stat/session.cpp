@@ -143,10 +143,13 @@ bool Session::from_usage(size_t event) const {
 }
 
 Snapshot Session::take() {
-    Snapshot snapshot{Clock::now()};
-    for (size_t channel = 0; channel < perf_.size(); channel++) snapshot.readings.push_back(perf_.read(channel));
+    Snapshot snapshot;
+    snapshot.time = one_moment_.read([&] {
+        snapshot.readings.clear();
+        for (size_t channel = 0; channel < perf_.size(); channel++) snapshot.readings.push_back(perf_.read(channel));
+        if (registers_) std::ranges::copy(registers_->read(), std::back_inserter(snapshot.readings));
+    });
     if (counts_program() && std::exchange(begun_, true)) drop_withheld(snapshot);
-    if (registers_) std::ranges::copy(registers_->read(), std::back_inserter(snapshot.readings));
     if (!counts_program()) snapshot.ticks = read_ticks();
     return snapshot;
 }

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "offline/stat/busy_time.h"
+#include "offline/stat/one_moment.h"
 #include "offline/stat/register_source.h"
 #include "runtime/hosted/exact_counts/perf_channels.h"
 
@@ -71,6 +72,7 @@ private:
     std::vector<bool> from_usage_;
     std::map<size_t, std::string> perf_failures_;
     std::set<size_t> withheld_;
+    OneMoment<Clock> one_moment_;
     bool begun_ = false;
 };
 
