@@ -19,8 +19,9 @@ void for_each_common_place(const RoundWatch::Sighting& first, const RoundWatch::
     const intptr_t shift =
         static_cast<intptr_t>(first.stack_start - later.stack_start) / intptr_t{sizeof(RoundWatch::Word)};
     for (intptr_t i = 0; i < kStart; ++i) visit(i, later.words[i]);
-    for (intptr_t i = std::max(kStart, kStart - shift), end = std::min(kEnd, kEnd - shift); i < end; ++i)
-        visit(i, later.words[i + shift]);
+    const intptr_t end = std::min(kEnd, kEnd - shift);
+#pragma GCC unroll 8
+    for (intptr_t i = std::max(kStart, kStart - shift); i < end; ++i) visit(i, later.words[i + shift]);
 }
 
 }  // namespace
@@ -42,6 +43,15 @@ bool RoundWatch::Line::holds(Word word, Word when) const noexcept {
     const bool may_be_rounded =
         std::abs(int64_t{static_cast<int32_t>(rise)}) >= kFineRise && word != first && word != first + rise;
     return std::abs(int64_t{excess(word, when)}) <= (may_be_rounded ? 2 * (int64_t{when} + ticks) : 0);
+}
+
+/// A callee can have moved the word from its register to the stack. But any stack is full of small numbers.
+bool RoundWatch::Line::lies_anywhere_in(const Sighting& sighting, Word when) const noexcept {
+    constexpr Word kSmall = 1024;
+    // A count has no branch, and so the compiler takes several words at a time.
+    Word found = 0;
+    for (const Word word : sighting.words) found += Word{word + kSmall > 2 * kSmall} & Word{excess(word, when) == 0};
+    return found > 0;
 }
 
 /// Whether the word has kept nearly the line's pace since it left it.
@@ -68,10 +78,7 @@ void RoundWatch::follow_lines(const Sighting& sighting, Nanoseconds tick) noexce
         if (line.ticks == 0) continue;
         const Word when = ticks_between(line.start, sighting.time, tick);
         const std::optional<Word> in_place = sighting.word_at(line.place);
-        // A callee can have moved it from its register to the stack. But any stack is full of small numbers.
-        constexpr Word kSmall = 1024;
-        const auto has_moved_to = [&](Word word) { return word + kSmall > 2 * kSmall && line.excess(word, when) == 0; };
-        if ((in_place && line.holds(*in_place, when)) || std::ranges::any_of(sighting.words, has_moved_to)) {
+        if ((in_place && line.holds(*in_place, when)) || line.lies_anywhere_in(sighting, when)) {
             line.cpu_at_last_hit = sighting.cpu;
             line.last_hit = when;
             line.misses += std::exchange(line.misses_in_a_row, 0);

@@ -52,6 +52,7 @@ private:
             return static_cast<int32_t>((word - first) * ticks - rise * when);
         }
         [[nodiscard]] bool holds(Word word, Word when) const noexcept;
+        [[nodiscard]] bool lies_anywhere_in(const Sighting& sighting, Word when) const noexcept;
         [[nodiscard]] bool runs_beside(std::optional<Word> word, Word when) const noexcept;
         [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept;
     };

@@ -7,6 +7,9 @@
 namespace {
 
 using Word [[gnu::may_alias, gnu::aligned(1)]] = uint64_t;
+struct [[gnu::may_alias, gnu::packed]] Block {
+    uint64_t words[4];
+};
 
 /// Keeps the compiler from turning a loop back into a call of the function that it is in.
 inline void keep_loop() noexcept { asm volatile(""); }
@@ -23,6 +26,10 @@ void* memmove(void* to, const void* from, size_t size) noexcept {
         return to;
     }
     size_t done = 0;
+    for (; size - done >= sizeof(Block); done += sizeof(Block), keep_loop()) {
+        const Block block = *reinterpret_cast<const Block*>(source + done);
+        *reinterpret_cast<Block*>(target + done) = block;
+    }
     for (; size - done >= sizeof(Word); done += sizeof(Word), keep_loop()) {
         *reinterpret_cast<Word*>(target + done) = *reinterpret_cast<const Word*>(source + done);
     }
@@ -36,6 +43,9 @@ void* memset(void* to, int value, size_t size) noexcept {
     auto* target = static_cast<char*>(to);
     const uint64_t word = static_cast<uint8_t>(value) * 0x0101010101010101U;
     size_t done = 0;
+    for (; size - done >= sizeof(Block); done += sizeof(Block), keep_loop()) {
+        *reinterpret_cast<Block*>(target + done) = {word, word, word, word};
+    }
     for (; size - done >= sizeof(Word); done += sizeof(Word), keep_loop()) {
         *reinterpret_cast<Word*>(target + done) = word;
     }

@@ -1,1 +1,1 @@
-strobo_test_suite(unit_collector strobo_collector)
+strobo_test_suite(unit_collector strobo_collector strobo_string_functions)
