@@ -54,6 +54,26 @@ bool RoundWatch::Line::lies_anywhere_in(const Sighting& sighting, Word when) con
     return found > 0;
 }
 
+/// Since the last hit.
+RoundWatch::Word RoundWatch::Line::ticks_off_cpu(const Sighting& sighting, Nanoseconds tick) const noexcept {
+    const Nanoseconds due = std::min(start + last_hit * tick + sighting.cpu - cpu_at_last_hit, sighting.time);
+    return ticks_between(due, sighting.time, tick);
+}
+
+/// A loop that counts its rounds never makes up those that it lost while it was held up, and yet it has not drifted.
+/// In one that mostly sleeps, the two can't be told apart.
+void RoundWatch::Line::allow_for_hold_up(const Sighting& sighting, Nanoseconds tick) noexcept {
+    constexpr Word kMostTicks = 64;
+    const std::optional<Word> word = sighting.word_at(place);
+    if (!word || 2 * busy_hits <= hits) return;
+    const Word when = ticks_between(start, sighting.time, tick);
+    for (Word lost = 0, most = std::min(ticks_off_cpu(sighting, tick), kMostTicks); lost <= most; ++lost) {
+        if (!holds(*word, when - lost)) continue;
+        start += lost * tick;
+        return;
+    }
+}
+
 /// Whether the word has kept nearly the line's pace since it left it.
 bool RoundWatch::Line::runs_beside(std::optional<Word> word, Word when) const noexcept {
     const int64_t due = std::abs(int64_t{static_cast<int32_t>(rise)}) * (when - last_hit);
@@ -76,6 +96,8 @@ void RoundWatch::follow_lines(const Sighting& sighting, Nanoseconds tick) noexce
     constexpr uint32_t kMostMisses = 12;
     for (Line& line : lines_) {
         if (line.ticks == 0) continue;
+        const bool was_busy = line.ticks_off_cpu(sighting, tick) == 0;
+        if (!was_busy) line.allow_for_hold_up(sighting, tick);
         const Word when = ticks_between(line.start, sighting.time, tick);
         const std::optional<Word> in_place = sighting.word_at(line.place);
         if ((in_place && line.holds(*in_place, when)) || line.lies_anywhere_in(sighting, when)) {
@@ -83,6 +105,7 @@ void RoundWatch::follow_lines(const Sighting& sighting, Nanoseconds tick) noexce
             line.last_hit = when;
             line.misses += std::exchange(line.misses_in_a_row, 0);
             ++line.hits;
+            line.busy_hits += was_busy ? 1 : 0;
         } else if (++line.misses_in_a_row > kMostMisses) {
             // In drifting by a round, a loop has shown the tick each of its phases.
             const Nanoseconds ended = line.runs_beside(in_place, when) ? 0 : line.doubtful_cpu();

@@ -46,6 +46,7 @@ private:
         /// The loop may have begun during the search before its own.
         Nanoseconds cpu_before, cpu_at_last_hit;
         uint32_t hits, misses, misses_in_a_row;
+        uint32_t busy_hits;  ///< Those that came without time off the CPU since the one before.
 
         /// How far the word is above the line, times `ticks`.
         [[nodiscard]] int32_t excess(Word word, Word when) const noexcept {
@@ -53,6 +54,8 @@ private:
         }
         [[nodiscard]] bool holds(Word word, Word when) const noexcept;
         [[nodiscard]] bool lies_anywhere_in(const Sighting& sighting, Word when) const noexcept;
+        [[nodiscard]] Word ticks_off_cpu(const Sighting& sighting, Nanoseconds tick) const noexcept;
+        void allow_for_hold_up(const Sighting& sighting, Nanoseconds tick) noexcept;
         [[nodiscard]] bool runs_beside(std::optional<Word> word, Word when) const noexcept;
         [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept;
     };

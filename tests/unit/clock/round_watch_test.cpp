@@ -57,6 +57,21 @@ TEST(RoundWatch, KeepsTheDoubtOfALoopThatEndsOrIsHeldUp) {
     EXPECT_GT(doubtful_share(held_up), 0.9);
 }
 
+TEST(RoundWatch, TakesRoundsLostOffTheCpuForNoDrift) {
+    const auto doubtful_share_if = [](bool was_off_cpu) {
+        const auto watch = std::make_unique<RoundWatch>();
+        for (Nanoseconds time = 0; time < kWholeRun; time += 3 * kKernelTick) {
+            const Nanoseconds at_work = time - time / (150 * kMillisecond) * kKernelTick;
+            RoundWatch::Sighting sighting{time, was_off_cpu ? at_work : time};
+            sighting.words[3] = rounds_at(at_work, 4);
+            watch->add(sighting, kKernelTick);
+        }
+        return static_cast<double>(watch->doubtful_cpu()) / kWholeRun;
+    };
+    EXPECT_GT(doubtful_share_if(true), 0.9);
+    EXPECT_LT(doubtful_share_if(false), 0.1);
+}
+
 TEST(RoundWatch, FindsALoopAsSoonWheneverItStarts) {
     for (Nanoseconds start = 0; start < 2 * kSecond; start += 20 * kMillisecond) {
         const auto watch = std::make_unique<RoundWatch>();
