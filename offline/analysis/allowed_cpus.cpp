@@ -1,6 +1,7 @@
 #include "offline/analysis/allowed_cpus.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -25,6 +26,12 @@ size_t cpus_for(const profile::Profile& profile, std::span<const uint32_t> threa
         sum += cpus.empty() || host.lists.contains("") ? host.threads : std::min(host.threads, cpus.size());
     }
     return sum;
+}
+
+double most_saving_on_cpus(const profile::Profile& profile, std::span<const uint32_t> threads, double elapsed,
+                           double work) {
+    const size_t cpus = cpus_for(profile, threads);
+    return cpus < threads.size() ? std::max(elapsed - work / static_cast<double>(cpus), 0.0) : INFINITY;
 }
 
 }  // namespace strobo::analysis

@@ -139,8 +139,7 @@ double most_that_cpus_allow(const Selection& selection, const Peers& peers) {
         for (const Charge& charge : selection.charges(id, profile::kCpuTime))
             work += is_work(profile, charge.activity) ? charge.tally.value : 0;
     }
-    const size_t cpus = cpus_for(profile, threads);
-    return cpus < threads.size() ? std::max(life.high - life.low - work / static_cast<double>(cpus), 0.0) : INFINITY;
+    return most_saving_on_cpus(profile, threads, life.high - life.low, work);
 }
 
 /// That of the step, or of the process, where balancing would save most.

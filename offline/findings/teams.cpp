@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 #include <algorithm>
-#include <cmath>
 
+#include "offline/analysis/allowed_cpus.h"
 #include "offline/analysis/labels.h"
 #include "offline/findings/delays.h"
 
@@ -141,14 +141,12 @@ Unevenness in_teams(const Job& job, const Crew& crew, std::optional<analysis::Re
         keep_worse(worst.imbalance, std::move(found.imbalance));
     }
     // Where other ranks' threads keep the CPUs busy, a team that waits leaves none idle.
-    std::vector<const Lane*> lanes;
+    std::vector<uint32_t> threads;
     double work = 0;
     for (const Lane& lane : crew.lanes) {
-        if (lane.openmp_number) lanes.push_back(&lane), work += lane.work.value;
+        if (lane.openmp_number) threads.push_back(lane.threads.front()), work += lane.work.value;
     }
-    const double cpus = job.cpus_for(lanes);
-    const double most =
-        cpus < static_cast<double>(lanes.size()) ? std::max(crew.end - crew.start - work / cpus, 0.0) : INFINITY;
+    const double most = analysis::most_saving_on_cpus(job.profile, threads, crew.end - crew.start, work);
     worst.serial.seconds = std::min(longest - without_serial, most);
     worst.imbalance.seconds = std::min(longest - when_even, most);
     return worst;
