@@ -35,7 +35,7 @@ function(strobo_test_plugin source)
     OUTPUT_NAME ${name} PREFIX "" CXX_VISIBILITY_PRESET default UNITY_BUILD OFF)
   target_compile_options(program_${name} PRIVATE -O2 -g -UNDEBUG ${ARGN})
   target_include_directories(program_${name} PRIVATE "${PROJECT_SOURCE_DIR}/tests/programs")
-  target_link_libraries(program_${name} PRIVATE Threads::Threads ${ARGN})
+  target_link_libraries(program_${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} ${ARGN})
 endfunction()
 
 strobo_add_subfolders()

@@ -95,6 +95,8 @@ std::string_view plan_clocks(uint32_t rate, bool is_rank) noexcept {
     return clock_rates.period < clock_rates.tick ? "task-clock and CPU timer" : "CPU timer";
 }
 
+Nanoseconds planned_tick() noexcept { return clock_rates.tick; }
+
 bool clocks_need_perf_at_once() noexcept {
     return prefers_task_clocks || clock_rates.period < clock_rates.tick || clock_rates.sleeps_unseen;
 }

@@ -12,6 +12,8 @@ namespace strobo::collector {
 
 /// Chooses the clocks for a rate, once, and says in words what they are.
 std::string_view plan_clocks(uint32_t rate, bool is_rank) noexcept;
+/// The kernel's tick, as `plan_clocks` found it. Signal-safe.
+Nanoseconds planned_tick() noexcept;
 /// Whether the first thread will open a task-clock as it starts.
 bool clocks_need_perf_at_once() noexcept;
 /// Each timer takes a place under RLIMIT_SIGPENDING. Call this again when that changes. Signal-safe.

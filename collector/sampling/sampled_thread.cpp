@@ -65,7 +65,7 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     team.told_of_wait_at = 0;
     team.is_in_single = false;
     team.membership = {};
-    off_cpu.start(now, origin.cpu_clock);
+    off_cpu.start(now, origin.cpu_clock, planned_tick());
     debug("thread ", tid_, " begins");
     clock.forget_troubles();
     clock.start(context, tid_, origin.unsampled, origin.may_wait);
@@ -136,7 +136,7 @@ void SampledThread::describe(uint64_t* row, Nanoseconds now, Nanoseconds cpu) no
     row[thread_scatter] = clock.watch.sleeps().scatter;
     row[thread_children_cpu] = serial_ == 0 || cpu >= kMillisecond ? cpu_of_children() + 1 : 0;
     row[thread_process_cpu] = process_cpu.lately();
-    row[thread_queued] = queued_ + 1;
+    row[thread_queued] = queued_ < 0 ? 0 : queued_ + off_cpu.stolen() + 1;
     std::ranges::copy(allowed_cpus_.words_at(tid_, cpu), row + thread_allowed_cpus);
     row[thread_flags] = flags_ | clock.flags();
     row[thread_calibrated_overhead] = cost.calibrated + cost.passed_calls * calibration::kPassedCall +

@@ -23,7 +23,6 @@ constexpr Nanoseconds kTimerCheckInterval = 8 * kMillisecond;
 void record_own_sleep(const OwnStack& context, SampledThread& thread, Nanoseconds from, Nanoseconds asleep) noexcept {
     Recorder recorder(context, thread, from + asleep, Recorder::kNotRead, true);
     const format::Frame collector = recorder.frame_at(reinterpret_cast<uintptr_t>(&handle_sample_signal));
-    thread.off_cpu.place(asleep);
     recorder.add_off_cpu({{&collector, 1}, false}, Measure::off_cpu, OpenMpState::none, from, from + asleep);
 }
 
@@ -164,13 +163,14 @@ void take_sample(const OwnStack& context, SampledThread& thread, const siginfo_t
     const Nanoseconds spent = !was_slow      ? elapsed
                               : is_estimated ? time_on_cpu(elapsed, usage)
                                              : std::clamp<Nanoseconds>(thread.cpu_now() - cpu, 0, elapsed);
-    if (counts_handler || (has_read_counters && (taken.made_entries || was_slow))) {
-        if (elapsed - spent > kMillisecond && errand_time > 0) record_own_sleep(context, thread, now, elapsed - spent);
+    const bool skips_counts = counts_handler || (has_read_counters && (taken.made_entries || was_slow));
+    if (skips_counts || was_slow) {
+        if (skips_counts && elapsed - spent > kMillisecond && errand_time > 0)
+            record_own_sleep(context, thread, now, elapsed - spent);
         const rusage after = own_usage();
-        thread.counters.skip_all(after, cpu + spent);
+        if (skips_counts) thread.counters.skip_all(after, cpu + spent);
         collector_faults += after.ru_minflt - usage.ru_minflt;
-    } else if (was_slow) {
-        collector_faults += own_usage().ru_minflt - usage.ru_minflt;
+        if (errand_time > 0) thread.off_cpu.skip_own_sleeps(after.ru_nvcsw - usage.ru_nvcsw, elapsed - spent);
     }
     // Walking a very deep stack must not crowd out the program. One slow sample may only have had more to set up.
     constexpr int kRestFactor = 20;

@@ -12,6 +12,14 @@
 #include "collector/system/this_process.h"
 
 namespace strobo::collector {
+namespace {
+
+Nanoseconds share_of(Nanoseconds time, Nanoseconds part, Nanoseconds whole) noexcept {
+    if (part >= whole) return time;
+    return static_cast<Nanoseconds>(static_cast<double>(time) * static_cast<double>(part) / static_cast<double>(whole));
+}
+
+}  // namespace
 
 void record_wait(Recorder& recorder, const OpenWait& wait, Nanoseconds asleep) noexcept {
     const Team& team = recorder.thread().team;
@@ -19,15 +27,18 @@ void record_wait(Recorder& recorder, const OpenWait& wait, Nanoseconds asleep) n
     format::Frame frames[format::Stack::kMaxFrames];
     const Walk walk = recorder.walk_call(wait.function, wait.registers, frames);
 
-    // A worker spins before it sleeps, so its sleep is the end of the wait.
-    Nanoseconds idle_from = now;
+    const bool was_queuing = recorder.thread().off_cpu.was_queuing();
+    Nanoseconds closed = now;
     if (team.is_idle()) {
-        const Nanoseconds closed = team.membership.opening->closed_at;
-        idle_from = std::clamp(team.membership.is_valid() ? closed : 0, now - asleep, now);
+        const Nanoseconds closed_at = team.membership.opening->closed_at;
+        closed = std::clamp(team.membership.is_valid() ? closed_at : 0, std::min(wait.began, now - asleep), now);
     }
-    const auto measure = recorder.thread().off_cpu.was_queuing() ? format::Measure::queued : format::Measure::off_cpu;
-    recorder.add_off_cpu(with_opener(team, walk, frames), measure, team.waiting, now - asleep, idle_from);
-    recorder.add_off_cpu({{frames, walk.count}, walk.whole}, measure, format::OpenMpState::idle, idle_from, now);
+    // A worker spins before it sleeps, so its sleep is the end of the wait. But it can lose its CPU at any point.
+    const Nanoseconds idle =
+        was_queuing ? share_of(asleep, now - closed, now - wait.began) : std::min(asleep, now - closed);
+    const auto measure = was_queuing ? format::Measure::queued : format::Measure::off_cpu;
+    recorder.add_off_cpu(with_opener(team, walk, frames), measure, team.waiting, closed - (asleep - idle), closed);
+    recorder.add_off_cpu({{frames, walk.count}, walk.whole}, measure, format::OpenMpState::idle, now - idle, now);
 }
 
 void check_own_timer() noexcept {

@@ -35,9 +35,12 @@ double cores_in_use(const Job& job) {
     std::map<std::string_view, double> seconds;
     double most = 1;
     // A script's other steps are left out of the report, but used the same allocation.
-    for (const profile::Process& process : job.profile.processes) {
+    std::vector<double> queued(job.profile.processes.size());
+    for (const profile::Thread& thread : job.profile.threads) queued[thread.process] += thread.queued_seconds;
+    for (size_t id = 0; id < queued.size(); ++id) {
+        const profile::Process& process = job.profile.processes[id];
         if (!process.launcher || job.selection.filters().launchers) continue;
-        const double cpu = process.cpu_seconds.value_or(0);
+        const double cpu = process.cpu_seconds.value_or(0) + queued[id];
         seconds[process.host] += cpu;
         if (cpu > kLeastSeconds) most = std::max(most, cpu / std::max(process.end - process.start, kLeastSeconds));
     }

@@ -32,6 +32,7 @@ std::optional<Finding> mutexes(const Job& job) {
     CostlyCode waits;
     double work = 0;
     double longest_life = 0;
+    double own_queuing = 0;
     for (const Lane& lane : job.crews().front().lanes) {
         std::map<profile::NodeId, double> by_node;
         double seconds = 0;
@@ -47,7 +48,8 @@ std::optional<Finding> mutexes(const Job& job) {
         waiters.push_back(&lane);
         for (const auto& [node, part] : by_node) waits.by_node[node] += part;
         waits.seconds += seconds;
-        work += lane.work.value - lane.blocked_in_io;
+        work += lane.work.value - lane.blocked_in_io + lane.queued_outside_waits;
+        own_queuing += lane.queued;
         longest_life = std::max(longest_life, lane.all);
     }
     // Idle workers also wait for a mutex, where the one that has it waits for the next task.
@@ -58,7 +60,8 @@ std::optional<Finding> mutexes(const Job& job) {
     double on_cpu = 0;
     double queued = 0;
     for (const Lane& lane : job.crews().front().lanes) on_cpu += lane.on_cpu.value, queued += lane.queued;
-    const double saving = std::min(mean_wait - queued, longest_life - on_cpu / job.cpus_for(waiters));
+    const double for_queuers = queued - own_queuing / static_cast<double>(waiters.size());
+    const double saving = std::min(mean_wait - for_queuers, longest_life - on_cpu / job.cpus_for(waiters));
     if (!job.is_worth(saving, kLeastSerialShare)) return std::nullopt;
     const std::vector<Place> callers = waits.callers(job);
     return Finding{"serial", saving, first_of(callers),

@@ -36,6 +36,15 @@ bool read_outputs(std::array<pollfd, 2> pipes, std::array<std::string*, 2> texts
 
 double seconds_of(timeval time) { return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) * 1e-6; }
 
+/// The CPU time that the whole machine has used, or lost to its host.
+double machine_cpu_seconds() {
+    std::ifstream stat("/proc/stat");
+    std::string label;
+    double user = 0, nice = 0, system = 0, unused = 0, stolen = 0;
+    stat >> label >> user >> nice >> system >> unused >> unused >> unused >> unused >> stolen;
+    return (user + nice + system + stolen) / static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
 }  // namespace
 
 fs::path build_dir() { return STROBO_BUILD_DIR; }
@@ -72,6 +81,7 @@ Outcome Sandbox::run(const std::string& command, int seconds) const {
     std::array<int, 2> out{};
     std::array<int, 2> err{};
     if (pipe2(out.data(), O_CLOEXEC) != 0 || pipe2(err.data(), O_CLOEXEC) != 0) throw std::runtime_error("no pipes");
+    const double machine_before = machine_cpu_seconds();
     const pid_t child = fork();
     if (child == 0) {
         setsid();
@@ -95,6 +105,7 @@ Outcome Sandbox::run(const std::string& command, int seconds) const {
     if (!ended) throw std::runtime_error(fmt::format("timed out: {}\n{}{}", command, outcome.out, outcome.err));
     outcome.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     outcome.cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+    outcome.neighbours_seconds = machine_cpu_seconds() - machine_before - outcome.cpu_seconds;
     return outcome;
 }
 

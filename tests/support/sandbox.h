@@ -17,7 +17,10 @@ struct Outcome {
     int status;  ///< As a shell gives it: 128 plus the number for a signal.
     std::string out;
     std::string err;
-    double cpu_seconds;  ///< Of the command and the children it waited for.
+    double cpu_seconds;         ///< Of the command and the children it waited for.
+    double neighbours_seconds;  ///< The CPU time that other programs, or the machine's host, took meanwhile.
+
+    [[nodiscard]] bool had_neighbours() const { return neighbours_seconds > 0.15; }
 };
 
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);

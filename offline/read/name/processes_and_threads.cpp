@@ -110,7 +110,8 @@ void ProcessAdder::add_thread(const records::RecordedThread& recorded, bool proc
     thread.calibrated_overhead_seconds = latest.calibrated_overhead * kNanosecond;
     thread.overhead_seconds = latest.overhead * kNanosecond + thread.calibrated_overhead_seconds;
     thread.doubtful_seconds = std::min(latest.doubtful_cpu * kNanosecond, thread.cpu_seconds);
-    thread.queued_seconds = latest.queued.value_or(queued) * kNanosecond;
+    // Samples also place the time that a hypervisor took, which the kernel's figure lacks.
+    thread.queued_seconds = std::max(latest.queued.value_or(0), queued) * kNanosecond;
     if (latest.queued) thread.unplaced_queue_seconds = std::max(*latest.queued - queued, 0.0) * kNanosecond;
     thread.allowed_cpus = list_of_ranges(latest.allowed_cpus);
     thread.start = latest.start * kNanosecond;

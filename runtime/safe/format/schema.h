@@ -275,8 +275,9 @@ enum class ThreadField : uint32_t {
     calibrated_overhead = 13,  ///< Further nanoseconds that it took, by calibration.
     /// Nanoseconds of `cpu` that its samples may have given to the wrong code, by keeping step with the tick.
     doubtful_cpu = 14,
-    queued =
-        15,  ///< Nanoseconds in the kernel's run queue. Absent unless it was read, as the thread or its process ended.
+    /// Nanoseconds in the kernel's run queue, and those known to be stolen by a hypervisor. Absent unless the former
+    /// were read, as the thread or its process ended.
+    queued = 15,
     allowed_cpus = 16,  ///< Column of CpuRange, as far as it was read. Empty too for a set that takes over four ranges.
     /// Only in the process that opened the run: the nanoseconds of all its descendants that have been waited for since.
     children_cpu = 17,

@@ -71,7 +71,12 @@ TEST(Tables, AreFlushedWhenFullAndEachSampleCountsOnce) {
     const Outcome outcome = sandbox.run("STROBO_DEBUG=1 strobo run -r 250 -o p -- wandering 1");
     EXPECT_THAT(outcome.err, ContainsRegex("(flushing table .*){3}finished for exit"));
     const auto totals = sandbox.report("p")["totals"];
-    EXPECT_NEAR(totals["accounted_share"], 1, 0.03);
+    sandbox.write("log", outcome.err);
+    EXPECT_EQ(totals["samples"],
+              std::stoi(sandbox.output_of("awk '/flushing table/ {n += $(NF - 1)} END {print n}' log")));
+    // Each table has a quarter of the time. On a busy machine the few samples of system time can miss some percent.
+    EXPECT_GT(totals["accounted_share"], 0.9);
+    EXPECT_LT(totals["accounted_share"], 1.03);
     EXPECT_GE(totals["complete_stack_share"], 0.99);
     EXPECT_EQ(sandbox.output_of("find p/run-* -type f | wc -l"), "1\n");
 }

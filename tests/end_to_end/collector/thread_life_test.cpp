@@ -49,6 +49,23 @@ TEST(ThreadLife, CallsThatNeverBlockAreNeitherSleepNorIoOnASharedCpu) {
     EXPECT_GT(totals["accounted_share"], 0.85);
 }
 
+TEST(ThreadLife, TimeThatAHypervisorStealsIsQueuingAndNotSleep) {
+    const Sandbox sandbox;
+    sandbox.output_of(fmt::format("cc -O2 -I{0} {0}/collector/works_and_naps.c {1} -o app",
+                                  shell_word(source_dir() / "tests/programs"), test_program("stealing_host.so")));
+    for (const auto& [jump, rounds] : {std::pair(8500, "0.4 0 1"), {700, "0.001 1000 300"}, {8500, "0.02 3000 20"}}) {
+        std::istringstream printed(
+            sandbox.output_of(fmt::format("STOLEN_MICROSECONDS={} strobo run -r 250 -o p -- ./app {}", jump, rounds)));
+        double napped = 0;
+        double lost = 0;
+        ASSERT_TRUE(printed >> napped >> lost);
+        ASSERT_GT(lost, 0.1);
+        const auto thread = sandbox.report("p --by thread")["rows"][0];
+        EXPECT_NEAR(thread["activity"]["sleep"], napped, 0.02 + lost / 4) << rounds;
+        EXPECT_GT(thread["queued_seconds"], lost * 3 / 4 - 0.02) << rounds;
+    }
+}
+
 TEST(ThreadLife, TheProfileKnowsItsCpusAndOnlyTheListedVariables) {
     const Sandbox sandbox;
     const std::string cpu = std::to_string(sched_getcpu());

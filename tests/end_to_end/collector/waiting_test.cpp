@@ -43,16 +43,41 @@ double seconds_with_sleep(const nlohmann::json& report, const std::string& name)
     return row["self_seconds"].get<double>() + row["off_cpu_seconds"].get<double>();
 }
 
+/// The seconds that uneven_team.c has measured.
+struct TeamTimes {
+    double at_work = 0, at_barrier = 0, idle = 0;
+};
+
+TeamTimes run_team(const Sandbox& sandbox, const std::string& policy, const std::string& argument = "") {
+    std::istringstream printed(sandbox.output_of(fmt::format(
+        "STOLEN_MICROSECONDS=8500 OMP_WAIT_POLICY={0} strobo run -r 250 -o {0} -- ./team {1} 2>&1 | grep -v ^strobo",
+        policy, argument)));
+    TeamTimes times;
+    EXPECT_TRUE(printed >> times.at_work >> times.at_barrier >> times.idle) << printed.str();
+    return times;
+}
+
+void expect_idle_time_apart(const Sandbox& sandbox) {
+    for (const std::string policy : {"active", "passive"}) {
+        const TeamTimes truth = run_team(sandbox, policy, "serial");
+        const auto report = sandbox.report(policy);
+        EXPECT_NEAR(seconds_with_sleep(report, "[OpenMP barrier]"), truth.at_barrier, 0.08) << policy;
+        EXPECT_NEAR(seconds_with_sleep(report, "[OpenMP idle]"), truth.idle, 0.08) << policy;
+    }
+}
+
 class OpenMpAlone : public testing::TestWithParam<std::string> {};
 
 TEST_P(OpenMpAlone, AQuarterOfAnUnevenLoopIsWaitingWhetherThreadsSpinOrSleep) {
     const Sandbox sandbox;
     build_team(sandbox, GetParam());
     for (const std::string policy : {"active", "passive"}) {
-        sandbox.output_of(fmt::format("OMP_WAIT_POLICY={0} strobo run -r 250 -o {0} -- ./team", policy));
+        const TeamTimes truth = run_team(sandbox, policy);
+        const double waited = truth.at_barrier + truth.idle;
         const auto activity = sandbox.report(policy + " --by activity");
         const double waiting = self_seconds(activity, "openmp-wait");
-        EXPECT_NEAR(waiting / (waiting + self_seconds(activity, "compute")), 0.25, 0.05) << policy;
+        const double working = self_seconds(activity, "compute") + self_seconds(activity, "cpu-queue");
+        EXPECT_NEAR(waiting / (waiting + working), waited / (waited + truth.at_work), 0.05) << policy;
         // The worker's stacks lead through the opener to main, so all the work lies under it.
         const auto functions = sandbox.report(policy);
         EXPECT_GE(row_named(functions, "solve")["total_seconds"], row_named(functions, "work_for")["total_seconds"]);
@@ -66,12 +91,13 @@ TEST_P(OpenMpAlone, AQuarterOfAnUnevenLoopIsWaitingWhetherThreadsSpinOrSleep) {
 TEST_P(OpenMpAlone, IdleTimeIsToldFromTimeAtABarrier) {
     const Sandbox sandbox;
     build_team(sandbox, GetParam());
-    for (const std::string policy : {"active", "passive"}) {
-        sandbox.output_of(fmt::format("OMP_WAIT_POLICY={0} strobo run -r 250 -o {0} -- ./team serial", policy));
-        const auto report = sandbox.report(policy);
-        EXPECT_NEAR(seconds_with_sleep(report, "[OpenMP barrier]"), 0.3, 0.08) << policy;
-        EXPECT_NEAR(seconds_with_sleep(report, "[OpenMP idle]"), 0.6, 0.08) << policy;
-    }
+    expect_idle_time_apart(sandbox);
+}
+
+TEST_P(OpenMpAlone, TimeThatAHypervisorStealsStaysWithItsWait) {
+    const Sandbox sandbox;
+    build_team(sandbox, GetParam(), "uneven_team.c " + test_program("stealing_host.so"));
+    expect_idle_time_apart(sandbox);
 }
 
 TEST_P(OpenMpAlone, EveryKindOfWaitIsWaitingWhetherThreadsSpinOrSleep) {

@@ -49,23 +49,13 @@ Json findings_but_for_neighbours(const Json& report) {
     return findings;
 }
 
-/// The CPU time that the whole machine has used, or lost to its host.
-double machine_cpu_seconds() {
-    std::ifstream stat("/proc/stat");
-    std::string label;
-    double user = 0, nice = 0, system = 0, unused = 0, stolen = 0;
-    stat >> label >> user >> nice >> system >> unused >> unused >> unused >> unused >> stolen;
-    return (user + nice + system + stolen) / static_cast<double>(sysconf(_SC_CLK_TCK));
-}
-
 class GalleryTest : public testing::Test {
 protected:
     Json profile(const std::string& file, const std::string& mended = "") {
         const std::string folder = shell_word(source_dir() / "tests/gallery");
-        const double before = machine_cpu_seconds();
         const Outcome outcome = sandbox.run(fmt::format("{0}/profile {0}/{1} p{2} {2}", folder, file, mended));
         EXPECT_EQ(outcome.status, 0) << outcome;
-        had_neighbours = had_neighbours || machine_cpu_seconds() - before - outcome.cpu_seconds > 0.15;
+        had_neighbours = had_neighbours || outcome.had_neighbours();
         return sandbox.report("p" + mended);
     }
 

@@ -10,12 +10,15 @@ protected:
     /// The report's text, on long lines.
     std::string profile(const std::string& compiler, const std::string& source, const std::string& command) {
         box.write("job.c", "#include \"common.h\"\nDEFINE_BURNER(solve)\n" + source);
-        box.output_of(fmt::format("{}{} {} job.c -o job && {{ strobo run -o p -- {}; true; }}", kLoopback, compiler,
-                                  compile_options(), command));
+        const Outcome outcome = box.run(fmt::format("{}{} {} job.c -o job && {{ strobo run -o p -- {}; true; }}",
+                                                    kLoopback, compiler, compile_options(), command));
+        EXPECT_EQ(outcome.status, 0) << outcome;
+        had_neighbours = outcome.had_neighbours();
         return box.output_of("COLUMNS=300 strobo report p");
     }
 
     Sandbox box;
+    bool had_neighbours = false;  ///< In the last profile.
 };
 
 constexpr char kTwoRanks[] = R"(#include <mpi.h>

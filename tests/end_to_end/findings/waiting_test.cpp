@@ -15,8 +15,11 @@ TEST_F(WaitedForAlone, ARankThatSleepsIsNotSaidToWork) {
 
 TEST_F(WaitedForAlone, RanksThatSleepTogetherOrInTurnAreSaidTo) {
     EXPECT_THAT(profile("mpicc.openmpi", kTwoRanks, "mpirun.openmpi -n 2 ./job all"), HasSubstr("asleep in usleep"));
-    EXPECT_THAT(profile("mpicc.openmpi", kTwoRanks, "mpirun.openmpi -n 2 ./job turns"),
-                testing::AllOf(HasSubstr("whichever sleeps in main"), Not(HasSubstr("communication,"))));
+    const std::string text = profile("mpicc.openmpi", kTwoRanks, "mpirun.openmpi -n 2 ./job turns");
+    EXPECT_THAT(text, Not(HasSubstr("communication,")));
+    // Ranks also take turns at waiting when they lose their CPUs, so strobo then can't tell.
+    if (had_neighbours && text.find("on shared CPUs") != std::string::npos) return;
+    EXPECT_THAT(text, HasSubstr("whichever sleeps in main"));
 }
 
 TEST_F(WaitedForAlone, ARankThatNapsAsItPollsIsWaiting) {

@@ -1,6 +1,9 @@
 // An OpenMP loop in which one of two threads has twice the work of the other, so a quarter of their time is waiting.
 // With an argument, the main thread then works alone for as long again, while the other is idle.
+// A busy machine changes those times, so it tells stderr the seconds at work, at the barrier and idle.
 #include "common.h"
+
+static double worked[2], finished[2], at_barrier, idle, closed;
 
 static double wall_now(void) {
     struct timespec time;
@@ -9,20 +12,25 @@ static double wall_now(void) {
 }
 
 // By the wall clock, which keeps the shares when the machine is busy.
-OWN_FRAME static void work_for(double seconds) {
-    for (const double end = wall_now() + seconds; wall_now() < end;) hot_spot(0);
+OWN_FRAME static void work_for(int thread, double seconds) {
+    const double start = wall_now();
+    if (thread == 1 && closed > 0) idle += start - closed;
+    while ((finished[thread] = wall_now()) < start + seconds) hot_spot(0);
+    worked[thread] += finished[thread] - start;
 }
 
 OWN_FRAME static void solve(void) {
 #pragma omp parallel for num_threads(2) schedule(static, 1)
-    for (int i = 0; i < 2; i++) work_for(i == 0 ? 0.1 : 0.05);
-    __asm__ volatile("" ::: "memory");
+    for (int i = 0; i < 2; i++) work_for(i, i == 0 ? 0.1 : 0.05);
+    closed = wall_now();
+    at_barrier += 2 * closed - finished[0] - finished[1];
 }
 
 int main(int argc, char** argv) {
     for (int step = 0; step < 6; step++) {
         solve();
-        if (argc > 1 && argv[1] != NULL) work_for(0.1);
+        if (argc > 1 && argv[1] != NULL) work_for(0, 0.1);
     }
+    fprintf(stderr, "%f %f %f\n", worked[0] + worked[1], at_barrier, idle + wall_now() - closed);
     return say_ok();
 }

@@ -7,6 +7,7 @@
 namespace strobo::collector {
 namespace {
 
+constexpr Nanoseconds kTick = 4 * kMillisecond;
 Nanoseconds made_up_cpu;
 Switches made_up_switches;
 int exact_readings;
@@ -18,7 +19,7 @@ struct MadeUpCpuClock {
 
 class OffCpu : public testing::Test {
 protected:
-    OffCpu() { account_.start(now_, made_up_cpu = 7 * kMillisecond); }
+    OffCpu() { account_.start(now_, made_up_cpu = 7 * kMillisecond, kTick); }
 
     void compute(Nanoseconds time) {
         now_ += time;
@@ -141,6 +142,42 @@ TEST_F(OffCpu, TimeIsCalledQueuingOnlyWhereTheThreadHasNotSlept) {
     EXPECT_EQ(sample(1), 0);
     now_ += 5 * kMillisecond;
     EXPECT_EQ(sample(1), 5 * kMillisecond);
+}
+
+TEST_F(OffCpu, TimeThatAHypervisorStealsGoesToTheWaitThatLostItAndToNoOther) {
+    wait(kMillisecond, kMillisecond);
+    OpenWait spin{};
+    account_.begin(spin, now_);
+    compute(20 * kMillisecond);
+    now_ += 9 * kMillisecond;
+    EXPECT_EQ(account_.end(spin, now_), 9 * kMillisecond);
+    EXPECT_TRUE(account_.was_queuing());
+
+    now_ += 30 * kMillisecond;
+    EXPECT_EQ(sample(made_up_switches.sleeps), 30 * kMillisecond);
+    EXPECT_EQ(wait(50 * kMillisecond, 2 * kMillisecond), 2 * kMillisecond);
+    EXPECT_EQ(account_.stolen(), 39 * kMillisecond);
+}
+
+TEST_F(OffCpu, SmallTheftsBetweenSleepsAddUp) {
+    wait(0, kMillisecond);
+    for (int i = 0; i < 100; ++i) {
+        compute(kMillisecond);
+        now_ += kTick / 8;
+        EXPECT_EQ(wait(0, kMillisecond), kMillisecond);
+    }
+    EXPECT_EQ(account_.stolen(), 100 * kTick / 8);
+}
+
+TEST_F(OffCpu, ASampleAfterAKnownSleepStillFindsQueuing) {
+    wait(0, 9 * kMillisecond);
+    lose_cpu(5 * kMillisecond);
+    EXPECT_EQ(sample(made_up_switches.sleeps), 5 * kMillisecond);
+    now_ += kMillisecond;
+    ++made_up_switches.sleeps;
+    account_.skip_own_sleeps(1, kMillisecond);
+    lose_cpu(6 * kMillisecond);
+    EXPECT_EQ(sample(made_up_switches.sleeps), 6 * kMillisecond);
 }
 
 }  // namespace
