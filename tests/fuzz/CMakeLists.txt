@@ -37,6 +37,7 @@ string(JOIN " " flags -O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS
   -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
   # These halve the code, and make it quicker to build and to fuzz.
   -fsanitize-address-outline-instrumentation
+  "\"-fsanitize-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/unchecked.txt\""
   "\"-fsanitize-coverage-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/unexplored.txt\"")
 include(ExternalProject)
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
