@@ -16,5 +16,7 @@ strobo_test_plugin(team_plugin.c -fopenmp)
 strobo_test_plugin(own_ompt_tool.c)
 strobo_test_plugin(early_handler.c)
 strobo_test_plugin(stealing_host.c)
+# Tests link it by its path.
+set_target_properties(program_stealing_host PROPERTIES NO_SONAME ON)
 strobo_test_plugin(works_at_load.c)
 strobo_test_program(fortified.c -D_FORTIFY_SOURCE=2)
