@@ -40,8 +40,9 @@ const SteadyVariables::History* SteadyVariables::history_of(uintptr_t slot) cons
     return history != end && history->slot == slot ? history : nullptr;
 }
 
-void SteadyVariables::search(const Layout& layout, uintptr_t thread_state, Nanoseconds now) noexcept {
-    const Nanoseconds interval = now - std::exchange(last_search_, now);
+void SteadyVariables::search(const Layout& layout, uintptr_t thread_state, Times now) noexcept {
+    const Times interval{now.wall - last_search_.wall, now.cpu - last_search_.cpu};
+    last_search_ = now;
     const std::span<const VariableSearch::Found> found = search_.run(layout, thread_state);
     std::array<Variable, kMost> kept{}, added{};
     size_t added_count = 0;
@@ -51,7 +52,10 @@ void SteadyVariables::search(const Layout& layout, uintptr_t thread_state, Nanos
         const History* before = history_of(variable.slot);
         const auto change = static_cast<int64_t>(before != nullptr ? value - before->value : 0);
         new_histories_[i] = {variable.slot, value, change};
-        if (change == 0 || !is_same_rate(change, interval, before->change, last_interval_)) continue;
+        // While a thread is kept from its CPU, its deadline moves on but its count of rounds stands still.
+        if (change == 0 || !(is_same_rate(change, interval.wall, before->change, last_interval_.wall) ||
+                             is_same_rate(change, interval.cpu, before->change, last_interval_.cpu)))
+            continue;
         has_the_time_ = has_the_time_ || is_the_time(variable, value);
         if (const auto* known = std::ranges::find(steady_, variable); known != steady_.end()) {
             kept[known - steady_.begin()] = variable;
@@ -65,13 +69,13 @@ void SteadyVariables::search(const Layout& layout, uintptr_t thread_state, Nanos
               [](const History& one, const History& other) { return one.slot < other.slot; });
     last_interval_ = interval;
     // Reading a variable takes one or two microseconds, so the searches take 1% of the time at first, and then 0.1%.
-    const Nanoseconds rest = (now < kSecond / 2 ? 150 : now < 2 * kSecond ? 400 : 1600) * kMicrosecond;
-    next_search_ = now + std::max(30 * kMillisecond, static_cast<Nanoseconds>(found.size()) * rest);
+    const Nanoseconds rest = (now.wall < kSecond / 2 ? 150 : now.wall < 2 * kSecond ? 400 : 1600) * kMicrosecond;
+    next_search_ = now.wall + std::max(30 * kMillisecond, static_cast<Nanoseconds>(found.size()) * rest);
 }
 
 std::array<uint32_t, SteadyVariables::kMost> SteadyVariables::read(const Layout& layout, uintptr_t thread_state,
-                                                                   Nanoseconds now) noexcept {
-    if (now >= next_search_) search(layout, thread_state, now);
+                                                                   Times now) noexcept {
+    if (now.wall >= next_search_) search(layout, thread_state, now);
     std::array<uint32_t, kMost> words{};
     for (size_t i = 0; i < kMost; ++i) {
         if (steady_[i].slot != 0) words[i] = static_cast<uint32_t>(value_of(layout, steady_[i]));

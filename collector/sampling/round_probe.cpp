@@ -38,7 +38,8 @@ void RoundProbe::add_variables(RoundWatch::Sighting& sighting, Moment moment) no
     if (state == 0) return;
     python::SteadyVariables& variables = watches_->variables;
     static_assert(python::SteadyVariables::kMost == RoundWatch::kVariableWords);
-    std::ranges::copy(variables.read(python->layout, state, moment.now), &sighting.words[RoundWatch::kRegisterWords]);
+    std::ranges::copy(variables.read(python->layout, state, {moment.now, moment.cpu}),
+                      &sighting.words[RoundWatch::kRegisterWords]);
     sighting.variable_delay = variables.delay();
 
     // A thread that keeps reading a clock past the wrappers, as through ctypes, can pace itself in any way.

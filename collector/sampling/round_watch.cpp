@@ -70,8 +70,16 @@ void RoundWatch::Line::allow_for_hold_up(const Sighting& sighting, Nanoseconds t
     for (Word lost = 0, most = std::min(ticks_off_cpu(sighting, tick), kMostTicks); lost <= most; ++lost) {
         if (!holds(*word, when - lost)) continue;
         start += lost * tick;
+        ticks_lost += lost;
         return;
     }
+}
+
+/// A loop that has a deadline for each round does make them up.
+void RoundWatch::Line::allow_for_catching_up(const Sighting& sighting, Nanoseconds tick) noexcept {
+    const std::optional<Word> word = sighting.word_at(place);
+    if (!word || !holds(*word, ticks_between(start, sighting.time, tick) + ticks_lost)) return;
+    start -= std::exchange(ticks_lost, 0) * tick;
 }
 
 /// Whether the word has kept nearly the line's pace since it left it.
@@ -98,6 +106,7 @@ void RoundWatch::follow_lines(const Sighting& sighting, Nanoseconds tick) noexce
         if (line.ticks == 0) continue;
         const bool was_busy = line.ticks_off_cpu(sighting, tick) == 0;
         if (!was_busy) line.allow_for_hold_up(sighting, tick);
+        if (line.ticks_lost > 0) line.allow_for_catching_up(sighting, tick);
         const Word when = ticks_between(line.start, sighting.time, tick);
         const std::optional<Word> in_place = sighting.word_at(line.place);
         if ((in_place && line.holds(*in_place, when)) || line.lies_anywhere_in(sighting, when)) {

@@ -47,6 +47,7 @@ private:
         Nanoseconds cpu_before, cpu_at_last_hit;
         uint32_t hits, misses, misses_in_a_row;
         uint32_t busy_hits;  ///< Those that came without time off the CPU since the one before.
+        Word ticks_lost;     ///< By which hold-ups have put off its start.
 
         /// How far the word is above the line, times `ticks`.
         [[nodiscard]] int32_t excess(Word word, Word when) const noexcept {
@@ -56,6 +57,7 @@ private:
         [[nodiscard]] bool lies_anywhere_in(const Sighting& sighting, Word when) const noexcept;
         [[nodiscard]] Word ticks_off_cpu(const Sighting& sighting, Nanoseconds tick) const noexcept;
         void allow_for_hold_up(const Sighting& sighting, Nanoseconds tick) noexcept;
+        void allow_for_catching_up(const Sighting& sighting, Nanoseconds tick) noexcept;
         [[nodiscard]] bool runs_beside(std::optional<Word> word, Word when) const noexcept;
         [[nodiscard]] Nanoseconds doubtful_cpu() const noexcept;
     };

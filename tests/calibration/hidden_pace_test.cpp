@@ -31,6 +31,7 @@ APART void wait_for_change(volatile long* value, long seen) { while (*value == s
 enum Part : uint8_t { counter = 1, wait_until = 2, wait_for_change = 4 };
 
 /// Each round is one tick long. It works for a quarter of that, around the tick or between two, and then runs WAIT.
+/// It ends by its CPU time, so that a busy machine leaves it as many samples.
 /// With an argument, it only starts the rounds of another copy, through a file and a pipe.
 const char* const kPacedProgram = R"(#include <dlfcn.h>
 #include <fcntl.h>
@@ -67,7 +68,8 @@ int main(int words, char** word) {
         ++*rounds;
         if (write(pipe.fd, &byte, 1) != 1) return 1;
     }
-    for (long round = 0; round < 0.6 / tick; round++) {
+    const double end = now(CLOCK_THREAD_CPUTIME_ID) + 0.58;
+    for (long round = 0; round % 50 != 0 || now(CLOCK_THREAD_CPUTIME_ID) < end; round++) {
         const double deadline = first_count + (start + round * tick - first) * rate;
         const long seen = *rounds;
         WAIT;

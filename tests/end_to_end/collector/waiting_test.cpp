@@ -15,7 +15,8 @@ namespace {
 void build_team(const Sandbox& sandbox, const std::string& compiler, const std::string& source = "uneven_team.c") {
     const std::string programs = shell_word(source_dir() / "tests/programs");
     sandbox.output_of(
-        fmt::format("{0} -O2 -g -fopenmp -rdynamic -I{1} {1}/collector/{2} -o team", compiler, programs, source));
+        fmt::format("{0} -O2 -g -fopenmp -rdynamic -I{1} {1}/collector/{2} {1}/collector/lost_time.c -o team", compiler,
+                    programs, source));
 }
 
 double waiting_under(const Sandbox& sandbox, const std::string& function) {
@@ -29,10 +30,11 @@ void expect_waits(const Sandbox& sandbox, const std::vector<std::string>& functi
             fmt::format("OMP_WAIT_POLICY={} strobo run -r 250 -o p -- ./team {}", policy, fmt::join(functions, " "))));
         for (const std::string& function : functions) {
             double duration = 0;
-            ASSERT_TRUE(durations >> duration);
-            // On a busy machine it lasts longer, and both threads may really have waited for the difference.
+            double lost = 0;
+            ASSERT_TRUE(durations >> duration >> lost);
+            // On a busy machine a thread can come late to its wait, or both can wait for as long as it lasts longer.
             const double waiting = waiting_under(sandbox, function);
-            EXPECT_GT(waiting, seconds - 0.05) << function << ", " << policy;
+            EXPECT_GT(waiting, seconds - 0.05 - std::max(lost, 0.0)) << function << ", " << policy;
             EXPECT_LT(waiting, seconds + 0.05 + 2 * (duration - 0.2)) << function << ", " << policy;
         }
     }
@@ -45,7 +47,7 @@ double seconds_with_sleep(const nlohmann::json& report, const std::string& name)
 
 /// The seconds that uneven_team.c has measured.
 struct TeamTimes {
-    double at_work = 0, at_barrier = 0, idle = 0;
+    double at_work = 0, at_barrier = 0, idle = 0, starting = 0;
 };
 
 TeamTimes run_team(const Sandbox& sandbox, const std::string& policy, const std::string& argument = "") {
@@ -53,16 +55,28 @@ TeamTimes run_team(const Sandbox& sandbox, const std::string& policy, const std:
         "STOLEN_MICROSECONDS=8500 OMP_WAIT_POLICY={0} strobo run -r 250 -o {0} -- ./team {1} 2>&1 | grep -v ^strobo",
         policy, argument)));
     TeamTimes times;
-    EXPECT_TRUE(printed >> times.at_work >> times.at_barrier >> times.idle) << printed.str();
+    EXPECT_TRUE(printed >> times.at_work >> times.at_barrier >> times.idle >> times.starting) << printed.str();
     return times;
+}
+
+/// Next to none, unless the machine is very busy.
+double seconds_not_placed(const nlohmann::json& report) {
+    double seconds = 0;
+    for (const auto& row : report["rows"]) {
+        if (row["name"] == "[unattributed]" || row["name"] == "[strobo]")
+            seconds += seconds_with_sleep(report, row["name"]);
+    }
+    return seconds;
 }
 
 void expect_idle_time_apart(const Sandbox& sandbox) {
     for (const std::string policy : {"active", "passive"}) {
         const TeamTimes truth = run_team(sandbox, policy, "serial");
         const auto report = sandbox.report(policy);
-        EXPECT_NEAR(seconds_with_sleep(report, "[OpenMP barrier]"), truth.at_barrier, 0.08) << policy;
-        EXPECT_NEAR(seconds_with_sleep(report, "[OpenMP idle]"), truth.idle, 0.08) << policy;
+        const double slack = 0.08 + seconds_not_placed(report);
+        // A part of a team's start is waiting too.
+        EXPECT_NEAR(seconds_with_sleep(report, "[OpenMP barrier]"), truth.at_barrier, slack + truth.starting) << policy;
+        EXPECT_NEAR(seconds_with_sleep(report, "[OpenMP idle]"), truth.idle, slack) << policy;
     }
 }
 
@@ -77,9 +91,12 @@ TEST_P(OpenMpAlone, AQuarterOfAnUnevenLoopIsWaitingWhetherThreadsSpinOrSleep) {
         const auto activity = sandbox.report(policy + " --by activity");
         const double waiting = self_seconds(activity, "openmp-wait");
         const double working = self_seconds(activity, "compute") + self_seconds(activity, "cpu-queue");
-        EXPECT_NEAR(waiting / (waiting + working), waited / (waited + truth.at_work), 0.05) << policy;
-        // The worker's stacks lead through the opener to main, so all the work lies under it.
         const auto functions = sandbox.report(policy);
+        const double all = waited + truth.at_work;
+        EXPECT_NEAR(waiting / (waiting + working), waited / all,
+                    0.05 + (truth.starting + seconds_not_placed(functions)) / all)
+            << policy;
+        // The worker's stacks lead through the opener to main, so all the work lies under it.
         EXPECT_GE(row_named(functions, "solve")["total_seconds"], row_named(functions, "work_for")["total_seconds"]);
     }
     std::vector<int> numbers;

@@ -1,5 +1,6 @@
 // Each function named on the command line makes one of two OpenMP threads wait for 0.2 s in one way, while the other
-// sleeps. The names that start with "tasks_" keep both threads busy with tasks instead. Prints how long each took.
+// sleeps. The names that start with "tasks_" keep both threads busy with tasks instead. Prints how long each took, and
+// how much of that it was kept from the CPUs.
 #define NO_BURNERS
 #include "common.h"
 
@@ -11,6 +12,8 @@
 #define IN_TEAM _Pragma("omp parallel num_threads(2)")
 // Keeps the function's frame.
 #define END __asm__ volatile("" ::: "memory")
+
+double seconds_lost(void);
 
 static atomic_int holding;
 
@@ -271,8 +274,9 @@ int main(int argc, char** argv) {
         void (*run)(void) = (void (*)(void))dlsym(RTLD_DEFAULT, argv[i]);
         CHECK(run != NULL);
         holding = 0;
-        const double start = omp_get_wtime();
+        const double lost = seconds_lost(), start = omp_get_wtime();
         run();
-        printf("%f\n", omp_get_wtime() - start);
+        const double duration = omp_get_wtime() - start;
+        printf("%f %f\n", duration, seconds_lost() - lost);
     }
 }

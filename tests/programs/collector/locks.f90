@@ -1,4 +1,5 @@
-! In each subroutine, one of two OpenMP threads waits for 0.2 s for a lock that the other holds. Prints how long each took.
+! In each subroutine, one of two OpenMP threads waits for 0.2 s for a lock that the other holds. Prints how long each took,
+! and how much of that it was kept from the CPUs.
 module locks
   use iso_c_binding
   use omp_lib
@@ -8,6 +9,9 @@ module locks
       import c_int
       integer(c_int), value :: microseconds
     end subroutine
+    real(c_double) function seconds_lost() bind(c)
+      import c_double
+    end function
   end interface
 contains
   subroutine simple()
@@ -48,11 +52,13 @@ end module
 program main
   use locks
   implicit none
-  double precision :: start
+  double precision :: start, lost
+  lost = seconds_lost()
   start = omp_get_wtime()
   call simple()
-  print *, omp_get_wtime() - start
+  print *, omp_get_wtime() - start, seconds_lost() - lost
+  lost = seconds_lost()
   start = omp_get_wtime()
   call nested()
-  print *, omp_get_wtime() - start
+  print *, omp_get_wtime() - start, seconds_lost() - lost
 end program

@@ -1,9 +1,10 @@
 // An OpenMP loop in which one of two threads has twice the work of the other, so a quarter of their time is waiting.
 // With an argument, the main thread then works alone for as long again, while the other is idle.
-// A busy machine changes those times, so it tells stderr the seconds at work, at the barrier and idle.
+// A busy machine changes those times, so it tells stderr the seconds at work, at the closing barrier, idle, and in
+// starting a team.
 #include "common.h"
 
-static double worked[2], finished[2], at_barrier, idle, closed;
+static double worked[2], finished[2], at_barrier, idle, starting, opened, closed;
 
 static double wall_now(void) {
     struct timespec time;
@@ -11,15 +12,21 @@ static double wall_now(void) {
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
-// By the wall clock, which keeps the shares when the machine is busy.
 OWN_FRAME static void work_for(int thread, double seconds) {
     const double start = wall_now();
-    if (thread == 1 && closed > 0) idle += start - closed;
-    while ((finished[thread] = wall_now()) < start + seconds) hot_spot(0);
+    if (thread == 1 && closed > 0) {
+        idle += start - closed;
+    } else {
+#pragma omp atomic
+        starting += start - opened;
+    }
+    hot_spot(seconds);
+    finished[thread] = wall_now();
     worked[thread] += finished[thread] - start;
 }
 
 OWN_FRAME static void solve(void) {
+    opened = wall_now();
 #pragma omp parallel for num_threads(2) schedule(static, 1)
     for (int i = 0; i < 2; i++) work_for(i, i == 0 ? 0.1 : 0.05);
     closed = wall_now();
@@ -29,8 +36,8 @@ OWN_FRAME static void solve(void) {
 int main(int argc, char** argv) {
     for (int step = 0; step < 6; step++) {
         solve();
-        if (argc > 1 && argv[1] != NULL) work_for(0, 0.1);
+        if (argc > 1 && argv[1] != NULL) opened = wall_now(), work_for(0, 0.1);
     }
-    fprintf(stderr, "%f %f %f\n", worked[0] + worked[1], at_barrier, idle + wall_now() - closed);
+    fprintf(stderr, "%f %f %f %f\n", worked[0] + worked[1], at_barrier, idle + wall_now() - closed, starting);
     return say_ok();
 }

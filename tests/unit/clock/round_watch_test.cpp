@@ -72,6 +72,22 @@ TEST(RoundWatch, TakesRoundsLostOffTheCpuForNoDrift) {
     EXPECT_LT(doubtful_share_if(false), 0.1);
 }
 
+TEST(RoundWatch, FollowsALoopThatMakesUpItsLostRounds) {
+    const auto watch = std::make_unique<RoundWatch>();
+    Nanoseconds cpu = 0;
+    uint32_t rounds = 0;
+    for (uint32_t ticks = 0; ticks < kWholeRun / kKernelTick; ++ticks) {
+        if (ticks % 40 >= 30) continue;
+        cpu += kKernelTick;
+        // The first tick after a hold-up finds the loop where it was.
+        rounds = std::min(ticks, rounds + (ticks % 40 == 0 ? 1 : 4));
+        RoundWatch::Sighting sighting{ticks * kKernelTick, cpu};
+        sighting.words[3] = rounds;
+        if (ticks % 2 == 0) watch->add(sighting, kKernelTick);
+    }
+    EXPECT_GT(watch->doubtful_cpu(), 0.7 * static_cast<double>(cpu));
+}
+
 TEST(RoundWatch, FindsALoopAsSoonWheneverItStarts) {
     for (Nanoseconds start = 0; start < 2 * kSecond; start += 20 * kMillisecond) {
         const auto watch = std::make_unique<RoundWatch>();
