@@ -11,7 +11,7 @@ bool is_sampled_work(const profile::Profile& profile, const profile::Cost& cost)
     return cost.metric == profile::kCpuTime && is_work(profile, cost.activity) && cost.samples > 0;
 }
 
-/// On and off the CPU.
+/// On and off the CPU, and with the queuing for one, which the other threads also wait for.
 struct Computing {
     double all = 0, inside = 0, without_stack = 0;
     double sampled = 0, named = 0;
@@ -21,7 +21,9 @@ Computing computing_of(const Selection& selection, const Owner& place, const Reg
     Computing seconds;
     for (const uint32_t id : place.threads) {
         for (const Charge& charge : selection.charges(id, profile::kWallTime)) {
-            if (!is_work(selection.profile(), charge.activity)) continue;
+            const bool queues =
+                selection.profile().activities[charge.activity].role == profile::Activity::Role::queuing;
+            if (!queues && !is_work(selection.profile(), charge.activity)) continue;
             seconds.all += charge.tally.value;
             seconds.sampled += charge.tally.sampled();
             seconds.named += regions.named[charge.node] ? charge.tally.sampled() : 0;

@@ -299,6 +299,14 @@ TEST(Threads, SerialCodeIsNotBlamedForAnOpenersWaitForACpu) {
     EXPECT_NEAR(run.json()["wall_imbalance"]["seconds_to_save"], 1.5, 1e-6);
 }
 
+TEST(Threads, NorForItsQueuingWithinARegion) {
+    MadeUp run = team_that_waits_for_its_opener();
+    const auto queuing = static_cast<profile::ActivityId>(run.profile.activities.size());
+    run.profile.activities.push_back({std::string(profile::kCpuQueueName), profile::Activity::Role::queuing});
+    run.sleep({"main", "kernel"}, 3, queuing);
+    EXPECT_EQ(run.json()["imbalance"]["seconds_to_save"], 0);
+}
+
 TEST(Ranks, AreComparedOnlyWithinAStep) {
     MadeUp run;
     run.profile.run.steps.resize(2);
