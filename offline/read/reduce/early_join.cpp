@@ -29,8 +29,9 @@ std::vector<RecordedTime> join_slices_early(std::vector<records::Entry>& entries
 
     const size_t slices = std::ranges::max(entries, {}, &records::Entry::slice).slice + size_t{1};
     std::vector<uint16_t> first_alike(slices);
-    for (uint16_t slice = 1, previous = grain.slice_for(slice_in_run(0, offset, offset + thread.end)); slice < slices;
-         ++slice) {
+    uint16_t previous = grain.slice_for(slice_in_run(0, offset, offset + thread.end));
+    for (size_t number = 1; number < slices; ++number) {
+        const auto slice = static_cast<uint16_t>(number);
         const uint16_t joined = grain.slice_for(slice_in_run(slice, offset, offset + thread.end));
         first_alike[slice] = std::exchange(previous, joined) == joined ? first_alike[slice - 1] : slice;
     }
