@@ -37,6 +37,16 @@ Nanoseconds read_time_queued(const FileAccess& access, int tid) noexcept {
     return has_run ? static_cast<Nanoseconds>(number_in(text)) : -1;
 }
 
+/// The kernel's figure goes on through an exec. A program that only launches the next has too little to be worth
+/// reading.
+Nanoseconds time_queued_before_exec(const OwnStack& context, int tid) noexcept {
+    constexpr long kLaunchersSwitches = 12;
+    Nanoseconds queued = 0;
+    if (switches_in(own_usage()) > kLaunchersSwitches)
+        with_file_access(context, -1, [&](const FileAccess& access) { queued = read_time_queued(access, tid); });
+    return std::max<Nanoseconds>(queued, 0);
+}
+
 }  // namespace
 
 void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) noexcept {
@@ -53,6 +63,7 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     budget_ = {};
     allowed_cpus_ = {};
     queued_ = -1;
+    queued_before_ = origin.may_wait && origin.serial == 0 ? time_queued_before_exec(context, tid_) : 0;
     posting.is_under_way = false;
     has_had_event_ = false;
     switches_at_start_ = switches_seen_ = switches_in(origin.usage);
@@ -136,7 +147,7 @@ void SampledThread::describe(uint64_t* row, Nanoseconds now, Nanoseconds cpu) no
     row[thread_scatter] = clock.watch.sleeps().scatter;
     row[thread_children_cpu] = serial_ == 0 || cpu >= kMillisecond ? cpu_of_children() + 1 : 0;
     row[thread_process_cpu] = process_cpu.lately();
-    row[thread_queued] = queued_ < 0 ? 0 : queued_ + off_cpu.stolen() + 1;
+    row[thread_queued] = queued_ < 0 ? 0 : queued_ - queued_before_ + off_cpu.stolen() + 1;
     std::ranges::copy(allowed_cpus_.words_at(tid_, cpu), row + thread_allowed_cpus);
     row[thread_flags] = flags_ | clock.flags();
     row[thread_calibrated_overhead] = cost.calibrated + cost.passed_calls * calibration::kPassedCall +

@@ -125,6 +125,7 @@ private:
     Nanoseconds name_due_;
     AllowedCpus allowed_cpus_;
     Nanoseconds queued_;  ///< Negative until it is read.
+    Nanoseconds queued_before_;
     SwitchBudget budget_;
     DetourBudget python_walks_;
     bool has_had_event_;

@@ -123,6 +123,21 @@ void add_worst_function(const Selection& selection, const Peers& peers, const Sh
     }
 }
 
+/// The mean time for which they had nothing to do. Threads that are all at work or queuing until the end gain nothing.
+double mean_time_to_spare(const Selection& selection, const Peers& peers) {
+    const profile::Profile& profile = selection.profile();
+    Interval life{INFINITY, 0};
+    double busy = 0;
+    for (const uint32_t id : peers.all_threads()) {
+        life = {std::min(life.low, profile.threads[id].start), std::max(life.high, profile.threads[id].end)};
+        for (const Charge& charge : selection.charges(id, profile::kWallTime)) {
+            const bool queues = profile.activities[charge.activity].role == profile::Activity::Role::queuing;
+            busy += queues ? charge.tally.value : is_work(profile, charge.activity) ? charge.tally.sampled() : 0;
+        }
+    }
+    return std::max(life.high - life.low - busy / static_cast<double>(peers.owners.size()), 0.0);
+}
+
 /// The elapsed time that would be saved if the work of their processes kept all of their CPUs busy.
 double most_that_cpus_allow(const Selection& selection, const Peers& peers) {
     const profile::Profile& profile = selection.profile();
@@ -139,7 +154,10 @@ double most_that_cpus_allow(const Selection& selection, const Peers& peers) {
         for (const Charge& charge : selection.charges(id, profile::kCpuTime))
             work += is_work(profile, charge.activity) ? charge.tally.value : 0;
     }
-    return most_saving_on_cpus(profile, threads, life.high - life.low, work);
+    const double most = most_saving_on_cpus(profile, threads, life.high - life.low, work);
+    const bool has_cpu_each = cpus_for(profile, peers.all_threads()) >= peers.owners.size();
+    return peers.kind == Peers::Kind::threads && has_cpu_each ? std::min(most, mean_time_to_spare(selection, peers))
+                                                              : most;
 }
 
 /// That of the step, or of the process, where balancing would save most.

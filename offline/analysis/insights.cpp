@@ -109,7 +109,8 @@ private:
         };
         const Spread& work = imbalance.work;
         if (imbalance.seconds_to_save <= 0) {
-            add(Kind::insight, "Imbalance", "none to speak of: the differences are within the noise of sampling");
+            add(Kind::insight, "Imbalance",
+                "none to speak of: any waiting for uneven work is within the noise of sampling");
             return;
         }
         if (is_even(imbalance)) {
@@ -122,7 +123,7 @@ private:
         add(Kind::insight, "Imbalance",
             fmt::format("{}{} is slowest ({}, mean {}); balancing could save {}{}", clock, owner(work.max_owner),
                         seconds_label(work.max), seconds_label(work.mean), seconds_label(imbalance.seconds_to_save),
-                        most ? " with a CPU for each thread, but at most " + seconds_label(*most) + " here" : ""));
+                        most ? " with a free CPU for each thread, but at most " + seconds_label(*most) + " here" : ""));
         if (!imbalance.function) return;
         // An offset in a library tells nothing, and the finding names its caller.
         if (is_unnamed_in_library(profile_, profile_.functions[*imbalance.function])) return;

@@ -54,6 +54,8 @@ struct Crew {
 
     /// The part of its time that counts as the job's elapsed time. Crews that run together share that.
     [[nodiscard]] double weight() const { return end > start ? (end - start) / (end - start + others_busy) : 1; }
+    /// Whether the job's other processes did next to nothing meanwhile, as its wrappers do.
+    [[nodiscard]] bool runs_alone() const { return weight() >= 0.9; }
     /// The lanes of each rank, or of each process.
     [[nodiscard]] std::vector<std::span<const Lane>> by_rank() const;
     [[nodiscard]] std::vector<std::span<const Lane>> by_process() const;

@@ -23,17 +23,14 @@ bool takes_lock(const profile::Profile& profile, profile::NodeId node) {
     return false;
 }
 
-}  // namespace
-
-std::optional<Finding> mutexes(const Job& job) {
-    if (job.crews().size() != 1 || job.crews().front().ranks > 1 || !job.is_whole()) return std::nullopt;
+std::optional<Finding> mutexes_in(const Job& job, const Crew& crew) {
     constexpr double kTakesTurns = 0.2;
     std::vector<const Lane*> waiters;
     CostlyCode waits;
     double work = 0;
     double longest_life = 0;
     double own_queuing = 0;
-    for (const Lane& lane : job.crews().front().lanes) {
+    for (const Lane& lane : crew.lanes) {
         std::map<profile::NodeId, double> by_node;
         double seconds = 0;
         for (const uint32_t thread : lane.threads) {
@@ -59,7 +56,7 @@ std::optional<Finding> mutexes(const Job& job) {
     // Other threads may need the CPUs, and a thread that loses its CPU keeps its lock.
     double on_cpu = 0;
     double queued = 0;
-    for (const Lane& lane : job.crews().front().lanes) on_cpu += lane.on_cpu.value, queued += lane.queued;
+    for (const Lane& lane : crew.lanes) on_cpu += lane.on_cpu.value, queued += lane.queued;
     const double for_queuers = queued - own_queuing / static_cast<double>(waiters.size());
     const double saving = std::min(mean_wait - for_queuers, longest_life - on_cpu / job.cpus_for(waiters));
     if (!job.is_worth(saving, kLeastSerialShare)) return std::nullopt;
@@ -68,6 +65,18 @@ std::optional<Finding> mutexes(const Job& job) {
                    fmt::format("{} threads run one at a time, and each waits for {} at a mutex{}.", waiters.size(),
                                analysis::seconds_label(mean_wait), from_callers(callers)),
                    "Move work out from under that lock, or give each thread a copy of the data."};
+}
+
+}  // namespace
+
+std::optional<Finding> mutexes(const Job& job) {
+    std::optional<Finding> worst;
+    for (const Crew& crew : job.crews()) {
+        if (!job.is_whole() || crew.ranks > 1 || !crew.runs_alone()) continue;
+        if (auto finding = mutexes_in(job, crew); finding && (!worst || finding->seconds > worst->seconds))
+            worst = std::move(finding);
+    }
+    return worst;
 }
 
 }  // namespace strobo::findings

@@ -9,6 +9,8 @@ namespace strobo::findings {
 
 std::optional<Finding> stuck(const Job& job);
 std::optional<Finding> shared_cpus(const Job& job);
+/// A part of `shared_cpus`, for jobs of several processes and no ranks.
+std::optional<Finding> queuing_processes(const Job& job);
 std::optional<Finding> idle_cpus(const Job& job);
 std::optional<Finding> serial(const Job& job);
 std::optional<Finding> serial_step(const Job& job);

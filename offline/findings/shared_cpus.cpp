@@ -8,6 +8,7 @@
 #include "offline/analysis/labels.h"
 #include "offline/analysis/steps.h"
 #include "offline/findings/rules.h"
+#include "offline/findings/unevenness.h"
 
 namespace strobo::findings {
 namespace {
@@ -151,24 +152,36 @@ std::optional<Finding> too_few_cpus(const Job& job, const Crew& crew, const Shar
 
 /// A thread that loses its CPU while it waits for a busier one loses nothing. Beyond that lead, queuing in a wait
 /// counts too: the thread sees late that the wait is over, and the others then wait for it.
-double seconds_lost_by(const Lane& lane, double most_work) {
-    return std::max(lane.queued_outside_waits, lane.queued - (most_work - lane.work.value));
+/// The lead can also be serial code, and the busiest one's `held_up` seconds at barriers then tell more.
+double seconds_lost_by(const Lane& lane, const Lane& busiest, double held_up) {
+    return std::max({lane.queued_outside_waits, lane.queued - (busiest.work.value - lane.work.value),
+                     std::min(lane.queued, held_up)});
+}
+
+/// Threads that take their work from one queue do that of a slow one too, so less is lost than that one has queued.
+double most_saving_by_work(const Job& job, const Crew& crew) {
+    Lanes lanes;
+    double work = 0;
+    for (const Lane& lane : crew.lanes) lanes.push_back(&lane), work += std::min(lane.work.value, lane.on_cpu.value);
+    return crew.end - crew.start - work / job.cpus_for(lanes);
 }
 
 /// `groups` each have enough CPUs.
 std::optional<Finding> busy_neighbours(const Job& job, const Crew& crew, const std::vector<Sharers>& groups) {
     // A script's own processes may be the neighbours, and running more of them than CPUs costs it little.
-    constexpr double kAlone = 0.9;
-    if (groups.empty() || crew.weight() < kAlone) return std::nullopt;
-    const double most_work = std::ranges::max(crew.lanes, {}, [](auto& lane) { return lane.work.value; }).work.value;
+    if (groups.empty() || !crew.runs_alone()) return std::nullopt;
+    const Lane& busiest = *std::ranges::max_element(crew.lanes, {}, [](auto& lane) { return lane.work.value; });
+    // Of two threads, the faster one waits for twice as long as balancing could save.
+    const double at_barriers = busiest.at_barriers - 2 * job.unevenness()[&crew - job.crews().data()].imbalance.seconds;
     const auto lost_in = [&](const Sharers& group) {
         double lost = 0;
-        for (const Lane* lane : group.lanes) lost = std::max(lost, seconds_lost_by(*lane, most_work));
+        for (const Lane* lane : group.lanes) lost = std::max(lost, seconds_lost_by(*lane, busiest, at_barriers));
         return lost;
     };
     const Sharers& worst = *std::ranges::max_element(groups, {}, lost_in);
     const double lost = lost_in(worst);
-    if (lost < kLeastNeighbourShare * (crew.end - crew.start) || !job.is_worth(lost)) return std::nullopt;
+    const double saving = std::min(lost, most_saving_by_work(job, crew));
+    if (lost < kLeastNeighbourShare * (crew.end - crew.start) || !job.is_worth(saving)) return std::nullopt;
 
     // Threads of the job's that were never seen may be the neighbours.
     if (std::ranges::any_of(job.profile.threads, [&](const profile::Thread& thread) {
@@ -185,7 +198,7 @@ std::optional<Finding> busy_neighbours(const Job& job, const Crew& crew, const s
     }
     return Finding{
         "shared-cpus",
-        lost,
+        saving,
         std::nullopt,
         fmt::format("{} queued for {}{}, while something else used CPU{} {}{}.", who_shares(held_up.lanes),
                     held_up.lanes.size() > 1 ? "up to " : "", analysis::seconds_label(held_up.most_queued()),
@@ -216,7 +229,8 @@ std::optional<Finding> shared_cpus(const Job& job) {
         if (const double lost = finding ? finding->seconds.value_or(0) : 0; lost > most)
             worst = std::move(finding), most = lost;
     }
-    return worst;
+    auto of_processes = queuing_processes(job);
+    return of_processes && of_processes->seconds > most ? of_processes : worst;
 }
 
 }  // namespace strobo::findings

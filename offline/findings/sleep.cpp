@@ -8,19 +8,39 @@
 #include "offline/findings/rules.h"
 
 namespace strobo::findings {
+namespace {
+
+/// A process may be polling for another. One that only launches it, or waits for it, takes nothing from the saving.
+double seconds_that_other_crews_need(const Job& job, const Crew& crew, const Lane& sleeper) {
+    double seconds = 0;
+    for (const Crew& other : job.crews()) {
+        if (&other == &crew) continue;
+        for (const Lane& lane : other.lanes) {
+            const double needed =
+                lane.on_cpu.value + lane.queued + lane.blocked_in_io - lane.blocked_on_pipes + lane.in_pauses;
+            seconds += std::min(needed, seconds_together(job.profile, lane, sleeper));
+        }
+    }
+    return seconds;
+}
+
+}  // namespace
 
 std::optional<Finding> sleeping(const Job& job) {
-    // A process may be polling for another, and one that has not ended may have nothing left to do.
-    if (job.crews().size() != 1 || !job.is_whole() || analysis::length_is_lower_bound(job.selection))
-        return std::nullopt;
-    const std::vector<Lane>& lanes = job.crews().front().lanes;
-    const Lane& sleeper = *std::ranges::max_element(lanes, {}, [&](const Lane& lane) {
-        return job.profile.threads[lane.threads.front()].main ? lane.in_pauses : 0;
-    });
+    // A job that has not ended may have nothing left to do.
+    if (job.crews().empty() || !job.is_whole() || analysis::length_is_lower_bound(job.selection)) return std::nullopt;
+    const auto sleeper_in = [&](const Crew& crew) -> const Lane& {
+        return *std::ranges::max_element(crew.lanes, {}, [&](const Lane& lane) {
+            return job.profile.threads[lane.threads.front()].main ? lane.in_pauses : 0;
+        });
+    };
+    const Crew& crew =
+        *std::ranges::max_element(job.crews(), {}, [&](const Crew& one) { return sleeper_in(one).in_pauses; });
+    const Lane& sleeper = sleeper_in(crew);
     // It may be sleeping until the others are done. Where they wait for it, that is serial code or imbalance.
-    double others_busy = 0;
+    double others_busy = seconds_that_other_crews_need(job, crew, sleeper);
     double ranks_awake = 0;
-    for (const Lane& lane : lanes) {
+    for (const Lane& lane : crew.lanes) {
         const double busy = lane.on_cpu.value + lane.queued + lane.blocked_in_io;
         const double waits = std::max(lane.mpi.value - lane.mpi_start_and_end, lane.at_barriers + lane.at_locks);
         if (&lane == &sleeper) continue;

@@ -11,6 +11,7 @@
 #include "offline/read/name/hidden_pace.h"
 #include "offline/read/name/last_places.h"
 #include "offline/read/name/memory.h"
+#include "offline/read/name/queuing_on_waking.h"
 #include "offline/read/name/remarks.h"
 #include "offline/read/slices.h"
 #include "offline/read/source/source_text.h"
@@ -146,9 +147,12 @@ void ProcessAdder::take(records::Recording recording) {
     doubt_hidden_pace(recording, first_thread);
     if (!recording.end) add_last_places(recording, first_thread);
     if (recording.header && recording.header->loading_cost) mark_faulting_samples(recording);
+    size_t id = first_thread;
+    for (auto& [serial, thread] : recording.threads)
+        split_off_queuing_on_waking(thread.entries, part_.profile.threads[id++]);
     reduce_entries(recording, first_thread);
     part_.sampled_code.add(recording);
-    size_t id = first_thread;
+    id = first_thread;
     for (auto& [serial, thread] : recording.threads) {
         add_costs(thread, recording.end.has_value(), part_.profile.threads[id++]);
         thread.entries = std::vector<records::Entry>();

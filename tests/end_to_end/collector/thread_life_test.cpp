@@ -49,6 +49,22 @@ TEST(ThreadLife, CallsThatNeverBlockAreNeitherSleepNorIoOnASharedCpu) {
     EXPECT_GT(totals["accounted_share"], 0.85);
 }
 
+TEST(ThreadLife, QueuingAfterAWakeIsNoSleepAndThatOfAnEarlierProgramIsNoQueuing) {
+    const Sandbox sandbox;
+    sandbox.output_of(
+        fmt::format("taskset -c {0} sh -c 'while :; do :; done' >/dev/null & trap \"kill $!\" EXIT; "
+                    "taskset -c {0} nice -n 10 strobo run -o p -- works_and_naps 0.001 500 80; "
+                    "taskset -c {0} strobo run -o q -- bash -c 'for ((i = 0; i < 200000; i++)); do :; done; exec "
+                    "works_and_naps 0 50000 8'",
+                    sched_getcpu()));
+    const auto thread = sandbox.report("p --by thread")["rows"][0];
+    const double queued = thread["queued_seconds"];
+    EXPECT_GT(queued, 0.3);
+    EXPECT_NEAR(thread["activity"]["sleep"], 80 * 0.00055, 0.03 + queued / 10);
+    EXPECT_THAT(sandbox.report("p")["findings"].dump(), testing::Not(testing::HasSubstr("asleep")));
+    EXPECT_GT(row_named(sandbox.report("q --by thread"), "works_and_naps")["activity"]["sleep"], 0.36);
+}
+
 TEST(ThreadLife, TimeThatAHypervisorStealsIsQueuingAndNotSleep) {
     const Sandbox sandbox;
     sandbox.output_of(fmt::format("cc -O2 -I{0} {0}/collector/works_and_naps.c {1} -o app",

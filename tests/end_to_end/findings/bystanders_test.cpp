@@ -114,7 +114,7 @@ int main(void) {
     EXPECT_NEAR(ideal, 0.3, 0.06);
     // Other programs on that CPU leave room for a saving.
     EXPECT_LT(most.is_null() ? ideal : most, report["run"]["seconds"].get<double>() - 0.8 + 0.08);
-    EXPECT_EQ(count_of(text, "with a CPU for each thread, but at most"), most.is_null() ? 0 : 1);
+    EXPECT_EQ(count_of(text, "with a free CPU for each thread, but at most"), most.is_null() ? 0 : 1);
 }
 
 }  // namespace

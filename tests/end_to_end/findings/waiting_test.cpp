@@ -73,7 +73,17 @@ static void* update(void* unused) {
     return unused;
 }
 int main(void) { pthread_t thread; pthread_create(&thread, 0, update, 0); update(0); pthread_join(thread, 0); })";
-    EXPECT_THAT(profile("cc", job, "./job"), ContainsRegex("2 threads run one at a time, .* from update"));
+    EXPECT_THAT(profile("cc", job, "timeout 60 ./job"), ContainsRegex("2 threads run one at a time, .* from update"));
+}
+
+TEST_F(WaitedForAlone, WrappersDoNotHideASleepButAChildAtWorkExplainsIt) {
+    EXPECT_THAT(profile("cc", "int main(void) { usleep(600000); }", "env timeout 60 ./job"),
+                HasSubstr("asleep in usleep"));
+    const std::string polls = R"(int main(void) {
+    if (fork() == 0) return solve(0.6) < 0;
+    while (waitpid(-1, 0, WNOHANG) == 0) usleep(10000);
+})";
+    EXPECT_THAT(profile("cc", polls, "./job"), Not(HasSubstr("asleep in usleep")));
 }
 
 TEST_F(WaitedForAlone, ASingleSectionOfLlvmsRuntimeIsSerial) {

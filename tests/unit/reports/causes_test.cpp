@@ -1,5 +1,6 @@
 // Causes that look alike in a profile, and figures that must not be stated.
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "offline/profile/builder.h"
@@ -86,6 +87,56 @@ TEST(SharedCpus, OnlyThreadsThatTakeTheWorkersCpusAreTooMany) {
     EXPECT_THAT(with_third(0.1, 1.5), blames_neighbours);
     EXPECT_THAT(with_third(3, 0.1), blames_neighbours);
     EXPECT_THAT(with_third(3, 3), HasSubstr("3 threads on 2 CPUs"));
+}
+
+TEST(SharedCpus, SavesNoMoreThanTheWorkLeavesRoomFor) {
+    Scene job;
+    job.add_worker({}, "solve", 10, 0, "0");
+    job.add_worker({}, "solve", 3, 7, "1");
+    EXPECT_NEAR(job.json()["findings"][0]["seconds"], 3.5, 0.01);
+}
+
+TEST(SharedCpus, ThreadsThatAreBusyOrQueuingToTheEndGainNothingByBalance) {
+    Scene job;
+    job.add_worker({}, "solve", 10, 0, "0");
+    job.add_worker({}, "solve", 3, 7, "1");
+    EXPECT_EQ(job.json()["imbalance"]["seconds_to_save_on_their_cpus"], 0);
+}
+
+TEST(SharedCpus, AWorkerThatQueuesHoldsUpATeamThatHasSerialCodeToo) {
+    Scene job;
+    job.add_worker({}, "kernel", 2, 0, "0");
+    job.profile.threads.back().openmp_number = 0;
+    job.sample({"main", "serial"}, 400);
+    job.sleep({"main", "![OpenMP barrier]"}, 4, profile::kOpenMpWait);
+    job.add_worker({}, "kernel", 2, 1, "1");
+    job.profile.threads.back().openmp_number = 1;
+    job.profile.threads.back().queued_seconds = 5;
+    job.sleep({"![OpenMP idle]"}, 7, profile::kOpenMpWait);
+    EXPECT_THAT(job.findings(), HasSubstr("shared-cpus: 1 thread queued for 5.00 s"));
+}
+
+TEST(SharedCpus, AJobsProcessesCountTogether) {
+    const auto first_finding = [](int processes, double running, const std::string& cpus, bool in_turn = false) {
+        Scene job;
+        const double life = in_turn ? 10.0 / processes : 10;
+        for (int number = 0; number < processes; ++number) {
+            profile::Thread& thread = job.add_thread();
+            thread.start = in_turn ? number * life : 0, thread.end = thread.start + life;
+            thread.allowed_cpus = cpus;
+            thread.queued_seconds = life - running;
+            job.sample({"main"}, std::lround(100 * running));
+        }
+        const nlohmann::json findings = job.json()["findings"];
+        return findings.empty()
+                   ? ""
+                   : fmt::format("{:.1f}: {}", findings[0].value("seconds", 0.0), findings[0].value("text", ""));
+    };
+    EXPECT_EQ(first_finding(2, 6, "0-1"),
+              "4.0: 2 processes queued for 8.00 s in all, while something else used CPUs 0-1.");
+    EXPECT_THAT(first_finding(5, 1, "0-1", true), testing::StartsWith("5.0: 5 processes"));
+    EXPECT_EQ(first_finding(4, 2.5, "1"), "5.0: 4 processes queued for 30.00 s in all, since they share CPU 1.");
+    EXPECT_EQ(first_finding(4, 5, "0-1"), "");
 }
 
 TEST(SharedCpus, APoolWhoseTasksAlsoSleepIsNotTooLarge) {
