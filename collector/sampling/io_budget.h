@@ -14,6 +14,7 @@ public:
         if (coarse_now != tick_) {
             tick_ = coarse_now;
             was_used_up_ = timed_ == kTimedInATick;
+            ticks_used_up_ += was_used_up_ ? 1 : 0;
             timed_ = 0;
         }
         return timed_ < kTimedInATick && ++timed_ > 0;
@@ -21,11 +22,13 @@ public:
 
     /// Whether the calls came too often to be timed in the last tick that had any.
     [[nodiscard]] bool was_used_up() const noexcept { return was_used_up_; }
+    [[nodiscard]] int64_t ticks_used_up() const noexcept { return ticks_used_up_; }
 
 private:
     static constexpr int kTimedInATick = 32;
 
     Nanoseconds tick_;
+    int64_t ticks_used_up_;
     int timed_;
     bool was_used_up_;
 };

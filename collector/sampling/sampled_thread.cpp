@@ -61,6 +61,7 @@ void SampledThread::begin(const OwnStack& context, const ThreadOrigin& origin) n
     last_deep_walk = name_due_ = timer_check_due = flags_ = 0;
     last_table = nullptr;
     budget_ = {};
+    io_budget = {};
     allowed_cpus_ = {};
     queued_ = -1;
     queued_before_ = origin.may_wait && origin.serial == 0 ? time_queued_before_exec(context, tid_) : 0;
@@ -149,7 +150,8 @@ void SampledThread::describe(uint64_t* row, Nanoseconds now, Nanoseconds cpu) no
     row[thread_process_cpu] = process_cpu.lately();
     row[thread_queued] = queued_ < 0 ? 0 : queued_ - queued_before_ + off_cpu.stolen() + 1;
     std::ranges::copy(allowed_cpus_.words_at(tid_, cpu), row + thread_allowed_cpus);
-    row[thread_flags] = flags_ | clock.flags();
+    const bool has_untimed_io = 10 * io_budget.ticks_used_up() * planned_tick() > now - started_;
+    row[thread_flags] = flags_ | clock.flags() | (has_untimed_io ? uint32_t{thread_with_untimed_io} : 0);
     row[thread_calibrated_overhead] = cost.calibrated + cost.passed_calls * calibration::kPassedCall +
                                       cost.timed_calls * calibration::kTimedCall +
                                       off_cpu.clock_readings * calibration::kSystemCall;

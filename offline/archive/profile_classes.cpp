@@ -26,7 +26,7 @@ STROBO_ARCHIVE_CLASS(strobo::profile, TickFacts, 1, x.period, x.kernel_seconds, 
 STROBO_ARCHIVE_CLASS(strobo::profile, Thread, 1, x.process, x.tid, x.name, x.openmp_number, x.main, x.helper, x.start,
                      x.end, x.cpu_seconds, x.startup_seconds, x.paused_seconds, x.overhead_seconds,
                      x.calibrated_overhead_seconds, x.collector_seconds, x.totals, x.doubtful_seconds, x.queued_seconds,
-                     x.unplaced_queue_seconds, x.allowed_cpus, x.last_place, x.tick)
+                     x.unplaced_queue_seconds, x.allowed_cpus, x.last_place, x.tick, x.has_untimed_io)
 STROBO_ARCHIVE_CLASS(strobo::profile, RegionTotals, 1, x.thread, x.calls, x.wall_seconds, x.cpu_seconds, x.events)
 STROBO_ARCHIVE_CLASS(strobo::profile, Region, 1, x.name, x.parent, x.totals)
 STROBO_ARCHIVE_CLASS(strobo::profile, Label, 1, x.kind, x.number, x.name)

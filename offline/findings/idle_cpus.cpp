@@ -34,22 +34,25 @@ size_t cpus_allocated(const profile::Run& run) {
 double cores_in_use(const Job& job) {
     std::map<std::string_view, double> seconds;
     double most = 1;
-    // A script's other steps are left out of the report, but used the same allocation.
+    // A script's other steps are left out of the report, but used the same allocation. So did each process's start.
     std::vector<double> queued(job.profile.processes.size());
-    for (const profile::Thread& thread : job.profile.threads) queued[thread.process] += thread.queued_seconds;
+    std::vector<double> in_threads(queued.size());
+    for (const profile::Thread& thread : job.profile.threads) {
+        queued[thread.process] += thread.helper ? 0 : thread.queued_seconds;
+        in_threads[thread.process] += thread.cpu_seconds;
+    }
     for (size_t id = 0; id < queued.size(); ++id) {
         const profile::Process& process = job.profile.processes[id];
-        if (!process.launcher || job.selection.filters().launchers) continue;
-        const double cpu = process.cpu_seconds.value_or(0) + queued[id];
-        seconds[process.host] += cpu;
-        if (cpu > kLeastSeconds) most = std::max(most, cpu / std::max(process.end - process.start, kLeastSeconds));
+        const double cpu = process.cpu_seconds.value_or(in_threads[id]) + queued[id];
+        most = std::max(most, (seconds[process.host] += cpu) / job.selection.elapsed_seconds());
+        if (process.launcher && cpu > kLeastSeconds)
+            most = std::max(most, cpu / std::max(process.end - process.start, kLeastSeconds));
     }
     for (const Crew& crew : job.crews()) {
         std::map<std::string_view, double> lanes;
         for (const Lane& lane : crew.lanes) {
             const std::string_view host = job.profile.processes[lane.process].host;
             most = std::max(most, lanes[host] += lane.on_cpu.value > kLeastSeconds || lane.openmp_number ? 1 : 0);
-            most = std::max(most, (seconds[host] += lane.on_cpu.value + lane.queued) / job.selection.elapsed_seconds());
         }
     }
     return std::round(most);

@@ -61,7 +61,9 @@ Job::Job(const analysis::Selection& selected)
       gpu_wait_(activity_named(profile.activities, profile::kGpuWaitName)),
       cpu_queue_(activity_named(profile.activities, profile::kCpuQueueName)),
       crews_(crews_of(selected)),
-      sharing_a_rank_(processes_that_share_a_rank(profile)) {
+      sharing_a_rank_(processes_that_share_a_rank(profile)),
+      has_unseen_work_(!profile.run.losses.empty() ||
+                       std::ranges::any_of(profile.threads, &profile::Thread::is_unseen)) {
     for (Crew& crew : crews_) {
         crew.maybe_suspended = analysis::seconds_maybe_suspended(profile, threads_of(crew));
         for (Lane& lane : crew.lanes) measure(lane);

@@ -77,6 +77,8 @@ public:
 
     [[nodiscard]] const std::vector<Crew>& crews() const { return crews_; }
     [[nodiscard]] bool is_whole() const { return selects_whole_job(selection); }
+    /// Whether a part of the job used CPUs without strobo seeing it. It may be what the rest waited for.
+    [[nodiscard]] bool has_unseen_work() const { return has_unseen_work_; }
     /// Whether every reading of this run tells when its costs arose.
     [[nodiscard]] bool knows_times() const;
     /// Whether saving this much elapsed time is worth a finding.
@@ -117,7 +119,8 @@ private:
     std::vector<Crew> crews_;
     std::set<uint32_t> sharing_a_rank_;   ///< Processes. Their waits on pipes are waits for each other.
     std::set<uint32_t> polling_threads_;  ///< Their pauses are waits for another rank.
-    double elapsed_ = 0;                  ///< Less pauses, and the time lost to shared CPUs or to suspension.
+    bool has_unseen_work_;
+    double elapsed_ = 0;  ///< Less pauses, and the time lost to shared CPUs or to suspension.
     mutable std::vector<Unevenness> unevenness_;
 };
 

@@ -7,6 +7,7 @@
 #include "offline/analysis/labels.h"
 #include "offline/findings/costly_code.h"
 #include "offline/findings/rules.h"
+#include "offline/findings/unevenness.h"
 
 namespace strobo::findings {
 namespace {
@@ -23,7 +24,7 @@ bool takes_lock(const profile::Profile& profile, profile::NodeId node) {
     return false;
 }
 
-std::optional<Finding> mutexes_in(const Job& job, const Crew& crew) {
+Delay delay_in(const Job& job, const Crew& crew) {
     constexpr double kTakesTurns = 0.2;
     std::vector<const Lane*> waiters;
     CostlyCode waits;
@@ -51,7 +52,7 @@ std::optional<Finding> mutexes_in(const Job& job, const Crew& crew) {
     }
     // Idle workers also wait for a mutex, where the one that has it waits for the next task.
     constexpr double kAlwaysAtWork = 0.75;
-    if (waiters.size() < 2 || work < kAlwaysAtWork * longest_life) return std::nullopt;
+    if (waiters.size() < 2 || work < kAlwaysAtWork * longest_life) return {};
     const double mean_wait = waits.seconds / static_cast<double>(waiters.size());
     // Other threads may need the CPUs, and a thread that loses its CPU keeps its lock.
     double on_cpu = 0;
@@ -59,24 +60,22 @@ std::optional<Finding> mutexes_in(const Job& job, const Crew& crew) {
     for (const Lane& lane : crew.lanes) on_cpu += lane.on_cpu.value, queued += lane.queued;
     const double for_queuers = queued - own_queuing / static_cast<double>(waiters.size());
     const double saving = std::min(mean_wait - for_queuers, longest_life - on_cpu / job.cpus_for(waiters));
-    if (!job.is_worth(saving, kLeastSerialShare)) return std::nullopt;
     const std::vector<Place> callers = waits.callers(job);
-    return Finding{"serial", saving, first_of(callers),
-                   fmt::format("{} threads run one at a time, and each waits for {} at a mutex{}.", waiters.size(),
-                               analysis::seconds_label(mean_wait), from_callers(callers)),
-                   "Move work out from under that lock, or give each thread a copy of the data."};
+    return {saving, first_of(callers),
+            fmt::format("{} threads run one at a time, and each waits for {} at a mutex{}.", waiters.size(),
+                        analysis::seconds_label(mean_wait), from_callers(callers)),
+            "Move work out from under that lock, or give each thread a copy of the data."};
 }
 
 }  // namespace
 
 std::optional<Finding> mutexes(const Job& job) {
-    std::optional<Finding> worst;
-    for (const Crew& crew : job.crews()) {
-        if (!job.is_whole() || crew.ranks > 1 || !crew.runs_alone()) continue;
-        if (auto finding = mutexes_in(job, crew); finding && (!worst || finding->seconds > worst->seconds))
-            worst = std::move(finding);
-    }
-    return worst;
+    if (!job.is_whole()) return std::nullopt;
+    std::vector<Delay> by_crew;
+    for (const Crew& crew : job.crews())
+        by_crew.push_back(crew.ranks <= 1 && crew.lanes.size() > 1 && crew.runs_alone() ? delay_in(job, crew)
+                                                                                        : Delay{});
+    return worst_delay(job, by_crew, "serial", kLeastSerialShare);
 }
 
 }  // namespace strobo::findings

@@ -99,13 +99,8 @@ std::optional<Finding> queuing_on(const Job& job, const profile::Host& host) {
 }  // namespace
 
 std::optional<Finding> queuing_processes(const Job& job) {
-    // What strobo didn't see of the job may be the neighbour.
-    const auto hides_work = [](const profile::Thread& thread) {
-        return thread.is_unseen() && thread.cpu_seconds > kLeastSeconds;
-    };
     if (job.profile.run.hosts.size() != 1 || !job.is_whole() || !job.selection.filters().time_range.empty() ||
-        !job.profile.run.losses.empty() || std::ranges::any_of(job.profile.threads, hides_work) ||
-        std::ranges::any_of(job.crews(), &Crew::ranks))
+        job.has_unseen_work() || std::ranges::any_of(job.crews(), &Crew::ranks))
         return std::nullopt;
     return queuing_on(job, job.profile.run.hosts.front());
 }

@@ -169,7 +169,7 @@ double most_saving_by_work(const Job& job, const Crew& crew) {
 /// `groups` each have enough CPUs.
 std::optional<Finding> busy_neighbours(const Job& job, const Crew& crew, const std::vector<Sharers>& groups) {
     // A script's own processes may be the neighbours, and running more of them than CPUs costs it little.
-    if (groups.empty() || !crew.runs_alone()) return std::nullopt;
+    if (groups.empty() || !crew.runs_alone() || job.has_unseen_work()) return std::nullopt;
     const Lane& busiest = *std::ranges::max_element(crew.lanes, {}, [](auto& lane) { return lane.work.value; });
     // Of two threads, the faster one waits for twice as long as balancing could save.
     const double at_barriers = busiest.at_barriers - 2 * job.unevenness()[&crew - job.crews().data()].imbalance.seconds;
@@ -182,12 +182,6 @@ std::optional<Finding> busy_neighbours(const Job& job, const Crew& crew, const s
     const double lost = lost_in(worst);
     const double saving = std::min(lost, most_saving_by_work(job, crew));
     if (lost < kLeastNeighbourShare * (crew.end - crew.start) || !job.is_worth(saving)) return std::nullopt;
-
-    // Threads of the job's that were never seen may be the neighbours.
-    if (std::ranges::any_of(job.profile.threads, [&](const profile::Thread& thread) {
-            return thread.is_unseen() && job.profile.processes[thread.process].host == worst.host;
-        }))
-        return std::nullopt;
 
     Sharers held_up{worst.host};
     for (const Sharers& group : groups) {

@@ -28,7 +28,9 @@ double seconds_that_other_crews_need(const Job& job, const Crew& crew, const Lan
 
 std::optional<Finding> sleeping(const Job& job) {
     // A job that has not ended may have nothing left to do.
-    if (job.crews().empty() || !job.is_whole() || analysis::length_is_lower_bound(job.selection)) return std::nullopt;
+    if (job.crews().empty() || job.has_unseen_work() || !job.is_whole() ||
+        analysis::length_is_lower_bound(job.selection))
+        return std::nullopt;
     const auto sleeper_in = [&](const Crew& crew) -> const Lane& {
         return *std::ranges::max_element(crew.lanes, {}, [&](const Lane& lane) {
             return job.profile.threads[lane.threads.front()].main ? lane.in_pauses : 0;

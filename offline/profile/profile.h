@@ -173,6 +173,7 @@ struct Thread {
     CpuList allowed_cpus;
     std::optional<LastPlace> last_place;
     TickFacts tick;
+    bool has_untimed_io = false;  ///< So much that its time off the CPU in no known call may be I/O.
 
     /// One record can stand for the CPU time of a process that none of its threads has: that of threads which the
     /// collector never saw, or what many threads took to end. The kernel's names are shorter than these.

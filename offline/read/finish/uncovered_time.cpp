@@ -70,7 +70,8 @@ void divide_time_off_cpu(const profile::Profile& profile, const Thread& thread, 
     constexpr double kHardlyRun = 0.002, kHardlyWaited = 0.01;
     const bool is_known =
         thread.unplaced_queue_seconds || thread.cpu_seconds < kHardlyRun || completion.asleep < kHardlyWaited;
-    completion.sleep_activity = is_known ? *sleep : profile::kUnknownActivity;
+    completion.sleep_activity =
+        is_known && (thread.helper || !thread.has_untimed_io) ? *sleep : profile::kUnknownActivity;
     completion.queue_activity = *queue;
     if (thread.helper) return;
     completion.queued = std::min(thread.unplaced_queue_seconds.value_or(0), std::max(completion.asleep, 0.0));

@@ -113,6 +113,7 @@ void ProcessAdder::add_thread(const records::RecordedThread& recorded, bool proc
     // Samples also place the time that a hypervisor took, which the kernel's figure lacks.
     thread.queued_seconds = std::max(latest.queued.value_or(0), queued) * kNanosecond;
     if (latest.queued) thread.unplaced_queue_seconds = std::max(*latest.queued - queued, 0.0) * kNanosecond;
+    thread.has_untimed_io = (latest.flags & format::thread_with_untimed_io) != 0;
     thread.allowed_cpus = list_of_ranges(latest.allowed_cpus);
     thread.start = latest.start * kNanosecond;
     // A thread that would have been sampled had it run, and was not, has slept since it was last seen.

@@ -322,6 +322,8 @@ enum ThreadFlag : uint32_t {
     thread_without_perf_event = 256,
     /// The same, and its process is no rank, was not forked, and has memory that an unrelated one can change.
     thread_may_spin_for_outsider = 512,
+    /// For a tenth of its life or more, its reads and writes came too often to be timed.
+    thread_with_untimed_io = 1024,
 };
 
 enum EventStatus : uint32_t {

@@ -65,6 +65,26 @@ TEST(ThreadLife, QueuingAfterAWakeIsNoSleepAndThatOfAnEarlierProgramIsNoQueuing)
     EXPECT_GT(row_named(sandbox.report("q --by thread"), "works_and_naps")["activity"]["sleep"], 0.36);
 }
 
+TEST(ThreadLife, BlockingInCallsTooManyToTimeIsNotCalledSleep) {
+    const Sandbox sandbox;
+    sandbox.write("app.c", R"(#include <unistd.h>
+        int main(void) {
+            int there[2], back[2];
+            char byte = 0;
+            if (pipe(there) != 0 || pipe(back) != 0) return 1;
+            const int echoes = fork() == 0;
+            for (int trip = 0; trip < 10000; ++trip) {
+                if (!echoes && write(there[1], &byte, 1) != 1) return 1;
+                if (read(echoes ? there[0] : back[0], &byte, 1) != 1) return 1;
+                for (volatile int i = 0; echoes && i < 20000; ++i) continue;
+                if (echoes && write(back[1], &byte, 1) != 1) return 1;
+            }
+        })");
+    sandbox.output_of("cc app.c -o app && strobo run -o p -- ./app");
+    const auto report = sandbox.report("p");
+    EXPECT_LT(report["totals"]["activity"]["sleep"], 0.05 * report["run"]["seconds"].get<double>());
+}
+
 TEST(ThreadLife, TimeThatAHypervisorStealsIsQueuingAndNotSleep) {
     const Sandbox sandbox;
     sandbox.output_of(fmt::format("cc -O2 -I{0} {0}/collector/works_and_naps.c {1} -o app",
@@ -77,7 +97,10 @@ TEST(ThreadLife, TimeThatAHypervisorStealsIsQueuingAndNotSleep) {
         ASSERT_TRUE(printed >> napped >> lost);
         ASSERT_GT(lost, 0.1);
         const auto thread = sandbox.report("p --by thread")["rows"][0];
-        EXPECT_NEAR(thread["activity"]["sleep"], napped, 0.02 + lost / 4) << rounds;
+        const double asleep = thread["activity"]["sleep"];
+        // On a shared CPU, a part of each nap is queuing too.
+        EXPECT_LT(asleep, napped + 0.02 + lost / 4) << rounds;
+        EXPECT_NEAR(asleep + thread["activity"]["cpu-queue"].get<double>(), napped + lost, 0.03 + lost / 4) << rounds;
         EXPECT_GT(thread["queued_seconds"], lost * 3 / 4 - 0.02) << rounds;
     }
 }

@@ -35,6 +35,12 @@ TEST_F(WaitedForAlone, AScriptsOtherStepsUseItsAllocation) {
                 testing::AllOf(HasSubstr("1 rank"), Not(HasSubstr("idle-cpus"))));
 }
 
+TEST_F(WaitedForAlone, BriefProcessesUseTheirAllocationAsTheyStart) {
+    EXPECT_THAT(profile("export SLURM_JOB_ID=7 SLURM_CPUS_ON_NODE=2; cc", "int main(void) {}",
+                        "sh -c 'seq 1500 | xargs -P2 -n1 ./job'"),
+                Not(HasSubstr("idle-cpus")));
+}
+
 TEST_F(WaitedForAlone, AScriptsOwnStepIsSerial) {
     box.write("job.sh", "python3 -c 'import time\nwhile time.process_time() < 1: pass'; mpirun.openmpi -n 2 ./job");
     EXPECT_THAT(
@@ -73,7 +79,8 @@ static void* update(void* unused) {
     return unused;
 }
 int main(void) { pthread_t thread; pthread_create(&thread, 0, update, 0); update(0); pthread_join(thread, 0); })";
-    EXPECT_THAT(profile("cc", job, "timeout 60 ./job"), ContainsRegex("2 threads run one at a time, .* from update"));
+    EXPECT_THAT(profile("cc", job, "sh -c './job; ./job'"),
+                ContainsRegex("2 threads run one at a time, .* from update.* 1 other launch"));
 }
 
 TEST_F(WaitedForAlone, WrappersDoNotHideASleepButAChildAtWorkExplainsIt) {

@@ -103,6 +103,18 @@ TEST(SharedCpus, ThreadsThatAreBusyOrQueuingToTheEndGainNothingByBalance) {
     EXPECT_EQ(job.json()["imbalance"]["seconds_to_save_on_their_cpus"], 0);
 }
 
+TEST(SharedCpus, AJobsUnseenProgramsMayBeItsNeighboursOrWhatItPollsFor) {
+    Scene queues;
+    queues.add_worker({}, "solve", 5, 5);
+    Scene polls;
+    polls.sleep({"main", "libc.so.6!usleep"}, 10);
+    for (Scene* job : {&queues, &polls}) {
+        EXPECT_NE(job->findings(), "");
+        job->profile.run.losses = {"Child processes used 10.00 s of CPU time that is in no figure."};
+        EXPECT_EQ(job->findings(), "");
+    }
+}
+
 TEST(SharedCpus, AWorkerThatQueuesHoldsUpATeamThatHasSerialCodeToo) {
     Scene job;
     job.add_worker({}, "kernel", 2, 0, "0");
