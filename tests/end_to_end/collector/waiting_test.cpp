@@ -47,7 +47,7 @@ double seconds_with_sleep(const nlohmann::json& report, const std::string& name)
 
 /// The seconds that uneven_team.c has measured.
 struct TeamTimes {
-    double at_work = 0, at_barrier = 0, idle = 0, starting = 0;
+    double at_work = 0, at_barrier = 0, idle = 0, starting = 0, lost_at_work = 0;
 };
 
 TeamTimes run_team(const Sandbox& sandbox, const std::string& policy, const std::string& argument = "") {
@@ -55,25 +55,29 @@ TeamTimes run_team(const Sandbox& sandbox, const std::string& policy, const std:
         "STOLEN_MICROSECONDS=8500 OMP_WAIT_POLICY={0} strobo run -r 250 -o {0} -- ./team {1} 2>&1 | grep -v ^strobo",
         policy, argument)));
     TeamTimes times;
-    EXPECT_TRUE(printed >> times.at_work >> times.at_barrier >> times.idle >> times.starting) << printed.str();
+    EXPECT_TRUE(printed >> times.at_work >> times.at_barrier >> times.idle >> times.starting >> times.lost_at_work)
+        << printed.str();
     return times;
 }
 
-/// Next to none, unless the machine is very busy.
-double seconds_not_placed(const nlohmann::json& report) {
-    double seconds = 0;
+/// What a busy machine can take from the waits' figures, which is never more than it took from the work. The collector
+/// itself queues too, and some queuing gets no place. And libomp's spinning is sampled, not timed: if a thread loses
+/// its CPU until the wait is over, the next sample finds it at work.
+double seconds_in_doubt(const nlohmann::json& report, const TeamTimes& truth, const std::string& compiler) {
+    const double queued = report["totals"]["activity"]["cpu-queue"];
+    double seconds = compiler == "clang" ? std::max(queued - truth.lost_at_work, 0.0) : 0;
     for (const auto& row : report["rows"]) {
         if (row["name"] == "[unattributed]" || row["name"] == "[strobo]")
             seconds += seconds_with_sleep(report, row["name"]);
     }
-    return seconds;
+    return std::min(seconds, truth.lost_at_work);
 }
 
-void expect_idle_time_apart(const Sandbox& sandbox) {
+void expect_idle_time_apart(const Sandbox& sandbox, const std::string& compiler) {
     for (const std::string policy : {"active", "passive"}) {
         const TeamTimes truth = run_team(sandbox, policy, "serial");
         const auto report = sandbox.report(policy);
-        const double slack = 0.08 + seconds_not_placed(report);
+        const double slack = 0.08 + seconds_in_doubt(report, truth, compiler);
         // A part of a team's start is waiting too.
         EXPECT_NEAR(seconds_with_sleep(report, "[OpenMP barrier]"), truth.at_barrier, slack + truth.starting) << policy;
         EXPECT_NEAR(seconds_with_sleep(report, "[OpenMP idle]"), truth.idle, slack) << policy;
@@ -93,9 +97,8 @@ TEST_P(OpenMpAlone, AQuarterOfAnUnevenLoopIsWaitingWhetherThreadsSpinOrSleep) {
         const double working = self_seconds(activity, "compute") + self_seconds(activity, "cpu-queue");
         const auto functions = sandbox.report(policy);
         const double all = waited + truth.at_work;
-        EXPECT_NEAR(waiting / (waiting + working), waited / all,
-                    0.05 + (truth.starting + seconds_not_placed(functions)) / all)
-            << policy;
+        const double in_doubt = truth.starting + seconds_in_doubt(functions, truth, GetParam());
+        EXPECT_NEAR(waiting / (waiting + working), waited / all, 0.05 + in_doubt / all) << policy;
         // The worker's stacks lead through the opener to main, so all the work lies under it.
         EXPECT_GE(row_named(functions, "solve")["total_seconds"], row_named(functions, "work_for")["total_seconds"]);
     }
@@ -108,13 +111,13 @@ TEST_P(OpenMpAlone, AQuarterOfAnUnevenLoopIsWaitingWhetherThreadsSpinOrSleep) {
 TEST_P(OpenMpAlone, IdleTimeIsToldFromTimeAtABarrier) {
     const Sandbox sandbox;
     build_team(sandbox, GetParam());
-    expect_idle_time_apart(sandbox);
+    expect_idle_time_apart(sandbox, GetParam());
 }
 
 TEST_P(OpenMpAlone, TimeThatAHypervisorStealsStaysWithItsWait) {
     const Sandbox sandbox;
     build_team(sandbox, GetParam(), "uneven_team.c " + test_program("stealing_host.so"));
-    expect_idle_time_apart(sandbox);
+    expect_idle_time_apart(sandbox, GetParam());
 }
 
 TEST_P(OpenMpAlone, EveryKindOfWaitIsWaitingWhetherThreadsSpinOrSleep) {

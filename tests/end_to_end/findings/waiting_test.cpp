@@ -36,9 +36,12 @@ TEST_F(WaitedForAlone, AScriptsOtherStepsUseItsAllocation) {
 }
 
 TEST_F(WaitedForAlone, BriefProcessesUseTheirAllocationAsTheyStart) {
-    EXPECT_THAT(profile("export SLURM_JOB_ID=7 SLURM_CPUS_ON_NODE=2; cc", "int main(void) {}",
-                        "sh -c 'seq 1500 | xargs -P2 -n1 ./job'"),
-                Not(HasSubstr("idle-cpus")));
+    const std::string text = profile("export SLURM_JOB_ID=7 SLURM_CPUS_ON_NODE=2; cc", "int main(void) {}",
+                                     "sh -c 'seq 1500 | xargs -P2 -n1 ./job'");
+    // On a busy machine they get no more than one core.
+    const Json report = box.report("p");
+    const double cores = report["totals"]["cpu_seconds"].get<double>() / report["run"]["seconds"].get<double>();
+    EXPECT_TRUE(cores < 1.5 || text.find("idle-cpus") == std::string::npos) << text;
 }
 
 TEST_F(WaitedForAlone, AScriptsOwnStepIsSerial) {

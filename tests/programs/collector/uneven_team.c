@@ -1,10 +1,10 @@
 // An OpenMP loop in which one of two threads has twice the work of the other, so a quarter of their time is waiting.
 // With an argument, the main thread then works alone for as long again, while the other is idle.
-// A busy machine changes those times, so it tells stderr the seconds at work, at the closing barrier, idle, and in
-// starting a team.
+// A busy machine changes those times, so it tells stderr the seconds at work, at the closing barrier, idle, in
+// starting a team, and at work but off the CPU.
 #include "common.h"
 
-static double worked[2], finished[2], at_barrier, idle, starting, opened, closed;
+static double worked[2], computed[2], finished[2], at_barrier, idle, starting, opened, closed;
 
 static double wall_now(void) {
     struct timespec time;
@@ -20,7 +20,7 @@ OWN_FRAME static void work_for(int thread, double seconds) {
 #pragma omp atomic
         starting += start - opened;
     }
-    hot_spot(seconds);
+    computed[thread] += hot_spot(seconds);
     finished[thread] = wall_now();
     worked[thread] += finished[thread] - start;
 }
@@ -38,6 +38,7 @@ int main(int argc, char** argv) {
         solve();
         if (argc > 1 && argv[1] != NULL) opened = wall_now(), work_for(0, 0.1);
     }
-    fprintf(stderr, "%f %f %f %f\n", worked[0] + worked[1], at_barrier, idle + wall_now() - closed, starting);
+    fprintf(stderr, "%f %f %f %f %f\n", worked[0] + worked[1], at_barrier, idle + wall_now() - closed, starting,
+            worked[0] + worked[1] - computed[0] - computed[1]);
     return say_ok();
 }
