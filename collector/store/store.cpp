@@ -110,8 +110,11 @@ bool make_blob_of(Table& table) noexcept {
         if (!is_live) message.number(format::SamplesField::outside_live_file, 1);
     };
     if (!store.pending.add(BlobKind::samples, encode, {cost.samples, cost.value})) return false;
-    debug("flushing table ", table.number, ": ", histogram.extent().entries, " entries, ",
-          histogram.cpu_samples().samples, " samples");
+    // Counting the samples takes a pass over the table.
+    if (debug_log) {
+        debug("flushing table ", table.number, ": ", histogram.extent().entries, " entries, ",
+              histogram.cpu_samples().samples, " samples");
+    }
     table.awaits_write = is_live;
     if (is_live) return true;
     if (table.place == Place::wants_live_file) table.place = Place::memory;

@@ -28,6 +28,10 @@ size_t cpus_for(const profile::Profile& profile, std::span<const uint32_t> threa
     return sum;
 }
 
+size_t cpus_on_offer(const profile::Host& host) {
+    return profile::cpus_in(host.cpuset.empty() ? host.online_cpus : host.cpuset).size();
+}
+
 double most_saving_on_cpus(const profile::Profile& profile, std::span<const uint32_t> threads, double elapsed,
                            double work) {
     const size_t cpus = cpus_for(profile, threads);

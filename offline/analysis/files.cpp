@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "offline/analysis/team_work.h"
+
 namespace strobo::analysis {
 namespace {
 
@@ -89,8 +91,7 @@ FileUses file_uses(const Selection& selection, const std::function<bool(const Ch
                 !process_has_ended(profile, thread) || bypassing.contains(profile.threads[thread].process);
             for (const Charge& charge : selection.charges(thread, metric)) {
                 // A wait for a CPU is not the file's doing.
-                const bool is_queuing = profile.activities[charge.activity].role == profile::Activity::Role::queuing;
-                if (is_queuing || (keeps && !keeps(charge))) continue;
+                if (is_queuing(profile, charge.activity) || (keeps && !keeps(charge))) continue;
                 const bool is_of_file = profile.labels[charge.label].kind == profile::Label::Kind::file;
                 FileUse& use = is_of_file ? by_label[charge.label] : uses.rest;
                 use.is_lower_bound |= is_lower_bound;

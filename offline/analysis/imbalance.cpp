@@ -131,8 +131,8 @@ double mean_time_to_spare(const Selection& selection, const Peers& peers) {
     for (const uint32_t id : peers.all_threads()) {
         life = {std::min(life.low, profile.threads[id].start), std::max(life.high, profile.threads[id].end)};
         for (const Charge& charge : selection.charges(id, profile::kWallTime)) {
-            const bool queues = profile.activities[charge.activity].role == profile::Activity::Role::queuing;
-            busy += queues ? charge.tally.value : is_work(profile, charge.activity) ? charge.tally.sampled() : 0;
+            if (is_queuing(profile, charge.activity)) busy += charge.tally.value;
+            if (is_work(profile, charge.activity)) busy += charge.tally.sampled();
         }
     }
     return std::max(life.high - life.low - busy / static_cast<double>(peers.owners.size()), 0.0);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "offline/analysis/team_work.h"
+
 namespace strobo::analysis {
 namespace {
 
@@ -12,7 +14,7 @@ double unexplained_sleep_of(const profile::Profile& profile, const profile::Thre
     for (const profile::Cost& cost : thread.costs) {
         if (cost.metric == profile::kOffCpuTime &&
             profile.function_at(cost.node).marker == profile::Marker::unattributed &&
-            profile.activities[cost.activity].role != profile::Activity::Role::queuing)
+            !is_queuing(profile, cost.activity))
             seconds += cost.value;
     }
     return seconds;

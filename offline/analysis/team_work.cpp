@@ -21,9 +21,8 @@ Computing computing_of(const Selection& selection, const Owner& place, const Reg
     Computing seconds;
     for (const uint32_t id : place.threads) {
         for (const Charge& charge : selection.charges(id, profile::kWallTime)) {
-            const bool queues =
-                selection.profile().activities[charge.activity].role == profile::Activity::Role::queuing;
-            if (!queues && !is_work(selection.profile(), charge.activity)) continue;
+            if (!is_queuing(selection.profile(), charge.activity) && !is_work(selection.profile(), charge.activity))
+                continue;
             seconds.all += charge.tally.value;
             seconds.sampled += charge.tally.sampled();
             seconds.named += regions.named[charge.node] ? charge.tally.sampled() : 0;

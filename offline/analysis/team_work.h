@@ -11,6 +11,10 @@ inline bool is_work(const profile::Profile& profile, profile::ActivityId activit
     return profile.activities[activity].role == profile::Activity::Role::work;
 }
 
+inline bool is_queuing(const profile::Profile& profile, profile::ActivityId activity) {
+    return profile.activities[activity].role == profile::Activity::Role::queuing;
+}
+
 /// Which stacks are known to lie in a parallel region, by node.
 struct RegionNodes {
     RegionNodes() = default;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "offline/analysis/allowed_cpus.h"
 #include "offline/analysis/labels.h"
 #include "offline/findings/rules.h"
 
@@ -64,8 +65,7 @@ HostLoad load_of(const Job& job) {
 std::optional<Finding> queuing_on(const Job& job, const profile::Host& host) {
     const HostLoad load = load_of(job);
     const auto cpus = static_cast<double>(load.cpus.size());
-    const auto on_offer =
-        static_cast<double>(profile::cpus_in(host.cpuset.empty() ? host.online_cpus : host.cpuset).size());
+    const auto on_offer = static_cast<double>(analysis::cpus_on_offer(host));
     if (load.processes.size() < 2 || cpus == 0 || host.cpu_quota.value_or(INFINITY) < on_offer) return std::nullopt;
 
     double to_neighbours = 0;

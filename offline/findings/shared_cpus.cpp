@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "offline/analysis/allowed_cpus.h"
 #include "offline/analysis/labels.h"
 #include "offline/analysis/steps.h"
 #include "offline/findings/rules.h"
@@ -131,7 +132,7 @@ std::optional<Finding> too_few_cpus(const Job& job, const Crew& crew, const Shar
         return finding;
     }
     if (group.lanes.size() <= cpus) return std::nullopt;
-    const size_t on_offer = profile::cpus_in(host.cpuset.empty() ? host.online_cpus : host.cpuset).size();
+    const size_t on_offer = analysis::cpus_on_offer(host);
     const std::string where =
         cpus == 1 ? fmt::format("share CPU {}", *group.cpus.begin()) : fmt::format("on {} CPUs", cpus);
     finding.text = fmt::format("{} {}{}{} queued for {}.", who, where, of_host(job, group), cpus == 1 ? ", and" : "",

@@ -2,12 +2,6 @@
 // Small writes, each followed by fsync.
 #include "common.h"
 
-static double wall_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 OWN_FRAME void log_step(int file) {
     CHECK(pwrite(file, "step done\n", 10, 0) == 10);
     CHECK(fsync(file) == 0);

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "offline/analysis/files.h"
+#include "offline/analysis/team_work.h"
 #include "offline/export/page/page_data.h"
 #include "offline/table/text.h"
 
@@ -34,8 +35,7 @@ Json file_cube(Context& context, const std::vector<uint32_t>& keys, profile::Met
     const bool is_time = profile.metrics[metric].is_clock();
     const auto cells_of = [&](const Owner& owner, std::vector<Cell>& cells) {
         context.selection.visit_own_charges(owner.threads, metric, [&](const analysis::Charge& charge) {
-            const bool is_queuing = profile.activities[charge.activity].role == profile::Activity::Role::queuing;
-            if (!is_queuing && (keys[charge.label] != unattributed_row || !is_time))
+            if (!analysis::is_queuing(profile, charge.activity) && (keys[charge.label] != unattributed_row || !is_time))
                 cells.push_back(context.cell_of(charge, keys[charge.label]));
         });
     };

@@ -2,12 +2,6 @@
 // kernel has counted in its run queue.
 #include "common.h"
 
-static double wall_now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 OWN_FRAME static double take_a_nap(void) {
     const double start = wall_now();
     usleep(200000);

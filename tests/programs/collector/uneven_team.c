@@ -6,12 +6,6 @@
 
 static double worked[2], computed[2], finished[2], at_barrier, idle, starting, opened, closed;
 
-static double wall_now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 OWN_FRAME static void work_for(int thread, double seconds) {
     const double start = wall_now();
     if (thread == 1 && closed > 0) {

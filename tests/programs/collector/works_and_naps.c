@@ -2,12 +2,6 @@
 // Prints the seconds that its naps lasted, and those for which it was off the CPU between them.
 #include "common.h"
 
-static double wall_now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 int main(int argc, char** argv) {
     CHECK(argc == 4);
     double napped = 0, lost = 0;

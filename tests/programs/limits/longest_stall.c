@@ -5,12 +5,6 @@
 
 static double run_for;
 
-static double wall_now(void) {
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return (double)t.tv_sec + (double)t.tv_nsec * 1e-9;
-}
-
 static double queued_so_far(int statistics) {
     char text[128] = "";
     CHECK(pread(statistics, text, sizeof text - 1, 0) > 0);

@@ -11,12 +11,6 @@ static const char* source =
     "    for (int i = 0; i < 5000000; ++i) x[0] = 1 / (x[0] + 3);"
     "}";
 
-static double wall_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 OWN_FRAME double await_kernel(cl_command_queue queue) {
     const double start = wall_now();
     CHECK(clFinish(queue) == CL_SUCCESS);
